@@ -1,0 +1,1 @@
+"""The daemon: the only layer that joins edge, models and ipc. Internal."""

@@ -1,0 +1,1 @@
+"""Carrying out a request on a device."""

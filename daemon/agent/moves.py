@@ -1,0 +1,125 @@
+"""What a decider is shown, and what it may answer. A move names an element; an action names pixels."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum, auto
+from typing import Literal, Protocol
+
+from sideclaw.daemon.agent.values import Value
+from sideclaw.edge.devices.actions import Action
+from sideclaw.edge.devices.device import App
+from sideclaw.edge.devices.screen import Element, Screen
+from sideclaw.models.chat import Caller, Usage
+
+Direction = Literal["up", "down", "left", "right"]
+
+
+@dataclass(frozen=True)
+class TouchElement:
+    element: Element
+    gesture: Literal["tap", "double_tap", "long_press"] = "tap"
+
+
+@dataclass(frozen=True)
+class Fill:
+    """Make a field hold `text`. The executor focuses it first where it must."""
+
+    element: Element
+    text: str
+    composed: bool = False
+    """A model wrote `text`, which only a request that asks for that allows."""
+
+
+@dataclass(frozen=True)
+class Scroll:
+    element: Element
+    direction: Direction = "down"
+    """Where the content that comes into view lies."""
+
+
+@dataclass(frozen=True)
+class Perform:
+    """An action that needs no element: a key, an app, a link, or a point that a vision model chose."""
+
+    action: Action
+
+
+@dataclass(frozen=True)
+class Wait:
+    """The screen is still loading."""
+
+
+@dataclass(frozen=True)
+class Read:
+    """Keep `text`, which is on the screen, as the output `name`."""
+
+    name: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Ask:
+    """A value that the request does not give is needed."""
+
+    name: str
+    question: str
+
+
+@dataclass(frozen=True)
+class Done:
+    pass
+
+
+@dataclass(frozen=True)
+class GiveUp:
+    reason: str
+
+
+Move = TouchElement | Fill | Scroll | Perform | Wait | Read | Ask | Done | GiveUp
+
+
+@dataclass(frozen=True)
+class Past:
+    """A move already made in this run, between the two screens. `after` is the next move's `before`."""
+
+    move: Move
+    before: Screen
+    after: Screen
+    notices: tuple[str, ...] = ()
+    """Text that flashed by in between, such as a toast."""
+
+
+@dataclass(frozen=True)
+class Situation:
+    task: str
+    screen: Screen
+    history: Sequence[Past] = ()
+    values: Sequence[Value] = ()
+    """The blackboard: the run's inputs, the person's answers, and what was read."""
+    apps: Sequence[App] = ()
+
+
+class Who(StrEnum):
+    ROUTINE = auto()
+    RANKER = auto()
+    LOCAL = auto()
+    HOST = auto()
+    PERSON = auto()
+
+
+@dataclass(frozen=True)
+class Decision:
+    move: Move
+    who: Who
+    confidence: float | None
+    """The estimated chance that the move is right, where the decider can give one."""
+    sure: bool
+    """False passes the question up, to whoever is next in the cascade."""
+    reason: str
+    usage: Usage = field(default_factory=Usage)
+    shortlist: tuple[Move, ...] = ()
+    """The moves worth considering, best first, for whoever is next."""
+
+
+class Decider(Protocol):
+    def decide(self, situation: Situation, caller: Caller) -> Decision: ...

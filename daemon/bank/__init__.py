@@ -1,0 +1,1 @@
+"""The SQLite database. All SQL is here, in a module for each family of tables."""

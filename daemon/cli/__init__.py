@@ -1,0 +1,1 @@
+"""The `sideclaw` command: one thin module for each group of commands."""

@@ -1,0 +1,28 @@
+"""What can go wrong in the daemon itself. Codes are stable: clients see them."""
+
+from enum import StrEnum, auto
+
+
+class Code(StrEnum):
+    BAD_CONFIG = auto()
+    BAD_REQUEST = auto()
+    BAD_BANK = auto()
+    BANK_TOO_NEW = auto()
+    ALREADY_RUNNING = auto()
+    NAME_TAKEN = auto()
+    NO_DEVICE = auto()
+    NO_SOURCE = auto()
+    NO_RUN = auto()
+    NO_SECRET = auto()
+    NOT_WAITING = auto()
+    FORBIDDEN = auto()
+    BUSY = auto()
+    SERVICE_FAILED = auto()
+
+
+class DaemonError(Exception):
+    """The message is one line that names the cause and the next step."""
+
+    def __init__(self, code: Code, message: str) -> None:
+        super().__init__(message)
+        self.code = code

@@ -1,0 +1,1 @@
+"""Indexing keyframes, and answering questions about them."""

@@ -1,0 +1,1 @@
+"""Start-up, wiring, workers and request handlers."""

@@ -1,0 +1,1 @@
+"""The physical world: streams, the gate and devices. Knows no model and no SQL. Internal."""

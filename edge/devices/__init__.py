@@ -1,0 +1,1 @@
+"""Things with a screen that can be operated."""

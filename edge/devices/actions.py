@@ -1,0 +1,89 @@
+"""What can be sent to a device. Points are pixels in the geometry of the screen that they were chosen on."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum, auto
+
+
+class Key(StrEnum):
+    BACK = auto()
+    HOME = auto()
+    RECENTS = auto()
+    ENTER = auto()
+    TAB = auto()
+    DELETE = auto()
+    VOLUME_UP = auto()
+    VOLUME_DOWN = auto()
+
+
+@dataclass(frozen=True)
+class Tap:
+    x: int
+    y: int
+
+
+@dataclass(frozen=True)
+class DoubleTap:
+    x: int
+    y: int
+
+
+@dataclass(frozen=True)
+class LongPress:
+    x: int
+    y: int
+
+
+@dataclass(frozen=True)
+class Swipe:
+    x: int
+    y: int
+    to_x: int
+    to_y: int
+    seconds: float = 0.3
+
+
+@dataclass(frozen=True)
+class Drag:
+    """Hold until the thing under the finger lifts, then move it."""
+
+    x: int
+    y: int
+    to_x: int
+    to_y: int
+
+
+@dataclass(frozen=True)
+class Type:
+    """Put `text` into the focused field, exactly, and press no Enter."""
+
+    text: str = field(repr=False)
+    replace: bool = False
+    """Empty the field first."""
+
+
+@dataclass(frozen=True)
+class Press:
+    key: Key
+
+
+@dataclass(frozen=True)
+class OpenApp:
+    app: str
+    """An app's id or its everyday name."""
+    fresh: bool = False
+    """Start on the app's first page, not where it was left."""
+
+
+@dataclass(frozen=True)
+class CloseApp:
+    app: str
+
+
+@dataclass(frozen=True)
+class OpenLink:
+    link: str
+    app: str | None = None
+
+
+Touch = Tap | DoubleTap | LongPress | Swipe | Drag
+Action = Touch | Type | Press | OpenApp | CloseApp | OpenLink

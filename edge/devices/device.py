@@ -1,0 +1,65 @@
+"""The protocol that every kind of device implements."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from enum import StrEnum, auto
+from threading import Event
+from typing import Protocol
+
+from sideclaw.edge.devices.actions import Action
+from sideclaw.edge.devices.screen import Box, Screen
+
+ReadText = Callable[[bytes], Sequence[tuple[str, Box]]]
+"""OCR, handed in from outside: an encoded picture to its lines of text."""
+
+
+class State(StrEnum):
+    READY = auto()
+    LOCKED = auto()
+    ASLEEP = auto()
+    UNAUTHORIZED = auto()
+    OFFLINE = auto()
+
+
+@dataclass(frozen=True)
+class App:
+    id: str
+    name: str
+    """What a person would call it, as far as the device tells."""
+
+
+class Device(Protocol):
+    """Every call has a deadline and raises DeviceError. One thread operates a device; any may watch it."""
+
+    def state(self) -> State: ...
+
+    def in_use(self, passcode: Callable[[], str] | None = None) -> AbstractContextManager[None]:
+        """Wake the device for `look` and `perform`, and afterwards put back whatever that changed.
+
+        With `passcode`, a confirmed lock screen is unlocked, and locked again at the end.
+        """
+
+    def look(self, *, picture: bool = False) -> Screen:
+        """The screen once it has settled. Never an old one, and never a lock screen passed off as an app."""
+
+    def perform(self, action: Action, seen: Screen | None = None) -> None:
+        """Send `action` at most once. A touch chosen on `seen` is dropped if the geometry has since changed."""
+
+    def apps(self) -> Sequence[App]:
+        """The apps that a person could open."""
+
+    def find_app(self, name: str) -> App:
+        """The one app that an id or an everyday name means."""
+
+    def foreground(self) -> str:
+        """The id of the app in front, or "" when there is none."""
+
+    def screenshot(self) -> bytes:
+        """A PNG of the screen as it is now."""
+
+    def record(self, stop: Event) -> Iterator[bytes]:
+        """One H.264 Annex-B stream of the screen, with b"" for each tenth of a second of silence.
+
+        It ends at the device's time limit and when the screen turns. Raises UNSUPPORTED where there is no recorder.
+        """

@@ -1,0 +1,44 @@
+"""What every source of frames yields. `t` is seconds of presentation time since the source's first frame."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from threading import Event
+from typing import Protocol
+
+from av import VideoFrame
+
+
+@dataclass(frozen=True, slots=True)
+class Frame:
+    t: float
+    picture: VideoFrame
+    """As decoded, so that its planes can be read without a copy."""
+    rotation: int = 0
+    """Degrees anticlockwise that turn `picture` upright: 0, 90, 180 or 270."""
+    wall: float | None = None
+    """Unix time, on live sources."""
+
+
+@dataclass(frozen=True, slots=True)
+class Still:
+    """Time passed on a healthy live source with no new frame: the last one is still showing."""
+
+    t: float
+
+
+@dataclass(frozen=True, slots=True)
+class Gap:
+    """A live source saw nothing from `t` on. The gap lasts until its next frame."""
+
+    t: float
+    wall: float
+    reason: str
+
+
+class Source(Protocol):
+    @property
+    def live(self) -> bool:
+        """Whether it runs on the wall clock and has no end."""
+
+    def read(self, stop: Event) -> Iterator[Frame | Still | Gap]:
+        """Yield in time order until the source ends or `stop` is set. Raises StreamError."""

@@ -1,0 +1,108 @@
+"""The one protocol for language and vision models, wherever they run."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import IntEnum
+from threading import Event
+from typing import Literal, Protocol
+
+
+class Priority(IntEnum):
+    """Who gets the machine's cores first."""
+
+    RUN = 0
+    QUESTION = 1
+    INDEXING = 2
+
+
+@dataclass(frozen=True)
+class Caller:
+    """On whose behalf a model works."""
+
+    priority: Priority = Priority.QUESTION
+    cancel: Event = field(default_factory=Event)
+    """Once set, a waiting or running call raises CANCELLED within a quarter of a second."""
+    report: Callable[[str], None] = lambda line: None
+    """Told, in a line for a person, what a long wait is for, such as a download."""
+
+
+@dataclass(frozen=True)
+class Message:
+    role: Literal["system", "user", "assistant"]
+    text: str
+    images: tuple[bytes, ...] = field(default=(), repr=False)
+    """JPEG or PNG pictures, which the model sees before the text."""
+
+
+@dataclass(frozen=True)
+class Usage:
+    host_calls: int = 0
+    local_calls: int = 0
+    tokens: int = 0
+    frames_sent: int = 0
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            self.host_calls + other.host_calls,
+            self.local_calls + other.local_calls,
+            self.tokens + other.tokens,
+            self.frames_sent + other.frames_sent,
+        )
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    usage: Usage
+    logprob: float | None = None
+    """The mean log probability of its tokens, where the model can give one."""
+
+
+@dataclass(frozen=True)
+class Choice:
+    index: int
+    usage: Usage
+    logprobs: tuple[float, ...] | None = None
+    """One for each option, normalised over the options, where the model can give them."""
+
+    @property
+    def margin(self) -> float | None:
+        """How far the best option leads the next, in nats."""
+        if self.logprobs is None or len(self.logprobs) < 2:
+            return None
+        best, second = sorted(self.logprobs, reverse=True)[:2]
+        return best - second
+
+
+@dataclass(frozen=True)
+class Abilities:
+    local: bool
+    """It runs on this machine, so nothing that it is shown leaves."""
+    vision: bool
+    context: int
+
+
+class ChatModel(Protocol):
+    """Calls are safe from any thread, and raise ModelError."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def abilities(self) -> Abilities: ...
+
+    def complete(
+        self,
+        messages: Sequence[Message],
+        caller: Caller,
+        *,
+        max_tokens: int = 128,
+        schema: Mapping[str, object] | None = None,
+    ) -> Reply:
+        """Answer greedily. With a JSON `schema` the text is valid JSON, or the call fails.
+
+        A last message from the assistant is the start of the answer, and is not repeated in the reply.
+        """
+
+    def choose(self, messages: Sequence[Message], options: Sequence[str], caller: Caller) -> Choice:
+        """Pick one of 2 to 26 `options`, which are listed, lettered, after the last user message."""

@@ -1,0 +1,30 @@
+"""The protocols of the two small models that are not counted as calls: the embedder and OCR."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sideclaw.models.chat import Caller
+
+Vectors = NDArray[np.float32]
+
+
+class Embedder(Protocol):
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        """A row of unit length for each text, so that a dot product is a cosine. Safe from any thread."""
+
+
+@dataclass(frozen=True)
+class Line:
+    text: str
+    box: tuple[int, int, int, int]
+    """Left, top, right and bottom, in the picture's own pixels."""
+    confidence: float
+
+
+class Reader(Protocol):
+    def read(self, image: bytes, caller: Caller) -> list[Line]:
+        """The lines of text in a JPEG or PNG, in reading order. Safe from any thread."""
