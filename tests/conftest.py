@@ -1,0 +1,31 @@
+import os
+
+import pytest
+
+pytest_plugins = ["support.adb", "support.models"]
+
+
+@pytest.fixture(autouse=True)
+def scratch_home(tmp_path_factory, monkeypatch):
+    """No test sees the developer's own home, and no adb server looks for real devices."""
+    home = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("SIDECLAW_HOME", str(home))
+    for name in ("ADB_EMU", "ADB_MDNS", "ADB_USB"):
+        monkeypatch.setenv(name, "0")
+    return home
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return _refuse_skips((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return _refuse_skips((yield))
+
+
+def _refuse_skips(report):
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"Nothing may skip under CI: {report.longrepr}"
+    return report

@@ -1,0 +1,1 @@
+"""Fixtures for a private adb server and the practice phone."""
