@@ -1,6 +1,6 @@
 """What a decider is shown, and what it may answer. A move names an element; an action names pixels."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
 from typing import Literal, Protocol
@@ -18,6 +18,8 @@ Direction = Literal["up", "down", "left", "right"]
 class TouchElement:
     element: Element
     gesture: Literal["tap", "double_tap", "long_press"] = "tap"
+    at: tuple[int, int] | None = None
+    """The very point, where the place within the element matters. Otherwise the executor picks one."""
 
 
 @dataclass(frozen=True)
@@ -97,6 +99,8 @@ class Situation:
     values: Sequence[Value] = ()
     """The blackboard: the run's inputs, the person's answers, and what was read."""
     apps: Sequence[App] = ()
+    leads: Mapping[int, Sequence[str]] = field(default_factory=dict)
+    """From the app map: for an element's index, the labels known to lie behind it."""
 
 
 class Who(StrEnum):
