@@ -9,6 +9,7 @@ class Code(StrEnum):
     MODEL_UNREACHABLE = auto()
     MODEL_REFUSED = auto()
     CONTEXT_OVERFLOW = auto()
+    BAD_INPUT = auto()
     BAD_REPLY = auto()
     CANCELLED = auto()
 

@@ -1,1 +1,108 @@
-"""Fixtures for real and scripted models."""
+"""Fixtures for real models, and a scripted one for tests of logic."""
+
+from collections import deque
+from dataclasses import dataclass
+
+import pytest
+
+from sideclaw.models.chat import Abilities, Choice, Message, Reply, Usage
+from sideclaw.models.jobs import cancelled
+from sideclaw.models.lettering import choice_from, lettered
+from sideclaw.models.runtime import Runtime
+from sideclaw.models.specs import EMBEDDER, LocalSpec
+from sideclaw.models.store import Store
+
+TINY_TEXT = "smollm2-135m"
+TINY_VISION = "smolvlm-256m"
+
+
+def pulled(name):
+    """Fixtures pull, because the time limit on a test does not cover them."""
+    Store().pull(name, lambda progress: None)
+    return name
+
+
+@pytest.fixture(scope="session")
+def runtime():
+    runtime = Runtime(Store())
+    yield runtime
+    runtime.close()
+
+
+@pytest.fixture(scope="session")
+def embedder(runtime):
+    pulled(EMBEDDER)
+    return runtime.embedder
+
+
+@pytest.fixture(scope="session")
+def reader(runtime):
+    return runtime.reader
+
+
+@pytest.fixture(scope="session")
+def tiny_text(runtime):
+    return runtime.chat(LocalSpec(pulled(TINY_TEXT)))
+
+
+@pytest.fixture(scope="session")
+def tiny_vision(runtime):
+    return runtime.chat(LocalSpec(pulled(TINY_VISION)))
+
+
+@dataclass(frozen=True)
+class Call:
+    messages: tuple[Message, ...]
+    options: tuple[str, ...] | None = None
+    schema: object = None
+
+    @property
+    def text(self):
+        return "\n".join(message.text for message in self.messages)
+
+
+class ScriptedModel:
+    """A ChatModel that gives `answers` in order, and keeps its `calls`.
+
+    For `complete` an answer is a text or a Reply. For `choose` it is an index, a part of an option's text (either
+    leads by `margin`) or a Choice. An exception is raised, and a function is asked for the answer to the Call.
+    """
+
+    def __init__(self, *answers, name="scripted", local=True, vision=True, context=4096, margin=5.0):
+        self.name = name
+        self.abilities = Abilities(local, vision, context)
+        self.answers = deque(answers)
+        self.calls = []
+        self._margin = margin
+
+    def complete(self, messages, caller, *, max_tokens=128, schema=None):
+        answer = self._next(Call(tuple(messages), schema=schema), caller)
+        return answer if isinstance(answer, Reply) else Reply(answer, self._usage(messages))
+
+    def choose(self, messages, options, caller):
+        lettered(messages, options)  # Refuses what a real model would.
+        answer = self._next(Call(tuple(messages), tuple(options)), caller)
+        if isinstance(answer, Choice):
+            return answer
+        if isinstance(answer, str):
+            matches = [index for index, option in enumerate(options) if answer in option]
+            assert matches, f"{answer!r} is not among {options}"
+            answer = matches[0]
+        scores = [0.0] * len(options)
+        scores[answer] = self._margin
+        return Choice(answer, self._usage(messages), choice_from(scores, Usage()).logprobs)
+
+    def _next(self, call, caller):
+        if caller.cancel.is_set():
+            raise cancelled()
+        self.calls.append(call)
+        assert self.answers, f"The script has no answer left for: {call.text}"
+        answer = self.answers.popleft()
+        if isinstance(answer, Exception):
+            raise answer
+        return answer(call) if callable(answer) else answer
+
+    def _usage(self, messages):
+        local = self.abilities.local
+        words = sum(len(message.text.split()) for message in messages)
+        return Usage(int(not local), int(local), words, sum(len(message.images) for message in messages))

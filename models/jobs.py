@@ -1,0 +1,94 @@
+"""What passes between a process and its workers. Both ends are this package, on a private socket, so it is pickled."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from threading import Event
+from typing import Generic, Literal, TypeVar
+
+from sideclaw.models.chat import Choice, Message, Reply
+from sideclaw.models.errors import Code, ModelError
+from sideclaw.models.presets import Recipe
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Setup:
+    """Which worker to start, and with what."""
+
+    worker: Literal["embed", "llama", "ocr", "pull"]
+    name: str
+    files: tuple[Path, ...] = ()
+    threads: int = 1
+    context: int = 0
+
+
+@dataclass(frozen=True)
+class Progress:
+    what: str
+    """The stage, such as "downloading model.gguf". Each stage is one bar."""
+    done: int
+    total: int | None
+    """In bytes; None for a stage that cannot tell how far it is."""
+
+
+class Job(Generic[Result]):
+    """Work for a worker, typed by what it gives back."""
+
+
+@dataclass(frozen=True)
+class Pull(Job[None]):
+    recipe: Recipe
+    folder: Path
+
+
+@dataclass(frozen=True)
+class Embed(Job[list[bytes]]):
+    texts: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Read(Job[list[tuple[str, tuple[int, int, int, int], float]]]):
+    image: bytes
+
+
+@dataclass(frozen=True)
+class Complete(Job[Reply]):
+    messages: tuple[Message, ...]
+    max_tokens: int
+    schema: Mapping[str, object] | None
+
+
+@dataclass(frozen=True)
+class Choose(Job[Choice]):
+    messages: tuple[Message, ...]
+    letters: str
+
+
+@dataclass(frozen=True)
+class Request:
+    job: object
+    background: bool
+
+
+@dataclass(frozen=True)
+class Failure:
+    code: Code
+    message: str
+
+
+@dataclass(frozen=True)
+class Control:
+    """A worker's line back to whoever waits for the job."""
+
+    stop: Event
+    progress: Callable[[Progress], None]
+
+    def check(self) -> None:
+        if self.stop.is_set():
+            raise cancelled()
+
+
+def cancelled() -> ModelError:
+    return ModelError(Code.CANCELLED, "The request was cancelled.")

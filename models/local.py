@@ -1,0 +1,172 @@
+"""The models that run on this machine, as their callers see them. The work is done in `workers`."""
+
+import logging
+import time
+from collections import OrderedDict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from threading import Lock
+
+import numpy as np
+
+from sideclaw.models.chat import Abilities, Caller, Choice, Message, Priority, Reply
+from sideclaw.models.errors import Code, ModelError
+from sideclaw.models.jobs import Choose, Complete, Embed, Job, Progress, Read, Result, Setup, cancelled
+from sideclaw.models.lettering import lettered
+from sideclaw.models.pool import Pool
+from sideclaw.models.presets import PRESETS, PROJECTOR
+from sideclaw.models.specs import EMBEDDER, LocalSpec
+from sideclaw.models.store import Store
+from sideclaw.models.text import Line, Vectors
+from sideclaw.models.turns import Turns
+
+log = logging.getLogger(__name__)
+
+CONTEXT = 4096
+"""Tokens. Each costs the default text model 0.2 MB, whether it is used or not."""
+DIMENSIONS = 384
+_REPORT_SECONDS = 5.0
+
+
+@dataclass(frozen=True)
+class Machine:
+    """What the local models share."""
+
+    store: Store
+    pool: Pool
+    turns: Turns
+    threads: int
+
+    def fetch(self, name: str, caller: Caller) -> tuple[Path, ...]:
+        """The model's files, pulled first if need be."""
+        stage, told = "", 0.0
+
+        def report(progress: Progress) -> None:
+            nonlocal stage, told
+            if progress.what != stage or time.monotonic() - told > _REPORT_SECONDS:
+                stage, told = progress.what, time.monotonic()
+                share = (
+                    f" ({progress.done / progress.total:.0%} of {progress.total >> 20} MB)" if progress.total else ""
+                )
+                caller.report(f"First use of {name}: {stage}{share}")
+
+        def check() -> None:
+            self.pool.check_open()
+            if caller.cancel.is_set():
+                raise cancelled()
+
+        while (files := self.store.files(name)) is None:
+            log.info("Pulling %s", name)
+            self.store.pull(name, report, check)
+        return files
+
+    def infer(self, setup: Setup, expected_mb: int, job: Job[Result], caller: Caller) -> Result:
+        def work(check: Callable[[], None]) -> Result:
+            with self.pool.borrow(setup, expected_mb) as child:
+                return child.call(job, check, background=caller.priority is Priority.INDEXING)
+
+        return self.turns.run(caller, work)
+
+
+class LocalModel:
+    """A ChatModel on llama.cpp."""
+
+    def __init__(self, spec: LocalSpec, machine: Machine) -> None:
+        self._spec = spec
+        self._machine = machine
+
+    @property
+    def name(self) -> str:
+        return Path(self._spec.model).name
+
+    @property
+    def abilities(self) -> Abilities:
+        preset = PRESETS.get(self._spec.model)
+        vision = self._spec.mmproj is not None or (preset is not None and PROJECTOR in preset.files)
+        return Abilities(local=True, vision=vision, context=CONTEXT)
+
+    def complete(
+        self,
+        messages: Sequence[Message],
+        caller: Caller,
+        *,
+        max_tokens: int = 128,
+        schema: Mapping[str, object] | None = None,
+    ) -> Reply:
+        job = Complete(tuple(messages), max_tokens, None if schema is None else dict(schema))
+        return self._infer(job, messages, caller)
+
+    def choose(self, messages: Sequence[Message], options: Sequence[str], caller: Caller) -> Choice:
+        return self._infer(Choose(*lettered(messages, options)), messages, caller)
+
+    def _infer(self, job: Job[Result], messages: Sequence[Message], caller: Caller) -> Result:
+        if not messages:
+            raise ModelError(Code.BAD_INPUT, "There is nothing to answer. Give at least one message.")
+        if not self.abilities.vision and any(message.images for message in messages):
+            raise ModelError(Code.MODEL_REFUSED, f"{self.name} cannot see. Choose a vision model, or give its mmproj.")
+        files = self._machine.fetch(self._spec.model, caller)
+        if self._spec.mmproj is not None:
+            files = files[0], self._machine.fetch(self._spec.mmproj, caller)[-1]
+        # The weights, and most of that again for the KV cache and scratch space.
+        expected_mb = round(1.8 * sum(file.stat().st_size for file in files) / 2**20) + 100
+        setup = Setup("llama", self.name, files, self._machine.threads, CONTEXT)
+        return self._machine.infer(setup, expected_mb, job, caller)
+
+
+class LocalReader:
+    _EXPECTED_MB = 300
+
+    def __init__(self, machine: Machine) -> None:
+        self._machine = machine
+
+    def read(self, image: bytes, caller: Caller) -> list[Line]:
+        setup = Setup("ocr", "ocr", threads=self._machine.threads)
+        return [Line(*line) for line in self._machine.infer(setup, self._EXPECTED_MB, Read(image), caller)]
+
+
+class LocalEmbedder:
+    """Takes no turn: it needs one core for milliseconds, and every step of a run waits for it."""
+
+    _EXPECTED_MB = 200
+    _CACHED_PHRASES = 4096
+    _BATCH = 16
+    _CHARACTERS = 2000
+    """More than fills the 256 tokens that the model reads."""
+
+    def __init__(self, machine: Machine) -> None:
+        self._machine = machine
+        self._cache: OrderedDict[str, bytes] = OrderedDict()
+        self._turns = Turns()
+        self._cache_lock = Lock()
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        phrases = [text[: self._CHARACTERS] for text in texts]
+        with self._cache_lock:
+            rows = {phrase: self._cache[phrase] for phrase in phrases if phrase in self._cache}
+        # Sorted, so that little of a batch is padding. Other callers get in between the batches of a long list.
+        missing = sorted(set(phrases) - rows.keys(), key=lambda phrase: (len(phrase), phrase))
+        for start in range(0, len(missing), self._BATCH):
+            batch = tuple(missing[start : start + self._BATCH])
+            rows.update(zip(batch, self._compute(batch), strict=True))
+        self._remember(rows)
+        joined = bytearray().join(rows[phrase] for phrase in phrases)
+        return np.frombuffer(joined, np.float32).reshape(len(phrases), DIMENSIONS)
+
+    def _compute(self, batch: tuple[str, ...]) -> list[bytes]:
+        caller = Caller()
+        setup = Setup("embed", EMBEDDER, self._machine.fetch(EMBEDDER, caller))
+
+        def work(check: Callable[[], None]) -> list[bytes]:
+            with self._machine.pool.borrow(setup, self._EXPECTED_MB) as child:
+                return child.call(Embed(batch), check)
+
+        return self._turns.run(caller, work)
+
+    def _remember(self, rows: Mapping[str, bytes]) -> None:
+        with self._cache_lock:
+            for phrase, row in rows.items():
+                self._cache[phrase] = row
+                self._cache.move_to_end(phrase)
+            while len(self._cache) > self._CACHED_PHRASES:
+                self._cache.popitem(last=False)

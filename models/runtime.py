@@ -1,0 +1,40 @@
+"""The way in to every model. Nothing is imported, started or downloaded until it is first used."""
+
+import os
+
+from sideclaw.models.chat import ChatModel
+from sideclaw.models.local import LocalEmbedder, LocalModel, LocalReader, Machine
+from sideclaw.models.pool import Loaded, Pool
+from sideclaw.models.specs import Spec
+from sideclaw.models.store import Store
+from sideclaw.models.text import Embedder, Reader
+from sideclaw.models.turns import Turns
+
+__all__ = ["Loaded", "Runtime"]
+
+_SHARE_OF_RAM = 0.7
+_MOST_THREADS = 8
+"""Beyond this, small models wait for memory and not for cores."""
+
+
+class Runtime:
+    def __init__(
+        self, store: Store, *, memory_mb: int | None = None, idle_seconds: float = 120, threads: int | None = None
+    ) -> None:
+        ram_mb = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") >> 20
+        self._pool = Pool(round(ram_mb * _SHARE_OF_RAM) if memory_mb is None else memory_mb, idle_seconds)
+        threads = threads or min(len(os.sched_getaffinity(0)), _MOST_THREADS)
+        self._machine = Machine(store, self._pool, Turns(), threads)
+        self.embedder: Embedder = LocalEmbedder(self._machine)
+        self.reader: Reader = LocalReader(self._machine)
+
+    def chat(self, spec: Spec) -> ChatModel:
+        """Equal local specs share one process."""
+        return LocalModel(spec, self._machine)
+
+    def loaded(self) -> list[Loaded]:
+        return self._pool.loaded()
+
+    def close(self) -> None:
+        """Stop every worker. Local calls that are under way, or made later, raise CANCELLED."""
+        self._pool.close()

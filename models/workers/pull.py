@@ -1,0 +1,88 @@
+"""Fills a folder with a model's files, from the hub."""
+
+import io
+import os
+import shutil
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from huggingface_hub import hf_hub_download, try_to_load_from_cache
+from huggingface_hub.errors import EntryNotFoundError, HfHubHTTPError, RepositoryNotFoundError
+from huggingface_hub.utils.tqdm import tqdm
+
+from sideclaw.models.errors import Code, ModelError
+from sideclaw.models.jobs import Control, Progress, Pull, Setup
+from sideclaw.models.presets import Convertible, Published
+
+
+class Worker:
+    def __init__(self, setup: Setup) -> None:
+        self._name = setup.name
+
+    def run(self, job: Pull, control: Control) -> None:
+        scratch = job.folder / "scratch"
+        scratch.mkdir()
+        try:
+            self._fill(job, scratch, control)
+        except ModelError:
+            raise
+        except Exception as error:  # The hub's client lets those of its HTTP and Xet libraries through.
+            raise ModelError(Code.NO_MODEL, f"Cannot get {self._name}: {self._explain(error)}") from error
+        shutil.rmtree(scratch)
+        for path in job.folder.iterdir():
+            with path.open("rb") as file:
+                os.fsync(file.fileno())
+
+    def _fill(self, job: Pull, scratch: Path, control: Control) -> None:
+        *preferred, last = job.recipe.origins
+        for origin in preferred:
+            # Only a refusal moves on: a download that broke off is no reason to start a larger one.
+            with suppress(EntryNotFoundError, RepositoryNotFoundError):
+                _take(origin, job.folder, scratch, control)
+                return
+        _take(last, job.folder, scratch, control)
+
+    def _explain(self, error: Exception) -> str:
+        again = f"then run `sideclaw models pull {self._name}`."
+        cause = error if isinstance(error, HfHubHTTPError) else error.__cause__
+        if isinstance(cause, HfHubHTTPError):
+            status = cause.response.status_code
+            fix = "Check the name, and set HF_TOKEN if it is private" if status in (401, 403, 404) else "Wait a while"
+            return f"the model hub answered HTTP {status}. {fix}, {again}"
+        if isinstance(error, EntryNotFoundError):
+            return f"it is not on this machine, and the model hub is out of reach. Go online, {again}"
+        return f"{' '.join(str(error).split())[:200]}. Check the network and the free disk space, {again}"
+
+
+def _take(origin: Published | Convertible, folder: Path, scratch: Path, control: Control) -> None:
+    def fetch(file: str) -> Path:
+        return _fetch(origin.repo, file, scratch, control)
+
+    if isinstance(origin, Convertible):
+        from sideclaw.models.workers.convert import convert
+
+        convert(fetch, origin.quantisation, folder, scratch, control)
+        return
+    for name, source in {name: fetch(file).resolve() for name, file in origin.files.items()}.items():
+        try:
+            (folder / name).hardlink_to(source)
+        except OSError:
+            shutil.copyfile(source, folder / name)
+
+
+def _fetch(repo: str, file: str, scratch: Path, control: Control) -> Path:
+    """The user's hub cache is read but never filled, so that what only sideclaw needed goes with `scratch`."""
+    if isinstance(cached := try_to_load_from_cache(repo, file), str):
+        return Path(cached)
+
+    class Bar(tqdm):
+        def __init__(self, *args: Any, **kwargs: Any) -> None:
+            super().__init__(*args, **kwargs | {"file": io.StringIO(), "disable": False})  # type: ignore[no-untyped-call]
+
+        def display(self, *args: Any, **kwargs: Any) -> None:
+            # Xet has a second bar, for compressed bytes, whose total is not the file's size.
+            if "downloading bytes" not in self.desc:
+                control.progress(Progress(f"downloading {Path(file).name}", int(self.n), self.total))
+
+    return Path(hf_hub_download(repo, file, cache_dir=scratch, tqdm_class=Bar))
