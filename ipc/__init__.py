@@ -1,0 +1,19 @@
+"""The client of a running daemon. The names exported here are public; the modules behind them are not."""
+
+from sideclaw.ipc.client import Client
+from sideclaw.ipc.devices import Action, Device, Screen
+from sideclaw.ipc.errors import NoDaemonError, SideclawError
+from sideclaw.ipc.runs import Event, Run
+from sideclaw.ipc.status import Status
+
+__all__ = [
+    "Action",
+    "Client",
+    "Device",
+    "Event",
+    "NoDaemonError",
+    "Run",
+    "Screen",
+    "SideclawError",
+    "Status",
+]

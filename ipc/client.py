@@ -1,0 +1,19 @@
+"""The typed client. Each group of methods is defined beside its messages."""
+
+from sideclaw.ipc.devices import DeviceCalls
+from sideclaw.ipc.runs import RunCalls
+from sideclaw.ipc.secrets import SecretCalls
+from sideclaw.ipc.status import StatusCalls
+
+
+class Client(
+    DeviceCalls,
+    RunCalls,
+    SecretCalls,
+    StatusCalls,
+):
+    """One method for each of the daemon's commands.
+
+    A refusal raises SideclawError. A daemon that is absent, dies or stops answering raises NoDaemonError: no call
+    waits past its deadline. Arguments outside their limits raise ValueError before anything is sent.
+    """

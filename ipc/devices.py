@@ -1,0 +1,145 @@
+"""Devices: pairing, looking, and single actions."""
+
+from typing import Annotated, ClassVar, Literal, Self
+
+from pydantic import Field, StringConstraints, model_validator
+
+from sideclaw.ipc.connection import Connection
+from sideclaw.ipc.runs import Origin, Run
+from sideclaw.ipc.wire import Message, Name, Ok, Request, Words
+
+# A stock phone takes seconds to dump its screen, and several attempts on one that keeps moving.
+DEVICE_SECONDS = 90
+
+Pixel = Annotated[int, Field(ge=0, le=100_000)]
+ActionName = Literal[
+    "tap", "double_tap", "long_press", "swipe", "drag", "scroll", "type", "key", "open", "close", "link"
+]
+Direction = Literal["up", "down", "left", "right"]
+
+_NEEDS: dict[ActionName, tuple[str, ...]] = {
+    "tap": ("at",),
+    "double_tap": ("at",),
+    "long_press": ("at",),
+    "swipe": ("at", "to"),
+    "drag": ("at", "to"),
+    "scroll": ("direction",),
+    "type": ("text",),
+    "key": ("key",),
+    "open": ("app",),
+    "close": ("app",),
+    "link": ("link",),
+}
+
+
+class Device(Message):
+    name: str
+    kind: str
+    serial: str
+    address: str
+    model: str
+    state: str
+    """`ready`, `locked`, `asleep`, `unauthorized` or `offline`."""
+    run: int | None = None
+    """The run that is using it."""
+
+
+class Devices(Message):
+    devices: list[Device]
+
+
+class Element(Message):
+    label: str
+    kind: str
+    id: str
+    box: tuple[int, int, int, int]
+    centre: tuple[int, int]
+    clickable: bool
+    editable: bool
+    scrollable: bool
+    checked: bool | None
+    focused: bool
+    enabled: bool
+
+
+class Screen(Message):
+    device: str
+    app: str
+    activity: str
+    width: int
+    height: int
+    from_pixels: bool
+    elements: list[Element]
+
+
+class Action(Request):
+    """One action. Each kind takes only some of the fields."""
+
+    kind: ActionName
+    at: tuple[Pixel, Pixel] | None = None
+    to: tuple[Pixel, Pixel] | None = None
+    direction: Direction | None = None
+    text: Annotated[str, StringConstraints(max_length=4000)] | None = None
+    replace: bool = False
+    key: Name | None = None
+    app: Name | None = None
+    link: Words | None = None
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        if missing := [name for name in _NEEDS[self.kind] if getattr(self, name) is None]:
+            raise ValueError(f"`{self.kind}` needs `{missing[0]}`")
+        return self
+
+
+class PairAndroid(Request):
+    op: ClassVar[str] = "pair.android"
+    address: Name
+    code: Name | None = None
+    name: Name | None = None
+
+
+class ListDevices(Request):
+    op: ClassVar[str] = "devices.list"
+
+
+class RemoveDevice(Request):
+    op: ClassVar[str] = "devices.remove"
+    once: ClassVar[bool] = True
+    name: Name
+
+
+class Look(Request):
+    op: ClassVar[str] = "look"
+    device: Name | None = None
+
+
+class Act(Request):
+    op: ClassVar[str] = "act"
+    once: ClassVar[bool] = True
+    action: Action
+    device: Name | None = None
+    origin: Origin = "person"
+
+
+class DeviceCalls(Connection):
+    def pair_android(self, address: str, *, code: str | None = None, name: str | None = None) -> Device:
+        """Connect and remember the phone at HOST:PORT, or with that USB serial."""
+        return self._call(PairAndroid(address=address, code=code, name=name), Device, work_seconds=DEVICE_SECONDS)
+
+    def devices(self) -> Devices:
+        return self._call(ListDevices(), Devices, work_seconds=DEVICE_SECONDS)
+
+    def remove_device(self, name: str) -> Ok:
+        return self._call(RemoveDevice(name=name), Ok, work_seconds=DEVICE_SECONDS)
+
+    def look(self, device: str | None = None) -> Screen:
+        return self._call(Look(device=device), Screen, work_seconds=DEVICE_SECONDS)
+
+    def act(
+        self, action: Action, *, device: str | None = None, origin: Origin = "person", request_id: str | None = None
+    ) -> Run:
+        """Send one action, and return when it has been sent or refused."""
+        return self._call(
+            Act(action=action, device=device, origin=origin), Run, request_id, work_seconds=DEVICE_SECONDS
+        )

@@ -1,0 +1,233 @@
+"""Runs and their events: starting a task, following it, and the person's say in it."""
+
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
+from typing import Annotated, ClassVar, Literal
+
+from pydantic import Field
+
+from sideclaw.ipc.connection import Connection
+from sideclaw.ipc.errors import SideclawError
+from sideclaw.ipc.wire import Error, Id, Message, Name, Request, Words
+
+RiskKind = Literal["send", "pay", "delete", "call", "install", "permission"]
+RunStatus = Literal["queued", "running", "done", "failed", "blocked", "cancelled"]
+Origin = Literal["person", "agent", "trigger"]
+
+_POLL_SECONDS = 0.5
+
+
+class Usage(Message):
+    host_calls: int = 0
+    local_calls: int = 0
+    tokens: int = 0
+    frames_sent: int = 0
+
+
+class Value(Message):
+    type: str
+    value: str
+
+
+class Step(Message):
+    number: int
+    action: str
+    """What was done, in words."""
+    app: str
+    decider: str
+    confidence: float | None
+    reason: str
+    state: str
+    """`done`, `failed`, or `sending`: it was about to be sent, and nothing says whether it arrived."""
+    notices: list[str]
+    skill: int | None
+
+
+class Pending(Message):
+    """What a blocked run needs from the person."""
+
+    need: str
+    """`approval` (approve or deny), `answer`, `choice` (answer with an option's number) or `help` (then approve)."""
+    question: str
+    risks: list[str] = Field(default_factory=list)
+    options: list[str] = Field(default_factory=list)
+
+
+class Evidence(Message):
+    source: str
+    t: float
+    time: datetime | None = None
+    frame: str
+
+
+class Run(Message):
+    run: int
+    kind: str
+    """`do`, `ask`, `act` or `teach`."""
+    task: str
+    status: RunStatus
+    reason: str
+    started: datetime
+    device: str | None
+    steps: list[Step]
+    inputs: dict[str, Value]
+    outputs: dict[str, Value]
+    pending: Pending | None
+    answer: str | None
+    evidence: list[Evidence]
+    usage: Usage
+    error: Error | None = Field(default=None, exclude_if=lambda error: error is None)
+    """Set when a fault, and not the task itself, ended the run."""
+
+    @property
+    def over(self) -> bool:
+        """Nothing more will happen to it, unless it is blocked and the person resumes it."""
+        return self.status not in ("queued", "running")
+
+
+class Runs(Message):
+    runs: list[Run]
+
+
+class Event(Message):
+    seq: int
+    time: datetime
+    type: str
+    message: str
+    run: int | None = None
+    source: str | None = None
+
+
+class Events(Message):
+    events: list[Event]
+    last: int
+    """Pass it as `after` to read on."""
+
+
+class Do(Request):
+    op: ClassVar[str] = "do"
+    once: ClassVar[bool] = True
+    task: Words
+    device: Name | None = None
+    inputs: dict[Name, Words] = Field(default_factory=dict, max_length=50)
+    allow: list[RiskKind] = Field(default_factory=list)
+    skills_only: bool = False
+    max_steps: Annotated[int, Field(ge=1, le=1000)] | None = None
+    origin: Origin = "person"
+
+
+class GetRun(Request):
+    op: ClassVar[str] = "runs.show"
+    run: Id
+
+
+class ListRuns(Request):
+    op: ClassVar[str] = "runs.list"
+    limit: Annotated[int, Field(ge=1, le=1000)] = 20
+
+
+class ReadEvents(Request):
+    op: ClassVar[str] = "events"
+    after: Id = 0
+    run: Id | None = None
+    limit: Annotated[int, Field(ge=1, le=10_000)] = 1000
+
+
+class Approve(Request):
+    op: ClassVar[str] = "approve"
+    once: ClassVar[bool] = True
+    run: Id
+
+
+class Deny(Request):
+    op: ClassVar[str] = "deny"
+    once: ClassVar[bool] = True
+    run: Id
+
+
+class Answer(Request):
+    op: ClassVar[str] = "answer"
+    once: ClassVar[bool] = True
+    run: Id
+    text: Words
+
+
+class Cancel(Request):
+    op: ClassVar[str] = "cancel"
+    run: Id
+
+
+class RunCalls(Connection):
+    def do(
+        self,
+        task: str,
+        *,
+        device: str | None = None,
+        inputs: Mapping[str, str] | None = None,
+        allow: Sequence[RiskKind] = (),
+        skills_only: bool = False,
+        max_steps: int | None = None,
+        origin: Origin = "person",
+        request_id: str | None = None,
+    ) -> Run:
+        """Start a task and return at once. Calls with the same `request_id` start one run, also across restarts."""
+        request = Do(
+            task=task,
+            device=device,
+            inputs=dict(inputs or {}),
+            allow=list(allow),
+            skills_only=skills_only,
+            max_steps=max_steps,
+            origin=origin,
+        )
+        return self._call(request, Run, request_id)
+
+    def run(self, run: int) -> Run:
+        return self._call(GetRun(run=run), Run)
+
+    def runs(self, limit: int = 20) -> Runs:
+        """The latest runs, newest first."""
+        return self._call(ListRuns(limit=limit), Runs)
+
+    def events(self, after: int = 0, *, run: int | None = None, limit: int = 1000) -> Events:
+        return self._call(ReadEvents(after=after, run=run, limit=limit), Events)
+
+    def follow(self, after: int = 0, *, run: int | None = None, timeout: float | None = None) -> Iterator[Event]:
+        """Yield events as they happen: those of `run` until it is over, or else all, for ever."""
+        deadline = None if timeout is None else time.monotonic() + timeout
+        with self._wake_ups() as wait:
+            while True:
+                # Asked first, so that the events read next include the run's last.
+                over = run is not None and self.run(run).over
+                while (page := self.events(after, run=run)).events:
+                    yield from page.events
+                    after = page.last
+                if over:
+                    return
+                left = _POLL_SECONDS if deadline is None else deadline - time.monotonic()
+                if left <= 0:
+                    raise SideclawError("still_running", f"It is still going after {timeout:g} s. Wait again.")
+                wait(min(left, _POLL_SECONDS))
+
+    def wait(self, run: int, *, timeout: float | None = None) -> Run:
+        """Return the run once it is over or blocked."""
+        for _ in self.follow(run=run, timeout=timeout):
+            pass
+        return self.run(run)
+
+    def approve(self, run: int, *, request_id: str | None = None) -> Run:
+        """Allow the one action that a blocked run showed, or say that its trouble is mended, and resume it."""
+        return self._call(Approve(run=run), Run, request_id)
+
+    def deny(self, run: int, *, request_id: str | None = None) -> Run:
+        """Refuse what a blocked run asked for, which ends it."""
+        return self._call(Deny(run=run), Run, request_id)
+
+    def answer(self, run: int, text: str, *, request_id: str | None = None) -> Run:
+        """Answer a blocked run's question, and resume it."""
+        return self._call(Answer(run=run, text=text), Run, request_id)
+
+    def cancel(self, run: int) -> Run:
+        """No action is sent after this returns, but for one that was already on its way."""
+        return self._call(Cancel(run=run), Run)

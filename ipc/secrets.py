@@ -1,0 +1,42 @@
+"""Named secrets. Their values go in, and never come back out."""
+
+from typing import Annotated, ClassVar
+
+from pydantic import Field, StringConstraints
+
+from sideclaw.ipc.connection import Connection
+from sideclaw.ipc.wire import Message, Ok, Request
+
+SecretName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_.-]{1,64}$")]
+
+
+class Secrets(Message):
+    secrets: list[str]
+
+
+class SetSecret(Request):
+    op: ClassVar[str] = "secret.set"
+    name: SecretName
+    value: str = Field(min_length=1, max_length=4000, repr=False)
+
+
+class ListSecrets(Request):
+    op: ClassVar[str] = "secret.list"
+
+
+class RemoveSecret(Request):
+    op: ClassVar[str] = "secret.remove"
+    once: ClassVar[bool] = True
+    name: SecretName
+
+
+class SecretCalls(Connection):
+    def set_secret(self, name: str, value: str) -> Ok:
+        """A request can then say `{{secret:NAME}}` where the value is to be typed."""
+        return self._call(SetSecret(name=name, value=value), Ok)
+
+    def secrets(self) -> Secrets:
+        return self._call(ListSecrets(), Secrets)
+
+    def remove_secret(self, name: str) -> Ok:
+        return self._call(RemoveSecret(name=name), Ok)

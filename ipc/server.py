@@ -1,0 +1,129 @@
+"""The daemon's end of the sockets: a ROUTER for requests and a PUB for events."""
+
+import logging
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from queue import SimpleQueue
+from threading import Event, Lock
+from typing import Self
+
+import zmq
+from pydantic import ValidationError
+
+from sideclaw.ipc.address import Address
+from sideclaw.ipc.errors import SideclawError
+from sideclaw.ipc.wire import MAX_MESSAGE_BYTES, VERSION, Call, Error, Message, Reply, first_fault
+
+log = logging.getLogger(__name__)
+
+_THREADS = 16
+MAX_WAITING = 1000
+_ENVELOPE = f'Send JSON of the form {{"v": {VERSION}, "id": "...", "op": "...", "args": {{...}}}}.'
+
+_Route = tuple[bytes, ...]
+
+
+class Server:
+    """`handle` runs on a pool, so a slow request delays no other; only `serve`'s thread touches the ROUTER."""
+
+    def __init__(self, address: Address) -> None:
+        """The caller must hold the home's lock: binding replaces whatever socket is there."""
+        address.folder.mkdir(parents=True, exist_ok=True)
+        address.folder.chmod(0o700)
+        self._address = address
+        self._context = zmq.Context()
+        self._context.linger = 200
+        self._router = self._context.socket(zmq.ROUTER)
+        # Up to here a sender is told that it sent too much; beyond, ZeroMQ drops it before it is buffered.
+        self._router.maxmsgsize = 4 * MAX_MESSAGE_BYTES
+        self._router.bind(f"ipc://{address.requests}")
+        self._publisher = self._context.socket(zmq.PUB)
+        self._publisher.bind(f"ipc://{address.events}")
+        self._publishing = Lock()
+        self._pool = ThreadPoolExecutor(_THREADS, "request")
+        self._waiting: dict[str, set[_Route]] = {}
+        self._finished: SimpleQueue[tuple[str, Reply]] = SimpleQueue()
+        self._bell, self._ringer = os.pipe()
+
+    def serve(self, handle: Callable[[Call], Message], stop: Event) -> None:
+        """Answer until `stop` is set. `handle` raises SideclawError to refuse."""
+        poller = zmq.Poller()
+        poller.register(self._router, zmq.POLLIN)
+        poller.register(self._bell, zmq.POLLIN)
+        while not stop.is_set():
+            ready = dict(poller.poll(250))
+            if self._bell in ready:
+                os.read(self._bell, 4096)
+                self._deliver()
+            if self._router in ready:
+                *route, frame = self._router.recv_multipart()
+                self._accept(tuple(route), frame, handle)
+
+    def publish(self, event: Message) -> None:
+        """Safe from any thread, also after `close`."""
+        with self._publishing:
+            if not self._publisher.closed:
+                self._publisher.send(event.model_dump_json().encode())
+
+    def drain(self) -> None:
+        """After `serve`: finish the requests that have begun, and drop the rest."""
+        self._pool.shutdown(cancel_futures=True)
+        self._deliver()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.drain()
+        with self._publishing:
+            self._context.destroy()
+        os.close(self._bell)
+        os.close(self._ringer)
+        self._address.requests.unlink(missing_ok=True)
+        self._address.events.unlink(missing_ok=True)
+
+    def _accept(self, route: _Route, frame: bytes, handle: Callable[[Call], Message]) -> None:
+        if len(frame) > MAX_MESSAGE_BYTES:
+            limit = MAX_MESSAGE_BYTES // 2**20
+            return self._send(route, _refusal(None, "too_large", f"The message is over {limit} MB. Send less."))
+        try:
+            call = Call.model_validate_json(frame)
+        except ValidationError as error:
+            why = f"The message is malformed ({first_fault(error)}). {_ENVELOPE}"
+            return self._send(route, _refusal(None, "bad_message", why))
+        if call.v != VERSION:
+            why = f"This daemon speaks version {VERSION} of the protocol, not {call.v}. Upgrade it and restart it."
+            return self._send(route, _refusal(call.id, "bad_version", why))
+        if call.id not in self._waiting:
+            if len(self._waiting) >= MAX_WAITING:
+                return self._send(route, _refusal(call.id, "busy", f"{MAX_WAITING} requests are waiting. Try later."))
+            self._waiting[call.id] = set()
+            self._pool.submit(self._work, call, handle)
+        # A retry of a call that is still being worked on shares its reply.
+        return self._waiting[call.id].add(route)
+
+    def _work(self, call: Call, handle: Callable[[Call], Message]) -> None:
+        try:
+            reply = Reply(id=call.id, result=handle(call).model_dump(mode="json"))
+        except SideclawError as error:
+            reply = _refusal(call.id, error.code, str(error))
+        except Exception:
+            log.exception("%s failed", call.op)
+            reply = _refusal(call.id, "internal", f"`{call.op}` met a fault in the daemon. Its log has the details.")
+        self._finished.put((call.id, reply))
+        os.write(self._ringer, b".")
+
+    def _deliver(self) -> None:
+        while not self._finished.empty():
+            call_id, reply = self._finished.get()
+            for route in self._waiting.pop(call_id):
+                self._send(route, reply)
+
+    def _send(self, route: _Route, reply: Reply) -> None:
+        # A ROUTER never blocks: it drops what it cannot hand to a client that left or stopped reading.
+        self._router.send_multipart([*route, reply.model_dump_json().encode()])
+
+
+def _refusal(call_id: str | None, code: str, message: str) -> Reply:
+    return Reply(id=call_id, error=Error(code=code, message=message))

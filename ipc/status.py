@@ -1,0 +1,45 @@
+"""The daemon's health."""
+
+from datetime import datetime
+from typing import ClassVar
+
+from sideclaw.ipc.connection import Connection
+from sideclaw.ipc.devices import Device
+from sideclaw.ipc.wire import Message, Request
+
+
+class LoadedModel(Message):
+    name: str
+    resident_mb: float
+
+
+class ModelHealth(Message):
+    roles: dict[str, str]
+    loaded: list[LoadedModel]
+
+
+class BankHealth(Message):
+    path: str
+    version: int
+    bytes: int
+    runs: int
+    blocked_runs: list[int]
+
+
+class Status(Message):
+    version: str
+    pid: int
+    started: datetime
+    devices: list[Device]
+    """As last seen; listing devices asks each afresh."""
+    models: ModelHealth
+    bank: BankHealth
+
+
+class GetStatus(Request):
+    op: ClassVar[str] = "status"
+
+
+class StatusCalls(Connection):
+    def status(self) -> Status:
+        return self._call(GetStatus(), Status)

@@ -1,0 +1,62 @@
+"""The envelopes that every request and reply travel in, as one frame of JSON."""
+
+from typing import Annotated, ClassVar
+
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, StringConstraints, ValidationError
+
+VERSION = 1
+MAX_MESSAGE_BYTES = 16 * 2**20
+
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=4000)]
+Id = Annotated[int, Field(ge=0, lt=2**63)]
+
+
+class Message(BaseModel):
+    """A result, or part of one. Unknown fields are ignored, so that an older client reads a newer daemon."""
+
+    # A command uses two or three messages; building them all at import would double its start-up.
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+class Request(Message):
+    """The arguments of one operation. Unknown fields are refused: a misspelt one must not go unnoticed."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+    op: ClassVar[str]
+    once: ClassVar[bool] = False
+    """Doing it twice would do harm, so the daemon keeps its reply and gives that to a retry."""
+
+
+class Ok(Message):
+    ok: bool = True
+
+
+class Error(Message):
+    code: str
+    message: str
+
+
+class Call(Message):
+    model_config = ConfigDict(extra="forbid")
+
+    v: int
+    id: Name
+    op: Name
+    args: dict[str, JsonValue] = Field(default_factory=dict)
+
+
+class Reply(Message):
+    v: int = VERSION
+    id: str | None
+    """Null only when the call was too malformed to have one."""
+    result: JsonValue = None
+    error: Error | None = None
+
+
+def first_fault(error: ValidationError) -> str:
+    """One line on what is wrong. It leaves out the value, which may be a secret."""
+    fault = error.errors()[0]
+    place = ".".join(map(str, fault["loc"]))
+    return f"{place}: {fault['msg']}" if place else fault["msg"]
