@@ -1,0 +1,67 @@
+"""`sideclaw pair android`, `devices` and `look`."""
+
+from typing import Annotated
+
+import typer
+
+from sideclaw.daemon.cli.output import Json, show, table
+from sideclaw.ipc import Client
+from sideclaw.ipc.devices import Element
+
+DeviceName = Annotated[str | None, typer.Option("--device", help="Which device. Not needed when there is only one.")]
+
+_REMEDIES = {
+    "locked": "unlock it",
+    "asleep": "it is woken when needed",
+    "unauthorized": "accept its USB debugging prompt",
+    "offline": "check its cable or Wi-Fi",
+}
+
+
+def pair_android(
+    address: Annotated[str, typer.Argument(help="HOST:PORT, or a USB serial.")],
+    code: Annotated[str | None, typer.Option(help="The code from Wireless debugging, shown with this port.")] = None,
+    name: Annotated[str | None, typer.Option(help="What to call it.")] = None,
+    json: Json = False,
+) -> None:
+    """Connect an Android phone and remember it."""
+    device = Client().pair_android(address, code=code, name=name)
+    show(device, json, f"Paired {device.name} ({device.model}, serial {device.serial}).")
+
+
+def list_devices(json: Json = False) -> None:
+    """List the paired devices, each with its state."""
+    found = Client().devices()
+    rows = (
+        (each.name, each.model, each.serial, each.address, each.state, _REMEDIES.get(each.state, ""))
+        for each in found.devices
+    )
+    empty = "No device is paired. Pair one with `sideclaw pair android HOST:PORT`."
+    show(found, json, table(("name", "model", "serial", "address", "state", ""), rows, empty))
+
+
+def remove_device(name: str, json: Json = False) -> None:
+    """Forget a device. Its runs and routines stay."""
+    show(Client().remove_device(name), json, f"Removed {name}.")
+
+
+def look(device: DeviceName = None, json: Json = False) -> None:
+    """Show what is on the screen."""
+    screen = Client().look(device)
+    rows = ((*each.centre, each.kind, _traits(each), each.label[:80] or f"#{each.id}") for each in screen.elements)
+    title = f"{screen.activity or screen.app}, {screen.width}x{screen.height}"
+    title += ", read from the picture" if screen.from_pixels else ""
+    show(screen, json, f"{title}\n{table(('x', 'y', 'kind', 'state', 'label'), rows, 'No elements.')}")
+
+
+def _traits(element: Element) -> str:
+    traits = {
+        "field": element.editable,
+        "tap": element.clickable and not element.editable,
+        "scroll": element.scrollable,
+        "on": element.checked is True,
+        "off": element.checked is False,
+        "focused": element.focused,
+        "disabled": not element.enabled,
+    }
+    return ",".join(name for name, holds in traits.items() if holds)

@@ -1,0 +1,113 @@
+"""`sideclaw do`, and the person's say in a run: `approve`, `deny`, `answer` and `cancel`."""
+
+import select
+import sys
+from typing import Annotated, cast, get_args
+
+import typer
+
+from sideclaw.daemon.cli.devices import DeviceName
+from sideclaw.daemon.cli.output import Json, progress, show
+from sideclaw.daemon.cli.runs import RunId, conclude, follow_run, outcome, question
+from sideclaw.ipc import Client, Run, SideclawError
+from sideclaw.ipc.runs import Pending, RiskKind
+
+Detach = Annotated[bool, typer.Option("--detach", help="Print the run's number and return at once.")]
+
+_RISKS = get_args(RiskKind)
+_PROMPTS = {
+    "approval": "Allow it? [y/N]",
+    "help": "Go on? [y/N]",
+    "answer": "Your answer (empty to stop):",
+    "choice": "Its number (empty to stop):",
+}
+
+
+def do(
+    task: Annotated[str, typer.Argument(help="What to do, in plain words.")],
+    device: DeviceName = None,
+    inputs: Annotated[list[str] | None, typer.Option("--input", metavar="NAME=VALUE", help="A value to use.")] = None,
+    allow: Annotated[list[str] | None, typer.Option(metavar="KIND", help=f"Approve: {', '.join(_RISKS)}.")] = None,
+    yes: Annotated[bool, typer.Option("--yes", help="Approve every kind of risky action.")] = False,
+    skills_only: Annotated[bool, typer.Option("--skills-only", help="Use a routine or nothing: no model.")] = False,
+    max_steps: Annotated[int | None, typer.Option(help="Fail rather than take more steps.")] = None,
+    request_id: Annotated[str | None, typer.Option(help="Commands with the same id start one run.")] = None,
+    detach: Detach = False,
+    json: Json = False,
+) -> None:
+    """Carry out a request on a device."""
+    if any("=" not in pair for pair in inputs or ()):
+        raise typer.BadParameter("it takes NAME=VALUE", param_hint="--input")
+    client = Client()
+    run = client.do(
+        task,
+        device=device,
+        inputs=dict(pair.split("=", 1) for pair in inputs or ()),
+        allow=_RISKS if yes else [cast(RiskKind, kind.lower()) for kind in allow or ()],
+        skills_only=skills_only,
+        max_steps=max_steps,
+        request_id=request_id,
+    )
+    _attend(client, run, 0, detach, json)
+
+
+def approve(run: RunId, detach: Detach = False, json: Json = False) -> None:
+    """Allow the one action that a blocked run showed, and resume it."""
+    client = Client()
+    seen = client.events(run=run).last
+    _attend(client, client.approve(run), seen, detach, json)
+
+
+def answer(run: RunId, text: str, detach: Detach = False, json: Json = False) -> None:
+    """Answer a blocked run's question, and resume it."""
+    client = Client()
+    seen = client.events(run=run).last
+    _attend(client, client.answer(run, text), seen, detach, json)
+
+
+def deny(run: RunId, json: Json = False) -> None:
+    """Refuse what a blocked run asked for, which ends it."""
+    denied = Client().deny(run)
+    show(denied, json, outcome(denied))
+
+
+def cancel(run: RunId, json: Json = False) -> None:
+    """Stop a run."""
+    cancelled = Client().cancel(run)
+    show(cancelled, json, outcome(cancelled))
+
+
+def _attend(client: Client, run: Run, seen: int, detach: bool, json: bool) -> None:
+    if detach:
+        return show(run, json, str(run.run))
+    run, seen = follow_run(client, run.run, seen)
+    while run.pending and sys.stdin.isatty():
+        try:
+            _consult(client, run.run, run.pending, seen)
+        except KeyboardInterrupt:
+            client.cancel(run.run)
+        except SideclawError as error:
+            if error.code not in ("bad_request", "not_waiting"):
+                raise
+            progress(str(error))
+        run, seen = follow_run(client, run.run, seen)
+    return conclude(run, json)
+
+
+def _consult(client: Client, run: int, pending: Pending, seen: int) -> None:
+    """Ask at the terminal, unless another client answers first."""
+    progress(f"{question(pending)}\n{_PROMPTS[pending.need]}")
+    while True:
+        typed = select.select([sys.stdin], [], [], 0.25)[0]
+        reply = sys.stdin.readline().strip() if typed else ""
+        # Checked after reading too: a "y" for this question must not approve a later one.
+        if client.events(seen, run=run).events:
+            return
+        if typed:
+            break
+    if pending.need in ("answer", "choice") and reply:
+        client.answer(run, reply)
+    elif reply.lower() in ("y", "yes"):
+        client.approve(run)
+    else:
+        client.deny(run)

@@ -1,0 +1,128 @@
+"""The entry point: finds the command, runs it, and turns every failure into one line and an exit code."""
+
+import os
+import sys
+from importlib import import_module
+
+import typer
+
+from sideclaw.daemon.cli.output import progress, show
+from sideclaw.daemon.errors import DaemonError
+from sideclaw.edge.errors import EdgeError
+from sideclaw.models.errors import ModelError
+
+FAILED, WRONG_USAGE, NO_DAEMON, INTERRUPTED = 1, 2, 3, 130
+
+# Only the module of the command that was typed is imported, which keeps `status` quick.
+COMMANDS = {
+    "serve": "serve:serve",
+    "status": "status:status",
+    "service install": "service:install",
+    "service uninstall": "service:uninstall",
+    "pair android": "devices:pair_android",
+    "devices list": "devices:list_devices",
+    "devices remove": "devices:remove_device",
+    "gate": "gate:gate",
+    "do": "do:do",
+    "approve": "do:approve",
+    "deny": "do:deny",
+    "answer": "do:answer",
+    "cancel": "do:cancel",
+    "look": "devices:look",
+    "act tap": "act:tap",
+    "act double-tap": "act:double_tap",
+    "act long-press": "act:long_press",
+    "act swipe": "act:swipe",
+    "act drag": "act:drag",
+    "act scroll": "act:scroll",
+    "act type": "act:type_text",
+    "act key": "act:key",
+    "act open": "act:open_app",
+    "act close": "act:close_app",
+    "act link": "act:link",
+    "runs list": "runs:list_runs",
+    "runs show": "runs:show_run",
+    "runs wait": "runs:wait",
+    "events": "runs:events",
+    "secret set": "secrets:set_secret",
+    "secret list": "secrets:list_secrets",
+    "secret remove": "secrets:remove_secret",
+    "models list": "models:list_models",
+    "models pull": "models:pull",
+    "models remove": "models:remove",
+}
+GROUPS = {
+    "service": "Run the daemon as a systemd user service.",
+    "pair": "Connect a phone or a camera, and remember it.",
+    "devices": "The paired devices.",
+    "sources": "The sources that are or were watched.",
+    "act": "Send one action to a device.",
+    "runs": "Requests, and what became of them.",
+    "secret": "Named secrets, typed without being shown or stored elsewhere.",
+    "models": "The local models.",
+}
+
+
+def main() -> None:
+    arguments = sys.argv[1:]
+    try:
+        sys.exit(_application(arguments)(arguments or ["--help"], prog_name="sideclaw", standalone_mode=False))
+    except (KeyboardInterrupt, typer.Abort):
+        sys.exit(INTERRUPTED)
+    except BrokenPipeError:
+        # The reader, such as `head`, has all that it wants; Python would complain when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except Exception as error:
+        code, message, exit_code = _explain(error, arguments)
+        message = " ".join(message.split())
+        if "--json" in arguments:
+            show({"error": {"code": code, "message": message}}, True, "")
+        else:
+            progress(f"sideclaw: {message}")
+        sys.exit(exit_code)
+
+
+def _application(arguments: list[str]) -> typer.Typer:
+    application = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+    application.callback()(_root)
+    typed = {name: place for name, place in COMMANDS.items() if name.split()[:1] == arguments[:1]}
+    groups: dict[str, typer.Typer] = {"": application}
+    for name, place in (typed or COMMANDS).items():
+        group, _, command = name.rpartition(" ")
+        if group not in groups:
+            groups[group] = typer.Typer(help=GROUPS[group], rich_markup_mode=None)
+            application.add_typer(groups[group], name=group)
+        module, function = place.split(":")
+        groups[group].command(command)(getattr(import_module(f"{__package__}.{module}"), function))
+    return application
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(version("sideclaw"))
+        raise typer.Exit
+
+
+def _root(version: bool = typer.Option(False, "--version", callback=_print_version, help="Print the version.")) -> None:
+    """Watch streams, answer questions about them, and operate a phone."""
+
+
+def _explain(error: Exception, arguments: list[str]) -> tuple[str, str, int]:
+    """The code, message and exit code of a failure that a user can mend. Any other is a bug, and is raised again."""
+    from pydantic import ValidationError
+
+    from sideclaw.ipc import NoDaemonError, SideclawError
+    from sideclaw.ipc.wire import first_fault
+
+    if isinstance(error, SideclawError | DaemonError | EdgeError | ModelError):
+        return error.code, str(error), NO_DAEMON if isinstance(error, NoDaemonError) else FAILED
+    if isinstance(error, OSError):
+        return "os_error", f"{error}. Check the path, its permissions and the free disk space.", FAILED
+    command = next((name for name in (" ".join(arguments[:2]), *arguments[:1]) if name in COMMANDS | GROUPS), "")
+    if isinstance(error, typer.TyperException):
+        return "usage", f"{error.format_message().rstrip('.')}. See `sideclaw {command} --help`.", WRONG_USAGE
+    if isinstance(error, ValidationError):
+        return "usage", f"{first_fault(error)}. See `sideclaw {command} --help`.", WRONG_USAGE
+    raise error

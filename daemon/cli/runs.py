@@ -1,0 +1,114 @@
+"""`sideclaw runs` and `events`, and how any run is shown."""
+
+from typing import Annotated
+
+import typer
+
+from sideclaw.daemon.cli.output import Json, progress, show, table
+from sideclaw.ipc import Client, Event, Run
+from sideclaw.ipc.runs import Evidence, Pending
+
+RunId = Annotated[int, typer.Argument(metavar="RUN", help="The run's number.")]
+
+_NEXT = {
+    "approval": "Allow it with `sideclaw approve {run}`, or refuse with `sideclaw deny {run}`.",
+    "answer": "Reply with `sideclaw answer {run} TEXT`.",
+    "choice": "Pick one with `sideclaw answer {run} NUMBER`, or do it by hand and go on with `sideclaw approve {run}`.",
+    "help": "Then go on with `sideclaw approve {run}`.",
+}
+
+
+def list_runs(limit: Annotated[int, typer.Option(help="How many.")] = 20, json: Json = False) -> None:
+    """List the latest runs."""
+    found = Client().runs(limit)
+    rows = ((run.run, f"{run.started:%Y-%m-%d %H:%M}", run.kind, run.status, run.task[:80]) for run in found.runs)
+    show(found, json, table(("run", "started", "kind", "status", "task"), rows, "Nothing has been asked yet."))
+
+
+def show_run(run: RunId, json: Json = False) -> None:
+    """Show a run: each step, who decided it and how sure they were."""
+    found = Client().run(run)
+    rows = (
+        (
+            step.number,
+            step.action,
+            step.decider,
+            "" if step.confidence is None else f"{step.confidence:.0%}",
+            step.state,
+        )
+        for step in found.steps
+    )
+    steps = table(("step", "action", "decider", "sure", "state"), rows, "")
+    show(found, json, "\n".join(filter(None, (f"Run {found.run}: {found.task}", steps, outcome(found)))))
+
+
+def wait(
+    run: RunId,
+    timeout: Annotated[float | None, typer.Option(min=0, help="Give up after this many seconds.")] = None,
+    json: Json = False,
+) -> None:
+    """Wait until a run is over or blocked. Exits 0 only if it is done."""
+    conclude(Client().wait(run, timeout=timeout), json)
+
+
+def events(
+    after: Annotated[int, typer.Option(help="Start after this sequence number.")] = 0,
+    run: Annotated[int | None, typer.Option(help="Only this run's.")] = None,
+    follow: Annotated[bool, typer.Option("--follow", help="Keep printing; with --json, one object a line.")] = False,
+    json: Json = False,
+) -> None:
+    """Print what happened, oldest first, 1,000 events at a time."""
+    if follow:
+        for event in Client().follow(after, run=run):
+            show(event, json, _line(event))
+    else:
+        page = Client().events(after, run=run)
+        show(page, json, "\n".join(map(_line, page.events)))
+
+
+def follow_run(client: Client, run: int, after: int = 0) -> tuple[Run, int]:
+    """Report a run's progress until it is over; return it and its last event's number. Ctrl-C cancels the run."""
+    try:
+        for event in client.follow(after, run=run):
+            after = event.seq
+            if event.type in ("step", "progress"):
+                progress(event.message)
+    except KeyboardInterrupt:
+        client.cancel(run)
+    return client.wait(run), after
+
+
+def conclude(run: Run, as_json: bool) -> None:
+    """Print how a run ended, and exit 1 unless it is done."""
+    if run.error and not as_json:
+        progress(f"sideclaw: {run.error.message}")
+    else:
+        show(run, as_json, outcome(run))
+    if run.status != "done":
+        raise typer.Exit(1)
+
+
+def outcome(run: Run) -> str:
+    if run.pending:
+        return f"Run {run.run} is blocked. {question(run.pending)}\n{_NEXT[run.pending.need].format(run=run.run)}"
+    if run.kind == "ask" and run.over and not run.error:
+        return "\n".join(filter(None, (run.answer, run.reason, *map(_evidence, run.evidence))))
+    lines = [f"{name}: {value.value}" for name, value in run.outputs.items()]
+    ending = f"{run.status.capitalize()}. {run.reason}".strip()
+    if run.kind == "do":
+        ending += f" (run {run.run}, model calls: {run.usage.local_calls} local, {run.usage.host_calls} host)"
+    return "\n".join([*lines, ending])
+
+
+def question(pending: Pending) -> str:
+    return "\n".join([pending.question, *(f"  {n}. {option}" for n, option in enumerate(pending.options, 1))])
+
+
+def _evidence(item: Evidence) -> str:
+    when = f"{item.time:%Y-%m-%d %H:%M:%S}" if item.time else f"{item.t:.2f} s"
+    return f"  {item.source} at {when}: {item.frame}"
+
+
+def _line(event: Event) -> str:
+    about = f"run {event.run}" if event.run else event.source or ""
+    return f"{event.seq:>5} {event.time:%Y-%m-%d %H:%M:%S} {about} {event.type}: {event.message}"

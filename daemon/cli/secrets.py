@@ -1,0 +1,27 @@
+"""`sideclaw secret`."""
+
+import getpass
+import sys
+
+from sideclaw.daemon.cli.output import Json, show
+from sideclaw.ipc import Client
+
+
+def set_secret(name: str, json: Json = False) -> None:
+    """Store a secret, read from the terminal or stdin so that it stays out of the shell's history."""
+    if sys.stdin.isatty():
+        value = getpass.getpass(f"Value of {name}: ")
+    else:
+        value = sys.stdin.buffer.read().decode("utf-8-sig").strip("\r\n")
+    show(Client().set_secret(name, value), json, f"Stored. Write {{{{secret:{name}}}}} where it is to be typed.")
+
+
+def list_secrets(json: Json = False) -> None:
+    """List the secrets' names."""
+    found = Client().secrets()
+    show(found, json, "\n".join(found.secrets) or "No secrets are stored.")
+
+
+def remove_secret(name: str, json: Json = False) -> None:
+    """Delete a secret."""
+    show(Client().remove_secret(name), json, f"Removed {name}.")
