@@ -9,6 +9,7 @@ class Code(StrEnum):
     NOT_VIDEO = auto()
     UNREACHABLE = auto()
     BAD_FRAME = auto()
+    BAD_LOCATION = auto()
     # Reaching a device
     NO_ADB = auto()
     PAIRING_FAILED = auto()

@@ -1,0 +1,84 @@
+"""The hand-over between the thread that gets a live source's frames and the thread that reads them."""
+
+import time
+from collections import deque
+from threading import Condition
+
+from av import VideoFrame
+
+from sideclaw.edge.streams.source import Frame, Gap, Still
+
+TICK = 0.1
+"""Seconds that a reader waits for news before it looks at its stop event again."""
+
+
+class Feed:
+    """Puts news on one clock, and keeps only the newest frame for a reader that is busy.
+
+    A gap is never dropped, nor the frame before it. So at most three things wait: a frame, a gap and a frame.
+    """
+
+    def __init__(self) -> None:
+        self._changed = Condition()
+        self._waiting: deque[Frame | Still | Gap] = deque()
+        self._origin: float | None = None
+        self._heard = time.monotonic()
+        self._showing: tuple[VideoFrame, int] | None = None
+        self._in_gap = False
+
+    @property
+    def silence(self) -> float:
+        """Seconds since the last sign of life."""
+        return time.monotonic() - self._heard
+
+    def show(self, picture: VideoFrame, rotation: int = 0) -> None:
+        with self._changed:
+            self._heard, self._showing, self._in_gap = time.monotonic(), (picture, rotation), False
+            if self._origin is None:
+                self._origin = self._heard
+            if self._waiting and not isinstance(self._waiting[-1], Gap):
+                self._waiting.pop()
+            self._put(Frame(self._t(), picture, rotation, time.time()))
+
+    def hold(self) -> None:
+        """The source is well, and its last picture is still showing."""
+        with self._changed:
+            if self._showing is None:
+                return
+            if self._in_gap:
+                self.show(*self._showing)
+                return
+            self._heard = time.monotonic()
+            if not self._waiting:
+                self._put(Still(self._t()))
+
+    def lose(self, reason: str) -> None:
+        """Nothing has been seen since the last sign of life. One outage is one gap, however often this is called."""
+        with self._changed:
+            if self._in_gap:
+                return
+            self._in_gap = True
+            if any(isinstance(item, Gap) for item in self._waiting):
+                # The reader has slept through a whole reconnection: to it, that is one outage.
+                self._waiting.pop()
+            else:
+                self._put(Gap(self._t(), time.time() - self.silence, reason))
+
+    def take(self) -> Frame | Still | Gap | None:
+        """The oldest news, or None after a tick without any."""
+        with self._changed:
+            if not self._changed.wait_for(lambda: self._waiting, TICK):
+                return None
+            self._changed.notify_all()
+            return self._waiting.popleft()
+
+    def wait_until_read(self, seconds: float) -> None:
+        with self._changed:
+            self._changed.wait_for(lambda: not self._waiting, seconds)
+
+    def _t(self) -> float:
+        return 0.0 if self._origin is None else self._heard - self._origin
+
+    def _put(self, item: Frame | Still | Gap) -> None:
+        self._waiting.append(item)
+        self._changed.notify_all()

@@ -1,0 +1,71 @@
+"""Where a stream is, as a person writes it, and how to speak of it without its secrets."""
+
+import re
+from dataclasses import dataclass, field
+from enum import StrEnum, auto
+from urllib.parse import quote
+
+from sideclaw.edge.errors import Code, StreamError
+
+LONGEST = 4096
+
+_URL = re.compile(r"([a-z][a-z0-9+.-]*)://(.*)", re.IGNORECASE | re.DOTALL)
+_HOST = re.compile(r"(?P<name>\[[0-9a-f:.]+\]|[\w.-]+)(:\d{1,5})?(?=[/?]|$)", re.IGNORECASE)
+_ADDRESS = re.compile(r"\[.*\]|\d+(\.\d+){3}|localhost")
+_STRAY_PERCENT = re.compile(r"%(?![0-9a-f]{2})", re.IGNORECASE)
+_CAMERA_NODE = re.compile(r"/dev/(video\d+|v4l/.+)")
+
+
+class Kind(StrEnum):
+    FILE = auto()
+    HTTP = auto()
+    RTSP = auto()
+    RTSP_UDP = auto()
+    V4L2 = auto()
+    X11 = auto()
+
+
+_SCHEMES = {"http": Kind.HTTP, "https": Kind.HTTP, "rtsp": Kind.RTSP, "rtsps": Kind.RTSP, "rtsp+udp": Kind.RTSP_UDP}
+
+
+@dataclass(frozen=True)
+class Location:
+    kind: Kind
+    target: str = field(repr=False)
+    """What FFmpeg opens. It may hold a password, so it goes nowhere else."""
+    shown: str
+    """Of a URL, only the scheme and host: cameras also take passwords in the path and the query."""
+
+
+def locate(text: str) -> Location:
+    """Read a path, a URL, `/dev/videoN` or `x11:DISPLAY`, without touching what it names."""
+    if len(text) > LONGEST or "\0" in text:
+        raise StreamError(Code.BAD_LOCATION, f"That is no path or URL. Give one of at most {LONGEST} characters.")
+    if url := _URL.fullmatch(text):
+        return _locate_url(url[1].lower(), url[2])
+    if text.startswith("x11:"):
+        return Location(Kind.X11, text.removeprefix("x11:"), text)
+    return Location(Kind.V4L2 if _CAMERA_NODE.fullmatch(text) else Kind.FILE, text, text)
+
+
+def _locate_url(scheme: str, rest: str) -> Location:
+    if scheme not in _SCHEMES:
+        raise StreamError(Code.BAD_LOCATION, f"{scheme}:// is not supported. Use one of: {', '.join(_SCHEMES)}.")
+    # People paste passwords unescaped, so any "@" may be the one that ends the credentials.
+    starts = [0, *(at.end() for at in re.finditer("@", rest))]
+    hosts = [host for start in starts if (host := _HOST.match(rest, start))]
+    if not hosts:
+        raise StreamError(Code.BAD_LOCATION, f"The URL names no host. Write it as {scheme}://USER:PASSWORD@HOST/PATH.")
+    addresses = [host for host in hosts if _ADDRESS.fullmatch(host["name"]) and "=" not in rest[: host.start()]]
+    host = (addresses or hosts)[0]
+    credentials = _escape(rest[: host.start() - 1], safe=":") + "@" if host.start() else ""
+    path = quote(rest[host.end() :], safe="/?&=%:;,@!$'()*+[]")
+    # Where the host is a guess, it could be a piece of the password.
+    shown = host[0] if addresses or len(hosts) == 1 else "..."
+    target = f"{scheme.removesuffix('+udp')}://{credentials}{host[0]}{path}"
+    return Location(_SCHEMES[scheme], target, f"{scheme}://{shown}")
+
+
+def _escape(text: str, safe: str) -> str:
+    """Percent-encode `text`, leaving its escapes alone unless a stray "%" shows that it has none."""
+    return quote(text, safe=safe if _STRAY_PERCENT.search(text) else safe + "%")

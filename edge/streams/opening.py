@@ -1,0 +1,36 @@
+"""From a location to the right kind of source."""
+
+from av.container import InputContainer
+
+from sideclaw.edge.streams.cameras import Camera, connect
+from sideclaw.edge.streams.files import FileSource
+from sideclaw.edge.streams.live import LiveSource, Timing
+from sideclaw.edge.streams.locations import Kind, locate
+from sideclaw.edge.streams.source import Source
+
+_USUAL = Timing()
+
+
+def open_source(location: str, timing: Timing = _USUAL) -> Source:
+    """The source at a path, a URL, `/dev/videoN` or `x11:DISPLAY`. Raises StreamError if it cannot be read now."""
+    place = locate(location)
+    if place.kind is Kind.FILE:
+        return FileSource(place.target)
+    container = connect(place, timing)
+    if place.kind is Kind.HTTP and _ends(container):
+        container.close()
+        return FileSource(place.target)
+    return LiveSource(Camera(place, timing, container), timing)
+
+
+def open_camera(location: str, timing: Timing = _USUAL) -> Source:
+    """The source at a location that is known to be live. If it is down, it begins with a gap."""
+    return LiveSource(Camera(locate(location), timing), timing)
+
+
+def _ends(container: InputContainer) -> bool:
+    name = container.format.name
+    if name == "mpjpeg":
+        return False
+    # A playlist has a size of its own, whether or not its video ends.
+    return bool(container.duration or (name not in ("hls", "dash") and container.size))
