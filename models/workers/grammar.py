@@ -1,0 +1,50 @@
+"""Greedy choice among the tokens that a JSON schema allows next."""
+
+import ctypes
+import json
+from collections.abc import Mapping
+
+import llama_cpp
+import numpy as np
+from llama_cpp.llama_grammar import json_schema_to_gbnf
+from numpy.typing import NDArray
+
+from sideclaw.models.errors import Code, ModelError
+from sideclaw.models.workers.context import Logits
+from sideclaw.models.workers.vocabulary import Vocabulary
+
+_CANDIDATE = np.dtype([("id", np.int32), ("logit", np.float32), ("p", np.float32)])
+
+
+class Grammar:
+    def __init__(self, schema: Mapping[str, object], vocabulary: Vocabulary) -> None:
+        refusal = ModelError(Code.BAD_INPUT, "llama.cpp cannot follow this JSON schema. Use a simpler one.")
+        try:
+            rules = json_schema_to_gbnf(json.dumps(schema))
+        except Exception as error:  # The converter has no error of its own.
+            raise refusal from error
+        self._sampler = llama_cpp.llama_sampler_init_grammar(vocabulary.handle, rules.encode(), b"root")
+        if not self._sampler:
+            raise refusal
+
+    def pick(self, logits: Logits) -> int:
+        # Testing the whole vocabulary costs more than a forward pass, and the model's own choice is usually allowed.
+        token = self._best(np.array([logits.argmax()]), logits)
+        if token is None:
+            token = self._best(np.arange(len(logits)), logits)
+        if token is None:
+            raise ModelError(Code.BAD_REPLY, "No answer can fit the JSON schema. Use a simpler one.")
+        llama_cpp.llama_sampler_accept(self._sampler, token)
+        return token
+
+    def close(self) -> None:
+        llama_cpp.llama_sampler_free(self._sampler)
+
+    def _best(self, tokens: NDArray[np.intp], logits: Logits) -> int | None:
+        candidates = np.zeros(len(tokens), _CANDIDATE)
+        candidates["id"], candidates["logit"] = tokens, logits[tokens]
+        data = candidates.ctypes.data_as(llama_cpp.llama_token_data_p)
+        array = llama_cpp.llama_token_data_array(data, len(tokens), -1, False)
+        llama_cpp.llama_sampler_apply(self._sampler, ctypes.pointer(array))
+        best = candidates[candidates["logit"].argmax()]
+        return int(best["id"]) if np.isfinite(best["logit"]) else None

@@ -1,0 +1,118 @@
+"""A chat model on llama.cpp."""
+
+import json
+import os
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from statistics import fmean
+from threading import Event, Lock
+
+import llama_cpp
+import numpy as np
+
+from sideclaw.models.chat import Choice, Message, Reply, Usage
+from sideclaw.models.errors import Code, ModelError
+from sideclaw.models.jobs import Choose, Complete, Control, Setup
+from sideclaw.models.lettering import choice_from
+from sideclaw.models.workers.context import Context, Logits, length
+from sideclaw.models.workers.grammar import Grammar
+from sideclaw.models.workers.projector import Item, Projector
+from sideclaw.models.workers.template import Part, Template
+from sideclaw.models.workers.vocabulary import Vocabulary
+
+_MOST_CHARACTERS_A_TOKEN = 32
+
+
+class Worker:
+    def __init__(self, setup: Setup) -> None:
+        self._name = setup.name
+        self._busy = Lock()
+        self._stop = Event()
+        model = _load(setup)
+        vocabulary = self._vocabulary = Vocabulary(model)
+        source = llama_cpp.llama_model_chat_template(model, None)
+        bos, eos = vocabulary.name(vocabulary.bos), vocabulary.name(vocabulary.eos)
+        self._template = Template(source.decode() if source else None, vocabulary.controls, bos, eos)
+        self._projector = (
+            Projector(setup.files[1], model, vocabulary, setup.threads, self._stopped) if setup.files[1:] else None
+        )
+        self._context = Context(model, setup, vocabulary.size, self._projector, self._stopped)
+
+    def run(self, job: Complete | Choose, control: Control) -> Reply | Choice:
+        with self._busy:
+            self._stop = control.stop
+            return self._choose(job) if isinstance(job, Choose) else self._complete(job)
+
+    def _stopped(self) -> bool:
+        return self._stop.is_set()
+
+    def _choose(self, job: Choose) -> Choice:
+        prompt = self._prompt(job.messages)
+        logits = self._context.start(prompt)
+        scores = [_log_sum_exp(logits[self._vocabulary.letters[letter]]) for letter in job.letters]
+        return choice_from(scores, _usage(job.messages, length(prompt) + 1))
+
+    def _complete(self, job: Complete) -> Reply:
+        if job.schema is None:
+            return self._generate(job, lambda logits: int(logits.argmax()))
+        with closing(Grammar(job.schema, self._vocabulary)) as grammar:
+            reply = self._generate(job, grammar.pick)
+        try:
+            # The grammar lets a raw line break into a string, which JSON does not.
+            value = json.loads(reply.text, strict=False)
+        except ValueError:
+            message = f"{self._name} did not finish its JSON in {job.max_tokens} tokens. Ask for less, or allow more."
+            raise ModelError(Code.BAD_REPLY, message) from None
+        return Reply(json.dumps(value, ensure_ascii=False), reply.usage, reply.logprob)
+
+    def _generate(self, job: Complete, pick: Callable[[Logits], int]) -> Reply:
+        prompt = self._prompt(job.messages)
+        tokens: list[int] = []
+        logprobs: list[float] = []
+        while len(tokens) < job.max_tokens:
+            logits = self._context.advance(tokens[-1]) if tokens else self._context.start(prompt)
+            token = pick(logits)
+            if self._vocabulary.ends_reply(token):
+                break
+            tokens.append(token)
+            logprobs.append(float(logits[token]) - _log_sum_exp(logits))
+        text, last = self._vocabulary.decode(tokens), job.messages[-1]
+        # After a start that was given, the first space joins the two.
+        joins = last.role == "assistant" and last.text[-1:].strip()
+        usage = _usage(job.messages, length(prompt) + len(tokens))
+        return Reply(text.rstrip() if joins else text.strip(), usage, fmean(logprobs) if logprobs else None)
+
+    def _prompt(self, messages: Sequence[Message]) -> list[Item]:
+        if sum(len(message.text) for message in messages) > self._context.size * _MOST_CHARACTERS_A_TOKEN:
+            raise self._context.overflow("far more")
+        items = [item for part in self._template.lay_out(messages) for item in self._items(part)]
+        if self._vocabulary.wants_bos and items[0] != self._vocabulary.bos:
+            items.insert(0, self._vocabulary.bos)
+        return items
+
+    def _items(self, part: Part) -> Sequence[Item]:
+        if isinstance(part, bytes):
+            assert self._projector is not None
+            return self._projector.items(part)
+        return self._vocabulary.encode(part) if isinstance(part, str) else [part]
+
+
+def _load(setup: Setup) -> llama_cpp.llama_model_p:
+    llama_cpp.llama_backend_init()
+    params = llama_cpp.llama_model_default_params()
+    # llama.cpp repacks the weights for this processor; mapped as well, they would be resident twice.
+    params.load_mode = llama_cpp.LLAMA_LOAD_MODE_NONE
+    if model := llama_cpp.llama_model_load_from_file(os.fsencode(setup.files[0]), params):
+        return model
+    raise ModelError(
+        Code.NO_MODEL, f"llama.cpp cannot load {setup.files[0]}. Check that it is a whole GGUF model, or pull it again."
+    )
+
+
+def _log_sum_exp(logits: Logits) -> float:
+    top = logits.max()
+    return float(top + np.log(np.exp(logits - top).sum()))
+
+
+def _usage(messages: Sequence[Message], tokens: int) -> Usage:
+    return Usage(local_calls=1, tokens=tokens, frames_sent=sum(len(message.images) for message in messages))
