@@ -4,11 +4,14 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from threading import Event
-from typing import Generic, Literal, TypeVar
+from typing import TYPE_CHECKING, Generic, Literal, TypeVar
 
 from sideclaw.models.chat import Choice, Message, Reply
 from sideclaw.models.errors import Code, ModelError
 from sideclaw.models.presets import Recipe
+
+if TYPE_CHECKING:  # It imports numpy, which listing the store does not need.
+    from sideclaw.models.text import Line
 
 Result = TypeVar("Result")
 
@@ -49,7 +52,7 @@ class Embed(Job[list[bytes]]):
 
 
 @dataclass(frozen=True)
-class Read(Job[list[tuple[str, tuple[int, int, int, int], float]]]):
+class Read(Job[list["Line"]]):
     image: bytes
 
 

@@ -122,7 +122,7 @@ class LocalReader:
 
     def read(self, image: bytes, caller: Caller) -> list[Line]:
         setup = Setup("ocr", "ocr", threads=self._machine.threads)
-        return [Line(*line) for line in self._machine.infer(setup, self._EXPECTED_MB, Read(image), caller)]
+        return self._machine.infer(setup, self._EXPECTED_MB, Read(image), caller)
 
 
 class LocalEmbedder:

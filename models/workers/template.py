@@ -37,7 +37,8 @@ class Template:
         parts: list[Part] = []
         # Neighbouring texts are joined, because a tokenizer puts the template's space and the next word in one token.
         for is_text, run in groupby(self._parts(messages), lambda part: isinstance(part, str)):
-            parts += ["".join(map(str, run))] if is_text else run
+            pieces = list(run)
+            parts += ["".join(map(str, pieces))] if is_text else pieces
         return [part for part in parts if part != ""]
 
     def _parts(self, messages: Sequence[Message]) -> Iterator[Part]:

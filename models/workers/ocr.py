@@ -1,0 +1,106 @@
+"""OCR with RapidOCR's detector and recogniser.
+
+Lines are found in a reduced picture, where most of the cost lies, and read from the full one, which keeps small type
+and the spaces between words. Screens and cameras are upright, so the angle classifier is left out.
+"""
+
+import threading
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnxruntime
+import rapidocr
+from PIL import Image
+from rapidocr.ch_ppocr_det import TextDetector
+from rapidocr.ch_ppocr_rec import TextRecInput, TextRecognizer
+from rapidocr.utils.process_img import get_rotate_crop_image
+
+from sideclaw.models.jobs import Control, Read, Setup
+from sideclaw.models.text import Line
+from sideclaw.models.workers.pictures import decode
+
+_DETECTION_PIXELS = 450_000
+_DETECTION_STEP = 32
+_LONGEST_SIDE = 4096
+_LEAST_CONFIDENCE = 0.5
+
+
+class _Settings(dict[str, Any]):
+    """RapidOCR reads its settings both as keys and as attributes."""
+
+    __getattr__ = dict.get
+
+
+class _Engine:
+    def __init__(self, threads: int) -> None:
+        self._detect = TextDetector(
+            _settings("det", threads, limit_type="max", limit_side_len=_LONGEST_SIDE, use_dilation=True)
+        )
+        # One line at a time, at its own width: a batch is padded to its widest, and by default to 320 pixels.
+        self._recognise = TextRecognizer(
+            _settings("rec", threads, lang_type=rapidocr.LangRec.CH, rec_batch_num=1, rec_img_shape=[3, 48, 48])
+        )
+
+    def lines(self, image: Image.Image, control: Control) -> Iterator[Line]:
+        scale = min(1, (_DETECTION_PIXELS / (image.width * image.height)) ** 0.5, _LONGEST_SIDE / max(image.size))
+        width, height = (max(1, round(side * scale / _DETECTION_STEP)) * _DETECTION_STEP for side in image.size)
+        found = self._detect(_bgr(image.resize((width, height), Image.Resampling.BILINEAR))).boxes
+        pixels = _bgr(image)
+        for corners in () if found is None else found:
+            control.check()
+            corners = (corners * (image.width / width, image.height / height)).astype(np.float32)
+            result = self._recognise(TextRecInput(get_rotate_crop_image(pixels, corners)))
+            text, confidence = result.txts[0].strip(), float(result.scores[0])
+            if text and confidence >= _LEAST_CONFIDENCE:
+                left, top = map(round, corners.min(axis=0).tolist())
+                right, bottom = map(round, corners.max(axis=0).tolist())
+                yield Line(text, (left, top, right, bottom), confidence)
+
+
+class Worker:
+    def __init__(self, setup: Setup) -> None:
+        self._threads = setup.threads
+        self._engines: dict[int, _Engine] = {}
+
+    def run(self, job: Read, control: Control) -> list[Line]:
+        image = decode(job.image)
+        # A session's threads have the priority of the thread that made it, so each of ours makes its own.
+        thread = threading.get_ident()
+        if thread not in self._engines:
+            self._engines[thread] = _Engine(self._threads)
+        return _in_reading_order(list(self._engines[thread].lines(image, control)))
+
+
+def _settings(stage: str, threads: int, **settings: object) -> _Settings:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.enable_cpu_mem_arena = False
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    # The model in the wheel. Left to find its own, RapidOCR may download one.
+    model = max(Path(rapidocr.__file__).parent.glob(f"models/*_{stage}_*.onnx"))
+    session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+    return _Settings(engine_type=rapidocr.EngineType.ONNXRUNTIME, session=session, **settings)
+
+
+def _bgr(image: Image.Image) -> Any:
+    return np.frombuffer(image.tobytes("raw", "BGR"), np.uint8).reshape(image.height, image.width, 3)
+
+
+def _in_reading_order(lines: list[Line]) -> list[Line]:
+    rows: list[list[Line]] = []
+    for line in sorted(lines, key=_middle):
+        if rows and _level(rows[-1][0], line):
+            rows[-1].append(line)
+        else:
+            rows.append([line])
+    return [line for row in rows for line in sorted(row, key=lambda line: line.box[0])]
+
+
+def _middle(line: Line) -> float:
+    return (line.box[1] + line.box[3]) / 2
+
+
+def _level(upper: Line, lower: Line) -> bool:
+    return lower.box[1] <= _middle(upper) and _middle(lower) <= upper.box[3]
