@@ -100,8 +100,6 @@ class Situation:
     """The blackboard: the run's inputs, the person's answers, and what was read."""
     apps: Sequence[App] = ()
     leads: Mapping[int, Sequence[str]] = field(default_factory=dict)
-    """For an element's index, the labels that earlier runs found behind it."""
-    leads: Mapping[int, Sequence[str]] = field(default_factory=dict)
     """From the app map: for an element's index, the labels known to lie behind it."""
 
 

@@ -1,0 +1,90 @@
+"""The local decider: plain steps first, then the ranker, and the model only where the ranker is unsure."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from importlib.resources import files
+
+from sideclaw.daemon.agent.local import apps, forms
+from sideclaw.daemon.agent.local.evidence import Progress, assess
+from sideclaw.daemon.agent.local.plain import plain_step
+from sideclaw.daemon.agent.local.ranker import NOTHING_FITS, Candidate, Offer, Weights, chances, shipped_weights
+from sideclaw.daemon.agent.moves import Decision, Fill, GiveUp, Perform, Situation, Who
+from sideclaw.edge.devices.actions import OpenApp
+from sideclaw.models.chat import Caller, ChatModel, Message, Usage
+from sideclaw.models.text import Embedder
+
+SURE = 0.8
+"""From this confidence up, a step is not passed up."""
+PLAIN = 0.95
+SHORTLIST = 6
+OPTIONS = 4
+
+
+def _prompt(name: str) -> Message:
+    return Message("system", files(__package__).joinpath(name).read_text(encoding="utf-8").strip())
+
+
+class LocalDecider:
+    def __init__(self, embedder: Embedder, model: ChatModel, weights: Weights | None = None) -> None:
+        self._embedder, self._model = embedder, model
+        self._weights = weights or shipped_weights()
+
+    def decide(self, situation: Situation, caller: Caller) -> Decision:
+        progress = assess(situation)
+        if step := plain_step(progress, situation):
+            sure = not isinstance(step[0], GiveUp)
+            return Decision(step[0], Who.RANKER, PLAIN if sure else None, sure, step[1])
+        if decision := self._change_app(progress, situation) or self._get_value(progress, caller):
+            return decision
+        candidates, usage = Offer(progress, situation.leads, self._embedder).candidates(), Usage()
+        if chances(candidates, self._weights)[0][1] < SURE:
+            candidates, usage = self.consult(candidates, progress, caller)
+        ranked = chances(candidates, self._weights)
+        best, chance = ranked[0]
+        move = GiveUp(f"{NOTHING_FITS.reason} {progress.shortfall}") if best.move is NOTHING_FITS else best.move
+        shortlist = tuple(each.move for each, _ in ranked if each.move is not NOTHING_FITS)[:SHORTLIST]
+        who = Who.RANKER if usage == Usage() else Who.LOCAL
+        sure = chance >= SURE and best.move is not NOTHING_FITS
+        return Decision(move, who, chance, sure, best.caption, usage, shortlist)
+
+    def consult(
+        self, candidates: Sequence[Candidate], progress: Progress, caller: Caller
+    ) -> tuple[list[Candidate], Usage]:
+        """The candidates, with the model's opinion of the best few as one more signal."""
+        ranked = [each for each, _ in chances(candidates, self._weights)]
+        options = [each for each in ranked if each.move is not NOTHING_FITS][:OPTIONS]
+        if len(options) < 2:
+            return ranked, Usage()
+        steps = ", ".join(f'"{each.caption[:24]}"' for each in progress.stretch.touched[-3:]) or "nothing"
+        question = Message("user", f"Request: {progress.stretch.clause.text[:300]}\nTapped so far: {steps}")
+        choice = self._model.choose([_prompt("choose.txt"), question], [each.caption for each in options], caller)
+        logprobs = choice.logprobs or [0 if index == choice.index else -2 for index in range(len(options))]
+        mean = sum(logprobs) / len(logprobs)
+        heard = [replace(e, signals={**e.signals, "model": p - mean}) for e, p in zip(options, logprobs, strict=True)]
+        return heard + [each for each in ranked if each not in options], choice.usage
+
+    def _change_app(self, progress: Progress, situation: Situation) -> Decision | None:
+        stretch = progress.stretch
+        if stretch.deeds or not situation.apps or not progress.missing or progress.unsaved:
+            return None
+        front = next((app for app in situation.apps if app.id == situation.screen.app), None)
+        best = apps.named_as_place(stretch.clause, situation.apps) or max(
+            situation.apps, key=lambda app: apps.claim(app, stretch.clause)
+        )
+        if front is best or (front and not apps.belongs_elsewhere(stretch.clause, stretch.page, front, best)):
+            return None
+        sure = apps.claim(best, stretch.clause) > 0
+        return Decision(
+            Perform(OpenApp(best.id, fresh=True)), Who.RANKER, 0.9 if sure else 0.1, sure, f"open {best.name}"
+        )
+
+    def _get_value(self, progress: Progress, caller: Caller) -> Decision | None:
+        if not (lack := forms.lacking(progress.stretch)):
+            return None
+        field, ask = lack
+        if not forms.asks_to_compose(progress.stretch):
+            return Decision(ask, Who.RANKER, PLAIN, True, f"the request gives no {ask.name}")
+        wish = Message("user", progress.stretch.clause.text)
+        reply = self._model.complete([_prompt("compose.txt"), wish], caller, max_tokens=80)
+        fill = Fill(field.element, reply.text.strip().strip('"'), composed=True)
+        return Decision(fill, Who.LOCAL, None, False, "write the text that the request asks for", reply.usage)

@@ -1,0 +1,128 @@
+"""Which value goes into which field."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from sideclaw.daemon.agent.local.page import Control, Role
+from sideclaw.daemon.agent.local.request import Intent, Part, Slot
+from sideclaw.daemon.agent.local.stretch import Stretch
+from sideclaw.daemon.agent.local.words import FIELDS, SIGNS, Terms, found, says, speaks_of, squeezed, terms
+from sideclaw.daemon.agent.moves import Ask
+from sideclaw.daemon.agent.values import Kind, kind_of
+
+_SHAPED = (Kind.EMAIL, Kind.PHONE, Kind.URL)
+_GOOD = 0.5
+
+
+@dataclass(frozen=True)
+class Entry:
+    field: Control
+    slot: Slot
+    fit: float
+    """From 0 to 1."""
+
+
+def entries(stretch: Stretch) -> list[Entry]:
+    """The best field for each value that is still to be typed, in the order of the form."""
+    filled = {d.control.key for d in stretch.deeds if d.typed and d.control and d.after.place == stretch.page.place}
+    shown = stretch.page.having(Role.FIELD, Role.SEARCH)
+    fields = [
+        each
+        for each in shown
+        if not (each.key in filled and squeezed(each.element.text) in map(squeezed, stretch.typed))
+    ]
+    slots = [piece for slot in stretch.pending for piece in _pieces(slot, shown) if not stretch.entered(piece)]
+    pairs = [Entry(field, slot, _fit(field, slot, stretch, shown)) for slot in slots for field in fields]
+    chosen: list[Entry] = []
+    for pair in sorted(pairs, key=lambda each: -each.fit):
+        free = all(pair.field != other.field and pair.slot != other.slot for other in chosen)
+        if pair.fit > 0 and free and squeezed(pair.field.element.text) != squeezed(pair.slot.text):
+            chosen.append(pair)
+    return sorted(chosen, key=lambda each: each.field.element.index)
+
+
+def _about(field: Control) -> Terms:
+    # What a field holds says nothing of what it is for, unless it is short enough to be its hint.
+    return terms(f"{field.label if len(field.label) < 30 else ''} {field.detail} {field.name}")
+
+
+def _pieces(slot: Slot, fields: list[Control]) -> Iterator[Slot]:
+    """A form may want a person's name in two fields, or a file's name without its extension."""
+    first, _, last = slot.text.rpartition(" ")
+    stem, _, extension = slot.text.rpartition(".")
+    if slot.part is Part.TITLE and first and any(speaks_of(_about(each), FIELDS["surname"]) for each in fields):
+        yield replace(slot, text=first, cue=terms("first given"))
+        yield replace(slot, text=last, cue=terms(" ".join(FIELDS["surname"])))
+    elif stem and any(each.element.text.lstrip(".") == extension for each in fields):
+        yield Slot(stem, Part.TITLE, slot.cue)
+    else:
+        yield slot
+
+
+def _fit(field: Control, slot: Slot, stretch: Stretch, fields: list[Control]) -> float:
+    about, kind = _about(field), kind_of(slot.text)
+    if field.element.password or speaks_of(about, FIELDS["secret"]):
+        return float(slot.part is Part.SECRET or speaks_of(slot.cue, FIELDS["secret"]))
+    if slot.part is Part.SECRET:
+        return 0.6 if found(slot.cue, about) else 0
+    searches = field.role is Role.SEARCH
+    if slot.part is Part.QUERY:
+        return 1 if searches else 0.6 * (stretch.did("search") is not None and field.element.focused)
+    if searches or slot.part is Part.SUBJECT:
+        return 0.3 * (searches and slot.part in (Part.SUBJECT, Part.PARTY))
+    takes = next(
+        (each for each in _SHAPED if speaks_of(about, FIELDS[each]) or kind_of(field.element.text) is each), None
+    )
+    addressed = slot.part is Part.PARTY and (says(field.label, ["to"]) or says(field.name, ["to"]))
+    if addressed or (kind is takes and slot.part is not Part.BODY):
+        return 1
+    for_part = speaks_of(about, FIELDS.get(slot.part, ()))
+    cued = bool(found([term for term in slot.cue if term not in stretch.app_terms], about))
+    if slot.part is Part.PARTY:
+        return 0.8 * (for_part and not speaks_of(about, FIELDS["body"]))
+    alone = sum(each.role is Role.FIELD for each in fields) == 1
+    if stretch.clause.intent is Intent.CREATE and not stretch.did("create", "fab") and not _blank(field):
+        return 0
+    numeric = kind is Kind.NUMBER and kind_of(field.element.text) is Kind.NUMBER
+    other = takes or any(speaks_of(about, FIELDS[part]) for part in (Part.TITLE, Part.BODY) if part is not slot.part)
+    fit = 0.2 + 0.5 * for_part + 0.3 * cued + 0.3 * numeric + 0.2 * alone + 0.1 * field.element.focused
+    return min(1, max(0, fit - 0.3 * bool(other and not for_part and not cued)))
+
+
+def _blank(field: Control) -> bool:
+    """Android reports an empty field's hint as its text, so a text that is also in its name is taken for one."""
+    element = field.element
+    return element.text in ("", element.hint) or bool(found(terms(element.text), terms(field.name)))
+
+
+def lacking(stretch: Stretch) -> tuple[Control, Ask] | None:
+    """A field that has to be filled although the request gives nothing for it, and the question to put."""
+    clause = stretch.clause
+    fields = stretch.page.having(Role.FIELD)
+    if stretch.pending and clause.intent is not Intent.SEND:
+        return None
+    needs = {
+        Intent.SEND: [(Part.PARTY, "recipient", "Who is it for?"), (Part.BODY, "message", "What should it say?")],
+        Intent.CREATE: [(Part.BODY, "text", "What should it say?"), (Part.TITLE, "name", "What should it be called?")],
+    }.get(clause.intent, [])
+    if clause.verb == "rename" and stretch.did("rename"):
+        needs = [(Part.TITLE, "name", "What should it be called?")]
+    if clause.intent is Intent.CREATE and (clause.slots or stretch.typed or not stretch.did("create", "fab")):
+        return None
+    for part, name, question in needs:
+        given = clause.slots_for(part) or (part is Part.BODY and (clause.slots_for(Part.TITLE) or _written(stretch)))
+        fits = [each for each in fields if _fit(each, Slot("", part), stretch, fields) >= _GOOD]
+        if fits and not given and not any(slot.part is Part.PARTY for slot in stretch.pending):
+            return fits[0], Ask(name, question)
+    return None
+
+
+def _written(stretch: Stretch) -> bool:
+    return any(getattr(deed.move, "composed", False) for deed in stretch.deeds)
+
+
+def asks_to_compose(stretch: Stretch) -> bool:
+    wording = stretch.clause.wording
+    topic = re.search(r"(?i)\b(?:about|asking|thanking|wishing|inviting|telling)\b", wording)
+    return speaks_of(terms(wording), SIGNS["composing"]) or bool(topic and says(wording, ["write", "compose", "draft"]))

@@ -1,0 +1,226 @@
+"""Reads a screen as a person would: a page of controls, each with a label and a role."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import StrEnum, auto
+from functools import cached_property
+
+from sideclaw.daemon.agent.local.words import CONTROLS, FIELDS, SIGNS, Terms, says, speaks_of, spelt_out, terms, words
+from sideclaw.edge.devices.screen import Element, Screen
+
+_LISTS = ("ListView", "GridView", "RecyclerView")
+_WHEELS = ("NumberPicker", "WheelView", "WheelPicker")
+_DIALOG_IDS = ("alertTitle", "parentPanel", "buttonPanel")
+_OVERLAYS = ("com.android.systemui", "inputmethod", "keyboard", "honeyboard", "swiftkey")
+MAX_CONTROLS = 200
+MAX_LABEL = 200
+
+
+class Role(StrEnum):
+    FIELD = auto()
+    SEARCH = auto()
+    SWITCH = auto()
+    OPTION = auto()
+    TAB = auto()
+    CONFIRM = auto()
+    CANCEL = auto()
+    UP = auto()
+    OVERFLOW = auto()
+    SETTINGS = auto()
+    PLAIN = auto()
+
+
+@dataclass(frozen=True)
+class Control:
+    element: Element
+    """What to touch."""
+    receiver: Element
+    role: Role
+    label: str
+    """For a field, what it is for, as far as the screen says."""
+    detail: str = ""
+    """The rest of its row, such as a setting's present value."""
+    name: str = ""
+    """The developer's name for it, as words."""
+    on: bool | None = None
+    """Whether a switch, an option or a tab is the chosen one."""
+
+    @property
+    def caption(self) -> str:
+        return self.label or self.name
+
+    @property
+    def terms(self) -> Terms:
+        return terms(self.caption)
+
+    @property
+    def all_terms(self) -> Terms:
+        return terms(f"{self.label} {self.detail} {self.name}")
+
+    @property
+    def verbs(self) -> Terms:
+        """Where it may say what it does. A row's detail is content, and says nothing of that."""
+        return terms(f"{self.label} {self.name}")
+
+    @property
+    def key(self) -> tuple[str, str]:
+        """The same for this control on another visit."""
+        return self.name, "" if self.element.editable and self.name else self.label
+
+
+class Page:
+    def __init__(self, screen: Screen) -> None:
+        self.screen = screen
+        self.elements = [each for each in screen.elements if each.box.area and not self._overlaid(each)]
+
+    def _overlaid(self, element: Element) -> bool:
+        return element.app != self.screen.app and any(name in element.app for name in _OVERLAYS)
+
+    @cached_property
+    def texts(self) -> list[str]:
+        return [each.label[:MAX_LABEL] for each in self.elements if each.label]
+
+    @cached_property
+    def terms(self) -> Terms:
+        return tuple(term for text in self.texts for term in terms(text))
+
+    @cached_property
+    def headings(self) -> list[str]:
+        """What the page says of itself: the text that a tap does nothing to."""
+        taken = {each.receiver.index for each in self.controls if each.receiver.clickable and each.role != Role.FIELD}
+        inert = (each for each in self.elements if taken.isdisjoint(up.index for up in self.screen.lineage(each)))
+        return [each.label[:MAX_LABEL] for each in inert if each.label]
+
+    @cached_property
+    def popup(self) -> bool:
+        """A dialog or a menu is in front."""
+        if self.screen.from_pixels:
+            return False
+        roots = [each.box.area for each in self.elements if each.parent is None]
+        small = bool(roots) and roots[-1] < 0.8 * self.screen.geometry.box.area
+        return small or any(each.id in _DIALOG_IDS for each in self.elements)
+
+    @cached_property
+    def loading(self) -> bool:
+        spinner = any(each.kind == "ProgressBar" for each in self.elements)
+        said = any(says(text, SIGNS["loading"]) and len(words(text)) < 5 for text in self.texts)
+        return not self.texts + self.controls or ((spinner or said) and len(self.controls) < 3)
+
+    @cached_property
+    def state(self) -> tuple[tuple[str, bool | None, bool], ...]:
+        """Equal for two pages between which nothing visible changed."""
+        return tuple((each.label, each.checked, each.selected) for each in self.elements if each.label or each.checked)
+
+    @cached_property
+    def place(self) -> tuple[str, frozenset[str]]:
+        """Equal for two visits to one page, whatever was typed, ticked or scrolled to."""
+        fixed = (each for each in self.controls if not each.element.editable and not self._scrolls(each.receiver))
+        return self.screen.activity, frozenset(each.caption for each in fixed if each.on is not False)
+
+    def _scrolls(self, element: Element) -> bool:
+        return not self.popup and any(up is self.scroller for up in self.screen.lineage(element))
+
+    @cached_property
+    def wheels(self) -> list[Element]:
+        return sorted((each for each in self.elements if each.kind.endswith(_WHEELS)), key=lambda each: each.box.left)
+
+    @cached_property
+    def scroller(self) -> Element | None:
+        """The main list, where it has more than is shown."""
+        sideways = ("Pager", "HorizontalScrollView", "Spinner", *_WHEELS)
+        lists = [each for each in self.elements if each.scrollable and "pager" not in each.id.casefold()]
+        return max((e for e in lists if not e.kind.endswith(sideways)), key=lambda each: each.box.area, default=None)
+
+    def having(self, *roles: Role) -> list[Control]:
+        return [each for each in self.controls if each.role in roles]
+
+    def control(self, element: Element) -> Control | None:
+        """The control that `element` is a part of."""
+        by_receiver = {each.receiver.index: each for each in self.controls}
+        return next((by_receiver[up.index] for up in self.screen.lineage(element) if up.index in by_receiver), None)
+
+    @cached_property
+    def controls(self) -> list[Control]:
+        parts: dict[int, list[Element]] = {}
+        for element in self.elements:
+            if receiver := self._receiver(element):
+                parts.setdefault(receiver.index, []).append(element)
+        groups = list(parts.items())[:MAX_CONTROLS]
+        controls = [self._control(self.screen.elements[index], inside) for index, inside in groups]
+        return [each for each in controls if each.receiver.enabled and not self._covered(each, controls)]
+
+    def _receiver(self, element: Element) -> Element | None:
+        if self.screen.from_pixels:
+            return element
+        lineage = list(self.screen.lineage(element))
+        if any(each.kind.endswith(_WHEELS) for each in lineage):
+            return None
+        for each, parent in zip(lineage, [*lineage[1:], None], strict=True):
+            if each.touchable and not each.kind.endswith(_LISTS):
+                return each
+            # An adapter's rows take taps without saying so, and the chosen tab stops saying so.
+            if parent and (parent.kind.endswith(_LISTS[:2]) or (each.selected and not parent.selected)):
+                return each
+        return None
+
+    def _covered(self, control: Control, controls: list[Control]) -> bool:
+        point = control.element.box.centre
+        above = (each.receiver for each in controls if each.receiver.index > control.receiver.index)
+        hidden = any(each.box.contains(*point) and control.receiver not in self.screen.lineage(each) for each in above)
+        return hidden or not self.screen.geometry.box.contains(*point)
+
+    def _control(self, receiver: Element, parts: list[Element]) -> Control:
+        name = spelt_out(receiver.id or next((each.id for each in parts if each.id and each.label), ""))
+        if receiver.editable:
+            label = receiver.hint or receiver.description or receiver.text[:MAX_LABEL]
+            searches = speaks_of(terms(f"{label[:20]} {name}"), FIELDS["query"])
+            return Control(
+                receiver, receiver, Role.SEARCH if searches else Role.FIELD, label, self._above(receiver), name
+            )
+        labelled = [each for each in parts if each.label]
+        tick = next((each for each in parts if each.checked is not None), None)
+        shown = list(dict.fromkeys(each.label[:MAX_LABEL] for each in labelled))
+        if tick and not shown:
+            shown = list(self._beside(receiver))
+        # A row often starts with an avatar's initial, which does not name it.
+        shown.sort(key=lambda text: len(text) == 1 and text.isalpha())
+        label, detail = "".join(shown[:1]), " ".join(shown[1:4])
+        element = next((each for each in labelled if each.label[:MAX_LABEL] == label), receiver)
+        if tick:
+            role = Role.OPTION if tick.kind.endswith(("RadioButton", "CheckedTextView")) else Role.SWITCH
+            return Control(element, receiver, role, label, detail, name, tick.checked)
+        if self._is_tab(receiver):
+            return Control(element, receiver, Role.TAB, label, detail, name, receiver.selected)
+        return Control(element, receiver, self._role(receiver, label), label, detail, name)
+
+    def _role(self, receiver: Element, label: str) -> Role:
+        said = " ".join(words(label or spelt_out(receiver.id)))
+        for role, names in CONTROLS.items():
+            if receiver.id in names[-1:] or said in names:
+                return Role(role)
+        if says(spelt_out(receiver.id), ["send", "save", "submit"]) and receiver.kind.endswith("Button"):
+            return Role.CONFIRM
+        corner = (
+            receiver.box.left < 0.05 * self.screen.geometry.width
+            and receiver.box.top < 0.12 * self.screen.geometry.height
+        )
+        return Role.UP if corner and not said and receiver.kind == "ImageButton" else Role.PLAIN
+
+    def _is_tab(self, receiver: Element) -> bool:
+        if receiver.parent is None:
+            return False
+        row = self.screen.children(self.screen.elements[receiver.parent])
+        return len(row) > 1 and len({each.box.top for each in row}) == 1 and sum(each.selected for each in row) == 1
+
+    def _beside(self, element: Element) -> Iterator[str]:
+        """The labels of the smallest row around `element` that has any."""
+        for row in list(self.screen.lineage(element))[1:4]:
+            if labels := [each.label[:MAX_LABEL] for each in self.screen.subtree(row) if each.label]:
+                yield from labels
+                return
+
+    def _above(self, field: Element) -> str:
+        """The caption that stands just before a field."""
+        earlier = [each for each in self.elements if each.index < field.index and (each.label or each.touchable)]
+        near = earlier and not earlier[-1].touchable and field.box.top - earlier[-1].box.bottom < field.box.height
+        return earlier[-1].label[:MAX_LABEL] if near else ""

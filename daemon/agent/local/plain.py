@@ -1,0 +1,86 @@
+"""Steps that need no weighing up, because the request or the screen spells them out."""
+
+from sideclaw.daemon.agent.local import apps, wheels
+from sideclaw.daemon.agent.local.evidence import Progress
+from sideclaw.daemon.agent.local.page import Role
+from sideclaw.daemon.agent.local.request import Intent, Part
+from sideclaw.daemon.agent.local.words import says, squeezed, words
+from sideclaw.daemon.agent.moves import Direction, GiveUp, Move, Perform, Scroll, Situation, TouchElement, Wait
+from sideclaw.daemon.agent.values import Kind, kind_of
+from sideclaw.edge.devices.actions import CloseApp, OpenApp, OpenLink
+
+MAX_WAITS = 5
+Step = tuple[Move, str]
+
+
+def plain_step(progress: Progress, situation: Situation) -> Step | None:
+    rules = (_app_or_link, _wait, _wheel, _keypad, _scroll)
+    return next((step for rule in rules if (step := rule(progress, situation))), None)
+
+
+def _app_or_link(progress: Progress, situation: Situation) -> Step | None:
+    clause, step = progress.stretch.clause, None
+    links = [slot.text for slot in clause.slots if kind_of(slot.text) is Kind.URL]
+    app = apps.only_names(clause, situation.apps)
+    if clause.intent is Intent.VIEW and links:
+        step = Perform(OpenLink(links[0] if "://" in links[0] else f"https://{links[0]}")), "open the request's link"
+    elif app and clause.verb in ("close", "quit", "exit", "stop"):
+        step = Perform(CloseApp(app.id)), f"close {app.name}"
+    elif app and clause.intent is Intent.VIEW and (says(clause.text, ["app"]) or not _offers(progress, app.name)):
+        step = Perform(OpenApp(app.id)), f"open {app.name}"
+    if not step or not progress.missing:
+        return None
+    if any(deed.move == step[0] for deed in progress.stretch.deeds):
+        return GiveUp(progress.missing), f"it did not work to {step[1]}"
+    return step
+
+
+def _offers(progress: Progress, name: str) -> bool:
+    """The app in front has a tab or a page of that name."""
+    stretch = progress.stretch
+    return bool(stretch.app_terms) and any(squeezed(e.label) == squeezed(name) for e in stretch.page.having(Role.TAB))
+
+
+def _wait(progress: Progress, situation: Situation) -> Step | None:
+    waited = sum(isinstance(deed.move, Wait) for deed in progress.deeds[-MAX_WAITS:])
+    return (Wait(), "the screen is loading") if progress.stretch.page.loading and waited < MAX_WAITS else None
+
+
+def _wheel(progress: Progress, situation: Situation) -> Step | None:
+    stretch = progress.stretch
+    targets = [slot for slot in stretch.pending if slot.part is Part.TARGET]
+    if not (stretch.page.wheels and targets):
+        return None
+    if any(deed.before.wheels and deed.before.state == stretch.page.state for deed in progress.deeds):
+        return GiveUp(f"The wheel picker does not turn to {targets[-1].text}. Set it by hand."), "the wheel is stuck"
+    return wheels.turn(stretch.page, stretch.clause, targets[-1]), f"turn the wheel towards {targets[-1].text}"
+
+
+def _keypad(progress: Progress, situation: Situation) -> Step | None:
+    stretch = progress.stretch
+    keys = {word: each for each in stretch.page.having(Role.PLAIN) for word in words(f"{each.label} {each.detail}")[:2]}
+    numbers = [squeezed(slot.text) for slot in stretch.pending if squeezed(slot.text).isdecimal()]
+    if not numbers or not all(digit in keys for digit in "0123456789"):
+        return None
+    digits = {keys[digit].key: digit for digit in "0123456789"}
+    keyed = "".join(digits.get(each.key, "") for each in stretch.touched)
+    if keyed == numbers[0] or not numbers[0].startswith(keyed):
+        return None
+    digit = numbers[0][len(keyed)]
+    return TouchElement(keys[digit].element), f"key in {digit} of {numbers[0]}"
+
+
+def _scroll(progress: Progress, situation: Situation) -> Step | None:
+    clause, page = progress.stretch.clause, progress.stretch.page
+    # A finger that swipes up brings in what lies below.
+    ways: dict[str, Direction] = {"up": "up", "down": "down", "left": "left", "right": "right"}
+    if clause.verb == "swipe":
+        ways = {"up": "down", "down": "up", "left": "right", "right": "left"}
+    way = next((ways[word] for word in words(clause.text) if word in ways), None)
+    if (
+        clause.verb not in ("scroll", "swipe")
+        or len(clause.terms) > 2
+        or not (way and progress.missing and page.elements)
+    ):
+        return None
+    return Scroll(page.scroller or page.elements[0], way), f"scroll {way}"
