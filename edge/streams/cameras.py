@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 from threading import Event
 
 import av
@@ -17,10 +18,13 @@ from sideclaw.edge.streams.decoding import decode_packet
 from sideclaw.edge.streams.live import Timing
 from sideclaw.edge.streams.locations import Kind, Location
 
+PLAYLISTS = ("hls", "dash")
+
 # Left alone, FFmpeg studies a stream for five seconds before it gives the first frame.
 _QUICK_START = {"analyzeduration": "500000", "fpsprobesize": "0"}
 _VIDEO_ONLY = {"allowed_media_types": "video", **_QUICK_START}
 _LONGEST_PACING = 1.0
+_GRAB_EVERY = 0.25
 
 
 @dataclass(frozen=True)
@@ -39,7 +43,7 @@ _INPUTS = {
     Kind.X11: _Input(
         "x11grab",
         "Check the display's name, and that XAUTHORITY lets sideclaw in.",
-        {"framerate": "5", "draw_mouse": "0", "probesize": "32", **_QUICK_START},
+        {"draw_mouse": "0", "probesize": "32", **_QUICK_START},
     ),
 }
 
@@ -91,9 +95,22 @@ class Camera:
 
     def __call__(self, stop: Event) -> Iterator[VideoFrame]:
         container, self._opened = self._opened or connect(self._location, self._timing), None
+        if self._location.kind is Kind.X11:
+            yield from self._grabs(container, stop)
+            return
         with container:
             pictures = self._pictures(container, stop)
-            yield from _paced(pictures, stop) if container.format.name in ("hls", "dash") else pictures
+            yield from _paced(pictures, stop) if container.format.name in PLAYLISTS else pictures
+
+    def _grabs(self, container: InputContainer, stop: Event) -> Iterator[VideoFrame]:
+        """Connect anew for each picture: x11grab goes on giving old ones after its display has died."""
+        while not stop.is_set():
+            # Connections overlap, because a display with no other client resets when the last one leaves.
+            with container:
+                yield from islice(self._pictures(container, stop), 1)
+                stop.wait(_GRAB_EVERY)
+                container = connect(self._location, self._timing)
+        container.close()
 
     def _pictures(self, container: InputContainer, stop: Event) -> Iterator[VideoFrame]:
         decoder = container.streams.video[0].codec_context

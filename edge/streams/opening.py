@@ -2,7 +2,7 @@
 
 from av.container import InputContainer
 
-from sideclaw.edge.streams.cameras import Camera, connect
+from sideclaw.edge.streams.cameras import PLAYLISTS, Camera, connect
 from sideclaw.edge.streams.files import FileSource
 from sideclaw.edge.streams.live import LiveSource, Timing
 from sideclaw.edge.streams.locations import Kind, locate
@@ -33,4 +33,4 @@ def _ends(container: InputContainer) -> bool:
     if name == "mpjpeg":
         return False
     # A playlist has a size of its own, whether or not its video ends.
-    return bool(container.duration or (name not in ("hls", "dash") and container.size))
+    return bool(container.duration or (name not in PLAYLISTS and container.size))

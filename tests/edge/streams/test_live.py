@@ -1,0 +1,44 @@
+from threading import Event
+
+import pytest
+
+from sideclaw.edge.errors import Code, StreamError
+from sideclaw.edge.streams.live import LiveSource, Timing, keep_connected
+from sideclaw.edge.streams.source import Gap
+from support.cameras import Reader, eventually, grey_frame
+
+
+def test_retries_back_off_up_to_a_limit():
+    waits = []
+
+    class Stop(Event):
+        def wait(self, timeout=None):
+            waits.append(timeout)
+            if len(waits) == 5:
+                self.set()
+
+    def refuse():
+        raise StreamError(Code.UNREACHABLE, "down")
+
+    keep_connected(refuse, lambda reason: None, Timing(first_retry=10, longest_retry=50), Stop())
+    assert waits == [10, 20, 40, 50, 50]
+
+
+def test_a_read_that_never_returns_is_a_gap_and_does_not_hold_up_stopping():
+    release = Event()
+
+    def stuck(stop):
+        yield grey_frame(1)
+        release.wait()
+
+    with Reader(LiveSource(stuck, Timing(silence=0.2))) as reader:
+        assert eventually(lambda: reader.of(Gap))[0].t == 0
+    release.set()
+
+
+def test_a_fault_in_the_reading_thread_reaches_the_caller():
+    def faulty(stop):
+        raise ZeroDivisionError
+
+    with pytest.raises(ZeroDivisionError):
+        next(LiveSource(faulty, Timing()).read(Event()))
