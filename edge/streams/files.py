@@ -1,39 +1,127 @@
 """A video file, or a URL that ends, as a source."""
 
+from __future__ import annotations
+
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from threading import Event
 
 import av
+from av.container import InputContainer
+from av.stream import Disposition
+from av.video.stream import VideoStream
 
 from sideclaw.edge.errors import Code, StreamError
-from sideclaw.edge.streams.decoding import decode_packet, rotation_of
+from sideclaw.edge.streams.decoding import Thinner, Timeline, decode_packet, rotation_of
 from sideclaw.edge.streams.source import Frame
+
+LARGEST_SIDE = 8192
+_TIMEOUT = 15
+# FFmpeg will draw any text file as a film of a terminal.
+_TEXT_CODECS = frozenset({"ansi", "bintext", "idf", "xbin"})
+# These store no presentation times: what FFmpeg makes up for them is out of order when there are B-frames.
+_DECODE_ORDER_FORMATS = frozenset({"avi", "asf", "h264", "hevc"})
 
 
 class FileSource:
+    """A local file that is missing or holds no video is refused at once; a URL is first tried by `read`."""
+
     live = False
 
     def __init__(self, location: str) -> None:
-        self._remote = location.lower().startswith(("http://", "https://"))
-        if not self._remote and not Path(location).exists():
-            raise StreamError(Code.NO_FILE, f"There is no file {location}. Check the path.")
-        self._location = location
+        self.undecoded = 0
+        """Frames so far that were spared decoding, or were damaged. Exact once the source has ended."""
+        host = re.match(r"https?://(?:.*@)?([^/?#]*)", location, re.IGNORECASE)
+        self._remote = host is not None
+        # A URL's user, path and query may each hold a secret. The prefix keeps "a:b.mp4" from naming a protocol.
+        self._name = f"The URL at {host[1]}" if host else repr(location)
+        self._address = location if host else f"file:{location}"
+        if not host and self._is_regular(Path(location)):
+            with self._open() as container:
+                self._video_of(container)
 
     def read(self, stop: Event) -> Iterator[Frame]:
-        refusal = StreamError(Code.NOT_VIDEO, "That is not a video. Give a file such as an MP4, MKV or GIF.")
-        try:
-            container = av.open(self._location if self._remote else f"file:{self._location}", timeout=15)
-        except av.FFmpegError:
-            raise refusal from None
-        with container:
-            if not container.streams.video:
-                raise refusal
-            stream, first, t = container.streams.video[0], None, 0.0
-            for packet in container.demux(stream):
+        with self._open() as container:
+            stream = self._video_of(container)
+            decoder = stream.codec_context
+            # Threads would finish a file sooner, but for more CPU in all, and taken from live sources.
+            decoder.thread_count = 1
+            stamped = container.format.name not in _DECODE_ORDER_FORMATS
+            timeline, thinner = Timeline(1 / float(stream.guessed_rate or 25)), Thinner(decoder)
+            sent = decoded = 0
+            for packet in self._packets(container, stream):
                 if stop.is_set():
                     return
-                for picture in decode_packet(stream.codec_context, packet):
-                    first = (picture.time or 0) if first is None else first
-                    t = max(t, (picture.time or 0) - first)
-                    yield Frame(t, picture, rotation_of(picture))
+                if packet is not None and not packet.is_discard:
+                    sent += 1
+                    if stamped:
+                        thinner.prepare(packet)
+                for picture in decode_packet(decoder, packet):
+                    decoded += 1
+                    self.undecoded = max(0, sent - decoded)
+                    stamp = picture.pts if stamped else picture.dts
+                    seconds = None if stamp is None or not stream.time_base else float(stamp * stream.time_base)
+                    yield Frame(timeline.place(seconds), picture, rotation_of(picture))
+            if not decoded:
+                raise self._not_video("has no frame that can be decoded")
+
+    def _packets(self, container: InputContainer, stream: VideoStream) -> Iterator[av.Packet[VideoStream] | None]:
+        """Every packet up to the end, or up to where a file is cut off; then `None`, to drain the decoder."""
+        try:
+            yield from (packet for packet in container.demux(stream) if packet.size)
+        except av.FFmpegError as error:
+            if self._remote and not isinstance(error, av.InvalidDataError):
+                yield None
+                raise self._unreachable(error) from None
+        yield None
+
+    def _is_regular(self, path: Path) -> bool:
+        """False for a pipe, which can be opened only once."""
+        try:
+            path.stat()
+        except (OSError, ValueError) as error:
+            raise self._no_file(getattr(error, "strerror", None) or str(error)) from None
+        if path.is_dir():
+            raise self._not_video("is a folder")
+        return path.is_file()
+
+    def _open(self) -> InputContainer:
+        try:
+            return av.open(
+                self._address,
+                container_options={"pattern_type": "none"},  # "100%d.png" is one picture's name.
+                timeout=_TIMEOUT if self._remote else None,
+                metadata_errors="ignore",
+            )
+        except (FileNotFoundError, PermissionError, av.HTTPNotFoundError) as error:
+            raise self._no_file(error.strerror) from None
+        except av.FFmpegError as error:
+            if self._remote and not isinstance(error, av.InvalidDataError | EOFError):
+                raise self._unreachable(error) from None
+            raise self._not_video("is not a video, or its index is missing") from None
+
+    def _video_of(self, container: InputContainer) -> VideoStream:
+        films = [
+            stream
+            for stream in container.streams.video
+            if stream.codec_context is not None
+            and stream.codec_context.name not in _TEXT_CODECS
+            and not stream.disposition & Disposition.attached_pic
+        ]
+        if not films:
+            raise self._not_video("holds no video")
+        film = max(films, key=lambda stream: stream.width * stream.height)
+        if max(film.width, film.height) > LARGEST_SIDE:
+            raise StreamError(Code.NOT_VIDEO, f"{self._name} is over {LARGEST_SIDE} pixels a side. Scale it down.")
+        return film
+
+    def _no_file(self, reason: str | None) -> StreamError:
+        return StreamError(Code.NO_FILE, f"{self._name} cannot be opened ({reason}). Check the path.")
+
+    def _not_video(self, fault: str) -> StreamError:
+        return StreamError(Code.NOT_VIDEO, f"{self._name} {fault}. Give a video file, such as an MP4, MKV or GIF.")
+
+    def _unreachable(self, error: av.FFmpegError) -> StreamError:
+        reason = "timed out" if isinstance(error, av.ExitError) else error.strerror
+        return StreamError(Code.UNREACHABLE, f"{self._name} cannot be read ({reason}). Check the address and server.")

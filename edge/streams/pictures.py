@@ -1,13 +1,53 @@
-"""From a decoded frame to pixels."""
+"""From a decoded frame to pixels: its planes for the gate, and an upright picture for people and models."""
 
+from __future__ import annotations
+
+import re
 from io import BytesIO
+from typing import TYPE_CHECKING
 
+import numpy as np
+from av.video.plane import VideoPlane
+from av.video.reformatter import VideoReformatter
+
+from sideclaw.edge.gate.look import Plane, Planes
 from sideclaw.edge.streams.source import Frame
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+_PLANAR_YUV = re.compile(r"yuv[aj]?4\d\dp(?:(\d+)le)?")
+_JPEG_QUALITY = 88
+
+
+def planes(frame: Frame) -> Planes:
+    """Views of the decoder's own buffers. Only a picture with no luma plane, such as a GIF's, is converted."""
+    picture = frame.picture
+    planar = _PLANAR_YUV.fullmatch(picture.format.name)
+    if not planar:
+        picture = VideoReformatter().reformat(picture, format="yuv420p", threads=1)
+    bits = int(planar[1]) if planar and planar[1] else 8
+    luma, blue, red = (_view(plane, bits) for plane in picture.planes[:3])
+    return Planes(luma, (blue, red), bits)
+
+
+def _view(plane: VideoPlane, bits: int) -> Plane:
+    samples = np.frombuffer(plane, np.uint8) if bits == 8 else np.frombuffer(plane, np.uint16)
+    return samples.reshape(plane.height, -1)[:, : plane.width]
+
+
+def upright(frame: Frame, longest_edge: int) -> Image:
+    """`frame` in RGB, the right way up, and shrunk if it is larger than `longest_edge`."""
+    from PIL import Image
+
+    picture = frame.picture
+    scale = min(1, longest_edge / max(picture.width, picture.height))
+    width, height = (max(1, round(side * scale)) for side in (picture.width, picture.height))
+    # A reformatter of its own, because a frame's is not safe to share between threads.
+    rgb = VideoReformatter().reformat(picture, width, height, "rgb24", interpolation="BICUBIC", threads=1)
+    return Image.fromarray(np.rot90(rgb.to_ndarray(), frame.rotation // 90))
 
 
 def jpeg(frame: Frame, longest_edge: int) -> bytes:
-    """`frame` upright, and no larger than `longest_edge`."""
-    image = frame.picture.to_image().rotate(frame.rotation, expand=True)  # type: ignore[no-untyped-call]
-    image.thumbnail((longest_edge, longest_edge))
-    image.save(data := BytesIO(), "JPEG", quality=88)
+    upright(frame, longest_edge).save(data := BytesIO(), "JPEG", quality=_JPEG_QUALITY)
     return data.getvalue()
