@@ -43,8 +43,11 @@ class Device(Protocol):
     def look(self, *, picture: bool = False) -> Screen:
         """The screen once it has settled. Never an old one, and never a lock screen passed off as an app."""
 
+    def check(self, action: Action) -> None:
+        """Raise what `perform` would refuse, touching nothing. `Type` is judged without a focused field."""
+
     def perform(self, action: Action, seen: Screen | None = None) -> None:
-        """Send `action` at most once. A touch chosen on `seen` is dropped if the geometry has since changed."""
+        """Send `action` at most once. A touch chosen on `seen` is dropped if the geometry or page has since changed."""
 
     def apps(self) -> Sequence[App]:
         """The apps that a person could open."""

@@ -8,7 +8,9 @@ from sideclaw.edge.errors import Code, DeviceError
 
 MAX_BYTES = 8 * 2**20
 MAX_DEPTH = 500
-_BOUNDS = re.compile(r"\[(-?\d+),(-?\d+)\]\[(-?\d+),(-?\d+)\]")
+_BOUNDS = re.compile(r"\[(-?\d{1,10}),(-?\d{1,10})\]\[(-?\d{1,10}),(-?\d{1,10})\]")
+_REFERENCE = re.compile(r"&#(\d{1,5});")
+_NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 def parse_tree(xml: bytes) -> tuple[Element, ...]:
@@ -33,10 +35,21 @@ def parse_tree(xml: bytes) -> tuple[Element, ...]:
     parser = expat.ParserCreate()
     parser.StartElementHandler, parser.EndElementHandler = start, end
     try:
-        parser.Parse(xml, True)
+        parser.Parse(_mended(xml), True)
     except expat.ExpatError as error:
         raise _unreadable(str(error)) from error
     return tuple(elements)
+
+
+def _mended(xml: bytes) -> str:
+    """Android writes what XML forbids: control characters, and each half of an emoji as a reference of its own."""
+
+    def spelt_out(reference: re.Match[str]) -> str:
+        character = chr(int(reference[1]))
+        return character if "\ud800" <= character <= "\udfff" or _NOT_XML.match(character) else reference[0]
+
+    text = _REFERENCE.sub(spelt_out, xml.decode(errors="replace"))
+    return _NOT_XML.sub("\ufffd", text.encode("utf-16", "surrogatepass").decode("utf-16", "replace"))
 
 
 def _element(node: dict[str, str], index: int, parent: int | None) -> Element:
@@ -45,6 +58,8 @@ def _element(node: dict[str, str], index: int, parent: int | None) -> Element:
 
     bounds = _BOUNDS.fullmatch(node.get("bounds", ""))
     kind = node.get("class", "").rpartition(".")[2]
+    editable = kind.endswith(("EditText", "AutoCompleteTextView"))
+    text, hint = node.get("text", ""), node.get("hint", "")
     return Element(
         index=index,
         parent=parent,
@@ -52,12 +67,13 @@ def _element(node: dict[str, str], index: int, parent: int | None) -> Element:
         kind=kind,
         id=node.get("resource-id", "").rpartition(":id/")[2],
         app=node.get("package", ""),
-        text=node.get("text", ""),
+        # An empty field gives its hint as its text. Only dumps that also name the hint let that be told.
+        text="" if editable and text == hint else text,
         description=node.get("content-desc", ""),
-        hint=node.get("hint", ""),
+        hint=hint,
         clickable=flag("clickable"),
         long_clickable=flag("long-clickable"),
-        editable=kind.endswith(("EditText", "AutoCompleteTextView")),
+        editable=editable,
         scrollable=flag("scrollable"),
         checked=flag("checked") if flag("checkable") else None,
         selected=flag("selected"),

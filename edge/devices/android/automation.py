@@ -1,0 +1,123 @@
+"""uiautomator2's server on the phone: quick dumps, and the clipboard.
+
+The library supplies the server's jar, but its client is not used: that repeats a call after an error, has no deadline
+on a read, logs what is typed, and installs a keyboard when pasting fails.
+"""
+
+import hashlib
+import json
+import socket
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from http.client import HTTPConnection, HTTPException
+from importlib.metadata import distribution
+from pathlib import Path
+
+from sideclaw.edge.devices.android.link import Link
+from sideclaw.edge.devices.android.notes import Note, Notes
+from sideclaw.edge.errors import Code, DeviceError
+
+PORT = 9008
+JAR = "/data/local/tmp/u2.jar"
+LAUNCH = f"CLASSPATH={JAR} app_process / com.wetest.uia2.Main -p {PORT}"
+START_SECONDS = 10.0
+CALL_SECONDS = 15.0
+STOCK_ONLY_SECONDS = 24 * 3600
+
+
+class Automation:
+    """Runs only while held: a phone allows one automation client, and that one silences its screen reader."""
+
+    def __init__(self, link: Link, notes: Notes) -> None:
+        self.keyboard = ""
+        """The keyboard's app, whose window the server's dumps include."""
+        self._link, self._notes = link, notes
+        self._holders = 0
+        self._running: bool | None = None
+        """None until it has been tried in this hold."""
+        self._process: socket.socket | None = None
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        self._holders += 1
+        try:
+            yield
+        finally:
+            self._holders -= 1
+            if not self._holders:
+                self.stop()
+                self._running = None
+
+    def available(self, *, insist: bool = False) -> bool:
+        """Start the server if need be. `insist` tries even where that has failed, for what nothing else can do."""
+        if not self._running and (insist or (self._running is None and not self._failed_lately())):
+            self._running = self._start()
+        return bool(self._running)
+
+    def stop(self) -> None:
+        """Leave the rest of this hold to stock commands. A server that someone else started runs on."""
+        self._running = False
+        if process := self._process:
+            self._process = None
+            process.close()  # The phone hangs up on a command whose stream is closed, so a crash stops it too.
+
+    def call(self, method: str, *params: str | int | bool | None) -> str:
+        """Call once. The server's errors can quote the parameters, so they are not passed on."""
+        request = json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params})
+        with suppress(DeviceError, OSError, HTTPException, ValueError, KeyError, TypeError):
+            result = json.loads(self._http("POST", "/jsonrpc/0", request, CALL_SECONDS))["result"]
+            return result if isinstance(result, str) else ""
+        raise DeviceError(Code.ACTION_FAILED, f"uiautomator2 on {self._link.name} failed at {method}. Try again.")
+
+    def _failed_lately(self) -> bool:
+        when = self._notes.read(Note.STOCK_ONLY) or ""
+        return when.isdecimal() and 0 <= time.time() - int(when) < STOCK_ONLY_SECONDS
+
+    def _start(self) -> bool:
+        runner, checksum, keyboard = self._link.read(
+            "command -v app_process", f"toybox md5sum {JAR}", "settings get secure default_input_method"
+        )
+        self.keyboard = keyboard.text.partition("/")[0]
+        failure = None if self._answers() else self._launch(checksum.text) if runner.exit_code == 0 else b""
+        if failure is None:
+            self._notes.drop(Note.STOCK_ONLY)
+            return True
+        self.stop()
+        # Another client in the way, or a phone that has gone, says nothing about the next time.
+        if b"already registered" not in failure:
+            self._link.read()
+            self._notes.write(Note.STOCK_ONLY, str(int(time.time())))
+        return False
+
+    def _launch(self, checksum: str) -> bytes | None:
+        """None once the server answers, else its last words."""
+        jar = Path(str(distribution("uiautomator2").locate_file("uiautomator2/assets/u2.jar")))
+        said = b""
+        with suppress(DeviceError, OSError):
+            if hashlib.md5(jar.read_bytes(), usedforsecurity=False).hexdigest() not in checksum:
+                self._link.push(jar, JAR)
+            self._process = process = self._link.open(f"shell:{LAUNCH}")
+            process.settimeout(0.05)
+            deadline = time.monotonic() + START_SECONDS
+            while time.monotonic() < deadline and b"already registered" not in said:
+                with suppress(TimeoutError):
+                    if not (more := process.recv(2**16)):
+                        break
+                    said += more
+                if self._answers():
+                    return None
+        return said
+
+    def _answers(self) -> bool:
+        try:
+            return self._http("GET", "/ping", None, 2.0) == b"pong"
+        except (DeviceError, OSError, HTTPException):
+            return False
+
+    def _http(self, verb: str, path: str, body: str | None, seconds: float) -> bytes:
+        connection = HTTPConnection("localhost", PORT)
+        with self._link.open(f"tcp:{PORT}", seconds) as connection.sock:
+            connection.request(verb, path, body, {"Content-Type": "application/json"})
+            with connection.getresponse() as response:
+                return response.read()

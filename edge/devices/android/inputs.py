@@ -1,0 +1,73 @@
+"""Touches and keys, as Android's `input` command takes them."""
+
+import math
+
+from sideclaw.edge.devices.actions import DoubleTap, Drag, Key, LongPress, Swipe, Tap, Touch
+from sideclaw.edge.devices.android.link import SECONDS, Link
+from sideclaw.edge.devices.android.shell import command
+from sideclaw.edge.devices.screen import Geometry
+from sideclaw.edge.errors import Code, DeviceError
+
+MAX_SWIPE_SECONDS = 10.0
+HOLD_MS = 1200
+"""Longer than the "medium" touch-and-hold delay in Android's settings."""
+DRAG_MS = 800
+KEYCODES = {
+    Key.BACK: "BACK",
+    Key.HOME: "HOME",
+    Key.RECENTS: "APP_SWITCH",
+    Key.ENTER: "ENTER",
+    Key.TAB: "TAB",
+    Key.DELETE: "DEL",
+    Key.VOLUME_UP: "VOLUME_UP",
+    Key.VOLUME_DOWN: "VOLUME_DOWN",
+}
+
+
+def input_line(display: int, *words: str | int) -> str:
+    # Phones before Android 10 know no -d, and have only display 0.
+    return command("input", *(("-d", display) if display else ()), *words)
+
+
+def keys_line(*names: str, display: int = 0) -> str:
+    return input_line(display, "keyevent", *(f"KEYCODE_{name}" for name in names))
+
+
+def check_touch(touch: Touch, geometry: Geometry) -> None:
+    ends = [(touch.to_x, touch.to_y)] if isinstance(touch, Swipe | Drag) else []
+    for x, y in [(touch.x, touch.y), *ends]:
+        if not geometry.box.contains(x, y):
+            size = f"{geometry.width}x{geometry.height}"
+            raise DeviceError(Code.BAD_ACTION, f"The point {x},{y} is outside the {size} screen. Give one inside it.")
+    if isinstance(touch, Swipe) and not 0 < touch.seconds <= MAX_SWIPE_SECONDS:
+        raise DeviceError(Code.BAD_ACTION, f"A swipe must take more than 0 and at most {MAX_SWIPE_SECONDS:g} seconds.")
+
+
+def touch_line(touch: Touch, display: int) -> str:
+    match touch:
+        case Tap(x, y):
+            return input_line(display, "tap", x, y)
+        case DoubleTap(x, y):
+            # `input` can take longer to start than a double tap may last, so the two run side by side.
+            tap = input_line(display, "tap", x, y)
+            return f"{tap} & sleep 0.12; {tap}; wait $!"
+        case LongPress(x, y):
+            return input_line(display, "swipe", x, y, x, y, HOLD_MS)
+        case Swipe(x, y, to_x, to_y, seconds):
+            return input_line(display, "swipe", x, y, to_x, to_y, math.ceil(seconds * 1000))
+        case Drag(x, y, to_x, to_y):
+            return input_line(display, "draganddrop", x, y, to_x, to_y, DRAG_MS)
+
+
+def inject(link: Link, line: str) -> None:
+    """Send one `input` line. What it prints can quote typed text, so that is not passed on."""
+    (reply,) = link.send(line, seconds=SECONDS + MAX_SWIPE_SECONDS)
+    if "INJECT_EVENTS" in reply.text or "SecurityException" in reply.text:
+        raise DeviceError(
+            Code.INPUT_REFUSED,
+            f"{link.name} refuses input over adb. In its developer options switch on 'USB debugging (Security "
+            "settings)' or 'Disable permission monitoring', then reboot it.",
+        )
+    # Older versions exit 0 after an error.
+    if reply.exit_code or "Exception" in reply.text or reply.text.startswith("Error"):
+        raise DeviceError(Code.ACTION_FAILED, f"The input command failed on {link.name}. Look before trying again.")

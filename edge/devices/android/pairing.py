@@ -1,0 +1,109 @@
+"""Connects to a phone and learns which phone it is."""
+
+import re
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+
+from sideclaw.edge.devices.android.adb import Adb, NoAnswerError, RefusedError
+from sideclaw.edge.errors import Code, DeviceError
+
+CONNECT_SECONDS = 12.0
+DISCOVERY_SECONDS = 10.0
+HARDWARE_SERIAL = "getprop ro.serialno"
+ANDROID_ID = "settings get secure android_id"
+_BY_ANDROID_ID = "id-"
+_SHARED_SERIALS = ("", "unknown", "0123456789abcdef")
+_NETWORK = re.compile(r"(?P<host>[\w.-]{1,253}|\[[\w:.%]{2,64}\]):(?P<port>\d{1,5})", re.ASCII)
+
+
+@dataclass(frozen=True)
+class Paired:
+    serial: str
+    """The hardware's own serial number, which stays when the address changes."""
+    address: str
+    """What adb calls it: HOST:PORT, or a USB serial."""
+    model: str
+
+
+def pair(adb: Adb, address: str, code: str | None = None) -> Paired:
+    """Connect to `address`. With a `code`, that is the pairing port, and the port to connect to is looked up."""
+    if not host_of(address) and (code is not None or not re.fullmatch(r"[\w.-]{1,200}", address)):
+        wanted = "HOST:PORT, as the phone's pairing dialog shows it" if code else "HOST:PORT or a USB serial"
+        raise DeviceError(Code.PAIRING_FAILED, f"{address[:80]!r} is not a phone's address. Give {wanted}.")
+    if code is not None:
+        address = _pair_with_code(adb, address, code)
+    if (state := reach(adb, address, CONNECT_SECONDS)) != "device":
+        error = unusable(address, state)
+        others = ", ".join(f"{each} ({its})" for each, its in adb.entries().items() if each != address)
+        raise DeviceError(error.code, f"{error} adb also lists {others}." if others else str(error))
+    lines = [HARDWARE_SERIAL, ANDROID_ID, "getprop ro.product.model"]
+    serial, android_id, model = (reply.text for reply in adb.run(address, lines, CONNECT_SECONDS))
+    if serial.lower() in _SHARED_SERIALS:
+        if not re.fullmatch(r"[0-9a-f]{8,}", android_id):
+            raise DeviceError(Code.PAIRING_FAILED, f"{address} tells no serial number. Let it start up, and try again.")
+        serial = _BY_ANDROID_ID + android_id
+    return Paired(serial, address, model)
+
+
+def proof_of(serial: str) -> tuple[str, str]:
+    """A shell line, and what only the phone with this serial answers to it."""
+    if serial.startswith(_BY_ANDROID_ID):
+        return ANDROID_ID, serial.removeprefix(_BY_ANDROID_ID)
+    return HARDWARE_SERIAL, serial
+
+
+def host_of(address: str) -> str | None:
+    """None for what is no network address."""
+    match = _NETWORK.fullmatch(address)
+    return match["host"] if match and 0 < int(match["port"]) < 2**16 else None
+
+
+def reach(adb: Adb, address: str, seconds: float) -> str | None:
+    """Connect if need be, and give adb's word for the state of `address`, or None if it lists no such thing."""
+    state = adb.entries().get(address)
+    if state not in (None, "offline") or not host_of(address):
+        return state
+    if state == "offline":
+        # adb would answer "already connected", and try again only in its own time.
+        with suppress(RefusedError):
+            adb.disconnect(address)
+    with suppress(NoAnswerError, RefusedError):
+        adb.connect(address, seconds)
+    return adb.entries().get(address)
+
+
+def unusable(name: str, state: str | None) -> DeviceError:
+    """Why a phone in one of adb's states cannot be used, and the remedy."""
+    if state in ("unauthorized", "authorizing"):
+        message = f"{name} has not trusted this computer. Unlock it and accept the debugging prompt."
+        return DeviceError(Code.UNAUTHORIZED, message)
+    if state and state.startswith("no permissions"):
+        message = f"This user may not open {name} over USB. Join the plugdev group and install Android's udev rules."
+        return DeviceError(Code.UNAUTHORIZED, message)
+    if state in ("bootloader", "recovery", "rescue", "sideload"):
+        return DeviceError(Code.OFFLINE, f"{name} is in {state} mode. Restart it into Android.")
+    return DeviceError(Code.OFFLINE, f"{name} is offline. Check its cable or Wi-Fi, and that debugging is switched on.")
+
+
+def _pair_with_code(adb: Adb, address: str, code: str) -> str:
+    if not re.fullmatch(r"[0-9]{6}", code):
+        raise DeviceError(Code.PAIRING_FAILED, "A pairing code has six digits. Copy it from the phone's dialog.")
+    answer = adb.exchange_keys(address, code, CONNECT_SECONDS)
+    if not answer.startswith("Successfully paired"):
+        why = answer.partition("\n")[0].removeprefix("Failed: ").rstrip(".")
+        message = f"{address} did not pair ({why}). Open 'Pair device with pairing code' again: port and code change."
+        raise DeviceError(Code.PAIRING_FAILED, message)
+    deadline, host = time.monotonic() + DISCOVERY_SECONDS, host_of(address)
+    while True:
+        adverts = adb.adverts()
+        named = [each for each in adverts if f"[guid={each.name}]" in answer]
+        if found := named or [each for each in adverts if host_of(each.address) == host]:
+            return found[0].address
+        if time.monotonic() > deadline:
+            raise DeviceError(
+                Code.PAIRING_FAILED,
+                f"{host} is paired, but mDNS did not tell which port to connect to. Run `sideclaw pair android "
+                f"{host}:PORT` with no code, and the port on the phone's Wireless debugging page.",
+            )
+        time.sleep(0.25)

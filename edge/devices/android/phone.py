@@ -1,0 +1,159 @@
+"""An Android phone as a Device."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from threading import Event, RLock
+
+from sideclaw.edge.devices.actions import Action, CloseApp, Key, OpenApp, OpenLink, Press, Touch, Type
+from sideclaw.edge.devices.android.adb import Adb
+from sideclaw.edge.devices.android.automation import Automation
+from sideclaw.edge.devices.android.inputs import KEYCODES, check_touch, inject, keys_line, touch_line
+from sideclaw.edge.devices.android.keyguard import Keyguard
+from sideclaw.edge.devices.android.launching import Launching
+from sideclaw.edge.devices.android.link import Link
+from sideclaw.edge.devices.android.notes import Note, Notes
+from sideclaw.edge.devices.android.pairing import Paired
+from sideclaw.edge.devices.android.recorder import Recorder
+from sideclaw.edge.devices.android.sight import Sight
+from sideclaw.edge.devices.android.status import Status
+from sideclaw.edge.devices.android.typist import Typist
+from sideclaw.edge.devices.device import App, ReadText, State
+from sideclaw.edge.devices.screen import Screen
+from sideclaw.edge.errors import Code, DeviceError
+
+STATE_SECONDS = 3.0
+_WAYS_OUT = (Press(Key.BACK), Press(Key.HOME), Press(Key.RECENTS))
+
+
+class AndroidPhone:
+    """Nothing is read or sent until a method is called.
+
+    `notes` is a private folder for this phone alone. `moved` is told the address at which the phone was found again.
+    """
+
+    def __init__(
+        self, adb: Adb, paired: Paired, *, name: str, read_text: ReadText, notes: Path, moved: Callable[[str], None]
+    ) -> None:
+        self._notes = Notes(notes)
+        self._link = Link(adb, paired, name, moved)
+        self._automation = Automation(self._link, self._notes)
+        self._sight = Sight(self._link, self._automation, read_text)
+        self._typist = Typist(self._link, self._automation, self._sight, self._notes)
+        self._keyguard = Keyguard(self._link, self._sight, self._notes)
+        self._launching = Launching(self._link, self._sight)
+        self._recorder = Recorder(self._link, self._sight)
+        self._owner = RLock()
+        self._in_use = False
+
+    def state(self) -> State:
+        try:
+            return self._sight.status(STATE_SECONDS).state
+        except DeviceError as error:
+            return State.UNAUTHORIZED if error.code is Code.UNAUTHORIZED else State.OFFLINE
+
+    @contextmanager
+    def in_use(self, passcode: Callable[[], str] | None = None) -> Iterator[None]:
+        with self._operating():
+            outermost, self._in_use = not self._in_use, True
+            # What cannot be put back now stays in the notes, as after a crash, and the next use does it.
+            try:
+                self._keyguard.open(passcode)
+                with suppress(DeviceError):
+                    self._typist.restore_clipboard()
+                yield
+            finally:
+                if outermost:
+                    self._in_use = False
+                    with suppress(DeviceError):
+                        self._keyguard.put_back()
+
+    def look(self, *, picture: bool = False) -> Screen:
+        with self._operating():
+            if not self._in_use:  # Starting uiautomator2 would wake the phone.
+                self._sight.refresh().require(self._link.name)
+            return self._sight.look(picture=picture)
+
+    def check(self, action: Action) -> None:
+        with self._operating():
+            self._admit(action, None)
+            if isinstance(action, OpenApp | CloseApp | OpenLink):
+                self._launching.check(action)
+
+    def perform(self, action: Action, seen: Screen | None = None) -> None:
+        with self._operating():
+            display = self._admit(action, seen).geometry.display
+            match action:
+                case Type():
+                    self._typist.type(action)
+                    return  # It has already waited for the screen to react.
+                case Press(key):
+                    inject(self._link, keys_line(KEYCODES[key], display=display))
+                case OpenApp():
+                    self._launching.open(action)
+                case CloseApp():
+                    self._launching.close(action)
+                case OpenLink():
+                    self._launching.follow(action)
+                case _:
+                    inject(self._link, touch_line(action, display))
+            self._sight.acted()
+
+    def apps(self) -> Sequence[App]:
+        return [launcher.app for launcher in self._launching.launchers()]
+
+    def find_app(self, name: str) -> App:
+        return self._launching.find(name).app
+
+    def foreground(self) -> str:
+        status = self._sight.status()
+        return status.focus.app if status.state is State.READY else ""
+
+    def screenshot(self) -> bytes:
+        return self._sight.screenshot()
+
+    def record(self, stop: Event) -> Iterator[bytes]:
+        return self._recorder.record(stop)
+
+    def warnings(self) -> list[str]:
+        """What to know before relying on this phone, each with its remedy. It presses a key that does nothing."""
+        (services,) = self._link.read("settings get secure enabled_accessibility_services")
+        found = []
+        if "/" in services.text:
+            found.append(
+                f"Accessibility services on {self._link.name}, such as a screen reader, pause while a request runs. "
+                "Use another phone if you depend on them."
+            )
+        try:
+            inject(self._link, keys_line("UNKNOWN"))
+        except DeviceError as error:
+            found.append(str(error))
+        return found
+
+    def forget_failed_unlock(self) -> None:
+        """Allow the passcode one more try."""
+        self._notes.drop(Note.UNLOCK_FAILED)
+
+    def close(self) -> None:
+        """Let go of the phone. The adb server and its connection stay, as other programs may share them."""
+        self._automation.stop()
+
+    @contextmanager
+    def _operating(self) -> Iterator[None]:
+        with self._owner, self._automation.held():
+            yield
+
+    def _admit(self, action: Action, seen: Screen | None) -> Status:
+        status = self._sight.refresh()
+        # Nothing is done on a protected screen, but it may be left.
+        leaves = isinstance(action, OpenApp | CloseApp | OpenLink) or action in _WAYS_OUT
+        status.require(self._link.name, capturable=not leaves)
+        if isinstance(action, Type):
+            self._typist.check(action)
+        if isinstance(action, Touch):
+            geometry = self._sight.geometry(status)
+            if seen and (seen.geometry != geometry or seen.activity not in ("", status.focus.activity)):
+                message = f"The screen of {self._link.name} has turned or moved on, so nothing was touched. Look again."
+                raise DeviceError(Code.STALE_SCREEN, message)
+            check_touch(action, geometry)
+        return status

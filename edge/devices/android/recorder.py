@@ -1,0 +1,63 @@
+"""The screen as H.264, from `screenrecord`."""
+
+import time
+from collections.abc import Generator, Iterator
+from threading import Event
+
+from sideclaw.edge.devices.android.link import Link
+from sideclaw.edge.devices.android.shell import command
+from sideclaw.edge.devices.android.sight import Sight
+from sideclaw.edge.devices.android.status import Status
+from sideclaw.edge.errors import Code, DeviceError
+
+SILENCE_SECONDS = 0.1
+TURN_CHECK_SECONDS = 2.0
+LIFE_CHECK_SECONDS = 15.0
+"""A still screen and a dead link are equally silent, so now and then the phone is asked."""
+_START_CODE = b"\0\0\0\1"
+
+
+class Recorder:
+    def __init__(self, link: Link, sight: Sight) -> None:
+        self._link, self._sight = link, sight
+        self._limits: list[tuple[str, ...]] = [("--time-limit", "0"), ()]
+        """Before Android 14 the first is refused, and 180 s is the most. The one that last worked goes first."""
+
+    def record(self, stop: Event) -> Iterator[bytes]:
+        status = self._sight.status()
+        panel = ("--display-id", status.panel) if status.panel else ()
+        for limit in self._limits:
+            line = command("screenrecord", "--output-format=h264", *limit, *panel, "-")
+            if (yield from self._stream(line, status, stop)):
+                self._limits = sorted(self._limits, key=lambda each: each != limit)
+                return
+        self._sight.status().require(self._link.name, unlocked=False, capturable=False)
+        raise DeviceError(Code.UNSUPPORTED, f"{self._link.name} has no working screenrecord. Use screenshots instead.")
+
+    def _stream(self, line: str, began: Status, stop: Event) -> Generator[bytes, None, bool]:
+        """Returns False if the recorder ended without giving any video."""
+        noise: bytes | None = b""
+        checked, moved = time.monotonic(), False
+        with self._link.open(f"exec:{line} 2>/dev/null") as stream:
+            stream.settimeout(SILENCE_SECONDS)
+            while not stop.is_set():
+                try:
+                    if not (chunk := stream.recv(2**18)):
+                        return noise is None
+                except TimeoutError:
+                    chunk = b""
+                except OSError:
+                    return noise is None
+                if noise is not None:
+                    noise = noise[-len(_START_CODE) :] + chunk
+                    _, start, video = noise.partition(_START_CODE)
+                    chunk, noise = start + video, None if start else noise
+                yield chunk
+                moved = moved or bool(chunk)
+                # A turned screen is squeezed into the old frame, so only a new recording shows it properly.
+                if time.monotonic() - checked >= (TURN_CHECK_SECONDS if moved else LIFE_CHECK_SECONDS):
+                    now = self._sight.status()
+                    if (now.geometry, now.panel) != (began.geometry, began.panel):
+                        break
+                    checked, moved = time.monotonic(), False
+        return True

@@ -1,0 +1,161 @@
+"""Observes the screen: its state, its element tree and its picture."""
+
+import io
+import time
+from contextlib import suppress
+from dataclasses import replace
+
+from PIL import Image, ImageOps
+
+from sideclaw.edge.devices.android.adb import NoAnswerError
+from sideclaw.edge.devices.android.automation import Automation
+from sideclaw.edge.devices.android.link import SECONDS, Link
+from sideclaw.edge.devices.android.shell import command
+from sideclaw.edge.devices.android.status import STATUS, Focus, Status, parse_status
+from sideclaw.edge.devices.android.tree import MAX_DEPTH, parse_tree
+from sideclaw.edge.devices.android.windows import app_screen, is_bare
+from sideclaw.edge.devices.device import ReadText
+from sideclaw.edge.devices.screen import Element, Geometry, Screen
+from sideclaw.edge.errors import Code, DeviceError
+
+DUMP_FILE = "/data/local/tmp/sideclaw.xml"
+DUMP_SECONDS = 20.0
+"""The stock dump itself waits up to 10 s for an idle screen."""
+STILL_SECONDS = 0.2
+REACTION_SECONDS = 0.8
+"""How long after an action an unchanged screen may only mean that the app has yet to react."""
+SETTLE_SECONDS = 3.0
+_PNG_START, _PNG_END = b"\x89PNG\r\n\x1a\n", b"IEND\xaeB`\x82"
+
+Nodes = tuple[Element, ...]
+
+
+class Sight:
+    """`status` and `screenshot` are for any thread; the rest is for the one that operates the phone."""
+
+    def __init__(self, link: Link, automation: Automation, read_text: ReadText) -> None:
+        self._link, self._automation, self._read_text = link, automation, read_text
+        self._known: Status | None = None
+        self._corrected: dict[Geometry, Geometry] = {}
+        self._last_tree: Nodes = ()
+        self._acted_at = -REACTION_SECONDS
+
+    def status(self, seconds: float = SECONDS) -> Status:
+        return parse_status(self._link.read(*STATUS, seconds=seconds), self._link.name)
+
+    def refresh(self) -> Status:
+        """The status, kept so that the next dump can tell whether the screen turned under it."""
+        self._known = self.status()
+        return self._known
+
+    def geometry(self, status: Status) -> Geometry:
+        """The reported geometry, unless the last dump showed that to be wrong."""
+        return self._corrected.get(status.geometry, status.geometry)
+
+    def acted(self) -> None:
+        self._acted_at = time.monotonic()
+
+    def look(self, *, picture: bool) -> Screen:
+        for _ in range(3):
+            screen, status = self.tree()
+            status.require(self._link.name)
+            bare = is_bare(screen)
+            if not (picture or bare):
+                return screen
+            if png := fitted(self._capture(status), screen.geometry):
+                screen = replace(screen, picture=png)
+                return self._from_pixels(screen, png) if bare else screen
+        raise self._turning()
+
+    def tree(self) -> tuple[Screen, Status]:
+        """The settled tree, whatever the phone's state. It has no elements where the dump failed."""
+        for _ in range(3):
+            before = self._known or self.refresh()
+            nodes, status = self._dump(before)
+            self._known = status
+            if status.geometry == before.geometry:
+                screen = app_screen(nodes, status.geometry, status.focus, self._automation.keyboard)
+                self._corrected = {status.geometry: screen.geometry}
+                return screen, status
+        raise self._turning()
+
+    def screenshot(self) -> bytes:
+        status = self.status()
+        status.require(self._link.name, unlocked=False)
+        png = self._capture(status)
+        return fitted(png, status.geometry) or png
+
+    def _dump(self, before: Status) -> tuple[Nodes, Status]:
+        if self._automation.available():
+            try:
+                return self._settled(before.geometry), self.status()
+            except DeviceError:
+                self._automation.stop()
+        remove = f"rm -f {DUMP_FILE}"
+        lines = (remove, f"uiautomator dump {DUMP_FILE}", f"cat {DUMP_FILE}", remove, *STATUS)
+        try:
+            replies = self._link.read(*lines, seconds=DUMP_SECONDS)
+            if b"null root node" in replies[1].output:  # It was taken between two windows.
+                replies = self._link.read(*lines, seconds=DUMP_SECONDS)
+        except NoAnswerError:
+            return (), self.status()
+        _, said, xml, _, *status = replies
+        nodes: Nodes = ()
+        # A failed dump exits 0 too, and leaves any earlier file in place.
+        if b"dumped to" in said.output:
+            with suppress(DeviceError):
+                nodes = parse_tree(xml.output)
+        return nodes, parse_status(status, self._link.name)
+
+    def _settled(self, geometry: Geometry) -> Nodes:
+        """uiautomator2 does not wait for an idle screen, so dump until the app's windows stay as they are."""
+        began = changed = time.monotonic()
+        shown: Nodes | None = None
+        while True:
+            taken = time.monotonic()
+            nodes = parse_tree(self._automation.call("dumpWindowHierarchy", False, MAX_DEPTH - 1).encode())
+            previous, shown = shown, app_screen(nodes, geometry, Focus(), self._automation.keyboard).elements
+            if shown != previous:
+                changed = taken
+            reacted = shown != self._last_tree or taken - self._acted_at >= REACTION_SECONDS
+            if (shown and reacted and taken - changed >= STILL_SECONDS) or taken - began >= SETTLE_SECONDS:
+                self._last_tree = shown
+                return nodes
+            time.sleep(STILL_SECONDS / 2)
+
+    def _capture(self, status: Status) -> bytes:
+        (reply,) = self._link.read(command("screencap", "-p", *(("-d", status.panel) if status.panel else ())))
+        if png := find_png(reply.output):
+            return png
+        self.status().require(self._link.name, unlocked=False)
+        raise DeviceError(Code.CAPTURE_FAILED, f"{self._link.name} gave no picture of its screen. Try again.")
+
+    def _from_pixels(self, screen: Screen, png: bytes) -> Screen:
+        lines = [(text, box) for text, box in self._read_text(png) if text.strip() and box.area]
+        elements = (Element(i, box, app=screen.app, text=text, clickable=True) for i, (text, box) in enumerate(lines))
+        return replace(screen, elements=tuple(elements), from_pixels=True)
+
+    def _turning(self) -> DeviceError:
+        message = f"The screen of {self._link.name} keeps changing shape. Hold it still, or turn auto-rotate off."
+        return DeviceError(Code.CAPTURE_FAILED, message)
+
+
+def find_png(output: bytes) -> bytes | None:
+    """screencap's picture, without the warnings that come before or after it."""
+    start, end = output.find(_PNG_START), output.rfind(_PNG_END)
+    return output[start : end + len(_PNG_END)] if 0 <= start < end else None
+
+
+def fitted(png: bytes, geometry: Geometry) -> bytes | None:
+    """The picture in the space that touches use, or None if it was taken with the screen turned another way."""
+    try:
+        image = Image.open(io.BytesIO(png))
+        if image.size == (geometry.width, geometry.height):
+            return png
+        if (image.width > image.height) != (geometry.width > geometry.height):
+            return None
+        # Under a size override some phones capture the whole panel, on which the screen is scaled and centred.
+        ImageOps.fit(image, (geometry.width, geometry.height)).save(scaled := io.BytesIO(), "PNG", compress_level=1)
+    except (OSError, Image.DecompressionBombError) as error:
+        raise DeviceError(Code.CAPTURE_FAILED, "The phone's picture of its screen is damaged. Try again.") from error
+    return scaled.getvalue()

@@ -1,0 +1,173 @@
+"""What the phone's system services say about its screen: power, lock, focus and displays."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sideclaw.edge.devices.android.shell import Reply
+from sideclaw.edge.devices.device import State
+from sideclaw.edge.devices.screen import Geometry
+from sideclaw.edge.errors import Code, DeviceError
+
+_WINDOW_LINES = "WINDOW MANAGER|Display: |Focus|Window #|fl=|Keyguard|Lockscreen|showing=|secure=|Rotation="
+# The dumps run to hundreds of kilobytes, so they are cut down on the phone.
+STATUS = (
+    "dumpsys power | grep Wakefulness",
+    f"dumpsys window | grep -E '{_WINDOW_LINES}'",
+    "dumpsys display | grep Viewport",
+    "wm size",
+)
+_FLAG_SECURE = 0x2000
+_COMPONENT = re.compile(r"([\w.]+)/([\w.$]+)")
+
+
+@dataclass(frozen=True)
+class Viewport:
+    display: int
+    """The small logical id, which `input` takes."""
+    panel: str | None
+    """The long physical id, which `screencap` and `screenrecord` take. None where there is only one display."""
+    rotation: int
+    size: tuple[int, int] | None
+
+
+@dataclass(frozen=True)
+class Focus:
+    app: str = ""
+    activity: str = ""
+    window: str = ""
+    """The title of the window with the focus, when that is no activity: a popup, or the notification shade."""
+
+
+@dataclass(frozen=True)
+class Status:
+    awake: bool
+    locked: bool
+    needs_passcode: bool
+    secure: bool
+    """The page in front forbids capture."""
+    focus: Focus
+    geometry: Geometry
+    panel: str | None
+
+    @property
+    def state(self) -> State:
+        if not self.awake:
+            return State.ASLEEP
+        return State.LOCKED if self.locked else State.READY
+
+    def require(self, name: str, *, unlocked: bool = True, capturable: bool = True) -> None:
+        if not self.awake:
+            raise DeviceError(Code.ASLEEP, f"{name} is asleep. Wake it, or give it a longer screen timeout.")
+        if unlocked and self.locked:
+            raise DeviceError(Code.LOCKED, f"{name} is locked. Unlock it and try again.")
+        if capturable and self.secure:
+            page = self.focus.app or "the page in front"
+            raise DeviceError(Code.SECURE, f"On {name}, {page} shows a protected screen. Do this part by hand.")
+
+
+def parse_status(replies: Sequence[Reply], name: str) -> Status:
+    """Make sense of the replies to STATUS."""
+    power, windows, displays, size = (reply.text for reply in replies)
+    # After an app has hung, the dump begins with a copy of how things stood then.
+    windows = re.sub(r"WINDOW MANAGER LAST ANR.*?(?=WINDOW MANAGER POLICY)", "", windows, flags=re.DOTALL)
+    viewport = parse_viewport(displays, _number(r"mTopFocusedDisplayId=(\d+)", windows))
+    rotation = viewport.rotation if viewport else _rotation(windows)
+    pixels = (viewport and viewport.size) or parse_size(size, rotation)
+    wakefulness = re.search(r"Wakefulness\S*=([A-Za-z]+)", power)
+    if not pixels or not wakefulness:
+        raise DeviceError(Code.OFFLINE, f"{name} does not report on its screen. Wait until it has started up.")
+    display = viewport.display if viewport else 0
+    return Status(
+        awake=wakefulness[1] == "Awake",
+        locked=_locked(windows),
+        needs_passcode=not re.search(r"^\s*secure=false", windows, re.MULTILINE),
+        secure=_secure(windows, display),
+        focus=parse_focus(windows, display),
+        geometry=Geometry(*pixels, rotation, display),
+        panel=viewport.panel if viewport else None,
+    )
+
+
+def parse_viewport(displays: str, focused: int | None = None) -> Viewport | None:
+    """The built-in display that is lit. Of two that are, the `focused` one."""
+    bodies = [body for body in re.findall(r"DisplayViewport\{([^}]*)", displays) if "valid=false" not in body]
+    built_in = [body for body in bodies if not re.search(r"type=(EXTERNAL|VIRTUAL)", body)]
+    found = []
+    for body in [each for each in built_in if "isActive=false" not in each] or built_in:
+        panel = re.search(r"uniqueId='local:(\d+)'", body)
+        frame = re.search(r"logicalFrame=Rect\(0, 0 - ([1-9]\d*), ([1-9]\d*)\)", body)
+        found.append(
+            Viewport(
+                display=_number(r"displayId=(\d+)", body) or 0,
+                panel=panel[1] if panel and len(bodies) > 1 else None,
+                rotation=_number(r"orientation=(\d)", body) or 0,
+                size=(int(frame[1]), int(frame[2])) if frame else None,
+            )
+        )
+    return min(found, key=lambda each: (each.display != focused, each.display), default=None)
+
+
+def parse_size(wm_size: str, rotation: int) -> tuple[int, int] | None:
+    """An override wins over the physical size, and neither follows rotation."""
+    sizes = {kind: (int(x), int(y)) for kind, x, y in re.findall(r"(Physical|Override) size: (\d+)x(\d+)", wm_size)}
+    size = sizes.get("Override") or sizes.get("Physical")
+    return (size[1], size[0]) if size and rotation % 2 else size
+
+
+def parse_focus(windows: str, display: int = 0) -> Focus:
+    title = _focused_window(windows, display)[1]
+    record = _on_display(r"mFocusedApp=.*?ActivityRecord\{\w+ u\d+ (\S+)", windows, display)
+    own = _COMPONENT.fullmatch(title)
+    if not (page := own or _COMPONENT.match(record[1] if record else "")):
+        return Focus(window=title)
+    return Focus(page[1], full_class(page[1], page[2]), "" if own else title)
+
+
+def full_class(package: str, name: str) -> str:
+    return package + name if name.startswith(".") else name
+
+
+def _focused_window(windows: str, display: int) -> tuple[str, str]:
+    """Its id and title."""
+    match = _on_display(r"mCurrentFocus=Window\{(\w+) u\d+ ([^}\n]*)", windows, display)
+    return (match[1], match[2]) if match else ("", "")
+
+
+def _on_display(pattern: str, windows: str, display: int) -> re.Match[str] | None:
+    """From Android 10 each display has its own focus. Before that the one pair of lines follows all displays."""
+    sections = re.split(r"Display: mDisplayId=(?=\d)", windows)
+    own = next((each for each in sections[1:] if re.match(rf"{display}\b", each) and "mCurrentFocus=" in each), windows)
+    return re.search(pattern, own)
+
+
+def _locked(windows: str) -> bool:
+    flags = re.findall(r"(?:KeyguardShowing|mShowingLockscreen|^\s*showing)=(true|false)", windows, re.MULTILINE)
+    return "true" in (flags or re.findall(r"(?:mDreamingLockscreen|isStatusBarKeyguard)=(true|false)", windows))
+
+
+def _secure(windows: str, display: int) -> bool:
+    """Whether the focused window forbids capture, or the activity under a focused dialog does."""
+    focused, focus = _focused_window(windows, display)[0], parse_focus(windows, display)
+    for window in re.split(r"Window #\d+ ", windows)[1:]:
+        head = re.match(r"Window\{(\w+) u\d+ ([^}\n]*)", window)
+        flags = re.search(r"\bfl=([^=}\n]*)", window)
+        if not head or not flags:
+            continue
+        page = _COMPONENT.fullmatch(head[2])
+        if head[1] == focused or (page and full_class(page[1], page[2]) == focus.activity):
+            # Some versions name the flags, and others give one hexadecimal number.
+            number = re.match(r"(?:#|0x)?([0-9a-f]+)\b", flags[1])
+            if int(number[1], 16) & _FLAG_SECURE if number else "SECURE" in flags[1].split():
+                return True
+    return False
+
+
+def _rotation(windows: str) -> int:
+    turn = _number(r"\bm(?:Current)?Rotation=(?:ROTATION_)?(\d+)", windows) or 0
+    return turn // 90 if turn >= 90 else turn
+
+
+def _number(pattern: str, text: str) -> int | None:
+    match = re.search(pattern, text)
+    return int(match[1]) if match else None

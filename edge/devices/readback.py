@@ -1,0 +1,74 @@
+"""Judges, from the screens before and after, whether typed text arrived."""
+
+import re
+
+from sideclaw.edge.devices.actions import Type
+from sideclaw.edge.devices.screen import Element, Screen
+
+_MASKED = re.compile(r"[•●∙·*]+.?")
+"""The last character stays visible for a moment."""
+_NUMBER = re.compile(r"\+?\d+|\+?[\d(][\d ()-]{6,}")
+_NUMBER_LAYOUT = re.compile(r"(?<=.)-|[\s()/\u202a-\u202e]|,(?=\d{3}\b)")
+_OUTSIDE_BMP = re.compile("[\U00010000-\U0010ffff]")
+
+
+def typed_wrong(action: Type, before: Screen, after: Screen) -> bool:
+    """True only on evidence. A field that has gone, or that hides its text, is given the benefit of the doubt."""
+    old = before.focused_field
+    if old is None or (new := _same_field(old, before, after)) is None or _holds(action, old, new):
+        return False
+    if not action.text:
+        # What is left is either part of the old text, or a hint that the dump does not mark as one.
+        return new.text in old.text and (new.text != old.text or bool(new.hint))
+    fields = "".join(each.text for each in after.elements if each.editable)
+    if not new.focused and new.text != fields and action.text in fields and action.text.startswith(new.text):
+        return False  # A code, spread over a row of boxes.
+    if new.text in ("", old.text):
+        was, now = _labels(before), _labels(after)
+        made_a_chip = action.text.strip(" ,;") in now - was
+        # Clocks and counters change by themselves; other words go only when the page does.
+        next_page = any(not re.search(r"\d", label) for label in was - now)
+        return not (made_a_chip or next_page)
+    return True
+
+
+def _same_field(old: Element, before: Screen, after: Screen) -> Element | None:
+    """The field again, although the keyboard may have moved it and the focus may have left it."""
+    if (after.app, after.activity) != (before.app, before.activity):
+        return None
+    was, now = ([e for e in each.elements if e.editable and e.id == old.id] for each in (before, after))
+    if len(was) == len(now):
+        return now[was.index(old)]
+    return next((each for each in now if each.focused), None)
+
+
+def _labels(screen: Screen) -> set[str]:
+    return {each.label for each in screen.elements if each.label and not each.editable}
+
+
+def _holds(action: Type, old: Element, new: Element) -> bool:
+    if not new.text:
+        return new.password or action.text in ("", new.hint)
+    if new.password and _MASKED.fullmatch(new.text):
+        lengths = {len(action.text), len(action.text.encode("utf-16-le")) // 2}
+        kept = 0 if action.replace or not _MASKED.fullmatch(old.text) else len(old.text)
+        return len(new.text) in lengths or len(new.text) - kept in lengths
+    kept_text = "" if action.replace else old.text
+    if _NUMBER.fullmatch(action.text):
+        typed, earlier, shown = (_NUMBER_LAYOUT.sub("", each) for each in (action.text, kept_text, new.text))
+        if _inserted(typed, earlier, shown):
+            return True
+    # Some dumps give two dots or question marks for an emoji, and a one-line field shows a line break as a space.
+    spellings = [action.text, *(_OUTSIDE_BMP.sub(mark, action.text) for mark in ("..", "??"))]
+    spellings += [each.replace("\n", " ") for each in spellings]
+    return any(_inserted(each, kept_text, new.text) for each in spellings)
+
+
+def _inserted(typed: str, old: str, new: str) -> bool:
+    """Whether `new` is `old` with `typed` put in at the cursor, or over a selection."""
+    if new == typed:
+        return True
+    if not typed or new == old or len(new) - len(typed) > len(old):
+        return False
+    places = (match.start() for match in re.finditer(f"(?={re.escape(typed)})", new))
+    return any(old.startswith(new[:at]) and old.endswith(new[at + len(typed) :]) for at in places)
