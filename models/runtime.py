@@ -5,7 +5,8 @@ import os
 from sideclaw.models.chat import ChatModel
 from sideclaw.models.local import LocalEmbedder, LocalModel, LocalReader, Machine
 from sideclaw.models.pool import Loaded, Pool
-from sideclaw.models.specs import Spec
+from sideclaw.models.remote.endpoint import EndpointModel
+from sideclaw.models.specs import LocalSpec, Spec
 from sideclaw.models.store import Store
 from sideclaw.models.text import Embedder, Reader
 from sideclaw.models.turns import Turns
@@ -30,7 +31,7 @@ class Runtime:
 
     def chat(self, spec: Spec) -> ChatModel:
         """Equal local specs share one process."""
-        return LocalModel(spec, self._machine)
+        return LocalModel(spec, self._machine) if isinstance(spec, LocalSpec) else EndpointModel(spec)
 
     def loaded(self) -> list[Loaded]:
         return self._pool.loaded()

@@ -102,7 +102,8 @@ def _load(setup: Setup) -> llama_cpp.llama_model_p:
     params = llama_cpp.llama_model_default_params()
     # llama.cpp repacks the weights for this processor; mapped as well, they would be resident twice.
     params.load_mode = llama_cpp.LLAMA_LOAD_MODE_NONE
-    if model := llama_cpp.llama_model_load_from_file(os.fsencode(setup.files[0]), params):
+    model: llama_cpp.llama_model_p | None = llama_cpp.llama_model_load_from_file(os.fsencode(setup.files[0]), params)
+    if model:
         return model
     raise ModelError(
         Code.NO_MODEL, f"llama.cpp cannot load {setup.files[0]}. Check that it is a whole GGUF model, or pull it again."

@@ -18,8 +18,8 @@ from rapidocr.ch_ppocr_rec import TextRecInput, TextRecognizer
 from rapidocr.utils.process_img import get_rotate_crop_image
 
 from sideclaw.models.jobs import Control, Read, Setup
+from sideclaw.models.pictures import decode
 from sideclaw.models.text import Line
-from sideclaw.models.workers.pictures import decode
 
 _DETECTION_PIXELS = 450_000
 _DETECTION_STEP = 32

@@ -13,7 +13,7 @@ from PIL import Image
 
 from sideclaw.models.errors import Code, ModelError
 from sideclaw.models.jobs import cancelled
-from sideclaw.models.workers.pictures import decode
+from sideclaw.models.pictures import decode
 from sideclaw.models.workers.vocabulary import Vocabulary
 
 _EDGE = 512
@@ -74,8 +74,10 @@ class Projector:
 
     def feed(self, patch: Patch, context: llama_cpp.llama_context_p, position: int, batch: int) -> int:
         """Put `patch` into the context's cache, and return llama.cpp's status."""
+        status: int
         if patch.encoded is None:
-            if status := mtmd.mtmd_encode_chunk(self._handle, patch.chunk):
+            status = mtmd.mtmd_encode_chunk(self._handle, patch.chunk)
+            if status:
                 return status
             if self._stopped():  # An encoding that was stopped reports success.
                 raise cancelled()
@@ -83,9 +85,10 @@ class Projector:
             patch.encoded = (ctypes.c_float * (patch.tokens * self._width))()
             ctypes.memmove(patch.encoded, output, ctypes.sizeof(patch.encoded))
         end, no_callback = ctypes.pointer(llama_cpp.llama_pos()), mtmd.mtmd_helper_post_decode_callback()
-        return mtmd.mtmd_helper_decode_image_chunk(
+        status = mtmd.mtmd_helper_decode_image_chunk(
             self._handle, context, patch.chunk, patch.encoded, position, 0, batch, end, no_callback, None
         )
+        return status
 
     def _prepare(self, image: Image.Image) -> list[Item]:
         if self._overview is None:

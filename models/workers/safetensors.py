@@ -26,7 +26,7 @@ class Tensor:
     def read(self) -> NDArray[np.float32]:
         values = np.fromfile(self.path, _STORED_AS[self.dtype], self.size, offset=self.offset).reshape(self.shape)
         if self.dtype == "BF16":  # The upper half of a float32.
-            return np.left_shift(values, 16, dtype=np.uint32).view(np.float32)
+            values = np.left_shift(values, 16, dtype=np.uint32).view(np.float32)
         return values.astype(np.float32, copy=False)
 
 

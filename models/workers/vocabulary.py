@@ -48,4 +48,4 @@ class Vocabulary:
         return data.decode(errors="ignore")
 
     def ends_reply(self, token: int) -> bool:
-        return llama_cpp.llama_vocab_is_eog(self.handle, token)
+        return bool(llama_cpp.llama_vocab_is_eog(self.handle, token))
