@@ -1,0 +1,66 @@
+"""Connections to the bank: one writer, and any number of readers who never wait for it."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from queue import Empty, LifoQueue
+from threading import RLock
+
+from sqlite_utils import Database
+
+from sideclaw.daemon.bank.migrate import migrate, migrations
+
+
+class Bank:
+    """Safe from any thread. The modules beside this one hold the SQL, as functions that take a Bank."""
+
+    def __init__(self, path: Path) -> None:
+        scripts = migrations()
+        migrate(path, scripts)
+        self.path, self.version = path, len(scripts)
+        self._writer = self._connect()
+        self._writing = RLock()
+        self._readers: LifoQueue[Database] = LifoQueue()
+
+    @contextmanager
+    def write(self, *, durable: bool = False) -> Iterator[Database]:
+        """One transaction, which nested writes join. Any commit survives a crash; a `durable` one, a power cut."""
+        with self._writing:
+            if not self._writer.conn.in_transaction:
+                self._writer.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+            with self._writer.atomic():
+                yield self._writer
+
+    @contextmanager
+    def read(self) -> Iterator[Database]:
+        """What has been committed. Rows must be fetched before the block ends."""
+        try:
+            reader = self._readers.get_nowait()
+        except Empty:
+            reader = self._connect()
+            reader.execute("PRAGMA query_only = ON")
+        try:
+            yield reader
+        finally:
+            self._readers.put(reader)
+
+    def checkpoint(self) -> None:
+        """Empty the WAL, so that what was deleted lingers nowhere."""
+        with self._writing:
+            self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def size(self) -> int:
+        return sum(file.stat().st_size for file in (self.path, Path(f"{self.path}-wal")) if file.exists())
+
+    def close(self) -> None:
+        while not self._readers.empty():
+            self._readers.get().close()
+        with self._writing:
+            self._writer.close()
+
+    def _connect(self) -> Database:
+        database = Database(sqlite3.connect(self.path, timeout=30, check_same_thread=False), execute_plugins=False)
+        database.execute("PRAGMA foreign_keys = ON")
+        database.execute("PRAGMA secure_delete = ON")
+        return database

@@ -1,0 +1,33 @@
+"""What happened, in order."""
+
+import time
+from dataclasses import dataclass
+
+from sideclaw.daemon.bank.bank import Bank
+
+
+@dataclass(frozen=True)
+class EventRow:
+    seq: int
+    at: float
+    type: str
+    message: str
+    run_id: int | None
+    source: str | None
+
+
+def add(bank: Bank, type: str, message: str, run_id: int | None = None, source: str | None = None) -> EventRow:
+    row = (time.time(), type, message, run_id, source)
+    with bank.write() as db:
+        added = db.execute("INSERT INTO events (at, type, message, run_id, source) VALUES (?, ?, ?, ?, ?)", row)
+        return EventRow(added.lastrowid or 0, *row)
+
+
+def after(bank: Bank, seq: int, run_id: int | None, limit: int) -> list[EventRow]:
+    of_run = "" if run_id is None else "AND run_id = :run_id"
+    with bank.read() as db:
+        rows = db.query(
+            f"SELECT * FROM events WHERE seq > :seq {of_run} ORDER BY seq LIMIT :limit",
+            {"seq": seq, "run_id": run_id, "limit": limit},
+        )
+        return [EventRow(**row) for row in rows]

@@ -1,0 +1,36 @@
+"""The ids of requests that must not be carried out twice, with their replies."""
+
+import time
+from dataclasses import dataclass
+
+from sideclaw.daemon.bank.bank import Bank
+
+KEPT_SECONDS = 7 * 24 * 3600
+
+
+@dataclass(frozen=True)
+class Earlier:
+    digest: str
+    reply: str | None
+    """None when the daemon stopped in the middle of it."""
+
+
+def claim(bank: Bank, request_id: str, digest: str) -> Earlier | None:
+    """Take `request_id` for a request that is about to begin, or else return the request that has it."""
+    with bank.write() as db:
+        db.execute("DELETE FROM requests WHERE at < ?", (time.time() - KEPT_SECONDS,))
+        if row := db.execute("SELECT digest, reply FROM requests WHERE id = ?", (request_id,)).fetchone():
+            return Earlier(*row)
+        db.execute("INSERT INTO requests (id, digest, at) VALUES (?, ?, ?)", (request_id, digest, time.time()))
+    return None
+
+
+def settle(bank: Bank, request_id: str, reply: str) -> None:
+    with bank.write() as db:
+        db.execute("UPDATE requests SET reply = ? WHERE id = ?", (reply, request_id))
+
+
+def release(bank: Bank, request_id: str) -> None:
+    """The request was refused before it did anything, so its id may be tried again."""
+    with bank.write() as db:
+        db.execute("DELETE FROM requests WHERE id = ?", (request_id,))

@@ -1,0 +1,130 @@
+"""Runs, and the values on their blackboards."""
+
+import time
+from collections.abc import Collection
+from dataclasses import asdict, dataclass
+from enum import StrEnum, auto
+
+from sideclaw.daemon.bank.bank import Bank
+from sideclaw.daemon.errors import Code, DaemonError
+from sideclaw.models.chat import Usage
+
+
+class Status(StrEnum):
+    QUEUED = auto()
+    RUNNING = auto()
+    BLOCKED = auto()
+    DONE = auto()
+    FAILED = auto()
+    CANCELLED = auto()
+
+
+ACTIVE = (Status.QUEUED, Status.RUNNING)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    status: Status
+    reason: str = ""
+    error: str | None = None
+    """The code of the fault that ended the run, if one did."""
+    pending: str | None = None
+    answer: str | None = None
+
+
+@dataclass(frozen=True)
+class RunRow:
+    id: int
+    kind: str
+    task: str
+    origin: str
+    device: str | None
+    terms: str
+    started: float
+    outcome: Outcome
+    usage: Usage
+
+
+@dataclass(frozen=True)
+class ValueRow:
+    name: str
+    text: str
+    kind: str
+    provenance: str
+
+
+def create(bank: Bank, kind: str, task: str, origin: str, device: str | None = None, terms: str = "{}") -> int:
+    with bank.write() as db:
+        row = (kind, task, origin, device, terms, time.time(), Status.QUEUED)
+        added = db.execute(
+            "INSERT INTO runs (kind, task, origin, device, terms, started, status) VALUES (?, ?, ?, ?, ?, ?, ?)", row
+        )
+        return added.lastrowid or 0
+
+
+def get(bank: Bank, run_id: int) -> RunRow:
+    with bank.read() as db:
+        row = db.execute(
+            "SELECT id, kind, task, origin, device, terms, started, status, reason, error, pending, answer,"
+            " host_calls, local_calls, tokens, frames_sent FROM runs WHERE id = ?",
+            (run_id,),
+        ).fetchone()
+    if row is None:
+        raise DaemonError(Code.NO_RUN, f"There is no run {run_id}. `sideclaw runs list` shows the latest.")
+    identity, kind, task, origin, device, terms, started, status, *rest = row
+    outcome = Outcome(Status(status), *rest[:4])
+    return RunRow(identity, kind, task, origin, device, terms, started, outcome, Usage(*rest[4:]))
+
+
+def latest(bank: Bank, limit: int) -> list[int]:
+    with bank.read() as db:
+        return [run_id for (run_id,) in db.execute("SELECT id FROM runs ORDER BY id DESC LIMIT ?", (limit,))]
+
+
+def with_status(bank: Bank, status: Status) -> list[int]:
+    with bank.read() as db:
+        return [run_id for (run_id,) in db.execute("SELECT id FROM runs WHERE status = ? ORDER BY id", (status,))]
+
+
+def count(bank: Bank) -> int:
+    with bank.read() as db:
+        return int(db.table("runs").count)
+
+
+def advance(bank: Bank, run_id: int, outcome: Outcome, only_from: Collection[Status]) -> bool:
+    """Move a run on, if it still is where the caller thinks. So a cancel stands, and an approval works once."""
+    with bank.write() as db:
+        row = db.execute("SELECT status FROM runs WHERE id = ?", (run_id,)).fetchone()
+        if row is None or row[0] not in only_from:
+            return False
+        db.table("runs").update(run_id, {**asdict(outcome), "ended": None if outcome.status in ACTIVE else time.time()})
+        return True
+
+
+def spend(bank: Bank, run_id: int, usage: Usage) -> None:
+    with bank.write() as db:
+        db.execute(
+            "UPDATE runs SET host_calls = host_calls + :host_calls, local_calls = local_calls + :local_calls,"
+            " tokens = tokens + :tokens, frames_sent = frames_sent + :frames_sent WHERE id = :id",
+            {**asdict(usage), "id": run_id},
+        )
+
+
+def put_value(bank: Bank, run_id: int, value: ValueRow) -> None:
+    with bank.write() as db:
+        db.table("run_values").insert({"run_id": run_id, **asdict(value)}, replace=True)
+
+
+def values(bank: Bank, run_id: int) -> list[ValueRow]:
+    with bank.read() as db:
+        rows = db.execute(
+            "SELECT name, text, kind, provenance FROM run_values WHERE run_id = ? ORDER BY rowid", (run_id,)
+        )
+        return [ValueRow(*row) for row in rows]
+
+
+def prune(bank: Bank, before: float) -> None:
+    """Delete the runs that ended before a time, with all that hangs on them, and the events as old."""
+    with bank.write() as db:
+        db.execute("DELETE FROM runs WHERE ended < ?", (before,))
+        db.execute("DELETE FROM events WHERE run_id IS NULL AND at < ?", (before,))

@@ -1,0 +1,68 @@
+"""The steps of runs."""
+
+import json
+import time
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from enum import StrEnum, auto
+
+from sideclaw.daemon.bank.bank import Bank
+
+
+class StepState(StrEnum):
+    SENDING = auto()
+    DONE = auto()
+    FAILED = auto()
+
+
+@dataclass(frozen=True)
+class StepRow:
+    move: str
+    action: str
+    app: str
+    decider: str
+    confidence: float | None
+    reason: str
+    state: str
+    skill_id: int | None = None
+    skill_step: int | None = None
+    notices: Sequence[str] = ()
+    number: int = 0
+
+
+def add(bank: Bank, run_id: int, step: StepRow, screen: bytes | None) -> int:
+    """Append a step and return its number. One that is about to be sent is on the disk when this returns."""
+    with bank.write(durable=step.state == StepState.SENDING) as db:
+        (number,) = db.execute("SELECT count(*) + 1 FROM steps WHERE run_id = ?", (run_id,)).fetchone()
+        row = asdict(step) | {"run_id": run_id, "number": number, "at": time.time(), "screen": screen}
+        row["notices"] = json.dumps(step.notices)
+        db.execute(f"INSERT INTO steps ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})", list(row.values()))
+        return int(number)
+
+
+def set_state(bank: Bank, run_id: int, number: int, state: StepState) -> None:
+    with bank.write() as db:
+        db.execute("UPDATE steps SET state = ? WHERE run_id = ? AND number = ?", (state, run_id, number))
+
+
+def set_notices(bank: Bank, run_id: int, number: int, notices: Sequence[str]) -> None:
+    with bank.write() as db:
+        db.execute(
+            "UPDATE steps SET notices = ? WHERE run_id = ? AND number = ?", (json.dumps(notices), run_id, number)
+        )
+
+
+def of_run(bank: Bank, run_id: int) -> list[StepRow]:
+    with bank.read() as db:
+        rows = db.query(
+            "SELECT move, action, app, decider, confidence, reason, state, skill_id, skill_step, notices, number"
+            " FROM steps WHERE run_id = ? ORDER BY number",
+            (run_id,),
+        )
+        return [StepRow(**row | {"notices": json.loads(row["notices"])}) for row in rows]
+
+
+def screen(bank: Bank, run_id: int, number: int) -> bytes | None:
+    with bank.read() as db:
+        row = db.execute("SELECT screen FROM steps WHERE run_id = ? AND number = ?", (run_id, number)).fetchone()
+        return row[0] if row else None
