@@ -1,1 +1,102 @@
 """Fixtures for a private adb server and the practice phone."""
+
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+import time
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from importlib.resources import files
+from pathlib import Path
+
+import adbutils
+import pytest
+
+from sideclaw.edge.practice import PracticePhone
+
+
+def bundled_adb():
+    path = Path(str(files("adbutils") / "binaries" / "adb"))
+    return str(path) if path.is_file() else None
+
+
+def system_adb():
+    return shutil.which("adb")
+
+
+def wait_until(condition, seconds=30):
+    """The first true value of `condition()`."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"Still false after {seconds} s"
+        time.sleep(0.01)
+    return value
+
+
+@dataclass(frozen=True)
+class AdbServer:
+    binary: str
+    port: int
+
+    @property
+    def client(self):
+        return adbutils.AdbClient("127.0.0.1", self.port)
+
+    def state(self, address):
+        """`device`, `offline`, `unauthorized` and so on, or None for an address that the server does not know."""
+        return next((each.state for each in self.client.list() if each.serial == address), None)
+
+    def connect(self, phone):
+        """Connect `phone`, and return it as an adbutils device."""
+        self.client.connect(phone.address, timeout=30)
+        wait_until(lambda: self.state(phone.address) == "device")
+        return self.client.device(phone.address)
+
+
+@contextmanager
+def running_adb_server(binary):
+    """A server on a free port, with keys of its own, that looks for no real device. Sets no variable."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    with tempfile.TemporaryDirectory() as home:
+        blind = {"ADB_EMU": "0", "ADB_MDNS": "0", "ADB_USB": "0", "ADB_LOCAL_TRANSPORT_MAX_PORT": "5554"}
+        process = subprocess.Popen(
+            [binary, "-L", f"tcp:{port}", "server", "nodaemon"],
+            env={"PATH": os.defpath, "HOME": home, "TMPDIR": home, **blind},
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+        )
+
+        def answers():
+            assert process.poll() is None, f"{binary} exited with {process.returncode}"
+            with suppress(OSError), socket.create_connection(("127.0.0.1", port), timeout=30) as connection:
+                connection.sendall(b"000chost:version")
+                return connection.recv(4) == b"OKAY"
+            return False
+
+        try:
+            wait_until(answers)
+            yield AdbServer(binary, port)
+        finally:
+            process.kill()
+            process.wait()
+
+
+@pytest.fixture(scope="session")
+def adb_server():
+    binary = bundled_adb() or system_adb() or pytest.skip("adb is not installed (Debian package: adb)")
+    with running_adb_server(binary) as server, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("ANDROID_ADB_SERVER_PORT", str(server.port))
+        yield server
+
+
+@pytest.fixture
+def phone(adb_server):
+    """A fresh phone that is not yet connected. Whatever the test connects is disconnected afterwards."""
+    before = {each.serial for each in adb_server.client.list()}
+    with PracticePhone() as practice:
+        yield practice
+        for address in {each.serial for each in adb_server.client.list()} - before:
+            adb_server.client.disconnect(address)

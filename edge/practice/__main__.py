@@ -1,0 +1,30 @@
+"""Runs a practice phone until Ctrl-C."""
+
+import argparse
+import signal
+from contextlib import suppress
+
+from sideclaw.edge.practice.phone import PracticePhone
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m sideclaw.edge.practice", description=__doc__)
+    parser.add_argument("--port", type=int, default=0, help="the port to listen on, at 127.0.0.1 (default: a free one)")
+    port = parser.parse_args().port
+    if not 0 <= port <= 65535:
+        parser.error("--port must be from 0 to 65535")
+    try:
+        phone = PracticePhone(port=port)
+    except OSError as error:
+        parser.exit(1, f"Cannot listen on port {port}: {error.strerror}. Choose another --port, or leave it out.\n")
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, signal.default_int_handler)
+    with suppress(KeyboardInterrupt), phone:
+        print(f"The practice phone is at {phone.address}. Ctrl-C stops it. To use it:")
+        print(f"  sideclaw pair android {phone.address}", flush=True)
+        while True:
+            signal.pause()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""The device side of adb: its packets, its services and a shell."""

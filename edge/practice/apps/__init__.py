@@ -1,0 +1,137 @@
+"""The apps, one TOML file each, and the shape of those files."""
+
+import tomllib
+from importlib.resources import files
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict
+
+VIEW = "android.intent.action.VIEW"
+Record = dict[str, str | bool]
+Area = Literal["bar", "body", "footer"]
+
+
+class _Data(BaseModel):
+    model_config = ConfigDict(extra="forbid", validate_assignment=True)
+
+
+class View(_Data):
+    """One thing on a page. In its strings, `{name}` stands for a value of the record, the page or the app."""
+
+    kind: Literal[
+        "row", "switch", "radio", "text", "heading", "bubble", "field", "button", "icon", "fab", "tile", "photo", "picker"
+    ] = "row"  # fmt: skip
+    id: str = ""
+    text: str = ""
+    detail: str = ""
+    description: str = ""
+    hint: str = ""
+    icon: str = ""
+    colour: str = ""
+    avatar: bool = False
+    password: bool = False
+    multiline: bool = False
+    bind: str = ""
+    """The value that a field, switch, radio button or picker shows and changes, or that marks a bubble as ours."""
+    options: list[str] = []
+    when: str = ""
+    """Shown only if this value is set; with `!` before it, only if it is not."""
+
+    each: str = ""
+    """Repeat it for each record of this list, which may be another app's: `contacts.people`."""
+    where: dict[str, str] = {}
+    search: str = ""
+    """Keep the records that hold this value's text."""
+    newest_first: bool = False
+    sort: str = ""
+    distinct: str = ""
+    draggable: bool = False
+
+    tap: list[str] = []
+    """Effects, as `effects.py` defines them."""
+    hold: list[str] = []
+    double_tap: list[str] = []
+    enter: list[str] = []
+
+
+class Page(_Data):
+    kind: Literal["screen", "wallpaper", "canvas", "dialog", "menu"] = "screen"
+    activity: str = ""
+    """Empty for a dialog or a menu, which belongs to the activity under it."""
+    title: str = ""
+    focus: str = ""
+    columns: int = 4
+    bar: list[View] = []
+    body: list[View] = []
+    footer: list[View] = []
+
+    @property
+    def floats(self) -> bool:
+        return self.kind in ("dialog", "menu")
+
+
+class Link(_Data):
+    """An intent filter. A link's query becomes the page's values, and so does its address, as `to`."""
+
+    page: str
+    action: str = VIEW
+    scheme: str = ""
+    host: str = ""
+    path: str = ""
+
+
+class App(_Data):
+    name: str
+    package: str
+    colour: str = "#1a63c9"
+    icon: str = ""
+    """Only an app with an icon is in the launcher."""
+    state: dict[str, Any] = {}
+    links: list[Link] = []
+    pages: dict[str, Page]
+    popups: dict[str, list[Page]] = {}
+
+    @property
+    def first_page(self) -> Page:
+        return next(iter(self.pages.values()))
+
+    def component(self, page: Page) -> str:
+        return f"{self.package}/{page.activity}"
+
+    def change(self, page: str, view: str, /, **changes: object) -> None:
+        """Give the view whose id is `view` another `text`, `id`, `description` or any other field."""
+        views, index = self._find(page, view)
+        for name, value in changes.items():
+            setattr(views[index], name, value)
+
+    def move(self, page: str, view: str, to: Area, index: int = 0) -> None:
+        views, old = self._find(page, view)
+        getattr(self.pages[page], to).insert(index, views.pop(old))
+
+    def remove(self, page: str, view: str) -> None:
+        views, index = self._find(page, view)
+        del views[index]
+
+    def add_popup(self, page: str, title: str, message: str = "", button: str = "Not now", times: int = 1) -> None:
+        """Cover `page` with a dialog the next `times` times that it opens."""
+        if page not in self.pages:
+            raise KeyError(f"{self.name} has no page {page!r}. It has: {', '.join(self.pages)}.")
+        body = [View(kind="text", id="android:id/message", text=message)] if message else []
+        dismiss = View(kind="button", id="android:id/button2", text=button, tap=["back"])
+        self.popups.setdefault(page, []).extend([Page(kind="dialog", title=title, body=body, footer=[dismiss])] * times)
+
+    def _find(self, page: str, view: str) -> tuple[list[View], int]:
+        found = self.pages[page]
+        for views in (found.bar, found.body, found.footer):
+            if view in (ids := [each.id for each in views]):
+                return views, ids.index(view)
+        raise KeyError(f"{self.name}'s page {page!r} has no view with the id {view!r}.")
+
+
+def load_apps() -> dict[str, App]:
+    """Fresh copies, by file name."""
+    sources = {each.name: each for each in files(__name__).iterdir() if each.name.endswith(".toml")}
+    return {
+        name.removesuffix(".toml"): App.model_validate(tomllib.loads(sources[name].read_text("utf-8")))
+        for name in sorted(sources)
+    }

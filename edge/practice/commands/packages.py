@@ -1,0 +1,128 @@
+"""`am`, `pm` and `cmd`."""
+
+from sideclaw.edge.practice.adbd.shell import Call, ExitError
+from sideclaw.edge.practice.apps import App, Link, Page
+from sideclaw.edge.practice.handset import Handset, Input
+
+MAIN, LAUNCHER, HOME = "android.intent.action.MAIN", "android.intent.category.LAUNCHER", "android.intent.category.HOME"
+_CLEAR_TASK = 0x8000
+_TAKE_A_VALUE = ("-a", "-c", "-d", "-f", "-n", "-p", "-t", "--user", "--display")
+_MATCH = "priority=0 preferredOrder=0 match=0x108000 specificIndex=-1 isDefault=true"
+
+Match = tuple[App, Page, Link | None]
+
+
+class Packages:
+    def __init__(self, handset: Handset) -> None:
+        self._handset = handset
+
+    def cmd(self, call: Call) -> str | None:
+        services = {"activity": self.am, "package": self.pm}
+        if call.args[0] not in services:
+            raise ExitError(f"cmd: Can't find service: {call.args[0]}", 20)
+        return services[call.args[0]](call.shift())
+
+    def pm(self, call: Call) -> str | None:
+        match call.args:
+            case ["list", "packages", *rest]:
+                apps = [app for app in self._handset.apps.values() if app.icon or "-3" not in rest]
+                wanted = _subject(call.shift().shift())
+                return "".join(f"package:{app.package}\n" for app in apps if wanted in app.package)
+            case ["path", package]:
+                if package not in (app.package for app in self._handset.apps.values()):
+                    raise ExitError("")
+                return f"package:/data/app/{package}/base.apk\n"
+            case ["resolve-activity", *_]:
+                found = self._components(call.shift())
+                if len(found) > 1:
+                    found = ["android/com.android.internal.app.ResolverActivity"]
+                return f"{_MATCH}\n{found[0]}\n" if found else "No activity found\n"
+            case ["query-activities", *rest]:
+                found = self._components(call.shift())
+                if found and "--components" in rest:
+                    return "".join(f"{each}\n" for each in found)
+                entries = (f"  Activity #{number}:\n    {_MATCH}\n    {each}\n" for number, each in enumerate(found))
+                return f"{len(found)} activities found:\n{''.join(entries)}" if found else "No activities found\n"
+        raise ExitError(f"Unknown command: {call.args[0]}", 255)
+
+    def am(self, call: Call) -> str | None:
+        with self._handset.lock:
+            match call.args:
+                case ["start" | "start-activity", *_]:
+                    return self._start(call.shift())
+                case ["force-stop", *_, package]:
+                    self._handset.inputs.append(Input("stop", (package,)))
+                    self._handset.tasks.stop(package)
+                    return None
+        raise ExitError(f"Unknown command: {call.args[0]}", 255)
+
+    def _start(self, call: Call) -> str:
+        tasks, uri, intent = self._handset.tasks, _uri(call), _describe(call)
+        call.out(f"Starting: {intent}\n".encode())
+        if not (matches := self._matches(call)):
+            if component := _component(call):
+                raise ExitError(f"Error type 3\nError: Activity class {{{component}}} does not exist.")
+            raise ExitError(f"Error: Activity not started, unable to resolve {intent}")
+        app, page, link = matches[0]
+        if page is not app.first_page and all(app.pages[each.page] is not page for each in app.links):
+            denial = f"java.lang.SecurityException: Permission Denial: starting {intent} not exported from uid 10123"
+            raise ExitError(f"\nException occurred while executing 'start':\n{denial}", 255)
+        self._handset.inputs.append(Input("start", (uri or app.component(page),)))
+        cold = "-S" in call.args or not tasks.running(app)
+        if cold or "--activity-clear-task" in call.args or int(call.option("-f") or "0", 0) & _CLEAR_TASK:
+            tasks.stop(app.package)
+        report = ""
+        if link:
+            tasks.follow(app, link, uri)
+        elif page is not app.first_page:
+            tasks.jump(app, page, {})
+        else:
+            if tasks.running(app):
+                report = (
+                    "Warning: Activity not started, intent has been delivered to currently running top-most instance.\n"
+                    if tasks.stack[-1].page is page
+                    else "Warning: Activity not started, its current task has been brought to the front\n"
+                )
+            tasks.launch(app)
+        if "-W" in call.args:
+            report += f"Status: ok\nLaunchState: {'COLD' if cold else 'HOT'}\nActivity: {self._handset.activity}\n"
+            report += "TotalTime: 0\nWaitTime: 0\nComplete\n"
+        return report
+
+    def _components(self, call: Call) -> list[str]:
+        return [app.component(page) for app, page, _ in self._matches(call)]
+
+    def _matches(self, call: Call) -> list[Match]:
+        apps, action = self._handset.apps, call.option("-a")
+        links = self._handset.tasks.resolve(action, _uri(call))
+        linked: list[Match] = [(app, app.pages[link.page], link) for app, link in links]
+        if component := _component(call):
+            package, _, activity = component.partition("/")
+            pages: list[Match] = [(app, page, None) for app in apps.values() for page in app.pages.values()]
+            wanted = (package, activity.removeprefix(package))
+            return [each for each in linked + pages if activity and (each[0].package, each[1].activity) == wanted][:1]
+        if call.option("-c") == HOME:
+            linked = [(apps["launcher"], apps["launcher"].first_page, None)]
+        elif action in ("", MAIN) and not _uri(call):
+            linked = [(app, app.first_page, None) for app in apps.values() if app.icon]
+        package = call.option("-p") or ("" if ":" in _subject(call) else _subject(call))
+        return [each for each in linked if package in ("", each[0].package)]
+
+
+def _subject(call: Call) -> str:
+    """The argument that belongs to no option: a link, a component or a package."""
+    pairs = zip(["", *call.args], call.args, strict=False)
+    return next((each for before, each in pairs if not each.startswith("-") and before not in _TAKE_A_VALUE), "")
+
+
+def _uri(call: Call) -> str:
+    return call.option("-d") or (_subject(call) if ":" in _subject(call) else "")
+
+
+def _component(call: Call) -> str:
+    return call.option("-n") or (_subject(call) if "/" in _subject(call) and ":" not in _subject(call) else "")
+
+
+def _describe(call: Call) -> str:
+    parts = {"act": call.option("-a"), "dat": _uri(call), "pkg": call.option("-p"), "cmp": _component(call)}
+    return f"Intent {{ {' '.join(f'{name}={value}' for name, value in parts.items() if value)} }}"

@@ -1,0 +1,99 @@
+"""What touches do. Points are in pixels."""
+
+import math
+import time
+
+from sideclaw.edge.practice.effects import Effects
+from sideclaw.edge.practice.handset import Handset, Input
+from sideclaw.edge.practice.ui.node import Node
+from sideclaw.edge.practice.ui.widgets import PICKER_STEP
+from sideclaw.edge.practice.visit import Bound
+
+LONG_PRESS_SECONDS = 0.4
+DOUBLE_TAP_SECONDS = 0.5
+"""Android allows 0.3, which a busy machine can miss."""
+_SLOP = 16
+
+
+class Touch:
+    def __init__(self, handset: Handset) -> None:
+        self._handset = handset
+        self._last_tap: tuple[Node | None, float] = (None, 0)
+
+    def tap(self, x: int, y: int) -> None:
+        with self._handset.lock:
+            node = self._take("tap", x, y)
+            if node and node.source:
+                self._click(node, node.source)
+            elif self._handset.responsive and self._handset.top.page.floats and not self._under(x, y):
+                self._handset.back()
+
+    def swipe(self, x: int, y: int, to_x: int, to_y: int, seconds: float) -> None:
+        """One that stays in place is a tap or a long press."""
+        with self._handset.lock:
+            scale = self._handset.conditions.scale
+            if math.dist((x, y), (to_x, to_y)) > _SLOP * scale:
+                self._take("swipe", x, y, to_x, to_y)
+                self._scroll(self._under(x, y), round((y - to_y) / scale))
+            elif seconds < LONG_PRESS_SECONDS:
+                self.tap(x, y)
+            elif (node := self._take("long_press", x, y)) and node.source:
+                if node.source.view.hold:
+                    Effects(self._handset, node.source, node.source.view.hold).run()
+                else:
+                    self._click(node, node.source)
+
+    def drag(self, x: int, y: int, to_x: int, to_y: int) -> None:
+        """A row that can be lifted takes the place of the one that it is dropped on."""
+        with self._handset.lock:
+            nodes = self._take("drag", x, y, to_x, to_y), self._receiver(to_x, to_y)
+            lifted, under = (node.source if node else None for node in nodes)
+            if lifted and under and lifted.view.draggable and lifted.view is under.view:
+                records = lifted.visit.app.state[lifted.view.each]
+                identities = [id(record) for record in records]
+                records.insert(identities.index(id(under.row)), records.pop(identities.index(id(lifted.row))))
+
+    def _under(self, x: int, y: int) -> list[Node]:
+        if not self._handset.responsive:
+            return []
+        scene = self._handset.scene()
+        return scene.windows[-1].root.under(x / scene.scale, y / scene.scale)
+
+    def _receiver(self, x: int, y: int) -> Node | None:
+        return next((node for node in self._under(x, y) if node.source), None)
+
+    def _take(self, kind: str, x: int, y: int, *end: int) -> Node | None:
+        node = self._receiver(x, y)
+        self._handset.inputs.append(Input(kind, (x, y, *end), node.label or node.id if node else ""))
+        return node
+
+    def _click(self, node: Node, bound: Bound) -> None:
+        view, visit, now = bound.view, bound.visit, time.monotonic()
+        twice = self._last_tap[0] == node and now - self._last_tap[1] < DOUBLE_TAP_SECONDS
+        self._last_tap = (None if twice else node, now)
+        match view.kind:
+            case "field":
+                visit.focus, visit.all_selected = view.bind, False
+            case "switch":
+                visit.app.state[view.bind] = not bound.get(view.bind)
+            case "radio":
+                visit.app.state[view.bind] = bound.fill(view.text)
+            case "picker" if not node.scrollable:
+                _turn(bound, node.part)
+        Effects(self._handset, bound, view.double_tap if twice and view.double_tap else view.tap).run()
+
+    def _scroll(self, nodes: list[Node], distance: int) -> None:
+        """Content follows the finger exactly: there is no fling."""
+        visit = self._handset.top
+        scroller = next((node for node in nodes if node.scrollable), None)
+        if scroller and scroller.source:
+            _turn(scroller.source, round(distance / PICKER_STEP))
+        elif scroller:
+            visit.scroll = max(0, min(scroller.part, min(visit.scroll, scroller.part) + distance))
+        elif nodes and self._handset.keyguard and distance > 100:
+            self._handset.dismiss_keyguard()
+
+
+def _turn(picker: Bound, steps: int) -> None:
+    name, options = picker.view.bind, picker.view.options
+    picker.visit.values[name] = options[max(0, min(len(options) - 1, options.index(picker.get(name)) + steps))]

@@ -1,0 +1,1 @@
+"""Turns the apps' pages into element trees and pictures."""

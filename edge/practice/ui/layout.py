@@ -1,0 +1,143 @@
+"""Arranges a page's widgets in a window."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from sideclaw.edge.practice.apps import App, View
+from sideclaw.edge.practice.ui.node import MUTED, PAPER, Look, Node, Rect, Window
+from sideclaw.edge.practice.ui.widgets import MARGIN, label, paragraph, widget
+from sideclaw.edge.practice.visit import Bound, Visit, bind
+
+STATUS_BAR, APP_BAR, NAVIGATION_BAR = 56, 112, 40
+_WALLPAPER = "#22365c"
+_LIST = "androidx.recyclerview.widget.RecyclerView"
+
+
+def window(visit: Visit, apps: Mapping[str, App], display: Rect, *, nested: bool, loading: bool = False) -> Window:
+    """`nested` pages have another under them, and so an arrow that leads back."""
+    page = visit.page
+    bar, body, footer = (bind(views, visit, apps) for views in (page.bar, page.body, page.footer))
+    if page.floats:
+        return Window(visit.app.package, _floating(visit, body, footer, display), dims=page.kind == "dialog")
+    room = display._replace(top=STATUS_BAR, bottom=display.bottom - NAVIGATION_BAR)
+    parts = []
+    if page.kind != "wallpaper":
+        parts.append(_app_bar(visit, [] if loading else bar, room.band(0, APP_BAR), nested))
+        room = room._replace(top=room.top + APP_BAR)
+    if loading:
+        spinner = room.inset(room.width // 2 - 48, room.height // 2 - 48)
+        parts.append(Node("ProgressBar", spinner, "progress", look=Look(outline=MUTED, radius=48)))
+    else:
+        parts += _content(visit, body, footer, room)
+    if page.kind == "canvas":
+        painted = tuple(replace(part, painted_only=True) for part in parts)
+        parts = [Node("android.view.SurfaceView", display, children=painted)]
+    content = Node("FrameLayout", display, "android:id/content", children=tuple(parts))
+    paper = Look({"wallpaper": _WALLPAPER, "canvas": "#fdf6e3"}.get(page.kind, PAPER))
+    return Window(visit.app.package, Node("FrameLayout", display, look=paper, children=(content,)))
+
+
+def system_bars(display: Rect) -> tuple[Window, ...]:
+    """The clock stands still, so that a screen at rest really is."""
+    top, bottom = display.band(0, STATUS_BAR), display.band(display.height - NAVIGATION_BAR, NAVIGATION_BAR)
+    white = Look(ink=PAPER, size=32)
+    status = (
+        label(top.column(MARGIN, 100), "9:30", "clock", PAPER, 26),
+        Node(
+            "ImageView", top.column(-128, 48), "wifi", description="Wifi signal full.", look=replace(white, icon="wifi")
+        ),
+        Node(
+            "ImageView",
+            top.column(-76, 48),
+            "battery",
+            description="Battery 80 percent.",
+            look=replace(white, icon="battery"),
+        ),
+    )
+    handle = Node(
+        "android.view.View", bottom.inset(bottom.width // 2 - 90, 16), "home_handle", look=Look("#9aa0a8", radius=4)
+    )
+    return (
+        Window("com.android.systemui", Node("FrameLayout", top, "status_bar", look=Look("#16213a"), children=status)),
+        Window("com.android.systemui", Node("FrameLayout", bottom, "navigation_bar_frame", children=(handle,))),
+    )
+
+
+def toast(text: str, display: Rect) -> Node:
+    width = min(display.width - 2 * MARGIN, 96 + 17 * len(text))
+    place = display.inset((display.width - width) // 2).band(display.height - 320, 0)
+    return paragraph(place, text, Look("#303034", radius=38, ink=PAPER, size=30, align="centre", padding=24))
+
+
+def _app_bar(visit: Visit, actions: list[Bound], box: Rect, nested: bool) -> Node:
+    up = Bound(View(kind="icon", icon="back", description="Navigate up", tap=["back"]), visit)
+    children = [replace(widget(up, box.inset(8)), look=Look(ink=PAPER, size=48, icon="back"))] if nested else []
+    placed = _across(actions, box.column(-8 - sum(map(_width, actions)), sum(map(_width, actions))))
+    words = box._replace(left=112 if nested else MARGIN, right=placed[0].box.left if placed else box.right)
+    children.append(label(words.inset(0, 28), up.fill(visit.page.title), "toolbar_title", PAPER, 40))
+    return Node("android.view.ViewGroup", box, "toolbar", look=Look(visit.app.colour), children=(*children, *placed))
+
+
+def _content(visit: Visit, body: list[Bound], footer: list[Bound], room: Rect) -> list[Node]:
+    floating = [widget(each, room.band(room.height - 144, 0)) for each in footer if each.view.kind == "fab"]
+    docked = _across([each for each in footer if each.view.kind != "fab"], room.band(0, 0))
+    height = max((node.box.bottom - room.top + 12 for node in docked), default=0)
+    listing = _list(visit, body, room._replace(bottom=room.bottom - height), spare=160 if floating else 12)
+    return [listing, *(node.moved(0, room.height - height) for node in docked), *floating]
+
+
+def _floating(visit: Visit, body: list[Bound], footer: list[Bound], display: Rect) -> Node:
+    is_menu = visit.page.kind == "menu"
+    space = display.column(-416, 400) if is_menu else display.inset((display.width - 620) // 2)
+    parts, top = [], 16
+    if title := Bound(View(), visit).fill(visit.page.title):
+        parts.append(replace(paragraph(space.inset(MARGIN).band(top, 0), title, Look(size=38)), id="alertTitle"))
+        top = parts[0].box.bottom
+    buttons = 112 if footer else 16
+    wanted = max((node.box.bottom for node in _down(body, space.band(0, 0), visit.page.columns)), default=0)
+    height = min(wanted, display.height - 2 * STATUS_BAR - top - buttons)
+    parts.append(_list(visit, body, space.band(top, height), spare=0))
+    parts += _across(footer, space.inset(16).band(top + height, 0))
+    box = space.band(0, top + height + buttons)
+    panel = Node("FrameLayout", box, look=Look(PAPER, "#d5d8de", 16 if is_menu else 44), children=tuple(parts))
+    return panel.moved(0, STATUS_BAR + 8 if is_menu else (display.height - box.height) // 2)
+
+
+def _list(visit: Visit, views: list[Bound], box: Rect, spare: int) -> Node:
+    """As on Android, what has scrolled out of sight is not in the tree."""
+    nodes = _down(views, box, visit.page.columns)
+    bottom = max((node.box.bottom for node in nodes), default=box.top)
+    reach = bottom + spare - box.bottom if bottom > box.bottom else 0
+    scroll = min(visit.scroll, reach)
+    seen = (node for node in nodes if node.box.bottom - scroll > box.top and node.box.top - scroll < box.bottom)
+    return Node(_LIST, box, "list", scrollable=reach > 0, part=reach, children=tuple(n.moved(0, -scroll) for n in seen))
+
+
+def _down(views: list[Bound], space: Rect, columns: int) -> list[Node]:
+    """One under another, but for tiles, which fill rows."""
+    nodes: list[Node] = []
+    top, column, cell = space.top, 0, space.width // columns
+    for bound in views:
+        is_tile = bound.view.kind == "tile"
+        if nodes and not (is_tile and 0 < column < columns):
+            top, column = nodes[-1].box.bottom, 0
+        place = space._replace(top=top)
+        nodes.append(widget(bound, place.column(column * cell, cell) if is_tile else place))
+        column += is_tile
+    return nodes
+
+
+def _across(views: list[Bound], space: Rect) -> list[Node]:
+    """Side by side. Icons keep their width, and the others share what is left."""
+    icons = sum(bound.view.kind == "icon" for bound in views)
+    share = (space.width - 96 * icons) // max(1, len(views) - icons)
+    nodes, left = [], 0
+    for bound in views:
+        width = 96 if bound.view.kind == "icon" else share
+        nodes.append(widget(bound, space.column(left, width)))
+        left += width
+    return nodes
+
+
+def _width(action: Bound) -> int:
+    return 96 if action.view.kind == "icon" else 200

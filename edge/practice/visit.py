@@ -1,0 +1,78 @@
+"""A page that is open, and the values that its views can see."""
+
+import re
+from collections import ChainMap
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from sideclaw.edge.practice.apps import App, Page, Record, View
+
+
+@dataclass(eq=False)
+class Visit:
+    app: App
+    page: Page
+    record: Record = field(default_factory=dict)
+    """What the page is about: the row that was tapped to open it."""
+    values: dict[str, str] = field(default_factory=dict)
+    """What is typed but not saved, which is lost with the page."""
+    focus: str = ""
+    all_selected: bool = False
+    scroll: int = 0
+    opened: float = float("-inf")
+    resume: Callable[[], None] = lambda: None
+    """For a permission prompt, what the app was about to do."""
+
+
+@dataclass(frozen=True, eq=False)
+class Bound:
+    """A view on an open page, with the record that it shows."""
+
+    view: View
+    visit: Visit
+    row: Record | None = None
+
+    @property
+    def record(self) -> Record:
+        return self.visit.record if self.row is None else self.row
+
+    def get(self, name: str) -> Any:
+        scopes: list[dict[str, Any]] = [self.row or {}, self.visit.values, self.visit.record, self.visit.app.state]
+        return ChainMap(*scopes).get(name, "")
+
+    def fill(self, template: str) -> str:
+        """One pass only, so braces in what a person typed stay as they are."""
+        return re.sub(r"\{(\w+)\}", lambda name: str(self.get(name[1])), template)
+
+    @property
+    def shown(self) -> bool:
+        when = self.view.when
+        return not when or bool(self.get(when.removeprefix("!"))) != when.startswith("!")
+
+
+def bind(views: list[View], visit: Visit, apps: Mapping[str, App]) -> list[Bound]:
+    """The views that are showing, with each list spread into its rows."""
+    bound = [Bound(view, visit) for view in views]
+    spread = [row for each in bound for row in (_rows(each, apps) if each.view.each else [each])]
+    return [each for each in spread if each.shown]
+
+
+def _rows(bound: Bound, apps: Mapping[str, App]) -> list[Bound]:
+    view = bound.view
+    owner, _, name = view.each.rpartition(".")
+    records: list[Record] = list((apps[owner] if owner else bound.visit.app).state[name])
+    if view.newest_first:
+        records.reverse()
+    if view.sort:
+        records.sort(key=lambda record: str(record.get(view.sort)).casefold())
+    for key, template in view.where.items():
+        records = [record for record in records if record.get(key) == bound.fill(template)]
+    if query := bound.visit.values.get(view.search, "").casefold():
+        records = [each for each in records if any(query in str(value).casefold() for value in each.values())]
+    if view.distinct:
+        firsts: dict[object, Record] = {}
+        for record in records:
+            firsts.setdefault(record.get(view.distinct), record)
+        records = list(firsts.values())
+    return [Bound(view, bound.visit, record) for record in records]
