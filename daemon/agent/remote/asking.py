@@ -1,0 +1,96 @@
+"""Asks a model for one move, a bounded number of times."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+from sideclaw.daemon.agent.moves import Decision, Move, Who
+from sideclaw.models.chat import Caller, ChatModel, Message, Usage
+from sideclaw.models.errors import Code, ModelError
+
+ATTEMPTS = 3
+RETRY_TOKENS = 120
+"""Room that a prompt must leave for the note on what was wrong with the last reply."""
+_COMPLAINT_CHARACTERS = 160
+
+
+class UnusableReplyError(Exception):
+    """A reply is no move. The message says why, in words that the model can act on."""
+
+
+class UndecidedError(ModelError):
+    """A ModelError that says what the attempts cost."""
+
+    def __init__(self, code: Code, message: str, usage: Usage) -> None:
+        super().__init__(code, message)
+        self.usage = usage
+
+
+@dataclass(frozen=True)
+class Answer:
+    move: Move
+    reason: str
+    sure: bool
+
+
+@dataclass(frozen=True)
+class Question:
+    messages: Sequence[Message]
+    read: Callable[[str], Answer]
+    """Raises UnusableReplyError."""
+    max_tokens: int
+    schema: Mapping[str, object] | None = None
+
+
+def ask(model: ChatModel, pose: Callable[[int], Question], caller: Caller) -> Decision:
+    """Put the question that `pose` fits into a context of so many tokens, until a reply is a move."""
+    usage, context, complaint = Usage(), model.abilities.context, ""
+    failure = ModelError(Code.BAD_REPLY, "")
+    for _ in range(ATTEMPTS):
+        question = None
+        try:
+            question = pose(context)
+            messages = _with_complaint(question.messages, complaint)
+            reply = model.complete(messages, caller, max_tokens=question.max_tokens, schema=question.schema)
+            usage += reply.usage
+            answer = question.read(reply.text)
+        except UnusableReplyError as error:
+            complaint = " ".join(str(error).split())[:_COMPLAINT_CHARACTERS]
+            failure = _no_move(model, complaint)
+        except ModelError as error:
+            failure = error
+            if question is None or error.code not in (Code.BAD_REPLY, Code.CONTEXT_OVERFLOW):
+                break
+            usage += _failed_call(model, question)
+            if error.code is Code.CONTEXT_OVERFLOW:
+                # Prompts are sized by an estimate, which some scripts and tokenizers beat.
+                context = context * 2 // 3
+            else:
+                complaint = "it was empty, cut short or not in the form asked for"
+        else:
+            who = Who.LOCAL if model.abilities.local else Who.HOST
+            return Decision(answer.move, who, None, answer.sure, answer.reason, usage)
+    raise UndecidedError(failure.code, str(failure), usage) from failure
+
+
+def _with_complaint(messages: Sequence[Message], complaint: str) -> Sequence[Message]:
+    """Decoding is greedy, so only a changed prompt gets a changed reply. The change goes last, to keep the cache."""
+    if not complaint:
+        return messages
+    *earlier, last = messages
+    note = f"\n\nYour last reply could not be used: {complaint}. Reply again, briefly, in the form asked for."
+    return [*earlier, Message(last.role, last.text + note, last.images)]
+
+
+def _failed_call(model: ChatModel, question: Question) -> Usage:
+    """An error brings no count of tokens, but the call was made and its pictures were sent."""
+    local = model.abilities.local
+    pictures = sum(len(message.images) for message in question.messages)
+    return Usage(host_calls=int(not local), local_calls=int(local), frames_sent=pictures)
+
+
+def _no_move(model: ChatModel, complaint: str) -> ModelError:
+    return ModelError(
+        Code.BAD_REPLY,
+        f"{model.name} gave no usable move in {ATTEMPTS} tries: {complaint}. "
+        "Use a stronger model or, for a vision model, the profile of its family.",
+    )

@@ -1,0 +1,1 @@
+"""The vision profiles that come with sideclaw, and their prompts."""
