@@ -10,6 +10,7 @@ from sideclaw.daemon.agent.risk_controls import (
     level,
     page,
     purpose,
+    stated,
     touching,
     union,
     unlabelled,
@@ -95,11 +96,11 @@ def _enter(screen: Screen) -> set[Risk]:
         return page(screen) | {Risk.SEND}
     if purpose(field, "search"):
         return set()
-    controls = (each for each in screen.elements if each.touchable and each.box.area < screen.geometry.box.area / 8)
-    risks = page(screen) | union(touching(each, screen) & _SUBMITTED for each in controls)
+    risks = {Risk.PAY} if purpose(field, "payment") else set()
     if is_composer(field, screen):
-        return {Risk.SEND} | ({Risk.PAY} if purpose(field, "payment") else set())
-    return risks | ({Risk.PAY} if purpose(field, "payment") else set())
+        return risks | {Risk.SEND}
+    buttons = (each for each in screen.elements if each.clickable and not each.editable and each.checked is None)
+    return risks | page(screen) | (union(stated(each, screen) for each in buttons) & _SUBMITTED)
 
 
 def _swipe(swipe: Swipe | Drag, screen: Screen) -> set[Risk]:

@@ -12,6 +12,7 @@ SHORT = 4
 SENTENCE = 12
 """Words. A label longer than this is something to read, unless it is a button's."""
 _SYSTEM_PROMPTS = {"android.permission_apps": Risk.PERMISSION, "android.install_apps": Risk.INSTALL}
+_FIELDS = {"message": Risk.SEND, "payment": Risk.PAY}
 _DIGITS = frozenset("0123456789")
 
 
@@ -27,7 +28,7 @@ def union(risks: Iterable[Iterable[Risk]]) -> set[Risk]:
 def touching(control: Element, screen: Screen) -> set[Risk]:
     """What a tap on `control` would do."""
     parts = _parts(control, screen)
-    labels = [text for each in parts for text in (each.text, each.description) if text.strip()]
+    labels = _labels(parts)
     if control.editable or _refuses(control, labels):
         return set()
     if switch := _switch(control, screen):
@@ -35,13 +36,13 @@ def touching(control: Element, screen: Screen) -> set[Risk]:
     if _on_keypad(control, labels, screen):
         # A payment's PIN pad submits by itself at the last digit.
         return page(screen, control) & {Risk.PAY} if _asks_for_pin(screen) else set()
-    risks = _said(control, parts, screen) | union(named(each.id) for each in (parts if len(labels) < 2 else [control]))
-    if is_a(control.id, "aid_ids") and any(phrases("search").match(label) for label in labels):
-        risks.discard(Risk.CALL)  # Turkish has one word for both.
+    risks = stated(control, screen)
     if risks:
         return risks
     if _confirms(control, labels, screen):
-        risks = page(screen, control) | _submitting(control.box, screen, anywhere=True)
+        risks = page(screen, control) | _submitting_form(screen)
+        if not labels or any(map(phrases("confirm").match, labels)):
+            risks |= _submitting_draft(control.box, screen)
     elif not any(map(length, labels)) and not any(is_a(each.id, "aid_ids") for each in parts):
         risks = unlabelled(control.box, screen)
     elif is_a(screen.app, "phones") and any(kind_of(label) is Kind.PHONE for label in labels):
@@ -51,10 +52,21 @@ def touching(control: Element, screen: Screen) -> set[Risk]:
     return risks
 
 
+def stated(control: Element, screen: Screen) -> set[Risk]:
+    """What `control`'s own words and ids say that it does."""
+    parts = _parts(control, screen)
+    labels = _labels(parts)
+    # A row holds icons that only report, or lie hidden until it is swiped; in a small control they are its face.
+    is_icon = not labels or (len(labels) == 1 and control.box.width < screen.geometry.width / 2)
+    risks = _said(control, parts, screen) | union(named(each.id) for each in (parts if is_icon else [control]))
+    # Turkish has one word for "call" and "search".
+    return risks - {Risk.CALL} if phrases("en.search").within(spell_out(control.id)) else risks
+
+
 def unlabelled(box: Box, screen: Screen) -> set[Risk]:
     """What an icon with no words of its own would do."""
     captions = (each for each in screen.elements if each.label and _captions(each, box, screen))
-    return _submitting(box, screen) | union(commanded(each.label) for each in captions)
+    return _submitting_draft(box, screen) | union(commanded(each.label) for each in captions)
 
 
 def page(screen: Screen, control: Element | None = None) -> set[Risk]:
@@ -83,7 +95,8 @@ def is_composer(field: Element, screen: Screen) -> bool:
     if purpose(field, "message") or (length(field.text) <= SHORT and phrases("message").within(field.text)):
         return True
     alone = sum(each.editable for each in screen.elements) == 1
-    return alone and field.box.centre[1] > 0.4 * screen.geometry.height and not _in_dialog(screen)
+    height = screen.geometry.height
+    return alone and field.box.top > 0.3 * height and field.box.height < height / 3 and not _in_dialog(screen)
 
 
 def level(one: Box, other: Box) -> bool:
@@ -92,6 +105,10 @@ def level(one: Box, other: Box) -> bool:
 
 def _parts(control: Element, screen: Screen) -> list[Element]:
     return [each for each in screen.subtree(control) if each is control or screen.receiver(each) is control]
+
+
+def _labels(parts: list[Element]) -> list[str]:
+    return [text for each in parts for text in (each.text, each.description) if text.strip()]
 
 
 def _said(control: Element, parts: list[Element], screen: Screen) -> set[Risk]:
@@ -172,6 +189,8 @@ def _switching(switch: Element, control: Element, labels: list[str], screen: Scr
         or any(map(phrases("special").within, [*labels[:1], *headings]))
     ):
         risks.add(Risk.PERMISSION)
+    elif not is_a(screen.app, "settings") and not any(map(phrases("private").within, labels)):
+        risks.discard(Risk.PERMISSION)
     return risks - {Risk.SEND, Risk.CALL}
 
 
@@ -187,18 +206,20 @@ def _asks_for_pin(screen: Screen) -> bool:
     return any(each.password or phrases("pin").within(each.label) for each in screen.elements)
 
 
-def _submitting(box: Box, screen: Screen, *, anywhere: bool = False) -> set[Risk]:
-    """What a control at `box` would do with the filled fields beside it, or with those `anywhere` on the page."""
-    risks: set[Risk] = set()
-    for field in screen.elements:
-        if not field.editable or field.text in ("", field.hint):
-            continue
-        beside = level(box, field.box._replace(bottom=field.box.bottom + box.height))
-        if (beside and is_composer(field, screen)) or (anywhere and purpose(field, "message")):
-            risks.add(Risk.SEND)
-        if purpose(field, "payment"):
-            risks.add(Risk.PAY)
-    return risks
+def _filled(screen: Screen) -> list[Element]:
+    return [each for each in screen.elements if each.editable and each.text not in ("", each.hint)]
+
+
+def _submitting_form(screen: Screen) -> set[Risk]:
+    return {risk for field in _filled(screen) for what, risk in _FIELDS.items() if purpose(field, what)}
+
+
+def _submitting_draft(box: Box, screen: Screen) -> set[Risk]:
+    """What a control at `box` would do with a filled field beside it or just above it."""
+    near = [each for each in _filled(screen) if level(box, each.box._replace(bottom=each.box.bottom + box.height))]
+    if any(purpose(field, "payment") for field in near):
+        return {Risk.PAY}
+    return {Risk.SEND} if any(is_composer(field, screen) for field in near) else set()
 
 
 def _captions(text: Element, box: Box, screen: Screen) -> bool:

@@ -30,6 +30,7 @@ _LETTER = rf"(?:[^\W\d_{_UNSPACED}]|[\u0900-\u0963])"
 _WORD = re.compile(rf"[{_UNSPACED}]|{_LETTER}+|\d+")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 _CLAUSE_END = re.compile(r"[,.;:!?\n，。、！？،|·•]")
+_PARAGRAPH = 30
 _STAR = "qqstarqq"
 
 
@@ -125,6 +126,9 @@ def named(name: str) -> set[Risk]:
 def mentioned(prose: str) -> frozenset[Risk]:
     """What a dialog or page that says this may be about to do."""
     risks = {risk for risk, _, _ in _found(fold(prose))}
+    if length(prose) > _PARAGRAPH:
+        # Advice often speaks of installing, and a real installation still has the system's own prompt to pass.
+        risks.discard(Risk.INSTALL)
     risks.update(risk for risk in Risk if phrases(f"about_{risk}").within(prose))
     return frozenset(risks | ({Risk.PAY} if has_price(prose) else set()))
 
