@@ -4,13 +4,9 @@ import re
 from collections.abc import Sequence
 
 from sideclaw.daemon.agent.local.page import Page
-from sideclaw.daemon.agent.local.request import Clause, Intent
-from sideclaw.daemon.agent.local.words import APP_KINDS, Terms, says, speaks_of, squeezed, terms, words
+from sideclaw.daemon.agent.local.request import Clause, Intent, Part
+from sideclaw.daemon.agent.local.words import APP_KINDS, says, speaks_of, squeezed, terms, words
 from sideclaw.edge.devices.device import App
-
-
-def own_terms(app: App) -> Terms:
-    return terms(app.name)
 
 
 def _topics(app: App) -> list[str]:
@@ -23,7 +19,7 @@ def only_names(clause: Clause, apps: Sequence[App]) -> App | None:
     rest = [word for word in words(clause.text) if word not in (*words(clause.verb), "the", "my", "app", "please")]
     name = "".join(word for word in rest if word != "to")
     exact = [app for app in apps if name in (squeezed(app.name), squeezed(app.id))]
-    close = [app for app in apps if rest and set(terms(" ".join(rest))) == set(own_terms(app))]
+    close = [app for app in apps if rest and set(terms(" ".join(rest))) == set(terms(app.name))]
     partial = [app for app in apps if rest and says(app.name, [" ".join(rest)])]
     return next((each[0] for each in (exact, close, partial) if len(each) == 1), None)
 
@@ -54,5 +50,9 @@ def belongs_elsewhere(clause: Clause, page: Page, front: App, rival: App) -> boo
     asked = terms(clause.wording)
     topics = [topic for topic in (*_topics(rival), rival.name) if speaks_of(asked, [topic])]
     offered = [term for each in page.controls for term in each.terms if len(each.terms) < 4]
-    shown = speaks_of([*offered, *(term for text in page.headings for term in terms(text))], topics)
+    shown = speaks_of([*offered, *page.heading_terms], [*topics, rival.name])
+    # Any app may have a preference about numbers or photos.
+    own_business = clause.intent in (Intent.SWITCH, Intent.SET) and not clause.slots_for(Part.SUBJECT)
+    if own_business and not says(rival.name, ["settings"]):
+        return False
     return claim(rival, clause) > 0 and not claim(front, clause) and not shown

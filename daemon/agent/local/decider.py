@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from importlib.resources import files
 
-from sideclaw.daemon.agent.local import apps, forms
+from sideclaw.daemon.agent.local import apps, forms, offer
 from sideclaw.daemon.agent.local.evidence import Progress, assess
+from sideclaw.daemon.agent.local.outlook import Outlook
 from sideclaw.daemon.agent.local.plain import plain_step
-from sideclaw.daemon.agent.local.ranker import NOTHING_FITS, Candidate, Offer, Weights, chances, shipped_weights
+from sideclaw.daemon.agent.local.ranker import Candidate, Weights, chances, shipped_weights
 from sideclaw.daemon.agent.moves import Decision, Fill, GiveUp, Perform, Situation, Who
 from sideclaw.edge.devices.actions import OpenApp
 from sideclaw.models.chat import Caller, ChatModel, Message, Usage
@@ -36,23 +37,22 @@ class LocalDecider:
             return Decision(step[0], Who.RANKER, PLAIN if sure else None, sure, step[1])
         if decision := self._change_app(progress, situation) or self._get_value(progress, caller):
             return decision
-        candidates, usage = Offer(progress, situation.leads, self._embedder).candidates(), Usage()
+        candidates, usage = offer.candidates(Outlook(progress), situation.leads, self._embedder), Usage()
         if chances(candidates, self._weights)[0][1] < SURE:
             candidates, usage = self.consult(candidates, progress, caller)
         ranked = chances(candidates, self._weights)
         best, chance = ranked[0]
-        move = GiveUp(f"{NOTHING_FITS.reason} {progress.shortfall}") if best.move is NOTHING_FITS else best.move
-        shortlist = tuple(each.move for each, _ in ranked if each.move is not NOTHING_FITS)[:SHORTLIST]
+        shortlist = tuple(each.move for each, _ in ranked if not isinstance(each.move, GiveUp))[:SHORTLIST]
         who = Who.RANKER if usage == Usage() else Who.LOCAL
-        sure = chance >= SURE and best.move is not NOTHING_FITS
-        return Decision(move, who, chance, sure, best.caption, usage, shortlist)
+        sure = chance >= SURE and not isinstance(best.move, GiveUp)
+        return Decision(best.move, who, chance, sure, best.caption, usage, shortlist)
 
     def consult(
         self, candidates: Sequence[Candidate], progress: Progress, caller: Caller
     ) -> tuple[list[Candidate], Usage]:
         """The candidates, with the model's opinion of the best few as one more signal."""
         ranked = [each for each, _ in chances(candidates, self._weights)]
-        options = [each for each in ranked if each.move is not NOTHING_FITS][:OPTIONS]
+        options = [each for each in ranked if not isinstance(each.move, GiveUp)][:OPTIONS]
         if len(options) < 2:
             return ranked, Usage()
         steps = ", ".join(f'"{each.caption[:24]}"' for each in progress.stretch.touched[-3:]) or "nothing"

@@ -92,3 +92,20 @@ def standing(deeds: Sequence[Deed]) -> list[Deed]:
                 del kept[index:]
                 break
     return kept
+
+
+def unsaved(deeds: Sequence[Deed], page: Page) -> bool:
+    """Something was edited, and the button that would keep it is still there to be pressed."""
+    for deed in reversed(deeds):
+        if deed.commits and not deed.before.popup:
+            return not deed.changed and bool(deed.before.having(Role.FIELD))
+        if deed.edits or deed.before.wheels:
+            in_dialog = deed.before.popup and deed.before.screen.activity == page.screen.activity
+            spent = any(each.commits and each.before.place == page.place for each in deeds) and not page.popup
+            return bool(page.having(Role.CONFIRM)) and ((in_dialog and not spent) or deed.after.place == page.place)
+    return False
+
+
+def committed(deeds: Sequence[Deed]) -> bool:
+    """Some edit was confirmed, or there was nothing to confirm it with."""
+    return any(deed.edits or deed.commits for deed in deeds) and not unsaved(deeds, deeds[-1].after)

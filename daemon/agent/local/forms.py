@@ -12,7 +12,7 @@ from sideclaw.daemon.agent.moves import Ask
 from sideclaw.daemon.agent.values import Kind, kind_of
 
 _SHAPED = (Kind.EMAIL, Kind.PHONE, Kind.URL)
-_GOOD = 0.5
+GOOD = 0.5
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ def _about(field: Control) -> Terms:
 
 
 def _pieces(slot: Slot, fields: list[Control]) -> Iterator[Slot]:
-    """A form may want a person's name in two fields, or a file's name without its extension."""
+    """A form may want a person's name in two fields, a file's name without its extension, or 7:30 as 7 and 30."""
     first, _, last = slot.text.rpartition(" ")
     stem, _, extension = slot.text.rpartition(".")
     if slot.part is Part.TITLE and first and any(speaks_of(_about(each), FIELDS["surname"]) for each in fields):
@@ -56,6 +56,8 @@ def _pieces(slot: Slot, fields: list[Control]) -> Iterator[Slot]:
         yield replace(slot, text=last, cue=terms(" ".join(FIELDS["surname"])))
     elif stem and any(each.element.text.lstrip(".") == extension for each in fields):
         yield Slot(stem, Part.TITLE, slot.cue)
+    elif re.fullmatch(r"\d+(:\d+)+", slot.text) and sum(each.element.text.isdecimal() for each in fields) > 1:
+        yield from (replace(slot, text=number) for number in slot.text.split(":"))
     else:
         yield slot
 
@@ -82,18 +84,12 @@ def _fit(field: Control, slot: Slot, stretch: Stretch, fields: list[Control]) ->
     if slot.part is Part.PARTY:
         return 0.8 * (for_part and not speaks_of(about, FIELDS["body"]))
     alone = sum(each.role is Role.FIELD for each in fields) == 1
-    if stretch.clause.intent is Intent.CREATE and not stretch.did("create", "fab") and not _blank(field):
+    if stretch.clause.intent is Intent.CREATE and not stretch.did("create", "fab") and not field.blank:
         return 0
     numeric = kind is Kind.NUMBER and kind_of(field.element.text) is Kind.NUMBER
     other = takes or any(speaks_of(about, FIELDS[part]) for part in (Part.TITLE, Part.BODY) if part is not slot.part)
-    fit = 0.2 + 0.5 * for_part + 0.3 * cued + 0.3 * numeric + 0.2 * alone + 0.1 * field.element.focused
+    fit = 0.2 + 0.5 * for_part + 0.5 * cued + 0.3 * numeric + 0.2 * alone + 0.1 * field.element.focused
     return min(1, max(0, fit - 0.3 * bool(other and not for_part and not cued)))
-
-
-def _blank(field: Control) -> bool:
-    """Android reports an empty field's hint as its text, so a text that is also in its name is taken for one."""
-    element = field.element
-    return element.text in ("", element.hint) or bool(found(terms(element.text), terms(field.name)))
 
 
 def lacking(stretch: Stretch) -> tuple[Control, Ask] | None:
@@ -112,7 +108,7 @@ def lacking(stretch: Stretch) -> tuple[Control, Ask] | None:
         return None
     for part, name, question in needs:
         given = clause.slots_for(part) or (part is Part.BODY and (clause.slots_for(Part.TITLE) or _written(stretch)))
-        fits = [each for each in fields if _fit(each, Slot("", part), stretch, fields) >= _GOOD]
+        fits = [each for each in fields if _fit(each, Slot("", part), stretch, fields) >= GOOD]
         if fits and not given and not any(slot.part is Part.PARTY for slot in stretch.pending):
             return fits[0], Ask(name, question)
     return None

@@ -5,7 +5,18 @@ from dataclasses import dataclass
 from enum import StrEnum, auto
 from functools import cached_property
 
-from sideclaw.daemon.agent.local.words import CONTROLS, FIELDS, SIGNS, Terms, says, speaks_of, spelt_out, terms, words
+from sideclaw.daemon.agent.local.words import (
+    CONTROLS,
+    FIELDS,
+    SIGNS,
+    Terms,
+    found,
+    says,
+    speaks_of,
+    spelt_out,
+    terms,
+    words,
+)
 from sideclaw.edge.devices.screen import Element, Screen
 
 _LISTS = ("ListView", "GridView", "RecyclerView")
@@ -63,6 +74,15 @@ class Control:
         return terms(f"{self.label} {self.name}")
 
     @property
+    def blank(self) -> bool:
+        """Of a field. Android gives an empty one's hint as its text, so a text that reads like a hint counts too."""
+        text = terms(self.element.text)
+        hints = (self.name, *(word for role in FIELDS.values() for word in role), *SIGNS["prompting"])
+        return self.element.text in ("", self.element.hint) or (
+            len(text) < 5 and bool(found(text, terms(" ".join(hints))))
+        )
+
+    @property
     def key(self) -> tuple[str, str]:
         """The same for this control on another visit."""
         return self.name, "" if self.element.editable and self.name else self.label
@@ -81,8 +101,8 @@ class Page:
         return [each.label[:MAX_LABEL] for each in self.elements if each.label]
 
     @cached_property
-    def terms(self) -> Terms:
-        return tuple(term for text in self.texts for term in terms(text))
+    def heading_terms(self) -> Terms:
+        return tuple(term for text in self.headings for term in terms(text))
 
     @cached_property
     def headings(self) -> list[str]:
@@ -180,7 +200,7 @@ class Page:
         labelled = [each for each in parts if each.label]
         tick = next((each for each in parts if each.checked is not None), None)
         shown = list(dict.fromkeys(each.label[:MAX_LABEL] for each in labelled))
-        if tick and not shown:
+        if tick and all(text.casefold() in ("on", "off") for text in shown):
             shown = list(self._beside(receiver))
         # A row often starts with an avatar's initial, which does not name it.
         shown.sort(key=lambda text: len(text) == 1 and text.isalpha())
@@ -198,7 +218,8 @@ class Page:
         for role, names in CONTROLS.items():
             if receiver.id in names[-1:] or said in names:
                 return Role(role)
-        if says(spelt_out(receiver.id), ["send", "save", "submit"]) and receiver.kind.endswith("Button"):
+        commits = says(spelt_out(receiver.id), ["send", "save", "submit"]) or said.startswith("save ")
+        if commits and receiver.kind.endswith("Button"):
             return Role.CONFIRM
         corner = (
             receiver.box.left < 0.05 * self.screen.geometry.width
@@ -215,7 +236,8 @@ class Page:
     def _beside(self, element: Element) -> Iterator[str]:
         """The labels of the smallest row around `element` that has any."""
         for row in list(self.screen.lineage(element))[1:4]:
-            if labels := [each.label[:MAX_LABEL] for each in self.screen.subtree(row) if each.label]:
+            inside = (each.label[:MAX_LABEL] for each in self.screen.subtree(row))
+            if labels := [label for label in inside if label.casefold() not in ("", "on", "off")]:
                 yield from labels
                 return
 

@@ -5,8 +5,7 @@ from sideclaw.daemon.agent.local.evidence import Progress
 from sideclaw.daemon.agent.local.page import Role
 from sideclaw.daemon.agent.local.request import Intent, Part
 from sideclaw.daemon.agent.local.words import says, squeezed, words
-from sideclaw.daemon.agent.moves import Direction, GiveUp, Move, Perform, Scroll, Situation, TouchElement, Wait
-from sideclaw.daemon.agent.values import Kind, kind_of
+from sideclaw.daemon.agent.moves import GiveUp, Move, Perform, Scroll, Situation, TouchElement, Wait
 from sideclaw.edge.devices.actions import CloseApp, OpenApp, OpenLink
 
 MAX_WAITS = 5
@@ -14,17 +13,16 @@ Step = tuple[Move, str]
 
 
 def plain_step(progress: Progress, situation: Situation) -> Step | None:
-    rules = (_app_or_link, _wait, _wheel, _keypad, _scroll)
+    rules = (_app_or_link, _wait, _wheel, _keypad, _bare)
     return next((step for rule in rules if (step := rule(progress, situation))), None)
 
 
 def _app_or_link(progress: Progress, situation: Situation) -> Step | None:
     clause, step = progress.stretch.clause, None
-    links = [slot.text for slot in clause.slots if kind_of(slot.text) is Kind.URL]
     app = apps.only_names(clause, situation.apps)
-    if clause.intent is Intent.VIEW and links:
-        step = Perform(OpenLink(links[0] if "://" in links[0] else f"https://{links[0]}")), "open the request's link"
-    elif app and clause.verb in ("close", "quit", "exit", "stop"):
+    if clause.link:
+        step = Perform(OpenLink(clause.link)), "open the request's link"
+    elif app and clause.closes:
         step = Perform(CloseApp(app.id)), f"close {app.name}"
     elif app and clause.intent is Intent.VIEW and (says(clause.text, ["app"]) or not _offers(progress, app.name)):
         step = Perform(OpenApp(app.id)), f"open {app.name}"
@@ -70,17 +68,10 @@ def _keypad(progress: Progress, situation: Situation) -> Step | None:
     return TouchElement(keys[digit].element), f"key in {digit} of {numbers[0]}"
 
 
-def _scroll(progress: Progress, situation: Situation) -> Step | None:
+def _bare(progress: Progress, situation: Situation) -> Step | None:
     clause, page = progress.stretch.clause, progress.stretch.page
-    # A finger that swipes up brings in what lies below.
-    ways: dict[str, Direction] = {"up": "up", "down": "down", "left": "left", "right": "right"}
-    if clause.verb == "swipe":
-        ways = {"up": "down", "down": "up", "left": "right", "right": "left"}
-    way = next((ways[word] for word in words(clause.text) if word in ways), None)
-    if (
-        clause.verb not in ("scroll", "swipe")
-        or len(clause.terms) > 2
-        or not (way and progress.missing and page.elements)
-    ):
-        return None
-    return Scroll(page.scroller or page.elements[0], way), f"scroll {way}"
+    if progress.missing and clause.key:
+        return Perform(clause.key), f"press {clause.key.key}"
+    if progress.missing and clause.scrolls and page.elements:
+        return Scroll(page.scroller or page.elements[0], clause.scrolls), f"scroll {clause.scrolls}"
+    return None

@@ -2,11 +2,15 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum, auto
+from itertools import chain
+from typing import Literal
 
-from sideclaw.daemon.agent.local.words import FIELDS, POLARITY, VERBS, Terms, says, speaks_of, terms, words
+from sideclaw.daemon.agent.local.words import FIELDS, POLARITY, VAGUE, VERBS, Terms, says, speaks_of, terms, words
+from sideclaw.daemon.agent.moves import Direction
 from sideclaw.daemon.agent.values import Kind, Value, kind_of
+from sideclaw.edge.devices.actions import Key, Press
 
 
 class Intent(StrEnum):
@@ -62,6 +66,44 @@ class Clause:
         mute = terms(self.verb) if plain and self.verb not in _SHOWN_VERBS else ()
         return tuple(term for term in terms(self.wording) if term not in mute)
 
+    @property
+    def gesture(self) -> Literal["tap", "double_tap", "long_press"]:
+        if says(self.wording, ["long press", "press and hold", "tap and hold"]) or self.verb == "hold":
+            return "long_press"
+        return "double_tap" if says(self.wording, ["double tap", "double click"]) else "tap"
+
+    @property
+    def captures(self) -> int:
+        """How many presses of a capture button it takes: one for a picture, two to start and stop a recording."""
+        if self.verb not in ("take", "record"):
+            return 0
+        return 2 if says(self.wording, ["record", "video", "recording"]) else 1
+
+    @property
+    def closes(self) -> bool:
+        return self.verb in ("close", "quit", "exit", "stop")
+
+    @property
+    def link(self) -> str | None:
+        links = [slot.text for slot in self.slots if kind_of(slot.text) is Kind.URL and self.intent is Intent.VIEW]
+        return next((link if "://" in link else f"https://{link}" for link in links), None)
+
+    @property
+    def scrolls(self) -> Direction | None:
+        """Where a bare "scroll down" or "swipe up" looks. A finger that swipes up brings in what lies below."""
+        ways: dict[str, Direction] = {"up": "up", "down": "down", "left": "left", "right": "right"}
+        if self.verb == "swipe":
+            ways = {"up": "down", "down": "up", "left": "right", "right": "left"}
+        bare = self.verb in ("scroll", "swipe") and len(self.terms) <= 2
+        return next((ways[word] for word in words(self.text) if word in ways and bare), None)
+
+    @property
+    def key(self) -> Press | None:
+        """The key of a bare "go back", "go home" or "press enter"."""
+        named = [term for term in self.terms if term not in ("key", *VAGUE)]
+        keys = (key for key in (Key.BACK, Key.HOME, Key.ENTER) if named == [key] and self.verb in ("go", "press"))
+        return next(map(Press, keys), None)
+
     def slots_for(self, *parts: Part) -> list[Slot]:
         return [slot for slot in self.slots if slot.part in parts]
 
@@ -84,11 +126,12 @@ _DICTATION = r"(?:\b(?:saying|that says|which says|that reads|with the (?:text|m
 _DICTATED = re.compile(rf"{_DICTATION} +(.+?)(?=,? (?:and )?then |$)", re.IGNORECASE | re.DOTALL)
 _TOLD = re.compile(r" that +(.+?)(?=,? (?:and )?then |$)", re.IGNORECASE | re.DOTALL)
 _END = r"(?=,| (?:and|with|in|into|on|to|from|at|for|saying|that)\b|[.?!]?$| *\0)"
-_LITERAL = re.compile(
+_ADDRESS = re.compile(
     r"[^\s@\0]+@[^\s@]+\.\w+|(?:\b[a-z][a-z0-9+.-]*://|\bwww\.)\S*[\w/]|\b[\w-]+\.[a-z][a-z0-9]{1,3}\b"
-    r"|\+?\(?\d(?:[ ()-]{0,2}\d){6,14}\b|(?<![\w.])\d+(?:[.:]\d+)*(?: ?[ap]m\b|(?!\w))",
+    r"|\+?\(?\d(?:[ ()-]{0,2}\d){6,14}\b",
     re.IGNORECASE,
 )
+_NUMBER = re.compile(r"(?<![\w.])\d+(?:[.:]\d+)*(?: ?[ap]m\b|(?!\w))", re.IGNORECASE)
 _PROPER = re.compile(r"(?<=\s)(?!I\b)[A-ZÀ-Þ][\w-]*(?:'[A-Z]\w+)?(?: (?!I\b)[A-ZÀ-Þ][\w-]*(?:'[A-Z]\w+)?)*")
 _ARTICLE = r"(?:(?:the|a|an|my) )?"
 _NAMED = rf"\b(?:named|called|titled|labell?ed|(?:with|and) {_ARTICLE}(?:title|subject|name|label)) ([^\0]+?){_END}"
@@ -98,7 +141,7 @@ _TO_WHOM = rf"(?:\bto|^\W*(?:text|message|email|call|dial|ring|tell)) (?:my )?(?
 _PHRASES = {
     Intent.SEARCH: [rf"\b(?:search|look) (?:\w+ )*?for {_ARTICLE}([^\0]+?){_END}"],
     Intent.TYPE: [r"\b(?:type|enter|input) ([^\0]+?)(?= (?:in|into|as) |$)"],
-    Intent.CREATE: [r"\bnote (?:to|that|about|down) ([^\0]+)$"],
+    Intent.CREATE: [r"\bnote (?:to|that|about|down) ([^\0]+)$", rf"^add\b.* to {_ARTICLE}([^\W\d]+)[.!]?$"],
     Intent.SET: [_BECOMES],
     Intent.OTHER: [_BECOMES],
 }
@@ -118,7 +161,31 @@ def read_request(task: str, values: Sequence[Value] = ()) -> tuple[Clause, ...]:
         if lone_place or detail:
             start = task.rindex(texts.pop(), 0, start)
         texts.append(task[start:end])
-    return tuple(_clause(text, values) for text in texts)
+    clauses: list[Clause] = []
+    for text in chain.from_iterable(map(_each_switch, texts)):
+        clauses.append(_inherit(_clause(text, values), clauses[-1]) if clauses else _clause(text, values))
+    return tuple(clauses)
+
+
+def _each_switch(text: str) -> list[str]:
+    """ "Turn off Wi-Fi and Bluetooth" is two clauses."""
+    both = re.fullmatch(r"(?i)(turn o(?:n|ff)|enable|disable) (\S+(?: \S+)?) and (\S+(?: \S+)?)", text)
+    return [f"{both[1]} {both[2]}", f"{both[1]} {both[3]}"] if both else [text]
+
+
+def _inherit(clause: Clause, before: Clause) -> Clause:
+    """The "it" of "find Rome and open it" is what the clause before was about."""
+    about = before.slots_for(Part.QUERY, Part.SUBJECT, Part.PARTY, Part.TITLE)
+    person = clause.intent in (Intent.SEND, Intent.CALL)
+    pronouns = ["him", "her", "them", "his", "their", *([] if person else ["it", "its"])]
+    if (
+        not about
+        or clause.slots_for(Part.SUBJECT, Part.PARTY)
+        or not says(clause.wording, pronouns)
+        or clause.verb == "save"
+    ):
+        return clause
+    return replace(clause, slots=(Slot(about[0].text, Part.PARTY if person else Part.SUBJECT), *clause.slots))
 
 
 def _is_detail(text: str) -> bool:
@@ -172,9 +239,12 @@ def _spans(text: str, verb: str, intent: Intent) -> Iterator[tuple[int, int]]:
     # "Turn on Wi-Fi" and "tap Save" name a control, not a value.
     names = [] if intent in (Intent.SWITCH, Intent.TOUCH) else [_PROPER]
     parties = [re.compile(_TO_WHOM, re.IGNORECASE)] if intent in (Intent.SEND, Intent.CALL) else []
-    for pattern in (*phrases, _LITERAL, *names, *parties):
+    for pattern in (*phrases, _ADDRESS, _NUMBER, *names, *parties):
         for match in pattern.finditer(rest):
             start, end = match.span(match.lastindex or 0)
+            # "As file a.txt" gives only the file's name.
+            if intent in (Intent.SET, Intent.OTHER) and (inner := _ADDRESS.search(rest, start, end)):
+                start, end = inner.span()
             place = re.search(r"(?i)\b(?:in|using|of)(?: the)? $", text[:start]) and pattern is _PROPER
             if not (place or text[end:].startswith(" app")):
                 yield start, end

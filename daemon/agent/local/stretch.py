@@ -1,5 +1,6 @@
 """One clause of a request, the deeds spent on it, and what they have and have not used of it."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,9 +9,7 @@ from sideclaw.daemon.agent.local import wheels
 from sideclaw.daemon.agent.local.deeds import Deed
 from sideclaw.daemon.agent.local.page import Control, Page, Role
 from sideclaw.daemon.agent.local.request import Clause, Intent, Part, Slot
-from sideclaw.daemon.agent.local.words import Terms, found, share, squeezed, terms
-
-_CHANGES = (Intent.SWITCH, Intent.SET, Intent.VIEW, Intent.OTHER, Intent.TOUCH, Intent.CREATE, Intent.DELETE)
+from sideclaw.daemon.agent.local.words import POLARITY, VAGUE, Terms, found, share, squeezed, terms
 
 
 def names(label: str, slot: Slot) -> bool:
@@ -41,20 +40,58 @@ class Stretch:
         return [*(deed.before for deed in self.deeds), self.page]
 
     @cached_property
+    def telling(self) -> Terms:
+        """The clause's terms that some screen should bear out."""
+        mute = {
+            *VAGUE,
+            *self.app_terms,
+            *(terms(" ".join(POLARITY["negative"])) if self.clause.intent is Intent.SWITCH else ()),
+        }
+        return tuple(term for term in self.clause.terms if term not in mute)
+
+    def accounted(self, asked: Terms) -> float:
+        """The share of `asked` that was touched, typed, or said by a page on the way."""
+        said = [term for page in self.pages for term in page.heading_terms]
+        controls = (*self.chosen, *self._tabs, *(deed.control for deed in self.deeds if deed.control))
+        said += [term for each in controls for term in each.all_terms]
+        said += [term for each in self.page.having(Role.TAB) for term in each.terms]
+        said += [term for slot in self.clause.slots if slot not in self.pending for term in terms(slot.text)]
+        return share(asked, [*said, *self.app_terms, *VAGUE]) if asked else 1
+
+    @property
+    def understood(self) -> bool:
+        return self.accounted(self.telling) > 0.6
+
+    @property
+    def opened_page(self) -> bool:
+        """The last deed led somewhere else, rather than doing something where it was."""
+        last = self.deeds[-1]
+        return last.before.screen.activity != last.after.screen.activity or (last.after.popup and not last.before.popup)
+
+    @property
+    def opened_form(self) -> bool:
+        """The last touch brought up a button that is there to finish it, such as Save."""
+        last = next((deed for deed in reversed(self.deeds) if deed.touched), None)
+        known = {each.key for page in self.pages[:-1] if page.state != self.page.state for each in page.controls}
+        return last is not None and any(each.key not in known for each in self.page.having(Role.CONFIRM))
+
+    @cached_property
     def unused(self) -> Terms:
         """The clause's terms that no touch and no typing has spent."""
         typed = [deed.typed for deed in self.deeds if deed.typed and deed.edits]
         spent = [term for text in (*typed, *(each.caption for each in self.touched)) for term in terms(text)]
         used = found(self.clause.terms, spent)
-        return tuple(term for term in self.clause.terms if term not in used)
+        return tuple(term for term in self.clause.terms if term not in used and term not in self.app_terms)
 
     def entered(self, slot: Slot) -> bool:
         """It was typed, whole or in pieces, or keyed in, or stood in a field already."""
         whole = squeezed(slot.text)
         typed = [squeezed(d.typed) for d in self.deeds if d.typed and (d.edits or slot.part is Part.QUERY)]
         held = [[squeezed(each.element.text) for each in page.having(Role.FIELD)] for page in self.pages]
-        pieces = [squeezed(piece) for piece in slot.text.replace(".", " ").split()]
-        in_pieces = any(all(piece in [*typed, *fields] for piece in pieces) for fields in held)
+        pieces = [squeezed(piece) for piece in re.split(r"[.: ]+", slot.text)]
+        # A file's type may have been chosen with a button rather than typed.
+        formats = [term for each in self.touched for term in each.terms if slot.text.casefold().endswith(f".{term}")]
+        in_pieces = any(all(piece in [*typed, *fields, *formats] for piece in pieces) for fields in held)
         return whole in typed or whole in "".join(typed) or in_pieces or any(whole in fields for fields in held)
 
     def picked(self, slot: Slot) -> bool:
@@ -89,15 +126,41 @@ class Stretch:
 
     def fit(self, control: Control) -> float:
         """From 0 to 1, how nearly the control and the clause say the same."""
-        asked = [term for term in self.clause.terms if term not in self.app_terms or term in control.terms]
+        asked = [term for term in self.clause.terms if term in self.telling or term in control.terms]
         return (share(control.terms, terms(self.clause.wording)) + share(asked, control.terms)) / 2
+
+    def tab_meant(self) -> Control | None:
+        """The tab that the clause names most fully and soonest, if it is not in front and none has been chosen."""
+        tabs = [each for each in self.page.having(Role.TAB) if share(each.terms, self.unused) == 1]
+        if not tabs or any(each.role is Role.TAB for each in self.touched):
+            return None
+        best = max(tabs, key=lambda tab: (len(tab.terms), [term in tab.terms for term in self.unused]))
+        return None if best.on else best
 
     def switch_meant(self, page: Page) -> Control | None:
         """The switch that the clause is about, if it is on `page` and nothing else there fits better."""
-        if self.clause.intent not in _CHANGES:
+        clause = self.clause
+        if clause.intent not in (Intent.SWITCH, Intent.SET) and clause.verb not in (
+            "show",
+            "display",
+            "stop",
+            "make",
+            "mark",
+        ):
             return None
         best = max(page.controls, key=lambda each: (self.fit(each), each.role is Role.SWITCH), default=None)
-        return best if best and best.role is Role.SWITCH and self.fit(best) >= 0.5 else None
+        if best is None or best.role is not Role.SWITCH or self.fit(best) < 0.5:
+            return None
+        # "Bluetooth tethering" is not the switch "Bluetooth", though the page's own title may supply a word.
+        asked = [*self.telling, *found(terms(clause.verb), best.terms)]
+        return best if share(asked, [*best.all_terms, *page.heading_terms]) > 0.6 else None
+
+    def switch_state(self) -> tuple[Control, bool] | None:
+        """The switch that the clause is about, and how it was left when it was last in sight."""
+        for page, deed in reversed(list(zip(self.pages, [*self.deeds, None], strict=True))):
+            if switch := self.switch_meant(page):
+                return switch, bool(switch.on) != (deed is not None and deed.touched == switch and deed.changed)
+        return None
 
     def options_meant(self, page: Page) -> list[Control]:
         """For each group of radio buttons, the one that the clause names, if it names one."""

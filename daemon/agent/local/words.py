@@ -25,10 +25,15 @@ def _table(name: str) -> Mapping[str, tuple[str, ...]]:
     return {key: _split(listed) for key, listed in _CONVENTIONS[name].items()}
 
 
+_SPELLINGS = {other: usual for usual, others in _table("spellings").items() for other in others}
+_RESPELT = re.compile(rf"\b(?:{'|'.join(_SPELLINGS)})\b")
+
+
 def words(text: str) -> list[str]:
-    return _WORD.findall(re.sub(r"\b(wi|e)-(?=fi|mail)", r"\1", text.casefold().replace("’", "'")))
+    return _WORD.findall(_RESPELT.sub(lambda match: _SPELLINGS[match[0]], text.casefold().replace("’", "'")))
 
 
+@lru_cache(maxsize=4096)
 def _stem(word: str) -> str:
     word = re.sub(r"(?<=..)ies$", "y", word)
     word = re.sub(r"(?<=..[^su])s$", "", word)
@@ -47,12 +52,16 @@ _CANONICAL = {_stem(word): _stem(_split(group)[0]) for group in _CONVENTIONS["sy
 }
 VERBS, POLARITY, CONTROLS, SIGNS, FIELDS = map(_table, ("verbs", "polarity", "controls", "signs", "fields"))
 APP_KINDS = {_split(names): topics for names, topics in _table("apps").items()}
+BEHIND = {_split(sections): topics for sections, topics in _table("behind").items()}
 
 
 @lru_cache(maxsize=4096)
 def terms(text: str) -> Terms:
     stems = (_stem(word) for word in words(text) if word not in _FILLER)
     return tuple(dict.fromkeys(_CANONICAL.get(stem, stem) for stem in stems))
+
+
+VAGUE = terms(_CONVENTIONS["vague"])
 
 
 def spelt_out(identifier: str) -> str:
@@ -79,8 +88,8 @@ def speaks_of(offered: Iterable[str], phrases: Iterable[str]) -> bool:
 
 def found(wanted: Sequence[str], offered: Sequence[str]) -> frozenset[str]:
     """Those of `wanted` that are in `offered`, allowing for a slip of the keyboard or a missing space."""
-    pool = {*offered, *map(str.__add__, offered, offered[1:])}
-    joined = {term for pair in pairwise(wanted) if "".join(pair) in pool for term in pair}
+    pool = {*offered, *(_stem(one + other) for one, other in pairwise(offered))}
+    joined = {term for pair in pairwise(wanted) if _stem("".join(pair)) in pool for term in pair}
     return frozenset(term for term in wanted if term in pool or any(_slip(term, other) for other in offered)) | joined
 
 
