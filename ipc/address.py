@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import zmq
-from platformdirs import user_runtime_path
+from platformdirs import user_state_path
 
 from sideclaw.ipc.errors import SideclawError
 
@@ -22,7 +22,8 @@ class Address:
 
     @classmethod
     def of(cls, home: Path | None) -> "Address":
-        address = cls(home / "run" if home else user_runtime_path("sideclaw"))
+        # Not XDG_RUNTIME_DIR: cron and sudo leave it unset, and their clients must find the same daemon.
+        address = cls((home or user_state_path("sideclaw")) / "run")
         if len(os.fsencode(address.requests)) > zmq.IPC_PATH_MAX_LEN:
             raise SideclawError(
                 "bad_config",

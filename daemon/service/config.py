@@ -1,0 +1,133 @@
+"""`config.toml`: every setting, its default, and how a mistake in the file is explained."""
+
+import tomllib
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+    model_validator,
+)
+from pydantic_core import PydanticCustomError
+
+from sideclaw.daemon.agent.risk import Risk
+from sideclaw.daemon.errors import Code, DaemonError
+from sideclaw.models.specs import DEFAULT_TEXT, DEFAULT_VISION
+
+AnyCaseRisk = Annotated[Risk, BeforeValidator(lambda word: word.lower() if isinstance(word, str) else word)]
+
+
+class Section(BaseModel):
+    """Keys may be typed in any case, and with dashes."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, table: object) -> object:
+        if not isinstance(table, dict):
+            return table
+        tidy = {key.lower().replace("-", "_"): value for key, value in table.items()}
+        if len(tidy) < len(table):
+            raise PydanticCustomError("twice", "a key is given twice, in different spellings")
+        for key in tidy.keys() - cls.model_fields.keys():
+            near = get_close_matches(key, cls.model_fields, 1)
+            fix = f"did you mean `{near[0]}`?" if near else f"the keys here are {', '.join(cls.model_fields)}"
+            raise PydanticCustomError("unknown", "unknown key `{key}`; {fix}", {"key": key, "fix": fix})
+        return tidy
+
+
+class Role(Section):
+    """A model: local, or with `url` an OpenAI-compatible endpoint. A bare string stands for `model`."""
+
+    model: str = Field(min_length=1)
+    mmproj: str | None = None
+    url: str | None = Field(default=None, pattern=r"^https?://")
+    api_key_env: str | None = None
+    vision: bool = False
+    context: PositiveInt = 8192
+    profile: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_name(cls, value: object) -> object:
+        return {"model": value} if isinstance(value, str) else value
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        for key in self.model_fields_set & ({"mmproj"} if self.url else {"api_key_env", "vision", "context"}):
+            raise PydanticCustomError("mixed", f"`{key}` goes only with{'out' if self.url else ''} `url`")
+        return self
+
+
+class Models(Section):
+    executor: Role = Role(model=DEFAULT_TEXT)
+    vision: Role = Role(model=DEFAULT_VISION)
+    planner: Role | None = None
+    memory_mb: PositiveInt | None = None
+    idle_seconds: PositiveFloat = 120
+    threads: PositiveInt | None = None
+
+
+class Watch(Section):
+    keyframes_per_minute: PositiveInt | None = None
+    excluded_apps: list[str] = Field(default_factory=list)
+    frames_dir: Path | None = None
+    index_cpu: float = Field(default=0.5, gt=0, le=1)
+
+
+class Retention(Section):
+    frame_days: PositiveFloat = 30
+    frames_mb: PositiveFloat = 2048
+    free_mb: float = Field(default=500, ge=0)
+    run_days: PositiveFloat = 90
+
+
+class Runs(Section):
+    max_steps: PositiveInt = 30
+    max_tokens: PositiveInt = 100_000
+
+
+class Policy(Section):
+    allowed_apps: list[str] | None = None
+    forbidden_apps: list[str] = Field(default_factory=list)
+    allowed_actions: list[AnyCaseRisk] = Field(default_factory=list)
+    forbidden_actions: list[AnyCaseRisk] = Field(default_factory=list)
+
+
+class DeviceSettings(Section):
+    unlock_secret: str | None = None
+
+
+class Config(Section):
+    version: Literal[1] = 1
+    models: Models = Models()
+    watch: Watch = Watch()
+    retention: Retention = Retention()
+    runs: Runs = Runs()
+    policy: Policy = Policy()
+    devices: dict[str, DeviceSettings] = Field(default_factory=dict)
+
+
+def load_config(path: Path) -> Config:
+    """The settings in `path`; the defaults where there is no such file."""
+    try:
+        return Config.model_validate(tomllib.loads(path.read_text("utf-8-sig")) if path.exists() else {})
+    except ValidationError as error:
+        fault = error.errors()[0]
+        place = ".".join(map(str, fault["loc"]))
+        why = f"{place}: {fault['msg']}" if place else fault["msg"]
+    except tomllib.TOMLDecodeError as error:
+        why = f"it is not valid TOML: {error}"
+    except UnicodeDecodeError:
+        why = "it is not UTF-8 text"
+    raise DaemonError(
+        Code.BAD_CONFIG, f"{path}: {why}{'' if why.endswith('?') else '.'} Correct the file and start again."
+    )

@@ -1,0 +1,79 @@
+"""The daemon's parts, and how they are wired."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+
+from sideclaw.daemon.agent.secrets import Vault
+from sideclaw.daemon.bank import runs
+from sideclaw.daemon.bank.bank import Bank
+from sideclaw.daemon.service.config import Config
+from sideclaw.daemon.service.devices import Devices
+from sideclaw.daemon.service.events import EventLog
+from sideclaw.daemon.service.paths import Paths
+from sideclaw.daemon.service.roles import Roles, cast_roles
+from sideclaw.daemon.service.runner import INTERRUPTED, Runner
+from sideclaw.daemon.service.tasks import Tasks
+from sideclaw.ipc import Event
+from sideclaw.models.chat import Priority
+from sideclaw.models.runtime import Runtime
+from sideclaw.models.store import Store
+
+
+@dataclass(frozen=True)
+class Daemon:
+    """What request handlers work with."""
+
+    version: str
+    started: float
+    config: Config
+    frames: Path
+    bank: Bank
+    events: EventLog
+    runtime: Runtime
+    roles: Roles
+    vault: Vault
+    devices: Devices
+    tasks: Tasks
+    questions: Runner
+
+
+@contextmanager
+def assemble(paths: Paths, config: Config, publish: Callable[[Event], None]) -> Iterator[Daemon]:
+    """Start every part; they stop in the opposite order."""
+    with ExitStack() as parts:
+        bank = parts.enter_context(closing(Bank(paths.bank)))
+        events = EventLog(bank, publish)
+        for status in runs.ACTIVE:
+            for run in runs.with_status(bank, status):
+                events.advance(run, INTERRUPTED)
+
+        models = config.models
+        runtime = Runtime(Store(), memory_mb=models.memory_mb, idle_seconds=models.idle_seconds, threads=models.threads)
+        parts.callback(runtime.close)
+        roles = cast_roles(models, runtime, paths.config.parent)
+
+        vault = Vault(paths.secrets)
+        tasks = Tasks(bank, events, config, paths.config.parent, roles, runtime.embedder, vault)
+        devices = parts.enter_context(closing(Devices(bank, events, runtime.reader, vault, paths.device_notes)))
+        questions = Runner("questions", events, Priority.QUESTION)
+        parts.callback(questions.stop)
+        frames = paths.config.parent / config.watch.frames_dir.expanduser() if config.watch.frames_dir else paths.frames
+
+        yield Daemon(
+            version=version("sideclaw"),
+            started=time.time(),
+            config=config,
+            frames=frames,
+            bank=bank,
+            events=events,
+            runtime=runtime,
+            roles=roles,
+            vault=vault,
+            devices=devices,
+            tasks=tasks,
+            questions=questions,
+        )

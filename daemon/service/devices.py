@@ -1,0 +1,143 @@
+"""The paired devices, each with the one worker that may operate it."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from itertools import count
+from pathlib import Path
+from threading import Lock
+
+from sideclaw.daemon.agent.lookout import Lookout
+from sideclaw.daemon.agent.secrets import Vault
+from sideclaw.daemon.bank import devices
+from sideclaw.daemon.bank.bank import Bank
+from sideclaw.daemon.bank.devices import DeviceRow
+from sideclaw.daemon.bank.runs import Outcome, Status
+from sideclaw.daemon.errors import Code, DaemonError
+from sideclaw.daemon.service.events import EventLog
+from sideclaw.daemon.service.runner import INTERRUPTED, Runner
+from sideclaw.edge.devices.android.adb import Adb
+from sideclaw.edge.devices.android.pairing import Paired, pair
+from sideclaw.edge.devices.android.phone import AndroidPhone
+from sideclaw.edge.devices.device import State
+from sideclaw.edge.devices.screen import Box
+from sideclaw.edge.streams.keyframes import Keyframe
+from sideclaw.models.chat import Caller, Priority
+from sideclaw.models.text import Reader
+
+_BORROW_SECONDS = 10
+
+
+class DeviceWorker:
+    def __init__(self, row: DeviceRow, device: AndroidPhone, lookout: Lookout, runner: Runner) -> None:
+        self.name, self.row, self.device, self.lookout, self.runner = row.name, row, device, lookout, runner
+        self.last_state = "unknown"
+        self.turn = Lock()
+        """Held by whoever is operating the device."""
+
+    def state(self) -> State:
+        self.last_state = state = self.device.state()
+        return state
+
+    @contextmanager
+    def borrowed(self) -> Iterator[None]:
+        """For one look or action. Refused during a run, not queued: by its turn the screen would be another."""
+        run = self.runner.current
+        if run is not None or not self.turn.acquire(timeout=_BORROW_SECONDS):
+            fix = f"run {run}. Wait for it, or `sideclaw cancel {run}`" if run else "another request. Try again"
+            raise DaemonError(Code.BUSY, f"{self.name} is busy with {fix}.")
+        try:
+            yield
+        finally:
+            self.turn.release()
+
+    def overlook(self, keyframe: Keyframe, app: str) -> bool:
+        """Show the executor a keyframe of this device's screen. False means that it must not be stored."""
+        return self.lookout.overlook(keyframe.jpeg, app)
+
+    def close(self, outcome: Outcome = INTERRUPTED) -> None:
+        self.runner.stop(outcome)
+        self.device.close()
+
+
+class Devices:
+    def __init__(self, bank: Bank, events: EventLog, reader: Reader, vault: Vault, notes: Path) -> None:
+        self._bank, self._events, self._reader, self._vault, self._notes = bank, events, reader, vault, notes
+        self._adb = Adb()
+        self._changing = Lock()
+        self._workers = {row.name.casefold(): self._start(row) for row in devices.paired(bank)}
+        self.on_removed: list[Callable[[str], None]] = []
+        """Each is told the name of a device that was removed."""
+
+    def all(self) -> list[DeviceWorker]:
+        return list(self._workers.values())
+
+    def find(self, name: str) -> DeviceWorker | None:
+        return self._workers.get(name.casefold())
+
+    def get(self, name: str | None) -> DeviceWorker:
+        """The named device, or the only one. With several it never guesses."""
+        workers = self.all()
+        if not workers:
+            raise DaemonError(Code.NO_DEVICE, "No device is paired. Pair one with `sideclaw pair android HOST:PORT`.")
+        if found := self.find(name) if name else (workers[0] if len(workers) == 1 else None):
+            return found
+        cause = f"There is no device named {name!r}" if name else "Several devices are paired"
+        raise DaemonError(Code.NO_DEVICE, f"{cause}. Name one of: {', '.join(each.name for each in workers)}.")
+
+    def pair_android(self, address: str, code: str | None, name: str | None) -> DeviceWorker:
+        """Pairing a known phone again gives it its new address or name, and lets unlocking be tried again."""
+        paired = pair(self._adb, address, code)
+        with self._changing:
+            known = next((each for each in self.all() if each.row.serial == paired.serial), None)
+            name = name or (known.name if known else self._free_name(paired.model))
+            if self.find(name) not in (None, known):
+                raise DaemonError(Code.NAME_TAKEN, f"Another device is named {name!r}. Choose another --name.")
+            if known:
+                self._retire(known, "paired again")
+            row = DeviceRow(name, "android", paired.serial, paired.address, paired.model)
+            devices.save(self._bank, row)
+            self._workers[name.casefold()] = worker = self._start(row)
+        if known and known.name.casefold() != name.casefold():
+            self._announce_removal(known.name)
+        worker.device.forget_failed_unlock()
+        return worker
+
+    def remove(self, name: str) -> None:
+        with self._changing:
+            worker = self.get(name)
+            devices.remove(self._bank, worker.name)
+            self._retire(worker, "removed")
+        self._announce_removal(worker.name)
+
+    def close(self) -> None:
+        for worker in self.all():
+            worker.close()
+
+    def _retire(self, worker: DeviceWorker, why: str) -> None:
+        del self._workers[worker.name.casefold()]
+        worker.close(Outcome(Status.CANCELLED, f"{worker.name} was {why}."))
+
+    def _announce_removal(self, name: str) -> None:
+        for listener in self.on_removed:
+            listener(name)
+
+    def _free_name(self, model: str) -> str:
+        stem = re.sub(r"\W+", "-", model.lower()).strip("-") or "phone"
+        return next(name for n in count(1) if not self.find(name := stem if n == 1 else f"{stem}-{n}"))
+
+    def _start(self, row: DeviceRow) -> DeviceWorker:
+        phone = AndroidPhone(
+            self._adb,
+            Paired(row.serial, row.address, row.model),
+            name=row.name,
+            read_text=self._read_text,
+            notes=self._notes,
+            moved=partial(devices.move, self._bank, row.serial),
+        )
+        lookout = Lookout(phone, self._read_text, self._vault)
+        return DeviceWorker(row, phone, lookout, Runner(f"device {row.name}", self._events, Priority.RUN))
+
+    def _read_text(self, image: bytes) -> list[tuple[str, Box]]:
+        return [(line.text, Box(*line.box)) for line in self._reader.read(image, Caller(Priority.RUN))]

@@ -1,0 +1,108 @@
+"""Pairing, looking and single actions."""
+
+from collections.abc import Callable
+
+from sideclaw.daemon.agent.manual import Gesture, ScrollPage
+from sideclaw.daemon.agent.terms import Origin
+from sideclaw.daemon.errors import Code, DaemonError
+from sideclaw.daemon.service.daemon import Daemon
+from sideclaw.daemon.service.devices import DeviceWorker
+from sideclaw.daemon.service.handlers.runs import run_to_wire
+from sideclaw.edge.devices import actions
+from sideclaw.edge.devices.screen import Element, Screen
+from sideclaw.ipc import Run
+from sideclaw.ipc import devices as wire
+from sideclaw.ipc.wire import Ok
+
+
+def pair_android(daemon: Daemon, request: wire.PairAndroid) -> wire.Device:
+    worker = daemon.devices.pair_android(request.address, request.code, request.name)
+    worker.state()
+    return device_to_wire(worker)
+
+
+def list_devices(daemon: Daemon, request: wire.ListDevices) -> wire.Devices:
+    for worker in (workers := daemon.devices.all()):
+        worker.state()
+    return wire.Devices(devices=[device_to_wire(worker) for worker in workers])
+
+
+def remove_device(daemon: Daemon, request: wire.RemoveDevice) -> Ok:
+    daemon.devices.remove(request.name)
+    return Ok()
+
+
+def look(daemon: Daemon, request: wire.Look) -> wire.Screen:
+    worker = daemon.devices.get(request.device)
+    screen = daemon.tasks.look(worker)
+    return wire.Screen(
+        device=worker.name,
+        app=screen.app,
+        activity=screen.activity,
+        width=screen.geometry.width,
+        height=screen.geometry.height,
+        from_pixels=screen.from_pixels,
+        elements=[_element(each, screen) for each in screen.elements if _worth_showing(each)],
+    )
+
+
+def act(daemon: Daemon, request: wire.Act) -> Run:
+    gesture = _GESTURES[request.action.kind](request.action)
+    worker = daemon.devices.get(request.device)
+    return run_to_wire(daemon, daemon.tasks.act(worker, gesture, Origin(request.origin)))
+
+
+def device_to_wire(worker: DeviceWorker) -> wire.Device:
+    return wire.Device(**vars(worker.row), state=worker.last_state, run=worker.runner.current)
+
+
+def _worth_showing(element: Element) -> bool:
+    useful = element.label or element.touchable or element.scrollable or element.checked is not None
+    return bool(useful and element.box.area)
+
+
+def _element(element: Element, screen: Screen) -> wire.Element:
+    return wire.Element(
+        label=element.label or (" / ".join(screen.labels(element)) if element.touchable else ""),
+        kind=element.kind,
+        id=element.id,
+        box=element.box,
+        centre=element.box.centre,
+        clickable=element.clickable,
+        editable=element.editable,
+        scrollable=element.scrollable,
+        checked=element.checked,
+        focused=element.focused,
+        enabled=element.enabled,
+    )
+
+
+def _points(action: wire.Action) -> tuple[int, int, int, int]:
+    return *(action.at or (0, 0)), *(action.to or (0, 0))
+
+
+def _key(name: str) -> actions.Key:
+    try:
+        return actions.Key(name.lower().removeprefix("keycode_").replace("-", "_"))
+    except ValueError:
+        raise DaemonError(
+            Code.BAD_REQUEST, f"There is no key {name!r}. Use one of: {', '.join(actions.Key)}."
+        ) from None
+
+
+# The wire type has checked that each kind has its fields; the defaults here only satisfy the type checker.
+_GESTURES: dict[wire.ActionName, Callable[[wire.Action], Gesture]] = {
+    "tap": lambda action: actions.Tap(*_points(action)[:2]),
+    "double_tap": lambda action: actions.DoubleTap(*_points(action)[:2]),
+    "long_press": lambda action: actions.LongPress(*_points(action)[:2]),
+    "swipe": lambda action: actions.Swipe(*_points(action)),
+    "drag": lambda action: actions.Drag(*_points(action)),
+    "scroll": lambda action: ScrollPage(action.direction or "down"),
+    "type": lambda action: actions.Type(action.text or "", action.replace),
+    "key": lambda action: actions.Press(_key(action.key or "")),
+    "open": lambda action: actions.OpenApp(action.app or ""),
+    "close": lambda action: actions.CloseApp(action.app or ""),
+    "link": lambda action: actions.OpenLink(action.link or "", action.app),
+}
+
+HANDLERS = (pair_android, list_devices, remove_device, look, act)

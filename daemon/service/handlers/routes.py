@@ -1,0 +1,75 @@
+"""Finds a call's handler, and keeps a request from being carried out twice."""
+
+import hashlib
+import sqlite3
+from collections.abc import Callable
+from typing import Any, get_type_hints
+
+from pydantic import ConfigDict, ValidationError
+
+from sideclaw.daemon.bank import requests
+from sideclaw.daemon.errors import DaemonError
+from sideclaw.daemon.service.daemon import Daemon
+from sideclaw.daemon.service.handlers import devices, runs, secrets, status
+from sideclaw.edge.errors import EdgeError
+from sideclaw.ipc import SideclawError
+from sideclaw.ipc.wire import Call, Message, Request, first_fault
+from sideclaw.models.errors import ModelError
+
+Handler = Callable[[Daemon, Any], Message]
+
+# A handler's operation is that of the type of its `request` argument.
+_HANDLERS: list[Handler] = [
+    *devices.HANDLERS,
+    *runs.HANDLERS,
+    *secrets.HANDLERS,
+    *status.HANDLERS,
+]
+ROUTES: dict[str, tuple[type[Request], Handler]] = {
+    (kind := get_type_hints(handler)["request"]).op: (kind, handler) for handler in _HANDLERS
+}
+
+
+class _Stored(Message):
+    """A reply from the bank, passed on as it is."""
+
+    model_config = ConfigDict(extra="allow")
+
+
+def dispatch(daemon: Daemon, call: Call) -> Message:
+    if call.op not in ROUTES:
+        raise SideclawError(
+            "bad_message", f"There is no operation {call.op!r}. Use one of: {', '.join(sorted(ROUTES))}."
+        )
+    kind, handler = ROUTES[call.op]
+    try:
+        request = kind.model_validate(call.args)
+    except ValidationError as error:
+        raise SideclawError("bad_message", f"Correct the `args` of `{call.op}`. {first_fault(error)}.") from None
+    try:
+        return _once(daemon, call.id, request, handler) if request.once else handler(daemon, request)
+    except (DaemonError, EdgeError, ModelError) as error:
+        raise SideclawError(error.code, str(error)) from error
+    except sqlite3.OperationalError as error:
+        raise SideclawError("bad_bank", f"The bank cannot be used: {error}. Check the free disk space.") from error
+
+
+def _once(daemon: Daemon, request_id: str, request: Request, handler: Handler) -> Message:
+    digest = hashlib.sha256(f"{request.op} {request.model_dump_json(exclude_defaults=True)}".encode()).hexdigest()
+    if earlier := requests.claim(daemon.bank, request_id, digest):
+        if earlier.digest != digest:
+            raise SideclawError("id_reused", f"The id {request_id!r} was used for another request. Use a new one.")
+        if earlier.reply is None:
+            raise SideclawError(
+                "interrupted",
+                "This request was cut short, and is not repeated. See `sideclaw runs list` before retrying.",
+            )
+        return _Stored.model_validate_json(earlier.reply)
+    try:
+        reply = handler(daemon, request)
+    except DaemonError:
+        # Handlers refuse before they change anything; what goes wrong later is a run's outcome.
+        requests.release(daemon.bank, request_id)
+        raise
+    requests.settle(daemon.bank, request_id, reply.model_dump_json())
+    return reply

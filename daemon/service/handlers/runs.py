@@ -1,0 +1,98 @@
+"""Starting, reading and steering runs."""
+
+from sideclaw.daemon.agent.pending import Pending
+from sideclaw.daemon.agent.risk import Risk
+from sideclaw.daemon.agent.terms import Origin, Terms
+from sideclaw.daemon.agent.values import Provenance
+from sideclaw.daemon.bank import events, evidence, runs, steps
+from sideclaw.daemon.bank.runs import ACTIVE, Outcome, Status
+from sideclaw.daemon.service.daemon import Daemon
+from sideclaw.daemon.service.events import local_time, to_wire
+from sideclaw.ipc import runs as wire
+from sideclaw.ipc.wire import Error
+
+
+def do(daemon: Daemon, request: wire.Do) -> wire.Run:
+    terms = Terms(
+        origin=Origin(request.origin),
+        allowed=frozenset(map(Risk, request.allow)),
+        skills_only=request.skills_only,
+        max_steps=request.max_steps or daemon.config.runs.max_steps,
+        max_tokens=daemon.config.runs.max_tokens,
+    )
+    worker = daemon.devices.get(request.device)
+    return run_to_wire(daemon, daemon.tasks.start(worker, request.task, request.inputs, terms))
+
+
+def show_run(daemon: Daemon, request: wire.GetRun) -> wire.Run:
+    return run_to_wire(daemon, request.run)
+
+
+def list_runs(daemon: Daemon, request: wire.ListRuns) -> wire.Runs:
+    return wire.Runs(runs=[run_to_wire(daemon, run) for run in runs.latest(daemon.bank, request.limit)])
+
+
+def read_events(daemon: Daemon, request: wire.ReadEvents) -> wire.Events:
+    if request.run is not None:
+        runs.get(daemon.bank, request.run)  # Refuses a run that does not exist.
+    rows = events.after(daemon.bank, request.after, request.run, request.limit)
+    return wire.Events(events=[to_wire(row) for row in rows], last=rows[-1].seq if rows else request.after)
+
+
+def approve(daemon: Daemon, request: wire.Approve) -> wire.Run:
+    daemon.tasks.resume(daemon.devices, request.run, None)
+    return run_to_wire(daemon, request.run)
+
+
+def answer(daemon: Daemon, request: wire.Answer) -> wire.Run:
+    daemon.tasks.resume(daemon.devices, request.run, request.text)
+    return run_to_wire(daemon, request.run)
+
+
+def deny(daemon: Daemon, request: wire.Deny) -> wire.Run:
+    daemon.tasks.deny(request.run)
+    return run_to_wire(daemon, request.run)
+
+
+def cancel(daemon: Daemon, request: wire.Cancel) -> wire.Run:
+    daemon.events.advance(request.run, Outcome(Status.CANCELLED, "The person stopped it."), (*ACTIVE, Status.BLOCKED))
+    for runner in (daemon.questions, *(worker.runner for worker in daemon.devices.all())):
+        runner.cancel(request.run)
+    return run_to_wire(daemon, request.run)
+
+
+def run_to_wire(daemon: Daemon, run: int) -> wire.Run:
+    row = runs.get(daemon.bank, run)
+    outcome, values = row.outcome, runs.values(daemon.bank, run)
+    pending = Pending.load(outcome.pending) if outcome.pending else None
+    return wire.Run(
+        run=run,
+        kind=row.kind,
+        task=row.task,
+        status=outcome.status.value,
+        reason=outcome.reason,
+        started=local_time(row.started),
+        device=row.device,
+        steps=[
+            wire.Step.model_validate(vars(each) | {"skill": each.skill_id}) for each in steps.of_run(daemon.bank, run)
+        ],
+        inputs={each.name: _value(each) for each in values if each.provenance != Provenance.SCREEN},
+        outputs={each.name: _value(each) for each in values if each.provenance == Provenance.SCREEN},
+        pending=wire.Pending.model_validate(pending, from_attributes=True) if pending else None,
+        answer=outcome.answer,
+        evidence=[_evidence(daemon, each) for each in evidence.of_run(daemon.bank, run)],
+        usage=wire.Usage(**vars(row.usage)),
+        error=Error(code=outcome.error, message=outcome.reason) if outcome.error else None,
+    )
+
+
+def _value(row: runs.ValueRow) -> wire.Value:
+    return wire.Value(type=row.kind, value=row.text)
+
+
+def _evidence(daemon: Daemon, row: evidence.EvidenceRow) -> wire.Evidence:
+    time = None if row.wall is None else local_time(row.wall)
+    return wire.Evidence(source=row.source, t=row.t, time=time, frame=str(daemon.frames / row.path))
+
+
+HANDLERS = (do, show_run, list_runs, read_events, approve, answer, deny, cancel)

@@ -1,0 +1,33 @@
+"""`status`. It asks no device and no model anything, so it answers at once whatever state they are in."""
+
+import os
+
+from sideclaw.daemon.bank import runs
+from sideclaw.daemon.service.daemon import Daemon
+from sideclaw.daemon.service.events import local_time
+from sideclaw.daemon.service.handlers.devices import device_to_wire
+from sideclaw.ipc.status import BankHealth, GetStatus, LoadedModel, ModelHealth, Status
+
+
+def status(daemon: Daemon, request: GetStatus) -> Status:
+    bank = daemon.bank
+    return Status(
+        version=daemon.version,
+        pid=os.getpid(),
+        started=local_time(daemon.started),
+        devices=[device_to_wire(worker) for worker in daemon.devices.all()],
+        models=ModelHealth(
+            roles={role: model.name for role, model in vars(daemon.roles).items() if model},
+            loaded=[LoadedModel(name=each.name, resident_mb=each.resident_mb) for each in daemon.runtime.loaded()],
+        ),
+        bank=BankHealth(
+            path=str(bank.path),
+            version=bank.version,
+            bytes=bank.size(),
+            runs=runs.count(bank),
+            blocked_runs=runs.with_status(bank, runs.Status.BLOCKED),
+        ),
+    )
+
+
+HANDLERS = [status]

@@ -1,0 +1,41 @@
+"""Where a daemon keeps its things."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from platformdirs import user_config_path, user_data_path
+
+from sideclaw.ipc.address import Address
+
+
+@dataclass(frozen=True)
+class Paths:
+    config: Path
+    data: Path
+    address: Address
+
+    @classmethod
+    def of(cls, home: Path | None) -> "Paths":
+        """Everything under `home`, or else where XDG puts it."""
+        config = (home or user_config_path("sideclaw")) / "config.toml"
+        return cls(config, home or user_data_path("sideclaw"), Address.of(home))
+
+    @property
+    def bank(self) -> Path:
+        return self.data / "bank.db"
+
+    @property
+    def frames(self) -> Path:
+        return self.data / "frames"
+
+    @property
+    def secrets(self) -> Path:
+        return self.data / "secrets.json"
+
+    @property
+    def device_notes(self) -> Path:
+        return self.data / "devices"
+
+    @property
+    def lock(self) -> Path:
+        return self.data / "daemon.lock"

@@ -1,0 +1,47 @@
+"""Turns the config's three roles into models."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from sideclaw.daemon.errors import Code, DaemonError
+from sideclaw.daemon.service.config import Models, Role
+from sideclaw.models.chat import ChatModel
+from sideclaw.models.runtime import Runtime
+from sideclaw.models.specs import EndpointSpec, LocalSpec
+
+
+@dataclass(frozen=True)
+class Roles:
+    executor: ChatModel
+    vision: ChatModel
+    planner: ChatModel | None
+    """The host. Without one, the executor does its best."""
+
+
+def cast_roles(config: Models, runtime: Runtime, beside: Path) -> Roles:
+    """Nothing is loaded or downloaded yet. Relative paths are taken from the folder `beside`."""
+
+    def model(role: Role, sees: bool = False) -> ChatModel:
+        if role.url:
+            vision = sees or role.vision or role.profile is not None
+            return runtime.chat(EndpointSpec(role.url, role.model, _api_key(role), vision, role.context))
+        return runtime.chat(LocalSpec(locate(role.model, beside), role.mmproj and locate(role.mmproj, beside)))
+
+    planner = model(config.planner) if config.planner else None
+    return Roles(model(config.executor), model(config.vision, sees=True), planner)
+
+
+def locate(name: str, beside: Path) -> str:
+    """The absolute path of the file that `name` means, or `name` itself where it means none."""
+    path = beside / Path(name).expanduser()
+    return str(path) if path.is_file() else name
+
+
+def _api_key(role: Role) -> str | None:
+    if role.api_key_env and not os.environ.get(role.api_key_env):
+        raise DaemonError(
+            Code.BAD_CONFIG,
+            f"The variable that `api_key_env` names for {role.model} is not set. Set it and start again.",
+        )
+    return os.environ[role.api_key_env] if role.api_key_env else None

@@ -1,0 +1,94 @@
+"""A thread that takes runs one at a time, and sees that each ends with an outcome."""
+
+import logging
+from collections.abc import Callable
+from queue import SimpleQueue
+from threading import Event, Lock, Thread
+
+from sideclaw.daemon.bank.runs import Outcome, Status
+from sideclaw.daemon.errors import Code, DaemonError
+from sideclaw.daemon.service.events import EventLog
+from sideclaw.edge.errors import EdgeError
+from sideclaw.models.chat import Caller, Priority
+from sideclaw.models.errors import ModelError
+
+log = logging.getLogger(__name__)
+
+MAX_QUEUED = 100
+INTERRUPTED = Outcome(
+    Status.FAILED,
+    "The daemon stopped during this run. Nothing is repeated: check its steps, then ask again.",
+    "interrupted",
+)
+
+Job = Callable[[Caller], Outcome]
+
+
+class Runner:
+    def __init__(self, name: str, events: EventLog, priority: Priority) -> None:
+        self._events, self._priority = events, priority
+        self._queue: SimpleQueue[tuple[int, Job, Event] | None] = SimpleQueue()
+        self._cancels: dict[int, Event] = {}
+        self._lock = Lock()
+        self._thread = Thread(target=self._work, name=name, daemon=True)
+        self._thread.start()
+
+    @property
+    def current(self) -> int | None:
+        """The run in hand, or about to be."""
+        with self._lock:
+            return next(iter(self._cancels), None)
+
+    def check_room(self) -> None:
+        if len(self._cancels) >= MAX_QUEUED:
+            raise DaemonError(Code.BUSY, f"{MAX_QUEUED} runs are queued already. Wait for some, or cancel them.")
+
+    def submit(self, run: int, job: Job) -> None:
+        """`run` must be queued in the bank."""
+        with self._lock:
+            self._cancels[run] = cancel = Event()
+        self._queue.put((run, job, cancel))
+
+    def cancel(self, run: int) -> None:
+        with self._lock:
+            if cancel := self._cancels.get(run):
+                cancel.set()
+
+    def stop(self, outcome: Outcome = INTERRUPTED) -> None:
+        """End every run with `outcome`, and give the one in hand a few seconds to put its device back."""
+        with self._lock:
+            for run, cancel in self._cancels.items():
+                self._events.advance(run, outcome)
+                cancel.set()
+        self._queue.put(None)
+        self._thread.join(5)
+
+    def _work(self) -> None:
+        while item := self._queue.get():
+            try:
+                self._take(*item)
+            except Exception:
+                log.exception("run %d: its outcome could not be stored", item[0])
+
+    def _take(self, run: int, job: Job, cancel: Event) -> None:
+        caller = Caller(self._priority, cancel, lambda line: self._events.emit("progress", line, run=run))
+        try:
+            if not self._events.advance(run, Outcome(Status.RUNNING), [Status.QUEUED]):
+                return
+            outcome = settle(run, lambda: job(caller))
+        finally:
+            # Before the outcome is announced: whoever hears of it may use the device at once.
+            with self._lock:
+                del self._cancels[run]
+        self._events.advance(run, outcome)
+
+
+def settle(run: int, work: Callable[[], Outcome]) -> Outcome:
+    """What `work` returns, or the failure that its error amounts to."""
+    try:
+        return work()
+    except (DaemonError, EdgeError, ModelError) as error:
+        return Outcome(Status.CANCELLED if error.code == "cancelled" else Status.FAILED, str(error), error.code)
+    except Exception:
+        log.exception("run %d met a fault", run)
+        return Outcome(Status.FAILED, "The run met a fault in the daemon. Its log has the details.", "internal")
