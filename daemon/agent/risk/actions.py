@@ -1,9 +1,9 @@
-"""Which actions must wait for the person. Pure, and without a model; in doubt, an action is risky."""
+"""What each kind of action might do on a screen."""
 
 from math import dist
 from urllib.parse import parse_qsl, unquote
 
-from sideclaw.daemon.agent.risk_controls import (
+from sideclaw.daemon.agent.risk.controls import (
     SENTENCE,
     is_a,
     is_composer,
@@ -15,11 +15,9 @@ from sideclaw.daemon.agent.risk_controls import (
     union,
     unlabelled,
 )
-from sideclaw.daemon.agent.risk_words import Risk, commanded, length, mentioned, named, phrases
+from sideclaw.daemon.agent.risk.words import Risk, commanded, length, mentioned, named, phrases
 from sideclaw.edge.devices.actions import Action, DoubleTap, Drag, Key, LongPress, OpenLink, Press, Swipe, Tap, Type
 from sideclaw.edge.devices.screen import Box, Element, Screen
-
-__all__ = ["Risk", "judge"]
 
 _SUBMITTED = frozenset({Risk.SEND, Risk.PAY, Risk.CALL})
 """What Enter in a field can set off without any dialog."""

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from sideclaw.daemon.agent.risk_words import Risk, commanded, has_price, length, mentioned, named, phrases, spell_out
+from sideclaw.daemon.agent.risk.words import Risk, commanded, has_price, length, mentioned, named, phrases, spell_out
 from sideclaw.daemon.agent.values import Kind, kind_of
 from sideclaw.edge.devices.screen import Box, Element, Screen
 
@@ -17,7 +17,7 @@ _DIGITS = frozenset("0123456789")
 
 
 def is_a(name: str, what: str) -> bool:
-    """Whether an id, a class or a package is of a kind that risk.toml's `android` table lists."""
+    """Whether an id, a class or a package is of a kind that phrases.toml's `android` table lists."""
     return phrases(f"android.{what}").within(spell_out(name))
 
 

@@ -1,4 +1,4 @@
-"""Finds the phrases of risk.toml in text, in any script."""
+"""Finds the phrases of phrases.toml in text, in any script."""
 
 import re
 import tomllib
@@ -89,7 +89,7 @@ class Phrases:
 
 @cache
 def _lists() -> dict[str, list[str]]:
-    tables = tomllib.loads(files(__package__).joinpath("risk.toml").read_text(encoding="utf-8"))
+    tables = tomllib.loads(files(__package__).joinpath("phrases.toml").read_text(encoding="utf-8"))
     lists: dict[str, list[str]] = {}
     for language, table in tables.pop("languages").items():
         for key, line in table.items():
@@ -100,7 +100,7 @@ def _lists() -> dict[str, list[str]]:
 
 @cache
 def phrases(name: str) -> Phrases:
-    """A list of risk.toml: `confirm` is that of every language, `en.confirm` or `links.pay` that of one table."""
+    """A list of phrases.toml: `confirm` is that of every language, `en.confirm` or `links.pay` that of one table."""
     return Phrases(_lists()[name])
 
 
