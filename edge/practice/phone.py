@@ -135,6 +135,13 @@ class PracticePhone:
             if page or fields:
                 self._handset.tasks.jump(found, found.pages[page] if page else found.first_page, fields)
 
+    def install_update(self) -> None:
+        """A new version of Notes, in which a new note's Save button is called Done, and lies at the bottom."""
+        notes = self.apps["notes"]
+        with self._handset.lock:
+            notes.move("create", "save", "footer")
+            notes.change("create", "save", id="done", text="Done")
+
     def toast(self, text: str) -> None:
         self._handset.toast(text)
 

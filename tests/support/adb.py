@@ -14,6 +14,9 @@ from pathlib import Path
 import adbutils
 import pytest
 
+from sideclaw.edge.devices.android.adb import Adb
+from sideclaw.edge.devices.android.pairing import pair
+from sideclaw.edge.devices.android.phone import AndroidPhone
 from sideclaw.edge.practice import PracticePhone
 
 
@@ -100,3 +103,16 @@ def phone(adb_server):
         yield practice
         for address in {each.serial for each in adb_server.client.list()} - before:
             adb_server.client.disconnect(address)
+
+
+def drive(phone, adb, notes, *, name="pixel", read_text=lambda png: [], moved=lambda address: None):
+    """Pair a practice phone, and return the production driver for it."""
+    return AndroidPhone(adb, pair(adb, phone.address), name=name, read_text=read_text, notes=notes, moved=moved)
+
+
+@pytest.fixture
+def android(phone, adb_server, tmp_path):
+    """The production driver, paired with `phone`. It has no OCR."""
+    device = drive(phone, Adb(adb_server.port), tmp_path / "notes")
+    yield device
+    device.close()

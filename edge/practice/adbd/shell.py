@@ -49,7 +49,7 @@ def not_found(name: str) -> ExitError:
 
 class Shell:
     def __init__(self, programs: Mapping[str, Program], files: dict[str, bytes]) -> None:
-        self._programs, self._files = programs, files
+        self._programs, self._files = {**programs, "command": self._command}, files
 
     def run(self, line: str, out: Write, err: Write, hung_up: Event) -> int:
         """Commands run one after another, also those joined by `|` or `&`."""
@@ -96,6 +96,11 @@ class Shell:
             return 1
         call.out(output.encode() if isinstance(output, str) else output or b"")
         return 0
+
+    def _command(self, call: Call) -> str:
+        if (name := call.option("-v")) not in self._programs:
+            raise ExitError("")
+        return f"/system/bin/{name}\n"
 
     def _redirected(self, call: Call, command: Command) -> Call:
         channels = {"1": call.out, "2": call.err}
