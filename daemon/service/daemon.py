@@ -10,9 +10,11 @@ from pathlib import Path
 from sideclaw.daemon.agent.secrets import Vault
 from sideclaw.daemon.bank import runs
 from sideclaw.daemon.bank.bank import Bank
+from sideclaw.daemon.recall.index import Index
 from sideclaw.daemon.service.config import Config
 from sideclaw.daemon.service.devices import Devices
 from sideclaw.daemon.service.events import EventLog
+from sideclaw.daemon.service.indexing import Indexer
 from sideclaw.daemon.service.paths import Paths
 from sideclaw.daemon.service.roles import Roles, cast_roles
 from sideclaw.daemon.service.runner import INTERRUPTED, Runner
@@ -39,6 +41,7 @@ class Daemon:
     devices: Devices
     tasks: Tasks
     questions: Runner
+    indexer: Indexer
 
 
 @contextmanager
@@ -62,6 +65,9 @@ def assemble(paths: Paths, config: Config, publish: Callable[[Event], None]) -> 
         questions = Runner("questions", events, Priority.QUESTION)
         parts.callback(questions.stop)
         frames = paths.config.parent / config.watch.frames_dir.expanduser() if config.watch.frames_dir else paths.frames
+        index = Index(bank, frames, runtime.reader, roles.vision, runtime.embedder)
+        indexer = Indexer(index, events, config.watch.index_cpu)
+        parts.callback(indexer.stop)
 
         yield Daemon(
             version=version("sideclaw"),
@@ -76,4 +82,5 @@ def assemble(paths: Paths, config: Config, publish: Callable[[Event], None]) -> 
             devices=devices,
             tasks=tasks,
             questions=questions,
+            indexer=indexer,
         )

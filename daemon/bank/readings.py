@@ -1,0 +1,105 @@
+"""What was read and seen in each picture, and which pictures still wait for that."""
+
+import json
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import astuple, dataclass
+from enum import IntEnum
+
+from sideclaw.daemon.bank.bank import Bank
+
+_UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
+
+
+class Indexed(IntEnum):
+    WAITING = 0
+    DONE = 1
+    OWED = 2
+    """A model failed, so a part is to be made up later."""
+
+
+@dataclass(frozen=True)
+class TextLine:
+    """Its edges are in thousandths of the picture."""
+
+    text: str
+    left: int
+    top: int
+    right: int
+    bottom: int
+
+
+@dataclass(frozen=True)
+class Reading:
+    picture_id: int
+    path: str
+    lines: tuple[TextLine, ...] | None
+    """None until the picture is read."""
+    caption: str | None
+    """None until the picture is described."""
+
+    @property
+    def text(self) -> str:
+        return "\n".join(line.text for line in self.lines or ())
+
+
+def spaced(text: str) -> str:
+    """In scripts that put no space between words, each character is indexed as one, and a word is found as a phrase."""
+    return _UNSPACED.sub(r" \g<0> ", text)
+
+
+def get(bank: Bank, picture_ids: Collection[int]) -> dict[int, Reading]:
+    """Pictures that were forgotten in the meantime are left out."""
+    with bank.read() as db:
+        rows = db.execute(
+            "SELECT id, path, lines, caption FROM pictures LEFT JOIN readings ON picture_id = id"
+            " WHERE id IN (SELECT value FROM json_each(?))",
+            (json.dumps(list(picture_ids)),),
+        ).fetchall()
+    return {identity: Reading(identity, path, _lines(lines), caption) for identity, path, lines, caption in rows}
+
+
+def newest(bank: Bank, state: Indexed, *, unread: bool = False, sources: Collection[int] | None = None) -> int | None:
+    """The id of the latest picture in `state`."""
+    # The state is written out, because SQLite matches a partial index only with a literal.
+    query = f"SELECT max(id + 0) FROM pictures WHERE indexed = {state:d}"
+    if unread:
+        query += " AND NOT EXISTS (SELECT 1 FROM readings WHERE picture_id = id)"
+    if sources is not None:
+        query += " AND source_id IN (SELECT value FROM json_each(:sources))"
+    with bank.read() as db:
+        found: int | None = db.execute(query, {"sources": json.dumps(list(sources or ()))}).fetchone()[0]
+    return found
+
+
+def store(bank: Bank, picture_id: int, *, lines: Sequence[TextLine] | None = None, caption: str | None = None) -> None:
+    """Add the parts that are given to those that the picture has, unless it was forgotten in the meantime."""
+    packed = None if lines is None else json.dumps([astuple(line) for line in lines], ensure_ascii=False)
+    with bank.write() as db:
+        merged = db.execute(
+            "INSERT INTO readings SELECT id, :lines, :caption FROM pictures WHERE id = :id ON CONFLICT DO UPDATE"
+            " SET lines = coalesce(:lines, lines), caption = coalesce(:caption, caption) RETURNING lines, caption",
+            {"id": picture_id, "lines": packed, "caption": caption},
+        ).fetchall()
+        for all_lines, description in merged:
+            text = "\n".join(line.text for line in _lines(all_lines) or ())
+            db.execute(
+                "INSERT OR REPLACE INTO picture_words (rowid, text, caption, app)"
+                " SELECT :id, :text, :caption, group_concat(DISTINCT app) FROM keyframes WHERE picture_id = :id",
+                {"id": picture_id, "text": spaced(text), "caption": spaced(description or "")},
+            )
+
+
+def mark(bank: Bank, picture_id: int, state: Indexed) -> None:
+    with bank.write() as db:
+        db.execute("UPDATE pictures SET indexed = ? WHERE id = ?", (state, picture_id))
+
+
+def scrub(bank: Bank) -> None:
+    """Rewrite the word index. A deleted picture is never found, but its words lie in the file until this is done."""
+    with bank.write() as db:
+        db.execute("INSERT INTO picture_words (picture_words) VALUES ('optimize')")
+
+
+def _lines(packed: str | None) -> tuple[TextLine, ...] | None:
+    return None if packed is None else tuple(TextLine(*line) for line in json.loads(packed))

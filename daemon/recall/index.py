@@ -1,0 +1,49 @@
+"""Turns a stored picture into what can be searched: its text, a caption, and an embedding of both."""
+
+from dataclasses import dataclass
+from importlib.resources import files
+from io import BytesIO
+from pathlib import Path
+
+from PIL import Image
+
+from sideclaw.daemon.bank import embeddings, readings
+from sideclaw.daemon.bank.bank import Bank
+from sideclaw.daemon.bank.readings import Reading, TextLine
+from sideclaw.models.chat import Caller, ChatModel, Message
+from sideclaw.models.text import Embedder, Reader
+
+_CAPTION_TOKENS = 64
+
+
+@dataclass(frozen=True)
+class Index:
+    """Each step raises OSError for a picture that is gone or broken, and ModelError when its model fails."""
+
+    bank: Bank
+    frames: Path
+    reader: Reader
+    vision: ChatModel
+    embedder: Embedder
+
+    def picture(self, reading: Reading) -> bytes:
+        return (self.frames / reading.path).read_bytes()
+
+    def read(self, reading: Reading, caller: Caller) -> None:
+        picture = self.picture(reading)
+        size = Image.open(BytesIO(picture)).size
+        lines = [
+            TextLine(line.text, *(1000 * edge // side for edge, side in zip(line.box, size * 2, strict=True)))
+            for line in self.reader.read(picture, caller)
+        ]
+        readings.store(self.bank, reading.picture_id, lines=lines)
+
+    def describe(self, reading: Reading, caller: Caller) -> None:
+        prompt = files(__package__).joinpath("caption.txt").read_text("utf-8").strip()
+        asking = Message("user", prompt, (self.picture(reading),))
+        reply = self.vision.complete([asking], caller, max_tokens=_CAPTION_TOKENS)
+        readings.store(self.bank, reading.picture_id, caption=" ".join(reply.text.split()))
+
+    def embed(self, reading: Reading, caller: Caller) -> None:
+        if words := f"{reading.caption or ''}\n{reading.text}".strip():
+            embeddings.store(self.bank, reading.picture_id, self.embedder.embed([words])[0])
