@@ -1,0 +1,72 @@
+"""`sideclaw models`. These work on the user's model folder directly, so they need no daemon."""
+
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+from sideclaw.daemon.cli.output import Json, progress, show, size, table
+from sideclaw.models.errors import Code, ModelError
+from sideclaw.models.specs import DEFAULT_TEXT, DEFAULT_VISION, EMBEDDER
+from sideclaw.models.store import Progress, Store
+
+Names = Annotated[
+    list[str] | None,
+    typer.Argument(help="Presets, or hub names like owner/repo/file.gguf. Without any, the three default models."),
+]
+
+
+def list_models(json: Json = False) -> None:
+    """List the presets and whatever else was pulled."""
+    store = Store()
+    models = store.list()
+    rows = [(model.name, size(model.bytes) if model.present else "-", model.about) for model in models]
+    result = {"folder": str(store.folder), "models": [asdict(model) for model in models]}
+    show(result, json, f"{table(('name', 'on disk', 'about'), rows, '')}\n\nKept in {store.folder}")
+
+
+def pull(names: Names = None, json: Json = False) -> None:
+    """Download models now, instead of at their first use."""
+    store = Store()
+    wanted = list(dict.fromkeys(names or (EMBEDDER, DEFAULT_TEXT, DEFAULT_VISION)))
+    # Every name is looked up first, so that a misspelt one does not surface after a long download.
+    missing = [name for name in wanted if store.files(name) is None]
+    for name in missing:
+        _pull(store, name)
+    models = [
+        {"name": name, "pulled": name in missing, "files": [str(file) for file in store.files(name) or ()]}
+        for name in wanted
+    ]
+    lines = (f"Pulled {name}." if name in missing else f"{name} is already here." for name in wanted)
+    show({"models": models}, json, "\n".join(lines))
+
+
+def remove(name: str, json: Json = False) -> None:
+    """Delete a pulled model. It is pulled again when it is next needed."""
+    if not Store().remove(name):
+        raise ModelError(Code.NO_MODEL, f"{name} has not been pulled. See `sideclaw models list`.")
+    show({"removed": name}, json, f"Removed {name}.")
+
+
+def _pull(store: Store, name: str) -> None:
+    """A bar for each stage at a terminal, and a line for each in a log."""
+    from rich import progress as rich
+    from rich.console import Console
+
+    console = Console(stderr=True)
+    columns = rich.TextColumn("{task.description}", markup=False), rich.BarColumn(), rich.DownloadColumn(True)
+    bars = rich.Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
+    stage, bar = "", None
+
+    def report(now: Progress) -> None:
+        nonlocal stage, bar
+        if bar is None or now.what != stage:
+            if bar is not None:
+                bars.remove_task(bar)
+            stage, bar = now.what, bars.add_task(f"{name}: {now.what}", total=now.total)
+            if bars.disable:
+                progress(f"{name}: {now.what}" + (f" ({size(now.total)})" if now.total else ""))
+        bars.update(bar, completed=now.done, total=now.total)
+
+    with bars:
+        store.pull(name, report)
