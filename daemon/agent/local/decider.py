@@ -16,6 +16,8 @@ from sideclaw.models.text import Embedder
 
 SURE = 0.8
 """From this confidence up, a step is not passed up."""
+WORTH_TRYING = 0.3
+"""From this confidence up, an unsure step is still taken where there is no host to pass it to."""
 PLAIN = 0.95
 SHORTLIST = 6
 OPTIONS = 4
@@ -82,7 +84,7 @@ class LocalDecider:
         if not (lack := forms.lacking(progress.stretch)):
             return None
         field, ask = lack
-        if not forms.asks_to_compose(progress.stretch):
+        if not progress.stretch.clause.composes:
             return Decision(ask, Who.RANKER, PLAIN, True, f"the request gives no {ask.name}")
         wish = Message("user", progress.stretch.clause.text)
         reply = self._model.complete([_prompt("compose.txt"), wish], caller, max_tokens=80)

@@ -6,12 +6,11 @@ from dataclasses import dataclass
 from sideclaw.daemon.agent.local import effects
 from sideclaw.daemon.agent.local.deeds import Deed, committed, read_history, standing, unsaved
 from sideclaw.daemon.agent.local.page import Page, Role
-from sideclaw.daemon.agent.local.request import Clause, Intent, read_request
+from sideclaw.daemon.agent.local.request import MAX_TASK, Clause, Intent, read_request
 from sideclaw.daemon.agent.local.stretch import Stretch
 from sideclaw.daemon.agent.local.words import SIGNS, says, squeezed, terms
 from sideclaw.daemon.agent.moves import Situation
 
-MAX_TASK = 4000
 _WAITING = "A dialog or a menu is still waiting for an answer."
 _LOOKING = (Intent.VIEW, Intent.ASK, Intent.SEARCH, Intent.TOUCH)
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from sideclaw.daemon.agent.local.page import Control, Role
 from sideclaw.daemon.agent.local.request import Intent, Part, Slot
 from sideclaw.daemon.agent.local.stretch import Stretch
-from sideclaw.daemon.agent.local.words import FIELDS, SIGNS, Terms, found, says, speaks_of, squeezed, terms
+from sideclaw.daemon.agent.local.words import FIELDS, Terms, found, says, speaks_of, squeezed, terms
 from sideclaw.daemon.agent.moves import Ask
 from sideclaw.daemon.agent.values import Kind, kind_of
 
@@ -116,9 +116,3 @@ def lacking(stretch: Stretch) -> tuple[Control, Ask] | None:
 
 def _written(stretch: Stretch) -> bool:
     return any(getattr(deed.move, "composed", False) for deed in stretch.deeds)
-
-
-def asks_to_compose(stretch: Stretch) -> bool:
-    wording = stretch.clause.wording
-    topic = re.search(r"(?i)\b(?:about|asking|thanking|wishing|inviting|telling)\b", wording)
-    return speaks_of(terms(wording), SIGNS["composing"]) or bool(topic and says(wording, ["write", "compose", "draft"]))

@@ -27,7 +27,7 @@ def _touches(outlook: Outlook, leads: Leads, embedder: Embedder) -> Iterator[Can
     clause, controls = outlook.clause, outlook.controls
     targets = [slot.text for slot in outlook.sought if slot.part is Part.TARGET]
     asked, target = embedder.embed([clause.wording, " ".join(targets)])
-    captions = embedder.embed([each.caption or "icon" for each in controls]) if controls else []
+    captions = embedder.embed([each.caption or "icon" for each in controls])
     for control, caption in zip(controls, captions, strict=True):
         signals = {
             "meaning": float(caption @ asked),

@@ -7,10 +7,23 @@ from enum import StrEnum, auto
 from itertools import chain
 from typing import Literal
 
-from sideclaw.daemon.agent.local.words import FIELDS, POLARITY, VAGUE, VERBS, Terms, says, speaks_of, terms, words
+from sideclaw.daemon.agent.local.words import (
+    FIELDS,
+    POLARITY,
+    SIGNS,
+    VAGUE,
+    VERBS,
+    Terms,
+    says,
+    speaks_of,
+    terms,
+    words,
+)
 from sideclaw.daemon.agent.moves import Direction
 from sideclaw.daemon.agent.values import Kind, Value, kind_of
 from sideclaw.edge.devices.actions import Key, Press
+
+MAX_TASK = 4000
 
 
 class Intent(StrEnum):
@@ -104,6 +117,14 @@ class Clause:
         keys = (key for key in (Key.BACK, Key.HOME, Key.ENTER) if named == [key] and self.verb in ("go", "press"))
         return next(map(Press, keys), None)
 
+    @property
+    def composes(self) -> bool:
+        """It asks for a text to be written, and does not dictate one."""
+        if self.intent not in (Intent.SEND, Intent.CREATE, Intent.TYPE) or self.slots_for(Part.BODY):
+            return False
+        topic = says(self.wording, ["about", "asking", "thanking", "wishing", "inviting", "telling"])
+        return speaks_of(terms(self.wording), SIGNS["composing"]) or (topic and self.verb in _WRITING)
+
     def slots_for(self, *parts: Part) -> list[Slot]:
         return [slot for slot in self.slots if slot.part in parts]
 
@@ -114,6 +135,7 @@ class Clause:
         return (negations + by_verb) % 2 == 0
 
 
+_WRITING = ("write", "compose", "draft")
 _SHOWN_VERBS = ("sort", "filter", "hide", "mute", "edit")
 _INTENTS = {verb: Intent(name) for name, verbs in VERBS.items() for verb in verbs}
 _VERB = "|".join(map(re.escape, sorted(_INTENTS, key=len, reverse=True)))
@@ -165,6 +187,11 @@ def read_request(task: str, values: Sequence[Value] = ()) -> tuple[Clause, ...]:
     for text in chain.from_iterable(map(_each_switch, texts)):
         clauses.append(_inherit(_clause(text, values), clauses[-1]) if clauses else _clause(text, values))
     return tuple(clauses)
+
+
+def asks_to_compose(task: str) -> bool:
+    """Whether the request asks for text to be written for it."""
+    return any(clause.composes for clause in read_request(task[:MAX_TASK]))
 
 
 def _each_switch(text: str) -> list[str]:
