@@ -17,6 +17,7 @@ class Code(StrEnum):
     NOT_WAITING = auto()
     FORBIDDEN = auto()
     BUSY = auto()
+    CANCELLED = auto()
     SERVICE_FAILED = auto()
 
 

@@ -30,6 +30,8 @@ class Fill:
     text: str
     composed: bool = False
     """A model wrote `text`, which only a request that asks for that allows."""
+    append: bool = False
+    """Keep what the field holds, and add `text` to it."""
 
 
 @dataclass(frozen=True)
@@ -81,6 +83,15 @@ Move = TouchElement | Fill | Scroll | Perform | Wait | Read | Ask | Done | GiveU
 
 
 @dataclass(frozen=True)
+class Mark:
+    """Which step of which routine a move carries out."""
+
+    skill: int
+    step: int | None
+    """None for a move on the way to a step, such as a scroll."""
+
+
+@dataclass(frozen=True)
 class Past:
     """A move already made in this run, between the two screens. `after` is the next move's `before`."""
 
@@ -89,6 +100,7 @@ class Past:
     after: Screen
     notices: tuple[str, ...] = ()
     """Text that flashed by in between, such as a toast."""
+    mark: Mark | None = None
 
 
 @dataclass(frozen=True)
@@ -123,6 +135,9 @@ class Decision:
     usage: Usage = field(default_factory=Usage)
     shortlist: tuple[Move, ...] = ()
     """The moves worth considering, best first, for whoever is next."""
+    mark: Mark | None = None
+    shown: tuple[str, ...] = ()
+    """Text that a demonstration typed, which may therefore be typed again."""
 
 
 class Decider(Protocol):

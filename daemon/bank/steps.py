@@ -30,7 +30,7 @@ class StepRow:
     number: int = 0
 
 
-def add(bank: Bank, run_id: int, step: StepRow, screen: bytes | None) -> int:
+def add(bank: Bank, run_id: int, step: StepRow, screen: bytes) -> int:
     """Append a step and return its number. One that is about to be sent is on the disk when this returns."""
     with bank.write(durable=step.state == StepState.SENDING) as db:
         (number,) = db.execute("SELECT count(*) + 1 FROM steps WHERE run_id = ?", (run_id,)).fetchone()
@@ -62,7 +62,8 @@ def of_run(bank: Bank, run_id: int) -> list[StepRow]:
         return [StepRow(**row | {"notices": json.loads(row["notices"])}) for row in rows]
 
 
-def screen(bank: Bank, run_id: int, number: int) -> bytes | None:
+def screen(bank: Bank, run_id: int, number: int) -> bytes:
+    """What a step was decided on."""
     with bank.read() as db:
         row = db.execute("SELECT screen FROM steps WHERE run_id = ? AND number = ?", (run_id, number)).fetchone()
-        return row[0] if row else None
+        return bytes(row[0])

@@ -16,7 +16,7 @@ from sideclaw.daemon.service.devices import Devices
 from sideclaw.daemon.service.events import EventLog
 from sideclaw.daemon.service.indexing import Indexer
 from sideclaw.daemon.service.paths import Paths
-from sideclaw.daemon.service.roles import Roles, cast_roles
+from sideclaw.daemon.service.roles import Roles, cast_deciders, cast_roles
 from sideclaw.daemon.service.runner import INTERRUPTED, Runner
 from sideclaw.daemon.service.tasks import Tasks
 from sideclaw.ipc import Event
@@ -60,7 +60,7 @@ def assemble(paths: Paths, config: Config, publish: Callable[[Event], None]) -> 
         roles = cast_roles(models, runtime, paths.config.parent)
 
         vault = Vault(paths.secrets)
-        tasks = Tasks(bank, events, config, paths.config.parent, roles, runtime.embedder, vault)
+        tasks = Tasks(bank, events, config, cast_deciders(models, roles, runtime.embedder, paths.config.parent), vault)
         devices = parts.enter_context(closing(Devices(bank, events, runtime.reader, vault, paths.device_notes)))
         questions = Runner("questions", events, Priority.QUESTION)
         parts.callback(questions.stop)

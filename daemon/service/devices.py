@@ -7,6 +7,7 @@ from functools import partial
 from itertools import count
 from pathlib import Path
 from threading import Lock
+from urllib.parse import quote
 
 from sideclaw.daemon.agent.lookout import Lookout
 from sideclaw.daemon.agent.secrets import Vault
@@ -133,7 +134,7 @@ class Devices:
             Paired(row.serial, row.address, row.model),
             name=row.name,
             read_text=self._read_text,
-            notes=self._notes,
+            notes=self._notes / quote(row.serial, safe="").replace(".", "%2E"),
             moved=partial(devices.move, self._bank, row.serial),
         )
         lookout = Lookout(phone, self._read_text, self._vault)

@@ -1,14 +1,19 @@
-"""Turns the config's three roles into models."""
+"""Turns the config's three roles into models, and those into deciders."""
 
 import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from sideclaw.daemon.agent.cascade import Cascade
+from sideclaw.daemon.agent.local.decider import LocalDecider
+from sideclaw.daemon.agent.remote.host import HostDecider
+from sideclaw.daemon.agent.remote.vision import VisionDecider, load_profile
 from sideclaw.daemon.errors import Code, DaemonError
 from sideclaw.daemon.service.config import Models, Role
 from sideclaw.models.chat import ChatModel
 from sideclaw.models.runtime import Runtime
 from sideclaw.models.specs import EndpointSpec, LocalSpec
+from sideclaw.models.text import Embedder
 
 
 @dataclass(frozen=True)
@@ -30,6 +35,16 @@ def cast_roles(config: Models, runtime: Runtime, beside: Path) -> Roles:
 
     planner = model(config.planner) if config.planner else None
     return Roles(model(config.executor), model(config.vision, sees=True), planner)
+
+
+def cast_deciders(config: Models, roles: Roles, embedder: Embedder, beside: Path) -> Cascade:
+    """A role with a profile works from the screen's picture; any other, from its elements."""
+
+    def seeing(model: ChatModel, role: Role | None) -> VisionDecider | None:
+        return VisionDecider(model, load_profile(locate(role.profile, beside))) if role and role.profile else None
+
+    local = seeing(roles.executor, config.executor) or LocalDecider(embedder, roles.executor)
+    return Cascade(local, roles.planner and (seeing(roles.planner, config.planner) or HostDecider(roles.planner)))
 
 
 def locate(name: str, beside: Path) -> str:

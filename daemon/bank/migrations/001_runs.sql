@@ -63,7 +63,7 @@ CREATE TABLE steps (
     skill_id INTEGER,
     skill_step INTEGER,
     at REAL NOT NULL,
-    screen BLOB,                       -- what it was decided on: JSON, deflated
+    screen BLOB NOT NULL,              -- what it was decided on: JSON, deflated
     PRIMARY KEY (run_id, number)
 );
 

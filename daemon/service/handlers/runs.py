@@ -17,8 +17,7 @@ def do(daemon: Daemon, request: wire.Do) -> wire.Run:
         origin=Origin(request.origin),
         allowed=frozenset(map(Risk, request.allow)),
         skills_only=request.skills_only,
-        max_steps=request.max_steps or daemon.config.runs.max_steps,
-        max_tokens=daemon.config.runs.max_tokens,
+        max_steps=request.max_steps,
     )
     worker = daemon.devices.get(request.device)
     return run_to_wire(daemon, daemon.tasks.start(worker, request.task, request.inputs, terms))

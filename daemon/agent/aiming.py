@@ -1,0 +1,58 @@
+"""From a move, which names an element, to an action, which names pixels."""
+
+from itertools import product
+
+from sideclaw.daemon.agent.moves import Direction, Fill, Perform, Scroll, TouchElement
+from sideclaw.edge.devices.actions import Action, DoubleTap, LongPress, Swipe, Tap, Type
+from sideclaw.edge.devices.screen import Box, Element, Screen
+from sideclaw.edge.errors import Code, DeviceError
+
+Sendable = TouchElement | Fill | Scroll | Perform
+
+_GESTURES: dict[str, type[Tap | DoubleTap | LongPress]] = {
+    "tap": Tap,
+    "double_tap": DoubleTap,
+    "long_press": LongPress,
+}
+_SPOTS = (0.5, 0.3, 0.7, 0.12, 0.88)
+_STROKE = 0.25
+"""A scroll runs this share of the list to each side of its middle, so that no row passes unseen."""
+_SCROLL_SECONDS = 0.6
+"""Slow enough not to fling."""
+_FINGER: dict[Direction, tuple[int, int]] = {"down": (0, -1), "up": (0, 1), "right": (-1, 0), "left": (1, 0)}
+
+
+def aim(move: Sendable, screen: Screen) -> Action:
+    match move:
+        case TouchElement(element, gesture, at):
+            return _GESTURES[gesture](*(at or _point(element, screen)))
+        case Fill(text=text, append=append):
+            return Type(text, replace=not append)
+        case Scroll(element, direction):
+            return stroke(_visible(element, screen), direction)
+        case Perform(action):
+            return action
+
+
+def stroke(box: Box, direction: Direction) -> Swipe:
+    """The swipe that brings into view what lies in `direction`."""
+    (x, y), (across, down) = box.centre, _FINGER[direction]
+    dx, dy = round(across * box.width * _STROKE), round(down * box.height * _STROKE)
+    return Swipe(x - dx, y - dy, x + dx, y + dy, _SCROLL_SECONDS)
+
+
+def _visible(element: Element, screen: Screen) -> Box:
+    box, whole = element.box, screen.geometry.box
+    return Box(max(box.left, 0), max(box.top, 0), min(box.right, whole.right), min(box.bottom, whole.bottom))
+
+
+def _point(element: Element, screen: Screen) -> tuple[int, int]:
+    """A point at which the touch reaches `element`, and not a button that lies on it or floats over it."""
+    receiver = screen.receiver(element)
+    for box in (_visible(element, screen), _visible(receiver, screen)):
+        for down, across in product(_SPOTS, _SPOTS) if box.area else ():
+            x, y = box.left + int(box.width * across), box.top + int(box.height * down)
+            hit = screen.element_at(x, y)
+            if hit is receiver or not (hit and hit.touchable):
+                return x, y
+    raise DeviceError(Code.BAD_ACTION, "Something else covers what was to be touched. Move it away, and ask again.")

@@ -1,0 +1,114 @@
+"""The loop of a run: look, decide, act, until the request is done or cannot go on."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from sideclaw.daemon.agent.cascade import Cascade
+from sideclaw.daemon.agent.gateway import Gateway
+from sideclaw.daemon.agent.likeness import same_field
+from sideclaw.daemon.agent.moves import Ask, Decision, Done, Fill, GiveUp, Mark, Read, Situation, TouchElement, Wait
+from sideclaw.daemon.agent.pending import BlockedError, Consent, Need, Pending
+from sideclaw.daemon.agent.values import Provenance
+from sideclaw.daemon.bank.runs import Outcome, Status
+from sideclaw.daemon.errors import Code, DaemonError
+from sideclaw.edge.devices.actions import Type
+from sideclaw.edge.devices.device import App
+from sideclaw.edge.devices.screen import Screen
+from sideclaw.edge.errors import Code as EdgeCode
+from sideclaw.edge.errors import DeviceError
+from sideclaw.models.chat import Caller
+
+WAIT_SECONDS = 1.0
+MAX_STALE = 3
+"""How often a screen may move on between the look and the touch."""
+
+
+@dataclass(frozen=True)
+class Budget:
+    steps: int
+    """For a request that sets no limit of its own. A routine's steps do not count against it."""
+    tokens: int
+
+
+class Executor:
+    def __init__(self, gateway: Gateway, cascade: Cascade, budget: Budget, caller: Caller) -> None:
+        self._gateway, self._journal, self._cascade = gateway, gateway.journal, cascade
+        self._budget, self._caller = budget, caller
+        self._stale = 0
+
+    def run(self, consent: Consent | None = None) -> Outcome:
+        """Raises BlockedError where the person is needed. A new Executor goes on from there."""
+        while not self._caller.cancel.is_set():
+            screen = self._gateway.look(picture=self._cascade.needs_picture and not self._gateway.terms.skills_only)
+            # Consent is for one decision on one screen. If that has changed, the step is decided afresh.
+            held = consent and consent.pending.release(consent.index, screen)
+            approved = bool(consent and held and consent.pending.need is Need.APPROVAL)
+            decision, consent = held or self._decide(screen), None
+            if outcome := self._over_budget(decision, screen) or self._carry_out(decision, screen, approved):
+                return outcome
+        raise DaemonError(Code.CANCELLED, "The person stopped it.")
+
+    @cached_property
+    def _apps(self) -> list[App]:
+        return [app for app in self._gateway.device.apps() if self._gateway.policy.permits(app.id)]
+
+    def _decide(self, screen: Screen) -> Decision:
+        journal = self._journal
+        if history := journal.history(screen):
+            journal.add_notices(self._gateway.lookout.notices([history[-1].before, screen]))
+        situation = Situation(self._gateway.task, screen, journal.history(screen), journal.values, self._apps)
+        return self._cascade.decide(situation, journal, self._caller)
+
+    def _over_budget(self, decision: Decision, screen: Screen) -> Outcome | None:
+        if isinstance(decision.move, Done | GiveUp):
+            return None
+        asked = self._gateway.terms.max_steps
+        steps = sum(bool(asked) or past.mark is None for past in self._journal.history(screen))
+        if steps >= (asked or self._budget.steps):
+            return Outcome(Status.FAILED, f"It was not done within {steps} steps. Allow more with --max-steps.")
+        if self._journal.usage.tokens >= self._budget.tokens:
+            return Outcome(Status.FAILED, f"It was not done within {self._budget.tokens} tokens ([runs] max_tokens).")
+        return None
+
+    def _carry_out(self, decision: Decision, screen: Screen, approved: bool) -> Outcome | None:
+        match decision.move:
+            case Done():
+                self._journal.note(decision, screen)
+                return Outcome(Status.DONE)
+            case GiveUp(reason):
+                return Outcome(Status.FAILED, reason)
+            case Ask(name, question):
+                raise BlockedError(Pending(Need.ANSWER, question, name=name))
+            case Read(name, text):
+                self._journal.note(decision, screen)
+                self._journal.put(name, text, Provenance.SCREEN)
+            case Wait():
+                self._journal.note(decision, screen)
+                self._caller.cancel.wait(WAIT_SECONDS)
+            case _:
+                self._send(decision, screen, approved)
+        return None
+
+    def _send(self, decision: Decision, screen: Screen, approved: bool) -> None:
+        try:
+            if isinstance(decision.move, Fill) and not decision.move.element.focused:
+                self._focus_and_fill(decision, decision.move, screen)
+            else:
+                self._gateway.send(decision, screen, approved=approved)
+        except DeviceError as error:
+            # Nothing was sent, so looking again repeats nothing.
+            self._stale += 1
+            if error.code is not EdgeCode.STALE_SCREEN or self._stale > MAX_STALE:
+                raise
+
+    def _focus_and_fill(self, decision: Decision, fill: Fill, screen: Screen) -> None:
+        """Where the tap leads to another field, as a search bar's may, typing there is a new decision."""
+        gateway = self._gateway
+        gateway.vet(decision, screen)
+        gateway.device.check(Type(gateway.vault.resolve(fill.text)))
+        on_the_way = decision.mark and Mark(decision.mark.skill, None)
+        tap = TouchElement(fill.element)
+        gateway.send(replace(decision, move=tap, reason="focus the field", mark=on_the_way), screen)
+        after = gateway.look()
+        if field := same_field(fill.element, screen, after):
+            gateway.send(replace(decision, move=replace(fill, element=field)), after)

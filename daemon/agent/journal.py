@@ -1,0 +1,114 @@
+"""A run's steps and values: written to the bank as they happen, and read back when the run resumes."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from itertools import zip_longest
+
+from sideclaw.daemon.agent.codec import dump_move, dump_screen, load_move, load_screen
+from sideclaw.daemon.agent.likeness import same_field
+from sideclaw.daemon.agent.moves import Decision, Fill, Mark, Move, Past, TouchElement
+from sideclaw.daemon.agent.values import Kind, Provenance, Value, kind_of
+from sideclaw.daemon.agent.wording import tell
+from sideclaw.daemon.bank import runs, steps
+from sideclaw.daemon.bank.bank import Bank
+from sideclaw.daemon.bank.steps import StepRow, StepState
+from sideclaw.edge.devices.screen import Screen
+from sideclaw.models.chat import Usage
+
+
+@dataclass(frozen=True)
+class _Entry:
+    number: int
+    move: Move
+    before: Screen
+    notices: tuple[str, ...]
+    mark: Mark | None
+
+
+class Journal:
+    def __init__(self, bank: Bank, run: int, announce: Callable[[str], None] = lambda line: None) -> None:
+        """`announce` is told each step, in a line for the person."""
+        self._bank, self.run, self._announce = bank, run, announce
+        self._entries = [self._load(row) for row in steps.of_run(bank, run) if row.state == StepState.DONE]
+        self.values = [
+            Value(row.name, row.text, Kind(row.kind), Provenance(row.provenance)) for row in runs.values(bank, run)
+        ]
+        self.usage = runs.get(bank, run).usage
+
+    @contextmanager
+    def sending(self, decision: Decision, screen: Screen) -> Iterator[None]:
+        """The step is on the disk before the block begins. Only a block that ends well makes it history."""
+        number = self._add(decision, screen, StepState.SENDING)
+        try:
+            yield
+        except Exception:
+            steps.set_state(self._bank, self.run, number, StepState.FAILED)
+            raise
+        steps.set_state(self._bank, self.run, number, StepState.DONE)
+        self._entries.append(_Entry(number, decision.move, screen, (), decision.mark))
+
+    def note(self, decision: Decision, screen: Screen) -> None:
+        """A step that sends nothing."""
+        number = self._add(decision, screen, StepState.DONE)
+        self._entries.append(_Entry(number, decision.move, screen, (), decision.mark))
+
+    def add_notices(self, notices: Sequence[str]) -> None:
+        """To the last step."""
+        if notices and self._entries:
+            last = self._entries[-1]
+            self._entries[-1] = last = replace(last, notices=tuple(dict.fromkeys([*last.notices, *notices])))
+            steps.set_notices(self._bank, self.run, last.number, last.notices)
+
+    def put(self, name: str, text: str, provenance: Provenance) -> None:
+        value = Value(name, text, kind_of(text), provenance)
+        runs.put_value(self._bank, self.run, runs.ValueRow(**vars(value)))
+        self.values = [*(each for each in self.values if each.name != name), value]
+
+    def spend(self, usage: Usage) -> None:
+        if usage != Usage():
+            runs.spend(self._bank, self.run, usage)
+            self.usage += usage
+
+    def history(self, now: Screen) -> list[Past]:
+        """The moves made, where a tap that only gave a field the focus is part of filling it."""
+        kept = [entry for entry, after in zip_longest(self._entries, self._entries[1:]) if not _focuses(entry, after)]
+        screens = [*(entry.before for entry in kept[1:]), now]
+        return [
+            Past(entry.move, entry.before, after, entry.notices, entry.mark)
+            for entry, after in zip(kept, screens, strict=False)
+        ]
+
+    def _add(self, decision: Decision, screen: Screen, state: StepState) -> int:
+        words, mark = tell(decision.move, screen), decision.mark
+        row = StepRow(
+            move=dump_move(decision.move),
+            action=words,
+            app=screen.app,
+            decider=decision.who,
+            confidence=decision.confidence,
+            reason=decision.reason,
+            state=state,
+            skill_id=mark.skill if mark else None,
+            skill_step=mark.step if mark else None,
+        )
+        number = steps.add(self._bank, self.run, row, dump_screen(screen))
+        sure = "" if decision.confidence is None else f", {decision.confidence:.0%} sure"
+        self._announce(f"{number}. {words} ({decision.who}{sure})")
+        return number
+
+    def _load(self, row: StepRow) -> _Entry:
+        screen = load_screen(steps.screen(self._bank, self.run, row.number))
+        mark = None if row.skill_id is None else Mark(row.skill_id, row.skill_step)
+        return _Entry(row.number, load_move(row.move, screen), screen, tuple(row.notices), mark)
+
+
+def _focuses(entry: _Entry, following: _Entry | None) -> bool:
+    return (
+        following is not None
+        and isinstance(following.move, Fill)
+        and isinstance(entry.move, TouchElement)
+        and entry.move.gesture == "tap"
+        and entry.move.element.editable
+        and same_field(entry.move.element, entry.before, following.before) is not None
+    )

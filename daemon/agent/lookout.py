@@ -1,0 +1,117 @@
+"""Everything that is seen of a device passes here: secrets are masked, and toasts are picked up from the gate."""
+
+import io
+import re
+import time
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from difflib import get_close_matches
+from math import inf
+
+from PIL import Image
+
+from sideclaw.daemon.agent.secrets import Vault
+from sideclaw.edge.devices.device import Device, ReadText
+from sideclaw.edge.devices.screen import Box, Element, Screen
+
+GRACE_SECONDS = 3.0
+"""How long a frame may be on its way through the recorder and the gate."""
+TOAST_SECONDS = 0.8
+"""How long after an action its toast may take to become a keyframe."""
+_TOAST_BAND = 0.6
+"""Toasts and snackbars lie below this share of the screen's height."""
+
+Jpeg = Callable[[], bytes]
+
+
+class Lookout:
+    """`overlook` is for the thread that watches the screen; the rest is for the one that operates the device."""
+
+    def __init__(self, device: Device, read_text: ReadText, vault: Vault) -> None:
+        self._device, self._read_text, self._vault = device, read_text, vault
+        self._concealed_until = 0.0
+        self._exposed_in: str | None = None
+        """The app that showed a secret when it was last looked at."""
+        self._glimpses: deque[Jpeg] = deque(maxlen=2)
+        self._watched = False
+        self._acted_at = 0.0
+
+    def look(self, *, picture: bool = False) -> Screen:
+        screen = self._device.look(picture=picture)
+        elements = tuple(map(self._masked, screen.elements))
+        exposed = [new.box for new, old in zip(elements, screen.elements, strict=True) if new is not old]
+        if exposed:
+            self._exposed_in = screen.app
+            return replace(screen, elements=elements, picture=screen.picture and _blacked_out(screen.picture, exposed))
+        if self._exposed_in == screen.app:
+            self._exposed_in = None
+            self._concealed_until = max(self._concealed_until, time.monotonic() + GRACE_SECONDS)
+        return screen
+
+    @contextmanager
+    def concealed(self, app: str | None = None) -> Iterator[None]:
+        """No frame is kept while a secret is typed, nor of `app` until a look shows that the secret has gone."""
+        self._concealed_until = inf
+        self._exposed_in = app or self._exposed_in
+        try:
+            yield
+        finally:
+            self._concealed_until = time.monotonic() + GRACE_SECONDS
+
+    def overlook(self, jpeg: Jpeg, app: str) -> bool:
+        """Take note of a keyframe of the screen. False means that it may show a secret."""
+        self._watched = True
+        exposed = self._exposed_in is not None and app in ("", self._exposed_in)
+        if exposed or time.monotonic() < self._concealed_until:
+            return False
+        self._glimpses.append(jpeg)
+        return True
+
+    def acting(self) -> None:
+        """What was glimpsed so far is no answer to the action that is about to be sent."""
+        self._glimpses.clear()
+        self._acted_at = time.monotonic()
+
+    def notices(self, known: Sequence[Screen]) -> list[str]:
+        """Text that the gate has seen since the last action, and that is on none of the `known` screens."""
+        if not self._watched:
+            return []
+        time.sleep(max(0, self._acted_at + TOAST_SECONDS - time.monotonic()))
+        labels = [_squeezed(each.label) for screen in known for each in screen.elements if each.label]
+        everything, found = "".join(labels), []
+        while self._glimpses:
+            for text, _ in self._read_text(_toast_band(self._glimpses.popleft()())):
+                line = _squeezed(text)
+                # Single letters are a keyboard's; a near match is a label that OCR got slightly wrong.
+                if re.search(r"\w\w", text) and line not in everything and not get_close_matches(line, labels, 1, 0.8):
+                    found.append(self._vault.mask(text))
+        return list(dict.fromkeys(found))
+
+    def _masked(self, element: Element) -> Element:
+        text, description, hint = map(self._vault.mask, (element.text, element.description, element.hint))
+        # Android shows a password's last character for a moment.
+        if element.password and "•" in text:
+            text = "•" * len(text)
+        if (text, description, hint) == (element.text, element.description, element.hint):
+            return element
+        return replace(element, text=text, description=description, hint=hint)
+
+
+def _squeezed(text: str) -> str:
+    return re.sub(r"\W", "", text.casefold())
+
+
+def _toast_band(jpeg: bytes) -> bytes:
+    image = Image.open(io.BytesIO(jpeg))
+    image.crop((0, round(image.height * _TOAST_BAND), image.width, image.height)).save(band := io.BytesIO(), "JPEG")
+    return band.getvalue()
+
+
+def _blacked_out(png: bytes, boxes: Sequence[Box]) -> bytes:
+    image = Image.open(io.BytesIO(png)).convert("RGB")
+    for box in boxes:
+        image.paste((0, 0, 0), (box.left, box.top, box.left + box.width, box.top + box.height))
+    image.save(masked := io.BytesIO(), "PNG", compress_level=1)
+    return masked.getvalue()

@@ -1,0 +1,58 @@
+"""Single actions, chosen by the person or by an outside agent."""
+
+from dataclasses import dataclass
+
+from sideclaw.daemon.agent.aiming import Sendable, stroke
+from sideclaw.daemon.agent.gateway import UNSEEN, WAYS_OUT, Gateway
+from sideclaw.daemon.agent.moves import Decision, Direction, Fill, Perform, Scroll, TouchElement, Who
+from sideclaw.daemon.agent.pending import Consent
+from sideclaw.daemon.agent.terms import Origin
+from sideclaw.daemon.errors import Code, DaemonError
+from sideclaw.edge.devices.actions import Action, CloseApp, DoubleTap, LongPress, OpenApp, OpenLink, Tap, Type
+from sideclaw.edge.devices.screen import Screen
+
+
+@dataclass(frozen=True)
+class ScrollPage:
+    """Scroll the largest list."""
+
+    direction: Direction
+
+
+Gesture = Action | ScrollPage
+
+
+def act(gateway: Gateway, gesture: Gesture, *, teaching: bool = False) -> None:
+    """A look costs seconds on a stock phone, so one is taken only where something depends on it."""
+    own = gateway.terms.origin is Origin.PERSON
+    leaves = isinstance(gesture, OpenApp | CloseApp | OpenLink) or gesture in WAYS_OUT
+    judged = gateway.policy.restricts or not own
+    looks = teaching or isinstance(gesture, Type | ScrollPage) or (judged and not leaves)
+    screen = gateway.look() if looks else UNSEEN
+    shown = (gesture.text,) if isinstance(gesture, Type) else (gesture.link,) if isinstance(gesture, OpenLink) else ()
+    who = Who.PERSON if own else Who.HOST
+    gateway.send(Decision(as_move(gesture, screen), who, None, True, "", shown=shown), screen, approved=own)
+
+
+def act_approved(gateway: Gateway, consent: Consent) -> None:
+    screen = gateway.look()
+    if (decision := consent.pending.release(consent.index, screen)) is None:
+        raise DaemonError(Code.NOT_WAITING, "The screen has changed since this was asked, so nothing was sent.")
+    gateway.send(decision, screen, approved=True)
+
+
+def as_move(gesture: Gesture, screen: Screen) -> Sendable:
+    """The same action, with the element that it lands on where there is one."""
+    match gesture:
+        case ScrollPage(direction):
+            if lists := [each for each in screen.elements if each.scrollable]:
+                return Scroll(max(lists, key=lambda each: each.box.area), direction)
+            return Perform(stroke(screen.geometry.box, direction))
+        case Tap(x, y) | DoubleTap(x, y) | LongPress(x, y) if element := screen.element_at(x, y):
+            if isinstance(gesture, Tap):
+                return TouchElement(element, "tap", (x, y))
+            return TouchElement(element, "long_press" if isinstance(gesture, LongPress) else "double_tap", (x, y))
+        case Type(text, replace) if field := screen.focused_field:
+            return Fill(field, text, append=not replace)
+        case _:
+            return Perform(gesture)

@@ -1,0 +1,85 @@
+"""What a blocked run needs from the person, and what it needs to go on afterwards."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from enum import StrEnum, auto
+
+from pydantic import TypeAdapter
+
+from sideclaw.daemon.agent.codec import dump_move, load_move
+from sideclaw.daemon.agent.likeness import signature
+from sideclaw.daemon.agent.moves import Decision, Mark, Who
+from sideclaw.edge.devices.screen import Screen
+
+
+class Need(StrEnum):
+    APPROVAL = auto()
+    ANSWER = auto()
+    CHOICE = auto()
+    HELP = auto()
+
+
+@dataclass(frozen=True)
+class Held:
+    """A decision that waits for the person."""
+
+    move: str
+    who: Who
+    confidence: float | None
+    reason: str
+    mark: Mark | None = None
+    shown: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Pending:
+    need: Need
+    question: str
+    risks: tuple[str, ...] = ()
+    options: tuple[str, ...] = ()
+    name: str = ""
+    """The value that an answer gives."""
+    held: tuple[Held, ...] = ()
+    screen: str = ""
+    """The signature of the screen that the person was asked about."""
+
+    def holding(self, decisions: Sequence[Decision], screen: Screen) -> "Pending":
+        held = (
+            Held(dump_move(each.move), each.who, each.confidence, each.reason, each.mark, each.shown)
+            for each in decisions
+        )
+        return replace(self, held=tuple(held), screen=signature(screen))
+
+    def release(self, index: int, screen: Screen) -> Decision | None:
+        """A held decision, unless the screen is no longer the one that the person was asked about."""
+        if signature(screen) != self.screen:
+            return None
+        held = self.held[index]
+        move = load_move(held.move, screen)
+        return Decision(move, held.who, held.confidence, True, held.reason, mark=held.mark, shown=held.shown)
+
+    def dump(self) -> str:
+        return _JSON.dump_json(self).decode()
+
+    @staticmethod
+    def load(stored: str) -> "Pending":
+        return _JSON.validate_json(stored)
+
+
+@dataclass(frozen=True)
+class Consent:
+    """The person approved, or picked, one of a Pending's held decisions."""
+
+    pending: Pending
+    index: int = 0
+
+
+class BlockedError(Exception):
+    """Ends a run's turn on the device, until the person has had their say."""
+
+    def __init__(self, pending: Pending) -> None:
+        super().__init__(pending.question)
+        self.pending = pending
+
+
+_JSON = TypeAdapter(Pending)

@@ -1,0 +1,63 @@
+"""The config's standing orders: which apps may be operated, and which kinds of action."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+from sideclaw.daemon.agent.risk import Risk
+from sideclaw.daemon.errors import Code, DaemonError
+from sideclaw.edge.devices.device import Device
+from sideclaw.edge.devices.screen import Screen
+from sideclaw.edge.errors import Code as EdgeCode
+from sideclaw.edge.errors import DeviceError
+
+
+@dataclass(frozen=True)
+class Policy:
+    allowed_apps: frozenset[str] | None = None
+    """None allows every app that is not forbidden."""
+    forbidden_apps: frozenset[str] = frozenset()
+    allowed_actions: frozenset[Risk] = frozenset()
+    forbidden_actions: frozenset[Risk] = frozenset()
+
+    @property
+    def restricts(self) -> bool:
+        return self.allowed_apps is not None or bool(self.forbidden_apps or self.forbidden_actions)
+
+    def on(self, device: Device) -> "Policy":
+        """With everyday names turned into the ids of `device`'s apps."""
+        allowed = None if self.allowed_apps is None else _ids(self.allowed_apps, device)
+        # A name that fits several apps forbids them all, and allows none.
+        apps = device.apps() if self.forbidden_apps else ()
+        namesakes = {app.id.casefold() for app in apps if app.name.casefold() in map(str.casefold, self.forbidden_apps)}
+        return replace(self, allowed_apps=allowed, forbidden_apps=_ids(self.forbidden_apps, device) | namesakes)
+
+    def permits(self, app: str) -> bool:
+        if self.allowed_apps is not None and app.casefold() not in self.allowed_apps:
+            return False
+        # An app that cannot be named might be a forbidden one.
+        return not self.forbidden_apps or (bool(app) and app.casefold() not in self.forbidden_apps)
+
+    def require_app(self, app: str) -> None:
+        if not self.permits(app):
+            message = f"The policy does not allow {app or 'an unknown app'}. Change [policy] in config.toml to use it."
+            raise DaemonError(Code.FORBIDDEN, message)
+
+    def require_actions(self, risks: Collection[Risk]) -> None:
+        if forbidden := sorted(self.forbidden_actions.intersection(risks)):
+            message = f"The policy forbids `{forbidden[0]}` actions. Change [policy] in config.toml to allow them."
+            raise DaemonError(Code.FORBIDDEN, message)
+
+    def censored(self, screen: Screen) -> Screen:
+        """No decider and no table gets to see into an app that is out of bounds."""
+        return screen if self.permits(screen.app) else replace(screen, elements=(), picture=None)
+
+
+def _ids(names: Collection[str], device: Device) -> frozenset[str]:
+    ids = {name.casefold() for name in names}
+    for name in names:
+        try:
+            ids.add(device.find_app(name).id.casefold())
+        except DeviceError as error:
+            if error.code is not EdgeCode.NO_APP:
+                raise
+    return frozenset(ids)

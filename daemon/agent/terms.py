@@ -1,0 +1,33 @@
+"""What a request allows its run to do."""
+
+from dataclasses import dataclass
+from enum import StrEnum, auto
+
+from pydantic import TypeAdapter
+
+from sideclaw.daemon.agent.risk import Risk
+
+
+class Origin(StrEnum):
+    PERSON = auto()
+    AGENT = auto()
+    TRIGGER = auto()
+
+
+@dataclass(frozen=True)
+class Terms:
+    origin: Origin
+    allowed: frozenset[Risk] = frozenset()
+    """The kinds of risky action that need no further approval."""
+    skills_only: bool = False
+    max_steps: int | None = None
+
+    def dump(self) -> str:
+        return _JSON.dump_json(self).decode()
+
+    @staticmethod
+    def load(stored: str) -> "Terms":
+        return _JSON.validate_json(stored)
+
+
+_JSON = TypeAdapter(Terms)

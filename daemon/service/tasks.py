@@ -1,0 +1,162 @@
+"""Starts, resumes and ends the runs that operate a device."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from threading import Lock
+
+from sideclaw.daemon.agent import manual
+from sideclaw.daemon.agent.cascade import Cascade
+from sideclaw.daemon.agent.executor import Budget, Executor
+from sideclaw.daemon.agent.gateway import Gateway
+from sideclaw.daemon.agent.journal import Journal
+from sideclaw.daemon.agent.pending import BlockedError, Consent, Need, Pending
+from sideclaw.daemon.agent.policy import Policy
+from sideclaw.daemon.agent.secrets import Vault, secret_names
+from sideclaw.daemon.agent.terms import Origin, Terms
+from sideclaw.daemon.agent.values import Provenance
+from sideclaw.daemon.bank import runs
+from sideclaw.daemon.bank.bank import Bank
+from sideclaw.daemon.bank.runs import Outcome, Status
+from sideclaw.daemon.errors import Code, DaemonError
+from sideclaw.daemon.service.config import Config
+from sideclaw.daemon.service.devices import Devices, DeviceWorker
+from sideclaw.daemon.service.events import EventLog
+from sideclaw.daemon.service.runner import settle
+from sideclaw.edge.devices.screen import Screen
+from sideclaw.edge.errors import Code as EdgeCode
+from sideclaw.edge.errors import DeviceError
+from sideclaw.models.chat import Caller, Priority
+
+_PERSON_CAN_MEND = (EdgeCode.LOCKED, EdgeCode.ASLEEP, EdgeCode.SECURE, EdgeCode.UNAUTHORIZED)
+
+
+class Tasks:
+    def __init__(self, bank: Bank, events: EventLog, config: Config, cascade: Cascade, vault: Vault) -> None:
+        self._bank, self._events, self._config, self._cascade, self._vault = bank, events, config, cascade, vault
+        policy = config.policy
+        self._policy = Policy(
+            None if policy.allowed_apps is None else frozenset(policy.allowed_apps),
+            frozenset(policy.forbidden_apps),
+            frozenset(policy.allowed_actions),
+            frozenset(policy.forbidden_actions),
+        )
+        self._resuming = Lock()
+
+    def start(self, worker: DeviceWorker, task: str, inputs: Mapping[str, str], terms: Terms) -> int:
+        for name in secret_names(" ".join([task, *inputs.values()])):
+            self._vault.get(name)  # Refuses a secret that does not exist, before anything is touched.
+        worker.runner.check_room()
+        run = runs.create(self._bank, "do", self._vault.mask(task), terms.origin, worker.name, terms.dump())
+        journal = Journal(self._bank, run)
+        for name, text in inputs.items():
+            journal.put(name, self._vault.mask(text), Provenance.REQUEST)
+        self._events.emit(Status.QUEUED, self._vault.mask(task), run=run)
+        worker.runner.submit(run, partial(self._go_on, worker, run, None))
+        return run
+
+    def act(self, worker: DeviceWorker, gesture: manual.Gesture, origin: Origin) -> int:
+        """Returns when the action has been sent or refused."""
+        with worker.borrowed():
+            run = runs.create(self._bank, "act", "one action", origin, worker.name, Terms(origin).dump())
+            work = partial(self._operate, worker, run, Caller(Priority.RUN), partial(manual.act, gesture=gesture))
+            self._events.advance(run, settle(run, work))
+        return run
+
+    def look(self, worker: DeviceWorker) -> Screen:
+        with worker.borrowed(), self._awake(worker):
+            screen = worker.lookout.look()
+            self._policy.on(worker.device).require_app(screen.app)
+        return screen
+
+    def resume(self, devices: Devices, run: int, text: str | None) -> None:
+        """Go on with a blocked run: `text` is the person's answer, and None their approval."""
+        with self._resuming:
+            row = runs.get(self._bank, run)
+            if row.outcome.pending is None:
+                raise _not_waiting(row)
+            pending, worker = Pending.load(row.outcome.pending), devices.get(row.device)
+            consent = _consent(run, pending, text)
+            worker.runner.check_room()
+            if not self._events.advance(run, Outcome(Status.QUEUED), [Status.BLOCKED]):
+                raise _not_waiting(runs.get(self._bank, run))
+            if text and pending.need is Need.ANSWER:
+                Journal(self._bank, run).put(pending.name, self._vault.mask(text), Provenance.PERSON)
+            worker.runner.submit(run, partial(self._go_on, worker, run, consent))
+
+    def deny(self, run: int) -> None:
+        if not self._events.advance(run, Outcome(Status.CANCELLED, "The person refused."), [Status.BLOCKED]):
+            raise _not_waiting(runs.get(self._bank, run))
+
+    def unlock_secret(self, worker: DeviceWorker) -> str | None:
+        settings = (each for name, each in self._config.devices.items() if name.casefold() == worker.name.casefold())
+        return next((each.unlock_secret for each in settings), None)
+
+    def _go_on(self, worker: DeviceWorker, run: int, consent: Consent | None, caller: Caller) -> Outcome:
+        budget = Budget(self._config.runs.max_steps, self._config.runs.max_tokens)
+        with worker.turn:
+            if consent and runs.get(self._bank, run).kind == "act":
+                return self._operate(worker, run, caller, partial(manual.act_approved, consent=consent))
+            try:
+                return self._operate(
+                    worker, run, caller, lambda gateway: Executor(gateway, self._cascade, budget, caller).run(consent)
+                )
+            except DeviceError as error:
+                if error.code not in _PERSON_CAN_MEND:
+                    raise
+                return _blocked(Pending(Need.HELP, str(error)))
+
+    def _operate(
+        self, worker: DeviceWorker, run: int, caller: Caller, work: Callable[[Gateway], Outcome | None]
+    ) -> Outcome:
+        row = runs.get(self._bank, run)
+        journal = Journal(self._bank, run, partial(self._events.emit, "step", run=run))
+        with self._awake(worker):
+            policy, terms = self._policy.on(worker.device), Terms.load(row.terms)
+            gateway = Gateway(
+                row.task, terms, policy, worker.device, worker.lookout, self._vault, journal, caller.cancel
+            )
+            try:
+                return work(gateway) or Outcome(Status.DONE)
+            except BlockedError as blocked:
+                return _blocked(blocked.pending)
+
+    @contextmanager
+    def _awake(self, worker: DeviceWorker) -> Iterator[None]:
+        secret = self.unlock_secret(worker)
+        with ExitStack() as use:
+            with ExitStack() as unlocking:
+
+                def passcode() -> str:
+                    unlocking.enter_context(worker.lookout.concealed())
+                    return self._vault.get(secret or "")
+
+                use.enter_context(worker.device.in_use(passcode if secret else None))
+            worker.last_state = "ready"
+            yield
+
+
+def _blocked(pending: Pending) -> Outcome:
+    return Outcome(Status.BLOCKED, pending.question, pending=pending.dump())
+
+
+def _not_waiting(row: runs.RunRow) -> DaemonError:
+    return DaemonError(Code.NOT_WAITING, f"Run {row.id} is {row.outcome.status}, and waits for nothing.")
+
+
+def _consent(run: int, pending: Pending, text: str | None) -> Consent | None:
+    """What the person's reply releases. Approving a choice, or help, means that they took the step themselves."""
+    if text is None:
+        if pending.need is Need.ANSWER:
+            raise DaemonError(
+                Code.BAD_REQUEST, f"Run {run} needs an answer. Give it with `sideclaw answer {run} TEXT`."
+            )
+        return Consent(pending) if pending.need is Need.APPROVAL else None
+    if pending.need is Need.ANSWER:
+        return None
+    if pending.need is not Need.CHOICE:
+        raise DaemonError(Code.BAD_REQUEST, f"Run {run} asked no question. Use `sideclaw approve {run}` or `deny`.")
+    numbers = [str(number) for number in range(1, len(pending.options) + 1)]
+    if text not in numbers:
+        raise DaemonError(Code.BAD_REQUEST, f"Answer run {run} with an option's number, from 1 to {len(numbers)}.")
+    return Consent(pending, numbers.index(text))
