@@ -20,6 +20,9 @@ _LETTER = re.compile(
 
 def without_thoughts(text: str) -> str:
     """What follows the thinking. Some templates write the opening tag themselves, so only the closing one shows."""
+    with suppress(ValueError, RecursionError):
+        json.loads(text, strict=False)
+        return text  # Any tag is inside one of its strings.
     if closed := _THOUGHT_CLOSES.search(text):
         return text[closed.end() :]
     return "" if _THOUGHT_OPENS.match(text) else text

@@ -26,6 +26,10 @@ _PAUSES = (0.5, 2.0)
 _LONGEST_PAUSE = 30
 _BUSY = (408, 429, 500, 502, 503, 504, 529)
 _OVERFLOW = re.compile(r"context[ _](length|size|window)|maximum context|prompt is too long|too many tokens", re.I)
+_BLIND = re.compile(r"multimodal|mmproj|(image|vision)[^.]{0,40}support|not support[^.]{0,20}(image|vision)", re.I)
+_QUOTED_CHARACTERS = 200
+_TELLING_RUN = 6
+"""A word that has this many of a secret's characters in a row gives a part of it away."""
 _OPTIONAL = {
     "logprobs": re.compile("logprobs"),
     "response_format": re.compile("response_format|json_schema|json_object"),
@@ -54,7 +58,8 @@ class Transport:
                 Code.BAD_INPUT, f"The URL of {spec.model} is not valid. Write it like http://HOST:8080/v1."
             )
         self._where = f"{spec.model} at {url.netloc.rpartition('@')[2]}"
-        self._secrets = [secret for secret in (spec.api_key, url.password) if secret]
+        self._key = (spec.api_key or "").strip()
+        self._secrets = [secret for secret in (self._key, url.password) if secret]
 
     async def send(self, ask: Ask) -> Completion:
         messages = [_message(message) for message in ask.messages]
@@ -65,9 +70,8 @@ class Transport:
                 try:
                     return await self._post(client, ask, {"messages": messages, **parameters})
                 except _RejectionError as rejection:
-                    if _OVERFLOW.search(rejection.body) and rejection.status != 429:
-                        message = f"The prompt is too long for {self._where}. Send less, or give it a larger context."
-                        raise ModelError(Code.CONTEXT_OVERFLOW, message) from None
+                    if limit := self._limit(rejection, ask):
+                        raise limit from None
                     if refused := _refused_parameters(rejection) & parameters.keys():
                         self._refused |= refused
                     elif rejection.status in _BUSY and (pause := next(pauses, None)):
@@ -81,7 +85,7 @@ class Transport:
         unsent = {"OpenAI-Organization": openai.omit, "OpenAI-Project": openai.omit}
         return openai.AsyncOpenAI(
             base_url=self._spec.url,
-            api_key=self._spec.api_key or "none",
+            api_key=self._key or "none",
             default_headers=unsent,  # type: ignore[arg-type]
             max_retries=0,
             timeout=openai.Timeout(None, connect=_CONNECT_SECONDS),
@@ -117,16 +121,31 @@ class Transport:
             message = f"{self._where} did not answer with a chat completion. Check the URL; it usually ends in /v1."
             raise ModelError(Code.BAD_REPLY, message) from None
 
+    def _limit(self, rejection: _RejectionError, ask: Ask) -> ModelError | None:
+        """What the model cannot do, however often it is asked. Servers give these any status."""
+        if rejection.status == 413 or (rejection.status != 429 and _OVERFLOW.search(rejection.body)):
+            message = f"The prompt is too long for {self._where}. Send less, or give it a larger context."
+            return ModelError(Code.CONTEXT_OVERFLOW, message)
+        if ask.pictures and _BLIND.search(rejection.body):
+            return ModelError(Code.MODEL_REFUSED, f"{self._where} cannot see. Serve a vision model, with its mmproj.")
+        return None
+
     def _error(self, rejection: _RejectionError) -> ModelError:
-        said = rejection.body
-        for secret in self._secrets:
-            said = said.replace(secret, "***")
         if rejection.status in (401, 403):  # Their bodies quote parts of the key.
             return ModelError(Code.MODEL_REFUSED, f"{self._where} refused the key (HTTP {rejection.status}). Check it.")
-        cause = f"{self._where} answered HTTP {rejection.status} ({' '.join(said.split())[:200]})."
+        cause = f"{self._where} answered HTTP {rejection.status} ({_redacted(rejection.body, self._secrets)})."
         if rejection.status in _BUSY:
             return ModelError(Code.MODEL_UNREACHABLE, f"{cause} Try again later.")
         return ModelError(Code.MODEL_REFUSED, f"{cause} Check the URL and the model's name.")
+
+
+def _redacted(body: str, secrets: list[str]) -> str:
+    """The start of `body` on one line. Servers quote a key whole, escaped or shortened."""
+    runs = {
+        secret[at : at + _TELLING_RUN] for secret in secrets for at in range(max(1, len(secret) - _TELLING_RUN + 1))
+    }
+    words = body.split(maxsplit=_QUOTED_CHARACTERS)[:_QUOTED_CHARACTERS]
+    return " ".join("***" if any(run in word for run in runs) else word for word in words)[:_QUOTED_CHARACTERS]
 
 
 def _refused_parameters(rejection: _RejectionError) -> set[str]:

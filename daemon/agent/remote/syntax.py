@@ -8,10 +8,9 @@ from dataclasses import dataclass
 from pydantic import BaseModel, JsonValue, ValidationError
 
 from sideclaw.daemon.agent.remote.asking import UnusableReplyError
+from sideclaw.models.remote.replies import without_thoughts
 
 MAX_CHARACTERS = 50_000
-_THOUGHT_END = re.compile(r"</think(?:ing)?>")
-_THOUGHT_START = re.compile(r"\s*<think(?:ing)?>")
 _TAG = r"<\|\w+\|>|</?(?:tool_call|answer|s)>|\[EOS\]|```(?:json|python)?"
 _WRAPPERS = re.compile(rf"(?:\s|{_TAG})*")
 _LEADING_TAGS = re.compile(rf"^(?:[ \t]*(?:{_TAG}))+", re.MULTILINE)
@@ -78,9 +77,8 @@ def _spoken(reply: str) -> str:
     """`reply` without its thinking, where a call is only being considered."""
     if len(reply) > MAX_CHARACTERS:
         raise UnusableReplyError("it is far too long")
-    spoken = _THOUGHT_END.split(reply, maxsplit=1)[-1]
-    if _THOUGHT_START.match(spoken):
-        raise UnusableReplyError("it ended while still thinking")
+    if not (spoken := without_thoughts(reply)):
+        raise UnusableReplyError("it is empty, or ended while still thinking")
     return spoken
 
 
