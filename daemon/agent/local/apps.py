@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from sideclaw.daemon.agent.local.clause import Clause, Intent, Part
 from sideclaw.daemon.agent.local.page import Page
-from sideclaw.daemon.agent.local.request import Clause, Intent, Part
 from sideclaw.daemon.agent.local.words import APP_KINDS, says, speaks_of, squeezed, terms, words
 from sideclaw.edge.devices.device import App
 

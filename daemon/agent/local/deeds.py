@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sideclaw.daemon.agent.local.page import Control, Page, Role
+from sideclaw.daemon.agent.local.control import Control, Role
+from sideclaw.daemon.agent.local.page import Page
 from sideclaw.daemon.agent.local.words import squeezed
 from sideclaw.daemon.agent.moves import Fill, Move, Past, Perform, TouchElement
 from sideclaw.edge.devices.actions import DoubleTap, Key, LongPress, Press, Tap

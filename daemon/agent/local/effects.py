@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 
 from sideclaw.daemon.agent.local import apps, reading
+from sideclaw.daemon.agent.local.clause import Intent, Part
+from sideclaw.daemon.agent.local.control import Role
 from sideclaw.daemon.agent.local.deeds import ENTER, committed
-from sideclaw.daemon.agent.local.page import Role
-from sideclaw.daemon.agent.local.request import Intent, Part
 from sideclaw.daemon.agent.local.stretch import Stretch
 from sideclaw.daemon.agent.local.words import SIGNS, found, says, share, squeezed, terms
 from sideclaw.daemon.agent.moves import Perform, Read, Scroll, TouchElement

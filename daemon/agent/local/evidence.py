@@ -4,9 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from sideclaw.daemon.agent.local import effects
+from sideclaw.daemon.agent.local.clause import Clause, Intent
+from sideclaw.daemon.agent.local.control import Role
 from sideclaw.daemon.agent.local.deeds import Deed, committed, read_history, standing, unsaved
-from sideclaw.daemon.agent.local.page import Page, Role
-from sideclaw.daemon.agent.local.request import MAX_TASK, Clause, Intent, read_request
+from sideclaw.daemon.agent.local.page import Page
+from sideclaw.daemon.agent.local.request import MAX_TASK, read_request
 from sideclaw.daemon.agent.local.stretch import Stretch
 from sideclaw.daemon.agent.local.words import SIGNS, says, squeezed, terms
 from sideclaw.daemon.agent.moves import Situation
@@ -69,7 +71,7 @@ def shortfall(situation: Situation) -> str | None:
 def assess(situation: Situation) -> Progress:
     """Share out the deeds among the clauses, in order: each takes the fewest that finish it."""
     page, tried = Page(situation.screen), read_history(situation.history)
-    clauses = read_request(situation.task[:MAX_TASK], situation.values)
+    clauses = read_request(situation.task, situation.values)
     kept = rest = tried if any(clause.key for clause in clauses) else standing(tried)
     app_terms = next((terms(app.name) for app in situation.apps if app.id == page.screen.app), ())
     for number, clause in enumerate(clauses):

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from sideclaw.daemon.agent.local.page import Control, Role
-from sideclaw.daemon.agent.local.request import Intent, Part, Slot
+from sideclaw.daemon.agent.local.clause import Intent, Part, Slot
+from sideclaw.daemon.agent.local.control import Control, Role
 from sideclaw.daemon.agent.local.stretch import Stretch
 from sideclaw.daemon.agent.local.words import FIELDS, Terms, found, says, speaks_of, squeezed, terms
 from sideclaw.daemon.agent.moves import Ask

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from sideclaw.daemon.agent.local import reading
+from sideclaw.daemon.agent.local.clause import Intent, Part
+from sideclaw.daemon.agent.local.control import Control, Role
 from sideclaw.daemon.agent.local.deeds import BACK, ENTER
 from sideclaw.daemon.agent.local.outlook import Outlook
-from sideclaw.daemon.agent.local.page import Control, Role
 from sideclaw.daemon.agent.local.ranker import Candidate
-from sideclaw.daemon.agent.local.request import Intent, Part
 from sideclaw.daemon.agent.local.stretch import names
 from sideclaw.daemon.agent.local.words import BEHIND, SIGNS, found, overlap, says, share, speaks_of, terms
 from sideclaw.daemon.agent.moves import Direction, Done, Fill, GiveUp, Scroll, TouchElement

@@ -3,10 +3,10 @@
 from functools import cached_property
 
 from sideclaw.daemon.agent.local import forms
+from sideclaw.daemon.agent.local.clause import Intent, Part, Slot
+from sideclaw.daemon.agent.local.control import Control, Role
 from sideclaw.daemon.agent.local.deeds import Deed
 from sideclaw.daemon.agent.local.evidence import Progress
-from sideclaw.daemon.agent.local.page import Control, Role
-from sideclaw.daemon.agent.local.request import Intent, Part, Slot
 from sideclaw.daemon.agent.local.stretch import names
 from sideclaw.daemon.agent.local.words import SIGNS, Terms, found, overlap, says, share, speaks_of, terms
 from sideclaw.daemon.agent.moves import Fill

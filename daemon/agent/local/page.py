@@ -1,16 +1,14 @@
 """Reads a screen as a person would: a page of controls, each with a label and a role."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from enum import StrEnum, auto
 from functools import cached_property
 
+from sideclaw.daemon.agent.local.control import Control, Role
 from sideclaw.daemon.agent.local.words import (
     CONTROLS,
     FIELDS,
     SIGNS,
     Terms,
-    found,
     says,
     speaks_of,
     spelt_out,
@@ -25,67 +23,6 @@ _DIALOG_IDS = ("alertTitle", "parentPanel", "buttonPanel")
 _OVERLAYS = ("com.android.systemui", "inputmethod", "keyboard", "honeyboard", "swiftkey")
 MAX_CONTROLS = 200
 MAX_LABEL = 200
-
-
-class Role(StrEnum):
-    FIELD = auto()
-    SEARCH = auto()
-    SWITCH = auto()
-    OPTION = auto()
-    TAB = auto()
-    CONFIRM = auto()
-    CANCEL = auto()
-    UP = auto()
-    OVERFLOW = auto()
-    SETTINGS = auto()
-    PLAIN = auto()
-
-
-@dataclass(frozen=True)
-class Control:
-    element: Element
-    """What to touch."""
-    receiver: Element
-    role: Role
-    label: str
-    """For a field, what it is for, as far as the screen says."""
-    detail: str = ""
-    """The rest of its row, such as a setting's present value."""
-    name: str = ""
-    """The developer's name for it, as words."""
-    on: bool | None = None
-    """Whether a switch, an option or a tab is the chosen one."""
-
-    @property
-    def caption(self) -> str:
-        return self.label or self.name
-
-    @property
-    def terms(self) -> Terms:
-        return terms(self.caption)
-
-    @property
-    def all_terms(self) -> Terms:
-        return terms(f"{self.label} {self.detail} {self.name}")
-
-    @property
-    def verbs(self) -> Terms:
-        """Where it may say what it does. A row's detail is content, and says nothing of that."""
-        return terms(f"{self.label} {self.name}")
-
-    @property
-    def blank(self) -> bool:
-        """Of a field. Android gives an empty one's hint as its text, so a text that reads like a hint counts too."""
-        text = terms(self.element.text)
-        hints = (self.name, *(word for role in FIELDS.values() for word in role), *SIGNS["prompting"])
-        return self.element.text in ("", self.element.hint) or (
-            len(text) < 5 and bool(found(text, terms(" ".join(hints))))
-        )
-
-    @property
-    def key(self) -> tuple[str, str]:
-        """The same for this control on another visit."""
-        return self.name, "" if self.element.editable and self.name else self.label
 
 
 class Page:
@@ -107,9 +44,19 @@ class Page:
     @cached_property
     def headings(self) -> list[str]:
         """What the page says of itself: the text that a tap does nothing to."""
-        taken = {each.receiver.index for each in self.controls if each.receiver.clickable and each.role != Role.FIELD}
+        live = (each for each in self.controls if each.receiver.clickable or self._listed(each.receiver))
+        taken = {each.receiver.index for each in live if each.role is not Role.FIELD}
         inert = (each for each in self.elements if taken.isdisjoint(up.index for up in self.screen.lineage(each)))
         return [each.label[:MAX_LABEL] for each in inert if each.label]
+
+    def _listed(self, element: Element) -> bool:
+        return any(up.kind.endswith(_LISTS) for up in self.screen.lineage(element))
+
+    def section(self, control: Control) -> str:
+        """The nearest heading above a control in the main list."""
+        above = (each for each in reversed(self.elements) if each.index < control.receiver.index)
+        heads = (each.label for each in above if each.label in self.headings and self._scrolls(each))
+        return next(heads, "")
 
     @cached_property
     def popup(self) -> bool:

@@ -1,9 +1,9 @@
 """Steps that need no weighing up, because the request or the screen spells them out."""
 
 from sideclaw.daemon.agent.local import apps, wheels
+from sideclaw.daemon.agent.local.clause import Intent, Part
+from sideclaw.daemon.agent.local.control import Role
 from sideclaw.daemon.agent.local.evidence import Progress
-from sideclaw.daemon.agent.local.page import Role
-from sideclaw.daemon.agent.local.request import Intent, Part
 from sideclaw.daemon.agent.local.words import says, squeezed, words
 from sideclaw.daemon.agent.moves import GiveUp, Move, Perform, Scroll, Situation, TouchElement, Wait
 from sideclaw.edge.devices.actions import CloseApp, OpenApp, OpenLink

@@ -1,7 +1,8 @@
 """Finds the text on a page that answers a question."""
 
-from sideclaw.daemon.agent.local.page import Page, Role
-from sideclaw.daemon.agent.local.request import Part
+from sideclaw.daemon.agent.local.clause import Part
+from sideclaw.daemon.agent.local.control import Role
+from sideclaw.daemon.agent.local.page import Page
 from sideclaw.daemon.agent.local.stretch import Stretch, names
 from sideclaw.daemon.agent.local.words import FIELDS, share, speaks_of, terms
 from sideclaw.daemon.agent.moves import Read

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from sideclaw.daemon.agent.local import wheels
+from sideclaw.daemon.agent.local.clause import Clause, Intent, Part, Slot
+from sideclaw.daemon.agent.local.control import Control, Role
 from sideclaw.daemon.agent.local.deeds import Deed
-from sideclaw.daemon.agent.local.page import Control, Page, Role
-from sideclaw.daemon.agent.local.request import Clause, Intent, Part, Slot
+from sideclaw.daemon.agent.local.page import Page
 from sideclaw.daemon.agent.local.words import POLARITY, VAGUE, Terms, found, share, squeezed, terms
 
 

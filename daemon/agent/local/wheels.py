@@ -2,8 +2,8 @@
 
 import re
 
+from sideclaw.daemon.agent.local.clause import Clause, Slot
 from sideclaw.daemon.agent.local.page import Page
-from sideclaw.daemon.agent.local.request import Clause, Slot
 from sideclaw.daemon.agent.local.words import squeezed, terms
 from sideclaw.daemon.agent.moves import GiveUp, Move, Scroll, TouchElement
 from sideclaw.edge.devices.screen import Element

@@ -35,6 +35,8 @@ def words(text: str) -> list[str]:
 
 @lru_cache(maxsize=4096)
 def _stem(word: str) -> str:
+    if word[0].isdigit():
+        return re.sub(r"^0(?=\d:)", "", word)
     word = re.sub(r"(?<=..)ies$", "y", word)
     word = re.sub(r"(?<=..[^su])s$", "", word)
     if word != "setting" and (root := re.fullmatch(r"(.*[aeiouy].*?)(?<!e)(?:ing|ed)|(.{4,}t)ion", word)):
@@ -62,6 +64,8 @@ def terms(text: str) -> Terms:
 
 
 VAGUE = terms(_CONVENTIONS["vague"])
+KINDS = terms(" ".join(SIGNS["kinds"]))
+IDIOMS = tuple((re.compile(idiom, re.IGNORECASE), plain) for idiom, plain in _CONVENTIONS["idioms"].items())
 
 
 def spelt_out(identifier: str) -> str:
