@@ -7,7 +7,7 @@ from enum import StrEnum, auto
 from threading import Event
 from typing import Protocol
 
-from sideclaw.edge.devices.actions import Action
+from sideclaw.edge.devices.actions import Action, LongPress, Press, Swipe, Tap
 from sideclaw.edge.devices.screen import Box, Screen
 
 ReadText = Callable[[bytes], Sequence[tuple[str, Box]]]
@@ -29,6 +29,24 @@ class App:
     """What a person would call it, as far as the device tells."""
 
 
+@dataclass(frozen=True)
+class Finger:
+    """What a person's finger did. The times of its down and its up are this machine's `time.monotonic()`."""
+
+    action: Tap | LongPress | Swipe | Press
+    began: float
+    ended: float
+
+
+@dataclass(frozen=True)
+class Link:
+    """A way into an app, which `OpenLink(link, app)` follows."""
+
+    link: str
+    activity: str
+    """The page that declares it, named as in `Screen.activity`. It may hand over to another."""
+
+
 class Device(Protocol):
     """Every call has a deadline and raises DeviceError. One thread operates a device; any may watch it."""
 
@@ -47,13 +65,20 @@ class Device(Protocol):
         """Raise what `perform` would refuse, touching nothing. `Type` is judged without a focused field."""
 
     def perform(self, action: Action, seen: Screen | None = None) -> None:
-        """Send `action` at most once. A touch chosen on `seen` is dropped if the geometry or page has since changed."""
+        """Send `action` at most once.
+
+        A touch or an Enter chosen on `seen` is dropped if the geometry, page or window has since changed, and so is
+        text if the app has.
+        """
 
     def apps(self) -> Sequence[App]:
         """The apps that a person could open."""
 
     def find_app(self, name: str) -> App:
         """The one app that an id or an everyday name means."""
+
+    def links(self, app: str) -> Sequence[Link]:
+        """The ways into an app that it declares, and that by their names only show a page. None has been tried."""
 
     def foreground(self) -> str:
         """The id of the app in front, or "" when there is none."""
@@ -65,4 +90,11 @@ class Device(Protocol):
         """One H.264 Annex-B stream of the screen, with b"" for each tenth of a second of silence.
 
         It ends at the device's time limit and when the screen turns. Raises UNSUPPORTED where there is no recorder.
+        """
+
+    def touches(self, stop: Event) -> Iterator[Finger | None]:
+        """What fingers do, each as it lifts, with None for each tenth of a second of silence once it is listening.
+
+        Fingers that are down together come one by one, with times that overlap. Nothing on a lock screen is reported,
+        nor what `perform` sends. Raises UNSUPPORTED where the device does not tell.
         """

@@ -94,6 +94,8 @@ class Screen:
     """There was no element tree, so `elements` are lines of text read off the picture."""
     picture: bytes | None = field(default=None, repr=False, compare=False)
     """A PNG in `geometry`, when one was asked for or needed."""
+    window: str = field(default="", repr=False, compare=False)
+    """The device's passing name for the window with the focus, which changes when a dialog opens. Never store it."""
 
     @cached_property
     def _children(self) -> dict[int | None, list[Element]]:

@@ -2,7 +2,7 @@
 
 import secrets
 from functools import partial
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from sideclaw.edge.practice.adbd import services
 from sideclaw.edge.practice.adbd.shell import Program, Shell
@@ -10,7 +10,8 @@ from sideclaw.edge.practice.adbd.wire import Port, Service
 from sideclaw.edge.practice.commands.automation import Automation
 from sideclaw.edge.practice.commands.capture import Capture
 from sideclaw.edge.practice.commands.dumpsys import Dumpsys
-from sideclaw.edge.practice.commands.inputs import Digitiser, InputCommand
+from sideclaw.edge.practice.commands.getevent import Digitiser
+from sideclaw.edge.practice.commands.inputs import InputCommand
 from sideclaw.edge.practice.commands.packages import Packages
 from sideclaw.edge.practice.commands.system import PRODUCT, System
 from sideclaw.edge.practice.commands.toybox import Toybox
@@ -36,12 +37,8 @@ class PracticePhone:
         self.commands: list[str] = []
 
         self._touch, self._digitiser, self._painter = Touch(handset), Digitiser(handset), Painter()
-        keys, capture, packages, system = (
-            Keys(handset),
-            Capture(handset, self._painter),
-            Packages(handset),
-            System(handset),
-        )
+        self._keys = keys = Keys(handset)
+        capture, packages, system = Capture(handset, self._painter), Packages(handset), System(handset)
         self.settings = system.values
         self._automation = Automation(handset, self._touch, keys, self._painter)
         programs: dict[str, Program] = {
@@ -158,13 +155,15 @@ class PracticePhone:
         raise LookupError(f"Nothing in sight on {self.page} is called {label!r}.")
 
     def finger_tap(self, x: int, y: int, seconds: float = 0.06) -> None:
-        """A person's touch, which `getevent` reports. It returns at once, however long it is said to last."""
+        """A person's touch, which `getevent` reports. It returns when the finger has lifted."""
         self.finger_swipe(x, y, x, y, seconds)
 
     def finger_swipe(self, x: int, y: int, to_x: int, to_y: int, seconds: float = 0.3) -> None:
         path = [(x + (to_x - x) * step // 8, y + (to_y - y) * step // 8) for step in range(9)]
-        self._digitiser.stroke(path, seconds)
-        self._touch.swipe(x, y, to_x, to_y, seconds)
+        self._digitiser.stroke(path, seconds, partial(self._touch.swipe, x, y, to_x, to_y, seconds))
+
+    def finger_press(self, button: Literal["VOLUME_UP", "VOLUME_DOWN", "BACK"]) -> None:
+        self._digitiser.press(button, partial(self._keys.press, button))
 
     def _service(self, name: str) -> Service | None:
         head, _, rest = name.partition(":")

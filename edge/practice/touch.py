@@ -5,6 +5,7 @@ import time
 
 from sideclaw.edge.practice.effects import Effects
 from sideclaw.edge.practice.handset import Handset, Input
+from sideclaw.edge.practice.ui.layout import NAVIGATION_BAR
 from sideclaw.edge.practice.ui.node import Node
 from sideclaw.edge.practice.ui.widgets import PICKER_STEP
 from sideclaw.edge.practice.visit import Bound
@@ -12,7 +13,7 @@ from sideclaw.edge.practice.visit import Bound
 LONG_PRESS_SECONDS = 0.4
 DOUBLE_TAP_SECONDS = 0.5
 """Android allows 0.3, which a busy machine can miss."""
-_SLOP = 16
+_SLOP, _EDGE = 16, 36
 
 
 class Touch:
@@ -34,7 +35,8 @@ class Touch:
             scale = self._handset.conditions.scale
             if math.dist((x, y), (to_x, to_y)) > _SLOP * scale:
                 self._take("swipe", x, y, to_x, to_y)
-                self._scroll(self._under(x, y), round((y - to_y) / scale))
+                if not self._navigate(x, y, to_x, to_y):
+                    self._scroll(self._under(x, y), round((y - to_y) / scale))
             elif seconds < LONG_PRESS_SECONDS:
                 self.tap(x, y)
             elif (node := self._take("long_press", x, y)) and node.source:
@@ -52,6 +54,20 @@ class Touch:
                 records = lifted.visit.app.state[lifted.view.each]
                 identities = [id(record) for record in records]
                 records.insert(identities.index(id(under.row)), records.pop(identities.index(id(lifted.row))))
+
+    def _navigate(self, x: int, y: int, to_x: int, to_y: int) -> bool:
+        """A swipe in from a side goes back, and one up from the handle goes home."""
+        handset = self._handset
+        (width, height), scale = handset.conditions.size, handset.conditions.scale
+        if handset.conditions.asleep or handset.keyguard:
+            return False
+        if min(x, width - x) <= _EDGE * scale and abs(to_x - x) > abs(to_y - y):
+            handset.back()
+        elif height - y < NAVIGATION_BAR * scale and y - to_y > abs(to_x - x):
+            handset.tasks.home()
+        else:
+            return False
+        return True
 
     def _under(self, x: int, y: int) -> list[Node]:
         if not self._handset.responsive:

@@ -1,6 +1,7 @@
 """A page that is open, and the values that its views can see."""
 
 import re
+import secrets
 from collections import ChainMap
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -23,6 +24,7 @@ class Visit:
     opened: float = float("-inf")
     resume: Callable[[], None] = lambda: None
     """For a permission prompt, what the app was about to do."""
+    window: str = field(default_factory=lambda: secrets.token_hex(4))
 
 
 @dataclass(frozen=True, eq=False)

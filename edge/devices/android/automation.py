@@ -14,7 +14,7 @@ from http.client import HTTPConnection, HTTPException
 from importlib.metadata import distribution
 from pathlib import Path
 
-from sideclaw.edge.devices.android.link import Link
+from sideclaw.edge.devices.android.connection import Connection
 from sideclaw.edge.devices.android.notes import Note, Notes
 from sideclaw.edge.errors import Code, DeviceError
 
@@ -29,10 +29,10 @@ STOCK_ONLY_SECONDS = 24 * 3600
 class Automation:
     """Runs only while held: a phone allows one automation client, and that one silences its screen reader."""
 
-    def __init__(self, link: Link, notes: Notes) -> None:
+    def __init__(self, phone: Connection, notes: Notes) -> None:
         self.keyboard = ""
         """The keyboard's app, whose window the server's dumps include."""
-        self._link, self._notes = link, notes
+        self._phone, self._notes = phone, notes
         self._holders = 0
         self._running: bool | None = None
         """None until it has been tried in this hold."""
@@ -68,14 +68,14 @@ class Automation:
         with suppress(DeviceError, OSError, HTTPException, ValueError, KeyError, TypeError):
             result = json.loads(self._http("POST", "/jsonrpc/0", request, CALL_SECONDS))["result"]
             return result if isinstance(result, str) else ""
-        raise DeviceError(Code.ACTION_FAILED, f"uiautomator2 on {self._link.name} failed at {method}. Try again.")
+        raise DeviceError(Code.ACTION_FAILED, f"uiautomator2 on {self._phone.name} failed at {method}. Try again.")
 
     def _failed_lately(self) -> bool:
         when = self._notes.read(Note.STOCK_ONLY) or ""
         return when.isdecimal() and 0 <= time.time() - int(when) < STOCK_ONLY_SECONDS
 
     def _start(self) -> bool:
-        runner, checksum, keyboard = self._link.read(
+        runner, checksum, keyboard = self._phone.read(
             "command -v app_process", f"toybox md5sum {JAR}", "settings get secure default_input_method"
         )
         self.keyboard = keyboard.text.partition("/")[0]
@@ -86,7 +86,7 @@ class Automation:
         self.stop()
         # Another client in the way, or a phone that has gone, says nothing about the next time.
         if b"already registered" not in failure:
-            self._link.read()
+            self._phone.read()
             self._notes.write(Note.STOCK_ONLY, str(int(time.time())))
         return False
 
@@ -96,8 +96,8 @@ class Automation:
         said = b""
         with suppress(DeviceError, OSError):
             if hashlib.md5(jar.read_bytes(), usedforsecurity=False).hexdigest() not in checksum:
-                self._link.push(jar, JAR)
-            self._process = process = self._link.open(f"shell:{LAUNCH}")
+                self._phone.push(jar, JAR)
+            self._process = process = self._phone.open(f"shell:{LAUNCH}")
             process.settimeout(0.05)
             deadline = time.monotonic() + START_SECONDS
             while time.monotonic() < deadline and b"already registered" not in said:
@@ -117,7 +117,7 @@ class Automation:
 
     def _http(self, verb: str, path: str, body: str | None, seconds: float) -> bytes:
         connection = HTTPConnection("localhost", PORT)
-        with self._link.open(f"tcp:{PORT}", seconds) as connection.sock:
+        with self._phone.open(f"tcp:{PORT}", seconds) as connection.sock:
             connection.request(verb, path, body, {"Content-Type": "application/json"})
             with connection.getresponse() as response:
                 return response.read()

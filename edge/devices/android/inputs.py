@@ -3,7 +3,7 @@
 import math
 
 from sideclaw.edge.devices.actions import DoubleTap, Drag, Key, LongPress, Swipe, Tap, Touch
-from sideclaw.edge.devices.android.link import SECONDS, Link
+from sideclaw.edge.devices.android.connection import SECONDS, Connection
 from sideclaw.edge.devices.android.shell import command
 from sideclaw.edge.devices.screen import Geometry
 from sideclaw.edge.errors import Code, DeviceError
@@ -59,15 +59,15 @@ def touch_line(touch: Touch, display: int) -> str:
             return input_line(display, "draganddrop", x, y, to_x, to_y, DRAG_MS)
 
 
-def inject(link: Link, line: str) -> None:
+def inject(phone: Connection, line: str) -> None:
     """Send one `input` line. What it prints can quote typed text, so that is not passed on."""
-    (reply,) = link.send(line, seconds=SECONDS + MAX_SWIPE_SECONDS)
+    (reply,) = phone.send(line, seconds=SECONDS + MAX_SWIPE_SECONDS)
     if "INJECT_EVENTS" in reply.text or "SecurityException" in reply.text:
         raise DeviceError(
             Code.INPUT_REFUSED,
-            f"{link.name} refuses input over adb. In its developer options switch on 'USB debugging (Security "
+            f"{phone.name} refuses input over adb. In its developer options switch on 'USB debugging (Security "
             "settings)' or 'Disable permission monitoring', then reboot it.",
         )
     # Older versions exit 0 after an error.
     if reply.exit_code or "Exception" in reply.text or reply.text.startswith("Error"):
-        raise DeviceError(Code.ACTION_FAILED, f"The input command failed on {link.name}. Look before trying again.")
+        raise DeviceError(Code.ACTION_FAILED, f"The input command failed on {phone.name}. Look before trying again.")

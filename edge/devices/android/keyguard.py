@@ -3,8 +3,8 @@
 import time
 from collections.abc import Callable
 
+from sideclaw.edge.devices.android.connection import Connection
 from sideclaw.edge.devices.android.inputs import inject, keys_line
-from sideclaw.edge.devices.android.link import Link
 from sideclaw.edge.devices.android.notes import Note, Notes
 from sideclaw.edge.devices.android.sight import Sight
 from sideclaw.edge.devices.android.status import Status
@@ -26,27 +26,27 @@ def passcode_field(screen: Screen) -> Element | None:
 
 
 class Keyguard:
-    def __init__(self, link: Link, sight: Sight, notes: Notes) -> None:
-        self._link, self._sight, self._notes = link, sight, notes
+    def __init__(self, phone: Connection, sight: Sight, notes: Notes) -> None:
+        self._phone, self._sight, self._notes = phone, sight, notes
 
     def open(self, passcode: Callable[[], str] | None) -> None:
         status = self._sight.refresh()
         if not status.awake:
             self._notes.write(Note.PUT_TO_SLEEP)
-            inject(self._link, keys_line("WAKEUP"))
+            inject(self._phone, keys_line("WAKEUP"))
             status = self._wait(lambda now: now.awake, WAIT_SECONDS)
         if status.awake and status.locked and not status.needs_passcode:
             self._dismiss()
             status = self._wait(lambda now: not now.locked, WAIT_SECONDS)
         if status.awake and status.locked and passcode:
             status = self._unlock(passcode)
-        status.require(self._link.name, capturable=False)
+        status.require(self._phone.name, capturable=False)
 
     def put_back(self) -> None:
         """Sleep is how a phone is locked."""
         if Note.PUT_TO_SLEEP in self._notes:
             if self._sight.refresh().awake:
-                inject(self._link, keys_line("SLEEP"))
+                inject(self._phone, keys_line("SLEEP"))
             self._notes.drop(Note.PUT_TO_SLEEP)
 
     def _unlock(self, passcode: Callable[[], str]) -> Status:
@@ -67,10 +67,10 @@ class Keyguard:
         display = status.geometry.display
         clear = keys_line(*["DEL"] * max(len(field.text), 16), display=display)
         for line in (clear, *text_lines(code, display)):
-            inject(self._link, line)
+            inject(self._phone, line)
         # Some lock screens open at the last digit, and Enter would then go to an app.
         if (status := self._wait(lambda now: not now.locked, SELF_CONFIRM_SECONDS)).locked:
-            inject(self._link, keys_line("ENTER", display=display))
+            inject(self._phone, keys_line("ENTER", display=display))
             status = self._wait(lambda now: not now.locked, WAIT_SECONDS)
         if status.locked:
             raise self._still_locked("it did not accept the passcode, which will not be tried again")
@@ -80,7 +80,7 @@ class Keyguard:
     def _dismiss(self) -> None:
         """This opens a lock screen that needs only a swipe, and makes any other ask for its passcode."""
         self._notes.write(Note.PUT_TO_SLEEP)
-        self._link.send("wm dismiss-keyguard")
+        self._phone.send("wm dismiss-keyguard")
         self._sight.acted()
 
     def _wait(self, reached: Callable[[Status], bool], seconds: float) -> Status:
@@ -91,4 +91,4 @@ class Keyguard:
 
     def _still_locked(self, why: str) -> DeviceError:
         fix = "Unlock it by hand; to unlock unattended, correct the secret and pair it again"
-        return DeviceError(Code.LOCKED, f"{self._link.name} is locked, and {why}. {fix}.")
+        return DeviceError(Code.LOCKED, f"{self._phone.name} is locked, and {why}. {fix}.")

@@ -5,13 +5,15 @@ import time
 
 from sideclaw.edge.devices.actions import CloseApp, OpenApp, OpenLink
 from sideclaw.edge.devices.android.apps import Launcher, find_launcher, parse_components, parse_launchers
-from sideclaw.edge.devices.android.link import Link
+from sideclaw.edge.devices.android.connection import Connection
+from sideclaw.edge.devices.android.intents import intent_of, parse_links
 from sideclaw.edge.devices.android.shell import Reply, command
 from sideclaw.edge.devices.android.sight import Sight
 from sideclaw.edge.devices.android.status import Focus
+from sideclaw.edge.devices.device import Link
 from sideclaw.edge.errors import Code, DeviceError
 
-MAX_LINK = 8000
+LISTING_SECONDS = 30.0
 START_SECONDS = 30.0
 FRONT_SECONDS = 2.0
 _MAIN = "-a android.intent.action.MAIN -c android.intent.category."
@@ -31,30 +33,32 @@ def parse_start(reply: Reply) -> str:
     return ended[1] if ended else ""
 
 
-def check_link(link: str) -> None:
-    if len(link) > MAX_LINK:
-        raise DeviceError(Code.BAD_ACTION, f"The link is over {MAX_LINK} characters. Give a shorter one.")
-    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9+.-]*:[^\x00-\x1f\x7f\ud800-\udfff]*", link):
-        raise DeviceError(Code.BAD_ACTION, "That is not a link. Give one line that starts with a scheme, like https:.")
-
-
 class Launching:
-    def __init__(self, link: Link, sight: Sight) -> None:
-        self._link, self._sight = link, sight
+    def __init__(self, phone: Connection, sight: Sight) -> None:
+        self._phone, self._sight = phone, sight
+        self._listing: tuple[float, list[Launcher]] = (0, [])
 
     def launchers(self) -> list[Launcher]:
-        (reply,) = self._link.read(f"cmd package query-activities --brief {_MAIN}LAUNCHER")
+        (reply,) = self._phone.read(f"cmd package query-activities --brief {_MAIN}LAUNCHER")
         if reply.exit_code:
-            message = f"{self._link.name} does not list its apps. It needs Android 7 or later, fully started."
+            message = f"{self._phone.name} does not list its apps. It needs Android 7 or later, fully started."
             raise DeviceError(Code.UNSUPPORTED, message)
-        return parse_launchers(reply.text)
+        self._listing = time.monotonic(), (launchers := parse_launchers(reply.text))
+        return launchers
 
     def find(self, name: str) -> Launcher:
-        return find_launcher(name, self.launchers())
+        """An id that was listed a moment ago saves asking again. What a name means depends on all that is there."""
+        when, listed = self._listing
+        known = time.monotonic() - when < LISTING_SECONDS and any(each.app.id == name for each in listed)
+        return find_launcher(name, listed if known else self.launchers())
+
+    def links(self, app: str) -> list[Link]:
+        (reply,) = self._phone.read(command("dumpsys", "package", self.find(app).app.id))
+        return parse_links(reply.text)
 
     def check(self, action: OpenApp | CloseApp | OpenLink) -> None:
         if isinstance(action, OpenLink):
-            check_link(action.link)
+            intent_of(action.link)
         if action.app is not None:
             self.find(action.app)
 
@@ -66,23 +70,23 @@ class Launching:
         deadline = time.monotonic() + FRONT_SECONDS
         while not self._opened(launcher.app.id, ended_in, front := self._sight.refresh().focus):
             if time.monotonic() > deadline:
-                instead = f"{front.app or 'nothing'} is in front on {self._link.name}"
+                instead = f"{front.app or 'nothing'} is in front on {self._phone.name}"
                 raise DeviceError(Code.ACTION_FAILED, f"{launcher.app.name} did not open: {instead}. Try it by hand.")
             time.sleep(0.2)
 
     def close(self, action: CloseApp) -> None:
         app = self.find(action.app).app
-        (reply,) = self._link.send(command("am", "force-stop", app.id))
+        (reply,) = self._phone.send(command("am", "force-stop", app.id))
         if reply.exit_code or "Exception" in reply.text:
-            raise DeviceError(Code.ACTION_FAILED, f"{self._link.name} did not close {app.name}. Close it by hand.")
+            raise DeviceError(Code.ACTION_FAILED, f"{self._phone.name} did not close {app.name}. Close it by hand.")
 
     def follow(self, action: OpenLink) -> None:
-        check_link(action.link)
+        intent = intent_of(action.link)
         within = () if action.app is None else ("-p", self.find(action.app).app.id)
-        self._start(command("-a", "android.intent.action.VIEW", "-d", action.link, *within))
+        self._start(command(*intent, *within))
 
     def _start(self, intent: str) -> str:
-        (reply,) = self._link.send(f"am start -W {intent}", seconds=START_SECONDS)
+        (reply,) = self._phone.send(f"am start -W {intent}", seconds=START_SECONDS)
         return parse_start(reply)
 
     def _opened(self, app: str, ended_in: str, front: Focus) -> bool:
@@ -91,5 +95,5 @@ class Launching:
             return True
         if not front.app or front.app != ended_in or front.activity.endswith(("Launcher", "LauncherActivity")):
             return False
-        (homes,) = self._link.read(f"cmd package resolve-activity --brief {_MAIN}HOME")
+        (homes,) = self._phone.read(f"cmd package resolve-activity --brief {_MAIN}HOME")
         return not any(each.startswith(f"{front.app}/") for each in parse_components(homes.text))

@@ -4,22 +4,24 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from threading import Event, RLock
+from urllib.parse import quote
 
 from sideclaw.edge.devices.actions import Action, CloseApp, Key, OpenApp, OpenLink, Press, Touch, Type
 from sideclaw.edge.devices.android.adb import Adb
 from sideclaw.edge.devices.android.automation import Automation
+from sideclaw.edge.devices.android.connection import Connection
+from sideclaw.edge.devices.android.fingers import Fingers
 from sideclaw.edge.devices.android.inputs import KEYCODES, check_touch, inject, keys_line, touch_line
 from sideclaw.edge.devices.android.keyguard import Keyguard
 from sideclaw.edge.devices.android.launching import Launching
-from sideclaw.edge.devices.android.link import Link
 from sideclaw.edge.devices.android.notes import Note, Notes
 from sideclaw.edge.devices.android.pairing import Paired
 from sideclaw.edge.devices.android.recorder import Recorder
 from sideclaw.edge.devices.android.sight import Sight
-from sideclaw.edge.devices.android.status import Status
+from sideclaw.edge.devices.android.status import Focus, Status
 from sideclaw.edge.devices.android.typist import Typist
-from sideclaw.edge.devices.device import App, ReadText, State
-from sideclaw.edge.devices.screen import Screen
+from sideclaw.edge.devices.device import App, Finger, Link, ReadText, State
+from sideclaw.edge.devices.screen import Geometry, Screen
 from sideclaw.edge.errors import Code, DeviceError
 
 STATE_SECONDS = 3.0
@@ -29,20 +31,21 @@ _WAYS_OUT = (Press(Key.BACK), Press(Key.HOME), Press(Key.RECENTS))
 class AndroidPhone:
     """Nothing is read or sent until a method is called.
 
-    `notes` is a private folder for this phone alone. `moved` is told the address at which the phone was found again.
+    `notes` is a private folder, which phones may share. `moved` is told the address at which the phone was found again.
     """
 
     def __init__(
         self, adb: Adb, paired: Paired, *, name: str, read_text: ReadText, notes: Path, moved: Callable[[str], None]
     ) -> None:
-        self._notes = Notes(notes)
-        self._link = Link(adb, paired, name, moved)
-        self._automation = Automation(self._link, self._notes)
-        self._sight = Sight(self._link, self._automation, read_text)
-        self._typist = Typist(self._link, self._automation, self._sight, self._notes)
-        self._keyguard = Keyguard(self._link, self._sight, self._notes)
-        self._launching = Launching(self._link, self._sight)
-        self._recorder = Recorder(self._link, self._sight)
+        self._notes = Notes(notes / f"phone-{quote(paired.serial, safe='')}")
+        self._connection = Connection(adb, paired, name, moved)
+        self._automation = Automation(self._connection, self._notes)
+        self._sight = Sight(self._connection, self._automation, read_text)
+        self._typist = Typist(self._connection, self._automation, self._sight, self._notes)
+        self._keyguard = Keyguard(self._connection, self._sight, self._notes)
+        self._launching = Launching(self._connection, self._sight)
+        self._recorder = Recorder(self._connection, self._sight)
+        self._fingers = Fingers(self._connection, self._sight)
         self._owner = RLock()
         self._in_use = False
 
@@ -71,7 +74,7 @@ class AndroidPhone:
     def look(self, *, picture: bool = False) -> Screen:
         with self._operating():
             if not self._in_use:  # Starting uiautomator2 would wake the phone.
-                self._sight.refresh().require(self._link.name)
+                self._sight.refresh().require(self._connection.name)
             return self._sight.look(picture=picture)
 
     def check(self, action: Action) -> None:
@@ -85,10 +88,10 @@ class AndroidPhone:
             display = self._admit(action, seen).geometry.display
             match action:
                 case Type():
-                    self._typist.type(action)
+                    self._typist.type(action, seen.app if seen else "")
                     return  # It has already waited for the screen to react.
                 case Press(key):
-                    inject(self._link, keys_line(KEYCODES[key], display=display))
+                    inject(self._connection, keys_line(KEYCODES[key], display=display))
                 case OpenApp():
                     self._launching.open(action)
                 case CloseApp():
@@ -96,7 +99,7 @@ class AndroidPhone:
                 case OpenLink():
                     self._launching.follow(action)
                 case _:
-                    inject(self._link, touch_line(action, display))
+                    inject(self._connection, touch_line(action, display))
             self._sight.acted()
 
     def apps(self) -> Sequence[App]:
@@ -104,6 +107,9 @@ class AndroidPhone:
 
     def find_app(self, name: str) -> App:
         return self._launching.find(name).app
+
+    def links(self, app: str) -> Sequence[Link]:
+        return self._launching.links(app)
 
     def foreground(self) -> str:
         status = self._sight.status()
@@ -115,17 +121,20 @@ class AndroidPhone:
     def record(self, stop: Event) -> Iterator[bytes]:
         return self._recorder.record(stop)
 
+    def touches(self, stop: Event) -> Iterator[Finger | None]:
+        return self._fingers.touches(stop)
+
     def warnings(self) -> list[str]:
         """What to know before relying on this phone, each with its remedy. It presses a key that does nothing."""
-        (services,) = self._link.read("settings get secure enabled_accessibility_services")
+        (services,) = self._connection.read("settings get secure enabled_accessibility_services")
         found = []
         if "/" in services.text:
             found.append(
-                f"Accessibility services on {self._link.name}, such as a screen reader, pause while a request runs. "
-                "Use another phone if you depend on them."
+                f"Accessibility services on {self._connection.name}, such as a screen reader, pause while a request "
+                "runs. Use another phone if you depend on them."
             )
         try:
-            inject(self._link, keys_line("UNKNOWN"))
+            inject(self._connection, keys_line("UNKNOWN"))
         except DeviceError as error:
             found.append(str(error))
         return found
@@ -147,13 +156,18 @@ class AndroidPhone:
         status = self._sight.refresh()
         # Nothing is done on a protected screen, but it may be left.
         leaves = isinstance(action, OpenApp | CloseApp | OpenLink) or action in _WAYS_OUT
-        status.require(self._link.name, capturable=not leaves)
+        status.require(self._connection.name, capturable=not leaves)
         if isinstance(action, Type):
             self._typist.check(action)
+        geometry = self._sight.geometry(status)
+        aimed = isinstance(action, Touch) or action == Press(Key.ENTER)
+        if seen and aimed and not _still_shown(seen, geometry, status.focus):
+            message = f"The screen of {self._connection.name} has turned or moved on, so nothing was sent. Look again."
+            raise DeviceError(Code.STALE_SCREEN, message)
         if isinstance(action, Touch):
-            geometry = self._sight.geometry(status)
-            if seen and (seen.geometry != geometry or seen.activity not in ("", status.focus.activity)):
-                message = f"The screen of {self._link.name} has turned or moved on, so nothing was touched. Look again."
-                raise DeviceError(Code.STALE_SCREEN, message)
             check_touch(action, geometry)
         return status
+
+
+def _still_shown(seen: Screen, geometry: Geometry, focus: Focus) -> bool:
+    return seen.geometry == geometry and seen.activity in ("", focus.activity) and seen.window in ("", focus.window_id)

@@ -4,7 +4,7 @@ import time
 from collections.abc import Generator, Iterator
 from threading import Event
 
-from sideclaw.edge.devices.android.link import Link
+from sideclaw.edge.devices.android.connection import Connection
 from sideclaw.edge.devices.android.shell import command
 from sideclaw.edge.devices.android.sight import Sight
 from sideclaw.edge.devices.android.status import Status
@@ -18,8 +18,8 @@ _START_CODE = b"\0\0\0\1"
 
 
 class Recorder:
-    def __init__(self, link: Link, sight: Sight) -> None:
-        self._link, self._sight = link, sight
+    def __init__(self, phone: Connection, sight: Sight) -> None:
+        self._phone, self._sight = phone, sight
         self._limits: list[tuple[str, ...]] = [("--time-limit", "0"), ()]
         """Before Android 14 the first is refused, and 180 s is the most. The one that last worked goes first."""
 
@@ -31,14 +31,14 @@ class Recorder:
             if (yield from self._stream(line, status, stop)):
                 self._limits = sorted(self._limits, key=lambda each: each != limit)
                 return
-        self._sight.status().require(self._link.name, unlocked=False, capturable=False)
-        raise DeviceError(Code.UNSUPPORTED, f"{self._link.name} has no working screenrecord. Use screenshots instead.")
+        self._sight.status().require(self._phone.name, unlocked=False, capturable=False)
+        raise DeviceError(Code.UNSUPPORTED, f"{self._phone.name} has no working screenrecord. Use screenshots instead.")
 
     def _stream(self, line: str, began: Status, stop: Event) -> Generator[bytes, None, bool]:
         """Returns False if the recorder ended without giving any video."""
         noise: bytes | None = b""
         checked, moved = time.monotonic(), False
-        with self._link.open(f"exec:{line} 2>/dev/null") as stream:
+        with self._phone.open(f"exec:{line} 2>/dev/null") as stream:
             stream.settimeout(SILENCE_SECONDS)
             while not stop.is_set():
                 try:

@@ -1,6 +1,7 @@
 """Observes the screen: its state, its element tree and its picture."""
 
 import io
+import math
 import time
 from contextlib import suppress
 from dataclasses import replace
@@ -9,7 +10,7 @@ from PIL import Image, ImageOps
 
 from sideclaw.edge.devices.android.adb import NoAnswerError
 from sideclaw.edge.devices.android.automation import Automation
-from sideclaw.edge.devices.android.link import SECONDS, Link
+from sideclaw.edge.devices.android.connection import SECONDS, Connection
 from sideclaw.edge.devices.android.shell import command
 from sideclaw.edge.devices.android.status import STATUS, Focus, Status, parse_status
 from sideclaw.edge.devices.android.tree import MAX_DEPTH, parse_tree
@@ -33,15 +34,15 @@ Nodes = tuple[Element, ...]
 class Sight:
     """`status` and `screenshot` are for any thread; the rest is for the one that operates the phone."""
 
-    def __init__(self, link: Link, automation: Automation, read_text: ReadText) -> None:
-        self._link, self._automation, self._read_text = link, automation, read_text
+    def __init__(self, phone: Connection, automation: Automation, read_text: ReadText) -> None:
+        self._phone, self._automation, self._read_text = phone, automation, read_text
         self._known: Status | None = None
         self._corrected: dict[Geometry, Geometry] = {}
         self._last_tree: Nodes = ()
-        self._acted_at = -REACTION_SECONDS
+        self._acted_at = -math.inf
 
     def status(self, seconds: float = SECONDS) -> Status:
-        return parse_status(self._link.read(*STATUS, seconds=seconds), self._link.name)
+        return parse_status(self._phone.read(*STATUS, seconds=seconds), self._phone.name)
 
     def refresh(self) -> Status:
         """The status, kept so that the next dump can tell whether the screen turned under it."""
@@ -58,7 +59,7 @@ class Sight:
     def look(self, *, picture: bool) -> Screen:
         for _ in range(3):
             screen, status = self.tree()
-            status.require(self._link.name)
+            status.require(self._phone.name)
             bare = is_bare(screen)
             if not (picture or bare):
                 return screen
@@ -81,7 +82,7 @@ class Sight:
 
     def screenshot(self) -> bytes:
         status = self.status()
-        status.require(self._link.name, unlocked=False)
+        status.require(self._phone.name, unlocked=False)
         png = self._capture(status)
         return fitted(png, status.geometry) or png
 
@@ -94,9 +95,9 @@ class Sight:
         remove = f"rm -f {DUMP_FILE}"
         lines = (remove, f"uiautomator dump {DUMP_FILE}", f"cat {DUMP_FILE}", remove, *STATUS)
         try:
-            replies = self._link.read(*lines, seconds=DUMP_SECONDS)
+            replies = self._phone.read(*lines, seconds=DUMP_SECONDS)
             if b"null root node" in replies[1].output:  # It was taken between two windows.
-                replies = self._link.read(*lines, seconds=DUMP_SECONDS)
+                replies = self._phone.read(*lines, seconds=DUMP_SECONDS)
         except NoAnswerError:
             return (), self.status()
         _, said, xml, _, *status = replies
@@ -105,12 +106,11 @@ class Sight:
         if b"dumped to" in said.output:
             with suppress(DeviceError):
                 nodes = parse_tree(xml.output)
-        return nodes, parse_status(status, self._link.name)
+        return nodes, parse_status(status, self._phone.name)
 
     def _settled(self, geometry: Geometry) -> Nodes:
         """uiautomator2 does not wait for an idle screen, so dump until the app's windows stay as they are."""
-        began = changed = time.monotonic()
-        shown: Nodes | None = None
+        began, changed, shown = time.monotonic(), -math.inf, self._last_tree
         while True:
             taken = time.monotonic()
             nodes = parse_tree(self._automation.call("dumpWindowHierarchy", False, MAX_DEPTH - 1).encode())
@@ -124,11 +124,11 @@ class Sight:
             time.sleep(STILL_SECONDS / 2)
 
     def _capture(self, status: Status) -> bytes:
-        (reply,) = self._link.read(command("screencap", "-p", *(("-d", status.panel) if status.panel else ())))
+        (reply,) = self._phone.read(command("screencap", "-p", *(("-d", status.panel) if status.panel else ())))
         if png := find_png(reply.output):
             return png
-        self.status().require(self._link.name, unlocked=False)
-        raise DeviceError(Code.CAPTURE_FAILED, f"{self._link.name} gave no picture of its screen. Try again.")
+        self.status().require(self._phone.name, unlocked=False)
+        raise DeviceError(Code.CAPTURE_FAILED, f"{self._phone.name} gave no picture of its screen. Try again.")
 
     def _from_pixels(self, screen: Screen, png: bytes) -> Screen:
         lines = [(text, box) for text, box in self._read_text(png) if text.strip() and box.area]
@@ -136,7 +136,7 @@ class Sight:
         return replace(screen, elements=tuple(elements), from_pixels=True)
 
     def _turning(self) -> DeviceError:
-        message = f"The screen of {self._link.name} keeps changing shape. Hold it still, or turn auto-rotate off."
+        message = f"The screen of {self._phone.name} keeps changing shape. Hold it still, or turn auto-rotate off."
         return DeviceError(Code.CAPTURE_FAILED, message)
 
 

@@ -37,6 +37,7 @@ class Focus:
     activity: str = ""
     window: str = ""
     """The title of the window with the focus, when that is no activity: a popup, or the notification shade."""
+    window_id: str = ""
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,8 @@ class Status:
     focus: Focus
     geometry: Geometry
     panel: str | None
+    panel_size: tuple[int, int]
+    """Its real pixels, unturned."""
 
     @property
     def state(self) -> State:
@@ -86,6 +89,7 @@ def parse_status(replies: Sequence[Reply], name: str) -> Status:
         focus=parse_focus(windows, display),
         geometry=Geometry(*pixels, rotation, display),
         panel=viewport.panel if viewport else None,
+        panel_size=parse_size(size.partition("Override")[0], 0) or _turned(pixels, rotation),
     )
 
 
@@ -112,16 +116,16 @@ def parse_size(wm_size: str, rotation: int) -> tuple[int, int] | None:
     """An override wins over the physical size, and neither follows rotation."""
     sizes = {kind: (int(x), int(y)) for kind, x, y in re.findall(r"(Physical|Override) size: (\d+)x(\d+)", wm_size)}
     size = sizes.get("Override") or sizes.get("Physical")
-    return (size[1], size[0]) if size and rotation % 2 else size
+    return size and _turned(size, rotation)
 
 
 def parse_focus(windows: str, display: int = 0) -> Focus:
-    title = _focused_window(windows, display)[1]
+    window_id, title = _focused_window(windows, display)
     record = _on_display(r"mFocusedApp=.*?ActivityRecord\{\w+ u\d+ (\S+)", windows, display)
     own = _COMPONENT.fullmatch(title)
     if not (page := own or _COMPONENT.match(record[1] if record else "")):
-        return Focus(window=title)
-    return Focus(page[1], full_class(page[1], page[2]), "" if own else title)
+        return Focus(window=title, window_id=window_id)
+    return Focus(page[1], full_class(page[1], page[2]), "" if own else title, window_id)
 
 
 def full_class(package: str, name: str) -> str:
@@ -148,19 +152,23 @@ def _locked(windows: str) -> bool:
 
 def _secure(windows: str, display: int) -> bool:
     """Whether the focused window forbids capture, or the activity under a focused dialog does."""
-    focused, focus = _focused_window(windows, display)[0], parse_focus(windows, display)
+    focus = parse_focus(windows, display)
     for window in re.split(r"Window #\d+ ", windows)[1:]:
         head = re.match(r"Window\{(\w+) u\d+ ([^}\n]*)", window)
         flags = re.search(r"\bfl=([^=}\n]*)", window)
         if not head or not flags:
             continue
         page = _COMPONENT.fullmatch(head[2])
-        if head[1] == focused or (page and full_class(page[1], page[2]) == focus.activity):
+        if head[1] == focus.window_id or (page and full_class(page[1], page[2]) == focus.activity):
             # Some versions name the flags, and others give one hexadecimal number.
             number = re.match(r"(?:#|0x)?([0-9a-f]+)\b", flags[1])
             if int(number[1], 16) & _FLAG_SECURE if number else "SECURE" in flags[1].split():
                 return True
     return False
+
+
+def _turned(size: tuple[int, int], rotation: int) -> tuple[int, int]:
+    return (size[1], size[0]) if rotation % 2 else size
 
 
 def _rotation(windows: str) -> int:

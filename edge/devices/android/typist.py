@@ -7,8 +7,8 @@ from contextlib import ExitStack, contextmanager, suppress
 
 from sideclaw.edge.devices.actions import Type
 from sideclaw.edge.devices.android.automation import Automation
+from sideclaw.edge.devices.android.connection import Connection
 from sideclaw.edge.devices.android.inputs import inject, input_line, keys_line
-from sideclaw.edge.devices.android.link import Link
 from sideclaw.edge.devices.android.notes import Note, Notes
 from sideclaw.edge.devices.android.sight import Sight
 from sideclaw.edge.devices.readback import typed_wrong
@@ -35,8 +35,8 @@ def text_lines(text: str, display: int = 0) -> list[str]:
 
 
 class Typist:
-    def __init__(self, link: Link, automation: Automation, sight: Sight, notes: Notes) -> None:
-        self._link, self._automation, self._sight, self._notes = link, automation, sight, notes
+    def __init__(self, phone: Connection, automation: Automation, sight: Sight, notes: Notes) -> None:
+        self._phone, self._automation, self._sight, self._notes = phone, automation, sight, notes
 
     def check(self, action: Type) -> None:
         if len(action.text) > MAX_CHARACTERS:
@@ -46,13 +46,17 @@ class Typist:
         if not has_keys(action.text) and not self._automation.available(insist=True):
             raise DeviceError(
                 Code.CANNOT_TYPE,
-                f"uiautomator2 does not start on {self._link.name}, so only one line of plain ASCII can be typed. "
+                f"uiautomator2 does not start on {self._phone.name}, so only one line of plain ASCII can be typed. "
                 "Stop any other automation tool, or type this by hand.",
             )
 
-    def type(self, action: Type) -> None:
+    def type(self, action: Type, app: str) -> None:
+        """`app` is the one that the text is meant for, or "" for whichever is in front."""
         before, status = self._sight.tree()
-        status.require(self._link.name)
+        status.require(self._phone.name)
+        if app not in ("", before.app):
+            message = f"Another app has come to the front on {self._phone.name}, so nothing was typed. Look again."
+            raise DeviceError(Code.STALE_SCREEN, message)
         self.check(action)  # Looking may have shown that uiautomator2 has died.
         if (field := before.focused_field) is None:
             self._require_hidden_field(action)
@@ -64,12 +68,12 @@ class Typist:
                 self._empty(field, status.geometry.display)
             if has_keys(action.text):
                 for line in text_lines(action.text, status.geometry.display):
-                    inject(self._link, line)
+                    inject(self._phone, line)
             else:
                 self._press("pasteClipboard")
             self._sight.acted()
             if typed_wrong(action, before, self._read_back()):
-                message = f"The field on {self._link.name} does not hold what was typed. Check it before going on."
+                message = f"The field on {self._phone.name} does not hold what was typed. Check it before going on."
                 raise DeviceError(Code.TYPED_WRONG, message)
 
     def restore_clipboard(self) -> None:
@@ -83,9 +87,9 @@ class Typist:
 
     def _require_hidden_field(self, action: Type) -> None:
         """A terminal or a game takes text with no field in the tree. An open keyboard is the sign of it."""
-        (keyboard,) = self._link.read("dumpsys input_method | grep mInputShown")
+        (keyboard,) = self._phone.read("dumpsys input_method | grep mInputShown")
         if "mInputShown=true" not in keyboard.text:
-            raise DeviceError(Code.NO_FIELD, f"No text field has the focus on {self._link.name}. Tap one first.")
+            raise DeviceError(Code.NO_FIELD, f"No text field has the focus on {self._phone.name}. Tap one first.")
         if action.replace:
             raise DeviceError(Code.CANNOT_TYPE, "This field cannot be read, so it cannot be emptied. Clear it by hand.")
 
@@ -97,7 +101,7 @@ class Typist:
             # End goes only to the end of a line, so there may be text on both sides of the cursor.
             keys = ["MOVE_END", *["DEL"] * count, *["FORWARD_DEL"] * count]
             for at in range(0, len(keys), KEYS_AT_ONCE):
-                inject(self._link, keys_line(*keys[at : at + KEYS_AT_ONCE], display=display))
+                inject(self._phone, keys_line(*keys[at : at + KEYS_AT_ONCE], display=display))
 
     def _press(self, method: str) -> None:
         try:
@@ -105,17 +109,17 @@ class Typist:
         except DeviceError:
             # The server does not say why. A key that does nothing tells whether the phone refuses all input.
             try:
-                inject(self._link, keys_line("UNKNOWN"))
+                inject(self._phone, keys_line("UNKNOWN"))
             except DeviceError as error:
                 if error.code is Code.INPUT_REFUSED:
                     raise
-            raise self._link.unconfirmed() from None
+            raise self._phone.unconfirmed() from None
 
     def _read_back(self) -> Screen:
         try:
             return self._sight.tree()[0]
         except DeviceError:
-            raise self._link.unconfirmed() from None
+            raise self._phone.unconfirmed() from None
 
     @contextmanager
     def _clipboard(self, text: str) -> Iterator[None]:
@@ -126,7 +130,9 @@ class Typist:
             self._automation.call("setClipboard", None, text)
             # Pasting unchecked could put the person's own clipboard into the field.
             if self._automation.call("getClipboard") != text:
-                message = f"{self._link.name} does not let its clipboard be set. Use plain ASCII, or type this by hand."
+                message = (
+                    f"{self._phone.name} does not let its clipboard be set. Use plain ASCII, or type it by hand."
+                )
                 raise DeviceError(Code.CANNOT_TYPE, message)
             yield
         finally:

@@ -30,7 +30,7 @@ def app_screen(nodes: Sequence[Element], geometry: Geometry, focus: Focus, keybo
             elements.append(replace(node, index=len(elements), parent=places[node.parent]))
     apps = [root.app for root in kept if root.app]
     app = apps[-1] if apps and (focus.window or focus.app not in apps) else focus.app
-    return Screen(_holding(kept, geometry), tuple(elements), app, focus.activity)
+    return Screen(_holding(kept, geometry), tuple(elements), app, focus.activity, window=focus.window_id)
 
 
 def is_bare(screen: Screen) -> bool:

@@ -19,7 +19,8 @@ class View(_Data):
     """One thing on a page. In its strings, `{name}` stands for a value of the record, the page or the app."""
 
     kind: Literal[
-        "row", "switch", "radio", "text", "heading", "bubble", "field", "button", "icon", "fab", "tile", "photo", "picker"
+        "row", "switch", "radio", "text", "heading", "bubble", "field", "button", "icon", "fab", "tile", "photo",
+        "picker",
     ] = "row"  # fmt: skip
     id: str = ""
     text: str = ""

@@ -78,6 +78,8 @@ class Capture:
             raise ExitError(f"Unknown command: {call.args[0]}")
         if handset.automated or handset.conditions.other_automation:
             raise ExitError("Killed", 137)
+        if not handset.top.page.floats:  # It waits for the screen to be idle, which it is once only a spinner turns.
+            call.hung_up.wait(max(0, handset.top.opened + handset.conditions.transition_seconds - time.monotonic()))
         # These failures exit with 0, and leave any older file where it was.
         scene = handset.scene()
         if not scene.windows:

@@ -92,7 +92,8 @@ class Dumpsys:
             name = "NotificationShade"
         elif self._handset.top.page.kind == "menu":
             name = "PopupWindow:5e1f0c2"
-        return f"Window{{{_hash(name)} u0 {name}}}"
+        # A dialog bears its activity's title, but is a window of its own.
+        return f"Window{{{self._handset.top.window} u0 {name}}}"
 
     def _record(self) -> str:
         return f"ActivityRecord{{{_hash(self._handset.activity)} u0 {self._handset.activity} t12}}"

@@ -15,6 +15,8 @@ class System:
             ("secure", "default_input_method"): KEYBOARD,
             ("secure", "enabled_input_methods"): KEYBOARD,
             ("secure", "accessibility_enabled"): "0",
+            ("secure", "long_press_timeout"): "400",
+            ("secure", "navigation_mode"): "2",
             ("system", "accelerometer_rotation"): "0",
             ("global", "adb_enabled"): "1",
         }

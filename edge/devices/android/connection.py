@@ -13,7 +13,7 @@ from sideclaw.edge.errors import Code, DeviceError
 SECONDS = 15.0
 
 
-class Link:
+class Connection:
     """`read` reconnects and proves the phone's identity. Nothing else does, so a `read` goes before every action."""
 
     def __init__(self, adb: Adb, paired: Paired, name: str, moved: Callable[[str], None]) -> None:
