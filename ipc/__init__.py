@@ -4,6 +4,7 @@ from sideclaw.ipc.client import Client
 from sideclaw.ipc.devices import Action, Device, Screen
 from sideclaw.ipc.errors import NoDaemonError, SideclawError
 from sideclaw.ipc.runs import Event, Run
+from sideclaw.ipc.sources import Source
 from sideclaw.ipc.status import Status
 
 __all__ = [
@@ -15,5 +16,6 @@ __all__ = [
     "Run",
     "Screen",
     "SideclawError",
+    "Source",
     "Status",
 ]

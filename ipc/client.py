@@ -3,6 +3,7 @@
 from sideclaw.ipc.devices import DeviceCalls
 from sideclaw.ipc.runs import RunCalls
 from sideclaw.ipc.secrets import SecretCalls
+from sideclaw.ipc.sources import SourceCalls
 from sideclaw.ipc.status import StatusCalls
 
 
@@ -10,6 +11,7 @@ class Client(
     DeviceCalls,
     RunCalls,
     SecretCalls,
+    SourceCalls,
     StatusCalls,
 ):
     """One method for each of the daemon's commands.

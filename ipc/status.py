@@ -5,6 +5,7 @@ from typing import ClassVar
 
 from sideclaw.ipc.connection import Connection
 from sideclaw.ipc.devices import Device
+from sideclaw.ipc.sources import Source
 from sideclaw.ipc.wire import Message, Request
 
 
@@ -26,10 +27,25 @@ class BankHealth(Message):
     blocked_runs: list[int]
 
 
+class FrameHealth(Message):
+    path: str
+    bytes: int
+    limit_bytes: int
+    daily_bytes: int
+    """Written in the last 24 hours."""
+    backlog: int
+    """Pictures that wait to be indexed."""
+    problem: str | None
+
+
 class Status(Message):
     version: str
     pid: int
     started: datetime
+    paused: bool
+    """All watching is paused."""
+    sources: list[Source]
+    frames: FrameHealth
     devices: list[Device]
     """As last seen; listing devices asks each afresh."""
     models: ModelHealth

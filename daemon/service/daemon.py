@@ -19,6 +19,7 @@ from sideclaw.daemon.service.paths import Paths
 from sideclaw.daemon.service.roles import Roles, cast_deciders, cast_roles
 from sideclaw.daemon.service.runner import INTERRUPTED, Runner
 from sideclaw.daemon.service.tasks import Tasks
+from sideclaw.daemon.service.watching.watching import Watching
 from sideclaw.ipc import Event
 from sideclaw.models.chat import Priority
 from sideclaw.models.runtime import Runtime
@@ -42,6 +43,7 @@ class Daemon:
     tasks: Tasks
     questions: Runner
     indexer: Indexer
+    watching: Watching
 
 
 @contextmanager
@@ -68,6 +70,7 @@ def assemble(paths: Paths, config: Config, publish: Callable[[Event], None]) -> 
         index = Index(bank, frames, runtime.reader, roles.vision, runtime.embedder)
         indexer = Indexer(index, events, config.watch.index_cpu)
         parts.callback(indexer.stop)
+        watching = parts.enter_context(closing(Watching(bank, events, config, frames, devices, indexer)))
 
         yield Daemon(
             version=version("sideclaw"),
@@ -83,4 +86,5 @@ def assemble(paths: Paths, config: Config, publish: Callable[[Event], None]) -> 
             tasks=tasks,
             questions=questions,
             indexer=indexer,
+            watching=watching,
         )

@@ -10,7 +10,7 @@ from pydantic import ConfigDict, ValidationError
 from sideclaw.daemon.bank import requests
 from sideclaw.daemon.errors import DaemonError
 from sideclaw.daemon.service.daemon import Daemon
-from sideclaw.daemon.service.handlers import devices, runs, secrets, status
+from sideclaw.daemon.service.handlers import devices, runs, secrets, sources, status
 from sideclaw.edge.errors import EdgeError
 from sideclaw.ipc import SideclawError
 from sideclaw.ipc.wire import Call, Message, Request, first_fault
@@ -23,6 +23,7 @@ _HANDLERS: list[Handler] = [
     *devices.HANDLERS,
     *runs.HANDLERS,
     *secrets.HANDLERS,
+    *sources.HANDLERS,
     *status.HANDLERS,
 ]
 ROUTES: dict[str, tuple[type[Request], Handler]] = {

@@ -2,19 +2,31 @@
 
 import os
 
-from sideclaw.daemon.bank import runs
+from sideclaw.daemon.bank import keyframes, runs, sources
 from sideclaw.daemon.service.daemon import Daemon
 from sideclaw.daemon.service.events import local_time
 from sideclaw.daemon.service.handlers.devices import device_to_wire
-from sideclaw.ipc.status import BankHealth, GetStatus, LoadedModel, ModelHealth, Status
+from sideclaw.daemon.service.handlers.sources import sources_to_wire
+from sideclaw.ipc.status import BankHealth, FrameHealth, GetStatus, LoadedModel, ModelHealth, Status
 
 
 def status(daemon: Daemon, request: GetStatus) -> Status:
     bank = daemon.bank
+    watched = sources_to_wire(daemon, sources.listed(bank))
     return Status(
         version=daemon.version,
         pid=os.getpid(),
         started=local_time(daemon.started),
+        paused=sources.all_paused(bank),
+        sources=watched,
+        frames=FrameHealth(
+            path=str(daemon.frames),
+            bytes=sum(source.bytes for source in watched),
+            limit_bytes=round(daemon.config.retention.frames_mb * 2**20),
+            daily_bytes=keyframes.written_in_a_day(bank),
+            backlog=sum(source.waiting for source in watched),
+            problem=daemon.watching.sweeper.problem,
+        ),
         devices=[device_to_wire(worker) for worker in daemon.devices.all()],
         models=ModelHealth(
             roles={role: model.name for role, model in vars(daemon.roles).items() if model},

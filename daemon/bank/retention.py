@@ -1,0 +1,86 @@
+"""Chooses the pictures that are to go, and deletes their rows. Their text and embeddings go with them."""
+
+import json
+import math
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+
+from sideclaw.daemon.bank.bank import Bank
+
+BATCH = 500
+
+# A file's frames have no time of day, so they count from when they were watched.
+_IN_SPAN = "coalesce(wall, stored) BETWEEN :since AND :until AND coalesce(:source_id = pictures.source_id, 1)"
+_JOINED = "keyframes JOIN pictures ON pictures.id = picture_id"
+# A picture was taken at its first keyframe. One from before the span stays, though its view came back within it.
+_TAKEN_IN_SPAN = f"""
+    SELECT pictures.id FROM pictures
+    LEFT JOIN keyframes ON keyframes.id = (SELECT min(id) FROM keyframes WHERE picture_id = pictures.id)
+    WHERE {_IN_SPAN}"""
+_DOOMED = f"SELECT keyframes.id FROM {_JOINED} WHERE ({_IN_SPAN}) OR picture_id IN ({_TAKEN_IN_SPAN})"
+
+
+@dataclass(frozen=True)
+class Picture:
+    id: int
+    path: str
+    bytes: int
+
+
+@dataclass(frozen=True)
+class Span:
+    """Unix times, of one source or of all."""
+
+    since: float = -math.inf
+    until: float = math.inf
+    source_id: int | None = None
+
+
+def oldest(bank: Bank, before: float = math.inf) -> list[Picture]:
+    """A batch of the pictures last shown before a time, the longest unseen first."""
+    with bank.read() as db:
+        rows = db.execute(
+            "SELECT id, path, bytes FROM pictures WHERE coalesce(returned, stored) < ?"
+            " ORDER BY coalesce(returned, stored) LIMIT ?",
+            (before, BATCH),
+        )
+        return [Picture(*row) for row in rows]
+
+
+def taken_in(bank: Bank, span: Span) -> list[Picture]:
+    with bank.read() as db:
+        rows = db.execute(f"SELECT id, path, bytes FROM pictures WHERE id IN ({_TAKEN_IN_SPAN})", asdict(span))
+        return [Picture(*row) for row in rows]
+
+
+def delete_pictures(bank: Bank, pictures: Sequence[Picture]) -> None:
+    with bank.write() as db:
+        identities = json.dumps([picture.id for picture in pictures])
+        db.execute("DELETE FROM pictures WHERE id IN (SELECT value FROM json_each(?))", (identities,))
+
+
+def count_keyframes(bank: Bank, span: Span) -> int:
+    """How many go when `span` is forgotten."""
+    with bank.read() as db:
+        return int(db.execute(f"SELECT count(*) FROM ({_DOOMED})", asdict(span)).fetchall()[0][0])
+
+
+def delete_answers(bank: Bank, span: Span) -> int:
+    """Delete the runs whose evidence is in `span`, and return how many there were."""
+    with bank.write() as db:
+        query = f"DELETE FROM runs WHERE id IN (SELECT run_id FROM evidence WHERE keyframe_id IN ({_DOOMED}))"
+        return db.execute(query, asdict(span)).rowcount
+
+
+def delete_keyframes(bank: Bank, span: Span) -> None:
+    with bank.write() as db:
+        db.execute(
+            f"DELETE FROM keyframes WHERE id IN (SELECT keyframes.id FROM {_JOINED} WHERE {_IN_SPAN})", asdict(span)
+        )
+
+
+def prune(bank: Bank, before: float) -> None:
+    """Delete the old keyframes of pictures that stay because their view keeps coming back, and the old gaps."""
+    with bank.write() as db:
+        db.execute("DELETE FROM keyframes WHERE wall < ?", (before,))
+        db.execute("DELETE FROM gaps WHERE end_wall < ?", (before,))

@@ -1,0 +1,178 @@
+"""`sideclaw watch`, `pair camera`, `push`, `sources`, `pause`, `resume` and `forget`."""
+
+import time
+from datetime import timedelta
+from typing import Annotated
+
+import typer
+
+from sideclaw.daemon.cli.output import Json, progress, show, size, table
+from sideclaw.daemon.cli.when import WHEN_HELP, parse_when
+from sideclaw.ipc import Client, SideclawError, Source
+from sideclaw.ipc.sources import Forgotten, Sources
+from sideclaw.ipc.wire import MAX_MESSAGE_BYTES
+
+NO_SOURCES = "none; start one with `sideclaw watch FILE|URL|DEVICE`"
+
+NewName = Annotated[str | None, typer.Option(help="What to call it.")]
+OneOrAll = Annotated[str | None, typer.Argument(help="A live source. Without one, all of them.")]
+
+_REPORT_EVERY = 2.0
+
+
+def watch(
+    target: Annotated[str, typer.Argument(help="A file, a URL, a paired device, /dev/videoN or x11:DISPLAY.")],
+    name: NewName = None,
+    wait: Annotated[bool, typer.Option("--wait", help="Until a file is indexed, or a live source is seen.")] = False,
+    json: Json = False,
+) -> None:
+    """Watch a source, and keep the frames that matter."""
+    client = Client()
+    source = client.watch(target, name=name, hurry=wait)
+    if wait:
+        source = _await(client, source)
+    show(source, json, summary(source) if wait or source.settled else f"Watching {source.location} as {source.name}.")
+    if source.state == "failed" or (wait and source.state in ("offline", "stalled")):
+        raise typer.Exit(1)
+
+
+def pair_camera(
+    address: Annotated[str, typer.Argument(help="An rtsp:// or http:// URL, or /dev/videoN.")],
+    substream: Annotated[str | None, typer.Option(metavar="URL", help="A small stream to gate on.")] = None,
+    name: NewName = None,
+    json: Json = False,
+) -> None:
+    """Remember a camera, and watch it from now on."""
+    source = Client().pair_camera(address, substream=substream, name=name)
+    note = " It is paused until `sideclaw resume`." if source.state == "paused" else ""
+    show(source, json, f"Paired {source.name} ({source.location}).{note}")
+
+
+def push(
+    pictures: Annotated[list[typer.FileBinaryRead], typer.Argument(lazy=True, help="JPEG files, or - for stdin.")],
+    name: Annotated[str, typer.Option(help="The source that they belong to.")] = "pushed",
+    every: Annotated[float, typer.Option(min=0, max=3600, help="Seconds from one to the next.")] = 1.0,
+    json: Json = False,
+) -> None:
+    """Hand over JPEG pictures as the frames of a live source."""
+    client = Client()
+    for number, picture in enumerate(pictures):
+        time.sleep(every if number else 0)
+        with picture:
+            jpeg = picture.read(MAX_MESSAGE_BYTES)
+        try:
+            client.push(name, jpeg)
+        except SideclawError as error:
+            raise type(error)(error.code, f"{picture.name}: {error}") from None
+    show({"source": name, "pushed": len(pictures)}, json, f"Pushed {_count(len(pictures), 'picture')} to {name}.")
+
+
+def list_sources(json: Json = False) -> None:
+    """List the sources that are or were watched."""
+    found = Client().sources()
+    header = ("name", "kind", "location", "state", "seen", "kept", "size", "")
+    rows = (
+        (
+            each.name,
+            each.kind,
+            each.location,
+            each.state,
+            each.frames,
+            each.keyframes,
+            size(each.bytes),
+            each.problem or "",
+        )
+        for each in found.sources
+    )
+    show(found, json, table(header, rows, f"Sources: {NO_SOURCES}."))
+
+
+def show_source(name: str, json: Json = False) -> None:
+    """Show a source, and its latest gaps."""
+    source = Client().source(name)
+    rows = (
+        (f"{gap.time:%Y-%m-%d %H:%M:%S}", "still open" if gap.end_t is None else _clock(gap.end_t - gap.t), gap.reason)
+        for gap in source.gaps
+    )
+    listing = table(("gap from", "length", "reason"), rows, "No gaps.")
+    show(source, json, f"{summary(source)}\n{source.kind}, {source.location}, {size(source.bytes)}\n{listing}")
+
+
+def remove_source(name: str, json: Json = False) -> None:
+    """Stop watching a source, and delete its frames. To keep them, pause it."""
+    forgotten = Client().remove_source(name)
+    show(forgotten, json, f"Removed {name}. {_deleted(forgotten)}")
+
+
+def pause(source: OneOrAll = None, json: Json = False) -> None:
+    """Stop watching until `resume`, also across restarts."""
+    paused = Client().pause(source)
+    show(paused, json, f"Paused: {_names(paused)}." + ("" if source else " Live sources that are added start paused."))
+
+
+def resume(source: OneOrAll = None, json: Json = False) -> None:
+    """Watch again after `pause`."""
+    resumed = Client().resume(source)
+    show(resumed, json, f"Resumed: {_names(resumed)}.")
+
+
+def forget(
+    since: Annotated[str, typer.Option(metavar="WHEN", help=WHEN_HELP)],
+    until: Annotated[str | None, typer.Option(metavar="WHEN", help="Without it, until now.")] = None,
+    source: Annotated[str | None, typer.Option(help="Only this source.")] = None,
+    json: Json = False,
+) -> None:
+    """Delete what was seen in a stretch of time, with the text and the answers that came from it."""
+    forgotten = Client().forget(parse_when(since), None if until is None else parse_when(until), source=source)
+    show(forgotten, json, _deleted(forgotten))
+
+
+def summary(source: Source) -> str:
+    """One line on how far a source has come."""
+    parts = [source.state, f"{_count(source.frames, 'frame')} seen", f"{source.keyframes} kept"]
+    if not source.live:
+        parts.insert(1, f"{_clock(source.t)} read")
+    if source.waiting:
+        parts.append(f"{source.waiting} to index")
+    if source.last_seen:
+        parts.append(f"last seen {source.last_seen:%Y-%m-%d %H:%M:%S}")
+    return f"{source.name}: {', '.join(parts)}" + (f". {source.problem}" if source.problem else "")
+
+
+def _await(client: Client, source: Source) -> Source:
+    """Report its progress, and that of the models that indexing has to fetch."""
+    seen, said, due = _last_event(client), "", 0.0
+    for latest in client.follow_source(source.name):
+        source, news = latest, client.events(seen)
+        seen = news.last
+        for event in news.events:
+            if event.run is None and event.type in ("progress", "indexing"):
+                progress(event.message)
+        if not source.settled and time.monotonic() >= due and summary(source) != said:
+            said, due = summary(source), time.monotonic() + _REPORT_EVERY
+            progress(said)
+    return source
+
+
+def _last_event(client: Client) -> int:
+    seen = 0
+    while (page := client.events(seen, limit=10_000)).events:
+        seen = page.last
+    return seen
+
+
+def _deleted(forgotten: Forgotten) -> str:
+    frames = f"{_count(forgotten.keyframes, 'keyframe')} ({size(forgotten.bytes)})"
+    return f"Deleted {frames} and {_count(forgotten.answers, 'answer')}."
+
+
+def _names(found: Sources) -> str:
+    return ", ".join(each.name for each in found.sources) or "no source"
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def _clock(seconds: float) -> str:
+    return str(timedelta(seconds=round(seconds)))

@@ -1,0 +1,111 @@
+"""Watching, pausing and forgetting."""
+
+from base64 import b64decode
+from dataclasses import asdict
+
+from sideclaw.daemon.bank import gaps, keyframes, sources
+from sideclaw.daemon.bank.sources import SourceRow, State
+from sideclaw.daemon.errors import Code, DaemonError
+from sideclaw.daemon.service.daemon import Daemon
+from sideclaw.daemon.service.events import local_time
+from sideclaw.daemon.service.watching.targets import Kind, to_pair, to_watch
+from sideclaw.ipc import sources as wire
+from sideclaw.ipc.wire import Ok
+
+_GAPS_SHOWN = 100
+_STATES: dict[State, wire.SourceState] = {
+    State.ACTIVE: "starting",
+    State.PAUSED: "paused",
+    State.ENDED: "ended",
+    State.FAILED: "failed",
+}
+
+
+def watch(daemon: Daemon, request: wire.Watch) -> wire.Source:
+    row = daemon.watching.watch(to_watch(request.target, daemon.devices), request.name)
+    if request.hurry and not row.live:
+        daemon.indexer.hurry(row.id)
+    return sources_to_wire(daemon, [row])[0]
+
+
+def pair_camera(daemon: Daemon, request: wire.PairCamera) -> wire.Source:
+    row = daemon.watching.watch(to_pair(request.address, request.substream), request.name, lasting=True)
+    return sources_to_wire(daemon, [row])[0]
+
+
+def push(daemon: Daemon, request: wire.Push) -> Ok:
+    try:
+        jpeg = b64decode(request.jpeg)
+    except ValueError:
+        raise DaemonError(Code.BAD_REQUEST, "`jpeg` is not base64. Encode the file's bytes.") from None
+    daemon.watching.push(request.name, jpeg)
+    return Ok()
+
+
+def list_sources(daemon: Daemon, request: wire.ListSources) -> wire.Sources:
+    return wire.Sources(sources=sources_to_wire(daemon, sources.listed(daemon.bank)))
+
+
+def show_source(daemon: Daemon, request: wire.GetSource) -> wire.SourceDetail:
+    row = sources.named(daemon.bank, request.name)
+    (source,) = sources_to_wire(daemon, [row])
+    return wire.SourceDetail(**dict(source), gaps=[_gap(gap) for gap in gaps.latest(daemon.bank, row.id, _GAPS_SHOWN)])
+
+
+def remove_source(daemon: Daemon, request: wire.RemoveSource) -> wire.Forgotten:
+    return wire.Forgotten(**asdict(daemon.watching.remove(request.name)))
+
+
+def pause(daemon: Daemon, request: wire.Pause) -> wire.Sources:
+    return wire.Sources(sources=sources_to_wire(daemon, daemon.watching.pause(request.source)))
+
+
+def resume(daemon: Daemon, request: wire.Resume) -> wire.Sources:
+    return wire.Sources(sources=sources_to_wire(daemon, daemon.watching.resume(request.source)))
+
+
+def forget(daemon: Daemon, request: wire.Forget) -> wire.Forgotten:
+    until = request.until.timestamp() if request.until else None
+    return wire.Forgotten(**asdict(daemon.watching.forget(request.since.timestamp(), until, request.source)))
+
+
+def sources_to_wire(daemon: Daemon, rows: list[SourceRow]) -> list[wire.Source]:
+    # Counted after the rows were read, so that a file that has ended has no picture left out.
+    waiting = keyframes.waiting(daemon.bank)
+    return [_source(daemon, row, waiting.get(row.id, 0)) for row in rows]
+
+
+def _source(daemon: Daemon, row: SourceRow, waiting: int) -> wire.Source:
+    state, problem, progress = _STATES[row.state], row.problem, row.progress
+    if session := daemon.watching.sessions.of(row):
+        (state, problem), progress = session.condition, session.progress
+    elif row.state is State.ACTIVE and row.kind == Kind.PUSHED:
+        state, problem = "offline", "No pictures were pushed."
+    return wire.Source(
+        name=row.name,
+        kind=row.kind,
+        location=row.location,
+        live=row.live,
+        lasting=row.lasting and not row.over,
+        state=state,
+        problem=problem,
+        t=progress.last_t,
+        last_seen=local_time(progress.last_wall) if progress.last_wall else None,
+        frames=progress.frames,
+        keyframes=row.kept,
+        bytes=row.held_bytes,
+        waiting=waiting,
+    )
+
+
+def _gap(gap: gaps.GapRow) -> wire.Gap:
+    return wire.Gap(
+        t=gap.start.t,
+        time=local_time(gap.start.wall),
+        end_t=gap.end.t if gap.end else None,
+        end_time=local_time(gap.end.wall) if gap.end else None,
+        reason=gap.reason,
+    )
+
+
+HANDLERS = (watch, pair_camera, push, list_sources, show_source, remove_source, pause, resume, forget)

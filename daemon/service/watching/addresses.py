@@ -1,0 +1,44 @@
+"""Sources' whole URLs. They may hold passwords, so they are kept in a private file, apart from the bank."""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pydantic import TypeAdapter, ValidationError
+
+from sideclaw.daemon.errors import Code, DaemonError
+
+
+@dataclass(frozen=True)
+class Address:
+    main: str = field(repr=False)
+    substream: str | None = field(default=None, repr=False)
+
+
+class Addresses:
+    """By source name. One thread at a time may change it."""
+
+    def __init__(self, path: Path) -> None:
+        self._path, self._format = path, TypeAdapter(dict[str, Address])
+        try:
+            self._known = self._format.validate_json(path.read_text("utf-8-sig")) if path.exists() else {}
+        except (ValidationError, UnicodeDecodeError):
+            why = f"{path} is damaged. Put back a copy, or delete it and pair the cameras again."
+            raise DaemonError(Code.BAD_CONFIG, why) from None
+
+    def get(self, name: str) -> Address | None:
+        return self._known.get(name)
+
+    def put(self, name: str, address: Address | None) -> None:
+        """None removes it."""
+        if address == self.get(name):
+            return
+        known = {key: value for key, value in {**self._known, name: address}.items() if value}
+        draft = self._path.with_suffix(".new")
+        draft.touch(0o600)
+        with draft.open("wb") as file:
+            file.write(self._format.dump_json(known, indent=2))
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(self._path)
+        self._known = known

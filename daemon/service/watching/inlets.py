@@ -1,0 +1,116 @@
+"""Opens each kind of source. Importing this loads PyAV."""
+
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import replace
+from threading import Event, Thread
+
+from sideclaw.daemon.service.devices import Devices, DeviceWorker
+from sideclaw.daemon.service.watching.addresses import Address
+from sideclaw.daemon.service.watching.exclusion import Excluding, Exclusions
+from sideclaw.edge.errors import Code, DeviceError
+from sideclaw.edge.streams.cameras import connect
+from sideclaw.edge.streams.keyframes import Keyframe
+from sideclaw.edge.streams.live import Timing
+from sideclaw.edge.streams.locations import locate
+from sideclaw.edge.streams.main_stream import MainStream
+from sideclaw.edge.streams.opening import open_camera, open_source
+from sideclaw.edge.streams.screens import ScreenSource
+from sideclaw.edge.streams.source import Frame, Gap, Source, Still
+
+
+class Inlet:
+    """A source, and what its kind adds to a keyframe. It can be read again after a fault."""
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+
+    @property
+    def problem(self) -> str | None:
+        """A fault that lessens what is stored, without stopping it."""
+        return None
+
+    def read(self, stop: Event) -> Iterator[Frame | Still | Gap]:
+        return self.source.read(stop)
+
+    def app_of(self, keyframe: Keyframe) -> str | None:
+        return None
+
+    def admits(self, keyframe: Keyframe, app: str | None) -> bool:
+        return True
+
+    def jpeg(self, keyframe: Keyframe) -> bytes:
+        return keyframe.jpeg()
+
+
+class TwoStreams(Inlet):
+    """A camera that is gated on its substream."""
+
+    def __init__(self, substream: Source, main: str) -> None:
+        super().__init__(substream)
+        self._main = MainStream(main)
+
+    @property
+    def problem(self) -> str | None:
+        return self._main.problem and f"Pictures come from the substream for now. {self._main.problem}"
+
+    def read(self, stop: Event) -> Iterator[Frame | Still | Gap]:
+        done = Event()
+        Thread(target=self._main.run, args=(done,), name="main stream", daemon=True).start()
+        try:
+            yield from self.source.read(stop)
+        finally:
+            done.set()
+
+    def jpeg(self, keyframe: Keyframe) -> bytes:
+        return replace(keyframe, frame=self._main.frame_like(keyframe.frame) or keyframe.frame).jpeg()
+
+
+class DeviceScreen(Inlet):
+    """It finds the device by name each time, because pairing it again replaces its worker."""
+
+    def __init__(self, devices: Devices, name: str, excluded_apps: Collection[str]) -> None:
+        self._devices, self._name = devices, name
+        screen = ScreenSource(self)
+        exclusions = Exclusions(excluded_apps, lambda: self._worker().device)
+        self._excluding = Excluding(screen, self._foreground, exclusions.cover) if excluded_apps else None
+        super().__init__(self._excluding or screen)
+
+    def screenshot(self) -> bytes:
+        return self._worker().device.screenshot()
+
+    def record(self, stop: Event) -> Iterator[bytes]:
+        return self._worker().device.record(stop)
+
+    def app_of(self, keyframe: Keyframe) -> str | None:
+        return (self._excluding.app_at(keyframe.t) if self._excluding else self._foreground()) or None
+
+    def admits(self, keyframe: Keyframe, app: str | None) -> bool:
+        worker = self._devices.find(self._name)
+        return worker is not None and worker.overlook(keyframe, app or "")
+
+    def _foreground(self) -> str:
+        try:
+            return self._worker().device.foreground()
+        except DeviceError:
+            return ""
+
+    def _worker(self) -> DeviceWorker:
+        if worker := self._devices.find(self._name):
+            return worker
+        raise DeviceError(Code.OFFLINE, f"{self._name} is not paired. Pair it with `sideclaw pair android`.")
+
+
+def proven(address: Address) -> Inlet:
+    """Raises StreamError unless every stream at `address` can be read now."""
+    if address.substream:
+        connect(locate(address.main), Timing()).close()
+    return _streams(address, open_source)
+
+
+def presumed(address: Address) -> Inlet:
+    """A camera or a display that may be down."""
+    return _streams(address, open_camera)
+
+
+def _streams(address: Address, opener: Callable[[str], Source]) -> Inlet:
+    return TwoStreams(opener(address.substream), address.main) if address.substream else Inlet(opener(address.main))

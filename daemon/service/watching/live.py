@@ -1,0 +1,135 @@
+"""A session on a live source: one clock across restarts, a gap for all that is not stored, and no end."""
+
+import logging
+import sqlite3
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+from threading import Event
+
+from sideclaw.daemon.bank import gaps, sources
+from sideclaw.daemon.bank.gaps import Moment
+from sideclaw.daemon.bank.sources import Progress, SourceRow
+from sideclaw.daemon.service.watching.exclusion import EXCLUDED, UNKNOWN
+from sideclaw.daemon.service.watching.folder import StorageError
+from sideclaw.daemon.service.watching.inlets import Inlet
+from sideclaw.daemon.service.watching.session import Session
+from sideclaw.daemon.service.watching.surroundings import Surroundings
+from sideclaw.edge.streams.keyframes import Keyframe
+from sideclaw.edge.streams.source import Frame, Gap, Still
+from sideclaw.ipc.sources import SourceState
+
+log = logging.getLogger(__name__)
+
+WITHHELD = "A secret may have been on the screen."
+
+_SAVE_EVERY = 30.0
+"""After a power cut, the gap begins at most this long before it."""
+_STALLED_AFTER = 30.0
+_RETRY_SECONDS = 10.0
+
+
+class LiveSession(Session):
+    """It stands between the source and the gate as a Source itself, to see the frames that the gate drops."""
+
+    live = True
+
+    def __init__(self, row: SourceRow, inlet: Inlet, around: Surroundings) -> None:
+        super().__init__(row, inlet, around)
+        self._progress = row.progress
+        self._state: SourceState = "starting"
+        self._problem: str | None = None
+        self._offset: float | None = None
+        """From the `t` of this reading to that of the source. None before its first frame."""
+        self._heard = self._saved = time.monotonic()
+
+    @property
+    def condition(self) -> tuple[SourceState, str | None]:
+        if self._state == "watching" and time.monotonic() - self._heard > _STALLED_AFTER:
+            return "stalled", "Its frames are not being looked at. Check the machine's load and its disk."
+        return self._state, self._problem or self.inlet.problem
+
+    @property
+    def progress(self) -> Progress:
+        return self._progress
+
+    def read(self, stop: Event) -> Iterator[Frame | Still | Gap]:
+        self._offset = None
+        for item in self.inlet.read(stop):
+            if not isinstance(item, Gap):
+                self._note(item)
+            yield item
+
+    def _work(self) -> None:
+        while not self._stop.is_set():
+            try:
+                self._watch()
+            except Exception as error:
+                if not self._stop.is_set():
+                    self._recover(self._explain(error))
+
+    def _recover(self, problem: str) -> None:
+        now = self._progress.last_wall or time.time()
+        try:
+            self._lose(Moment(self._progress.t_at(now), now), "stalled", problem)
+        except sqlite3.Error as error:
+            log.error("%s: its gap cannot be recorded: %s", self.row.name, error)
+        self._stop.wait(_RETRY_SECONDS)
+
+    def _watch(self) -> None:
+        for item in self._watcher(self).run(self._stop):
+            wall = item.wall or time.time()
+            at = Moment(self._progress.t_at(wall) if self._offset is None else self._offset + item.t, wall)
+            if isinstance(item, Keyframe):
+                self._keep(item, at)
+            elif isinstance(item, Gap):
+                self._lose(at, "hidden" if item.reason in (EXCLUDED, UNKNOWN) else "offline", item.reason)
+            else:
+                self._regain(at)
+
+    def _note(self, item: Frame | Still) -> None:
+        seen, self._heard = self._progress, time.monotonic()
+        wall = (isinstance(item, Frame) and item.wall) or time.time()
+        first = self._offset is None
+        if self._offset is None:
+            seen = replace(seen, first_wall=seen.first_wall or wall)
+            self._offset = seen.t_at(wall) - item.t
+        self._progress = Progress(seen.frames + isinstance(item, Frame), seen.first_wall, self._offset + item.t, wall)
+        if first or self._heard - self._saved > _SAVE_EVERY:
+            self._save()
+        if first:
+            self._regain(Moment(self._progress.last_t, wall))
+
+    def _keep(self, keyframe: Keyframe, at: Moment) -> None:
+        app = self.inlet.app_of(keyframe)
+        if not self.inlet.admits(keyframe, app):
+            return self._lose(at, "hidden", WITHHELD)
+        try:
+            self._store(keyframe, at.t, app)
+        except StorageError as error:
+            return self._lose(at, "stalled", str(error))
+        self._save()
+        return self._regain(at)
+
+    def _save(self) -> None:
+        self._saved = time.monotonic()
+        if not self._closed:
+            sources.set_progress(self._around.bank, self.row.id, self._progress)
+
+    def _lose(self, at: Moment, state: SourceState, reason: str) -> None:
+        if self._closed or (state, reason) == (self._state, self._problem):
+            return
+        try:
+            gaps.begin(self._around.bank, self.row.id, at, reason)
+            if state != "hidden":
+                self._announce("source_offline", reason)
+        finally:
+            self._state, self._problem = state, reason
+
+    def _regain(self, at: Moment) -> None:
+        if self._closed or self._state == "watching":
+            return
+        gaps.end(self._around.bank, self.row.id, at)
+        if self._state in ("offline", "stalled"):
+            self._announce("source_back", "It is seen again.")
+        self._state, self._problem = "watching", None

@@ -1,0 +1,148 @@
+"""One spell of watching a source: a thread that runs the gate, and stores what it keeps."""
+
+import logging
+import traceback
+from abc import ABC, abstractmethod
+from threading import Event, Thread
+
+from sideclaw.daemon.bank import keyframes, sources
+from sideclaw.daemon.bank.keyframes import KeyframeRow
+from sideclaw.daemon.bank.retention import Span
+from sideclaw.daemon.bank.sources import Progress, SourceRow, State
+from sideclaw.daemon.errors import DaemonError
+from sideclaw.daemon.service.watching.inlets import Inlet
+from sideclaw.daemon.service.watching.surroundings import Surroundings
+from sideclaw.edge.errors import EdgeError
+from sideclaw.edge.streams.keyframes import DEFAULT_PER_MINUTE, Keyframe, Watcher
+from sideclaw.edge.streams.source import Source
+from sideclaw.ipc.sources import SourceState
+
+log = logging.getLogger(__name__)
+
+_VIEWS_REMEMBERED = 4096
+_STOP_SECONDS = 5.0
+
+
+class Session(ABC):
+    def __init__(self, row: SourceRow, inlet: Inlet, around: Surroundings) -> None:
+        self.row, self.inlet, self._around = row, inlet, around
+        self._stop = Event()
+        self._closed = False
+        self._forgotten: list[Span] = []
+        self._pictures: dict[int, int] = {}
+        """The picture of each recent view."""
+        self._thread = Thread(target=self._work, name=f"source {row.name}", daemon=True)
+
+    @property
+    @abstractmethod
+    def condition(self) -> tuple[SourceState, str | None]:
+        """Its state, and its problem if it has one."""
+
+    @property
+    @abstractmethod
+    def progress(self) -> Progress: ...
+
+    @abstractmethod
+    def _work(self) -> None: ...
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def interrupt(self) -> None:
+        self._stop.set()
+
+    def close(self) -> None:
+        """Nothing is stored once this returns, even if the thread is stuck."""
+        self._stop.set()
+        self._thread.join(_STOP_SECONDS)
+        with self._around.shelf.lock:
+            self._closed = True
+
+    def forget(self, span: Span) -> None:
+        """The gate may still hold a frame from `span`, which must not be stored afterwards."""
+        self._forgotten.append(span)
+
+    def _watcher(self, source: Source) -> Watcher:
+        self._pictures.clear()
+        return Watcher(source, per_minute=self._around.per_minute or DEFAULT_PER_MINUTE)
+
+    def _store(self, keyframe: Keyframe, t: float, app: str | None = None) -> None:
+        around, wall = self._around, keyframe.wall
+        row = KeyframeRow(self.row.id, t, wall, app, keyframe.change, keyframe.foreground)
+
+        def wanted() -> bool:
+            return not self._closed and not (wall and any(span.since <= wall <= span.until for span in self._forgotten))
+
+        picture = self._pictures.pop(keyframe.view, None)
+        with around.shelf.lock:
+            if picture and keyframe.returned and wanted() and keyframes.add_return(around.bank, row, picture):
+                self._pictures[keyframe.view] = picture
+                return
+        jpeg = self.inlet.jpeg(keyframe)
+        with around.shelf.lock:
+            if not wanted():
+                return
+            self._pictures[keyframe.view] = around.shelf.store(row, jpeg)
+        if len(self._pictures) > _VIEWS_REMEMBERED:
+            del self._pictures[next(iter(self._pictures))]
+        around.stored()
+
+    def _announce(self, type: str, message: str) -> None:
+        log.info("%s: %s", self.row.name, message)
+        self._around.events.emit(type, message, source=self.row.name)
+
+    def _explain(self, error: Exception) -> str:
+        if isinstance(error, EdgeError | DaemonError):
+            return str(error)
+        # Without its message, in which FFmpeg quotes the whole URL.
+        where = "".join(traceback.format_tb(error.__traceback__))
+        log.error("%s met a fault: %s\n%s", self.row.name, type(error).__name__, where)
+        return "Watching met a fault in the daemon. Check the free disk space, and its log."
+
+
+class FileSession(Session):
+    """It ends by itself, and then says in the bank how."""
+
+    def __init__(self, row: SourceRow, inlet: Inlet, around: Surroundings, fingerprint: str | None) -> None:
+        super().__init__(row, inlet, around)
+        self._fingerprint = fingerprint
+        self._gate: Watcher | None = None
+
+    @property
+    def condition(self) -> tuple[SourceState, str | None]:
+        return "reading" if self._gate else "queued", None
+
+    @property
+    def progress(self) -> Progress:
+        gate = self._gate
+        return Progress(frames=gate.counts.frames, last_t=gate.last_t) if gate else Progress()
+
+    def _work(self) -> None:
+        while not self._around.file_turns.acquire(timeout=0.2):
+            if self._stop.is_set():
+                return
+        problem = None
+        try:
+            self._read()
+        except Exception as error:
+            problem = self._explain(error)
+        finally:
+            self._around.file_turns.release()
+        if not self._stop.is_set():
+            self._conclude(problem)
+
+    def _read(self) -> None:
+        self._gate = self._watcher(self.inlet.source)
+        self._announce("source_started", f"Reading {self.row.location}.")
+        for item in self._gate.run(self._stop):
+            if isinstance(item, Keyframe):
+                self._store(item, item.t)
+
+    def _conclude(self, problem: str | None) -> None:
+        bank, progress = self._around.bank, self.progress
+        sources.set_progress(bank, self.row.id, progress)
+        self._announce("source_ended", problem or f"Read {progress.frames} frames.")
+        if problem:
+            sources.set_state(bank, self.row.id, State.FAILED, problem)
+        else:
+            sources.set_state(bank, self.row.id, State.ENDED, fingerprint=self._fingerprint)

@@ -1,0 +1,103 @@
+"""Stores and deletes keyframes, keeping the files and the bank in step, within the limits of retention."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from threading import RLock
+
+from sideclaw.daemon.bank import keyframes, readings, retention, runs
+from sideclaw.daemon.bank.bank import Bank
+from sideclaw.daemon.bank.keyframes import KeyframeRow
+from sideclaw.daemon.bank.retention import Picture, Span
+from sideclaw.daemon.service.config import Retention
+from sideclaw.daemon.service.watching.folder import Folder, StorageError
+
+_MB = 2**20
+_DAY = 86_400
+
+
+@dataclass(frozen=True)
+class Forgotten:
+    keyframes: int
+    pictures: int
+    bytes: int
+    answers: int
+
+
+class Shelf:
+    """Each method raises StorageError when the frames folder is absent, full or read-only."""
+
+    def __init__(self, bank: Bank, folder: Folder, limits: Retention) -> None:
+        self.folder, self._bank, self._limits = folder, bank, limits
+        self.lock = RLock()
+        """While it is held, nothing is stored or deleted by another thread."""
+
+    def store(self, keyframe: KeyframeRow, jpeg: bytes) -> int:
+        """Returns the id of its picture."""
+        with self.lock:
+            self._make_room(len(jpeg))
+            path = self.folder.write(keyframe.source_id, jpeg)
+            try:
+                return keyframes.add(self._bank, keyframe, path, len(jpeg))
+            except BaseException:
+                self.folder.delete([path])
+                raise
+
+    def sweep(self) -> None:
+        """Delete what is past its age, and then the oldest pictures while there are too many."""
+        now = time.time()
+        runs.prune(self._bank, now - self._limits.run_days * _DAY)
+        before = now - self._limits.frame_days * _DAY
+        while aged := retention.oldest(self._bank, before):
+            self._delete(aged)
+        retention.prune(self._bank, before)
+        with self.lock:
+            self._make_room(0)
+
+    def discard(self, source_id: int) -> None:
+        """Delete a source's pictures, but not the answers that rested on them."""
+        self._delete(retention.taken_in(self._bank, Span(source_id=source_id)))
+
+    def forget(self, span: Span) -> Forgotten:
+        with self.lock:
+            pictures, count = retention.taken_in(self._bank, span), retention.count_keyframes(self._bank, span)
+            if pictures:
+                self._prepare()
+            answers = retention.delete_answers(self._bank, span)
+            self._delete(pictures)
+            retention.delete_keyframes(self._bank, span)
+        readings.scrub(self._bank)
+        self._bank.checkpoint()
+        return Forgotten(count, len(pictures), sum(picture.bytes for picture in pictures), answers)
+
+    def _make_room(self, needed: int) -> None:
+        self._prepare()
+        held, limits = keyframes.held_bytes(self._bank), self._limits
+        short = limits.free_mb * _MB + needed - self.folder.free()
+        # Something else has filled the disk, and giving up every frame would not even help.
+        hopeless = short > held
+        excess = max(held + needed - limits.frames_mb * _MB, 0 if hopeless else short)
+        while excess > 0 and (batch := retention.oldest(self._bank)):
+            chosen = []
+            for picture in batch:
+                if excess > 0:
+                    chosen.append(picture)
+                    excess -= picture.bytes
+            self._delete(chosen)
+        if hopeless:
+            raise StorageError(
+                f"The disk of {self.folder.path} has under {limits.free_mb:g} MB free, so no frame is stored. "
+                "Free some space, or lower retention.free_mb."
+            )
+
+    def _delete(self, pictures: Sequence[Picture]) -> None:
+        for start in range(0, len(pictures), retention.BATCH):
+            batch = pictures[start : start + retention.BATCH]
+            with self.lock:
+                self._prepare()
+                # Files first: after a crash a row with no file is deleted again, but a file with no row would stay.
+                self.folder.delete(picture.path for picture in batch)
+                retention.delete_pictures(self._bank, batch)
+
+    def _prepare(self) -> None:
+        self.folder.prepare(expect_pictures=keyframes.held_bytes(self._bank) > 0)

@@ -1,0 +1,21 @@
+"""What every session works with."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from threading import Semaphore
+
+from sideclaw.daemon.bank.bank import Bank
+from sideclaw.daemon.service.events import EventLog
+from sideclaw.daemon.service.watching.shelf import Shelf
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    bank: Bank
+    events: EventLog
+    shelf: Shelf
+    stored: Callable[[], None]
+    """Is told of each new picture."""
+    per_minute: int | None
+    file_turns: Semaphore
+    """A file takes a whole core, so only a few are read at a time."""

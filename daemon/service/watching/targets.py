@@ -1,0 +1,64 @@
+"""Works out what a person asked to have watched."""
+
+import re
+from dataclasses import dataclass
+from enum import StrEnum, auto
+from pathlib import Path
+
+from sideclaw.daemon.errors import Code, DaemonError
+from sideclaw.daemon.service.devices import Devices
+from sideclaw.daemon.service.watching.addresses import Address
+from sideclaw.edge import errors as edge
+from sideclaw.edge.streams import locations
+
+
+class Kind(StrEnum):
+    FILE = auto()
+    CAMERA = auto()
+    SCREEN = auto()
+    DISPLAY = auto()
+    PUSHED = auto()
+
+
+@dataclass(frozen=True)
+class Target:
+    kind: Kind
+    """An HTTP URL counts as a camera until opening it shows that it ends."""
+    location: str
+    """It holds no secret."""
+    stem: str
+    """Its name, when the person gives none."""
+    address: Address | None = None
+    """Of what FFmpeg reads from a URL, a camera's node or a display."""
+
+    @property
+    def fingerprint(self) -> str | None:
+        """It changes when a local file does."""
+        if self.kind is not Kind.FILE or self.address or not Path(self.location).is_file():
+            return None
+        found = Path(self.location).stat()
+        return f"{found.st_size} {found.st_mtime_ns}"
+
+
+def to_watch(text: str, devices: Devices) -> Target:
+    if worker := devices.find(text):
+        return Target(Kind.SCREEN, worker.name, worker.name)
+    place = locations.locate(text)
+    if place.kind is locations.Kind.X11:
+        return Target(Kind.DISPLAY, place.shown, "display", Address(text))
+    if place.kind is not locations.Kind.FILE:
+        return to_pair(text, None)
+    if not Path(text).is_absolute():
+        # A mistyped URL is read as a path, and may hold a password.
+        what = "by that name" if re.search("[@?=:]", text) else f"named {text!r}"
+        fix = "Give the path of a video, a URL such as rtsp://HOST/PATH, or a name from `sideclaw devices list`."
+        raise edge.StreamError(edge.Code.NO_FILE, f"There is no file or device {what}. {fix}")
+    return Target(Kind.FILE, text, " ".join(Path(text).stem.split())[:100] or "file")
+
+
+def to_pair(address: str, substream: str | None) -> Target:
+    places = [locations.locate(text) for text in (address, substream) if text]
+    if any(place.kind in (locations.Kind.FILE, locations.Kind.X11) for place in places):
+        fix = "Give a URL such as rtsp://HOST/PATH, or /dev/videoN. For a file or a display, use `sideclaw watch`."
+        raise DaemonError(Code.BAD_REQUEST, f"That is no camera's address. {fix}")
+    return Target(Kind.CAMERA, places[0].shown, "camera", Address(address, substream))

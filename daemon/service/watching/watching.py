@@ -1,0 +1,192 @@
+"""Every source, and what a person can ask of them."""
+
+from __future__ import annotations
+
+import time
+from dataclasses import replace
+from pathlib import Path
+from threading import RLock, Semaphore
+from typing import TYPE_CHECKING
+
+from sideclaw.daemon.bank import gaps, sources
+from sideclaw.daemon.bank.bank import Bank
+from sideclaw.daemon.bank.gaps import GapRow, Moment
+from sideclaw.daemon.bank.retention import Span
+from sideclaw.daemon.bank.sources import Progress, SourceRow, State
+from sideclaw.daemon.errors import Code, DaemonError
+from sideclaw.daemon.service.config import Config
+from sideclaw.daemon.service.devices import Devices
+from sideclaw.daemon.service.events import EventLog
+from sideclaw.daemon.service.indexing import Indexer
+from sideclaw.daemon.service.watching.addresses import Addresses
+from sideclaw.daemon.service.watching.folder import Folder
+from sideclaw.daemon.service.watching.roster import Roster
+from sideclaw.daemon.service.watching.sessions import Sessions
+from sideclaw.daemon.service.watching.shelf import Forgotten, Shelf
+from sideclaw.daemon.service.watching.surroundings import Surroundings
+from sideclaw.daemon.service.watching.sweeper import Sweeper
+from sideclaw.daemon.service.watching.targets import Kind, Target
+
+if TYPE_CHECKING:
+    from sideclaw.daemon.service.watching.inlets import Inlet
+
+DOWN = "The daemon was not running."
+PAUSED = "Watching was paused."
+FORGOTTEN = "What was seen was forgotten on request."
+
+_FILES_AT_ONCE = 2
+
+
+class Watching:
+    def __init__(
+        self, bank: Bank, events: EventLog, config: Config, frames: Path, devices: Devices, indexer: Indexer
+    ) -> None:
+        self._bank, self._events, self._devices, self._excluded = bank, events, devices, config.watch.excluded_apps
+        self._shelf = Shelf(bank, Folder(frames, removable=bool(config.watch.frames_dir)), config.retention)
+        per_minute, turns = config.watch.keyframes_per_minute, Semaphore(_FILES_AT_ONCE)
+        self.sessions = Sessions(Surroundings(bank, events, self._shelf, indexer.wake, per_minute, turns))
+        self._addresses = Addresses(bank.path.with_name("addresses.json"))
+        self._roster = Roster(bank, self._addresses, self.sessions)
+        self._changing = RLock()
+        for row in sources.listed(bank):
+            self._pick_up(row)
+        devices.on_removed.append(self._device_removed)
+        self.sweeper = Sweeper(self._shelf, events)
+
+    def watch(self, target: Target, name: str | None, *, lasting: bool = False) -> SourceRow:
+        """Asking again for what is being watched, or for a file that has not changed, does nothing."""
+        if target.kind is Kind.DISPLAY and self._excluded:
+            why = "sideclaw cannot tell which app is in front on a display, so it cannot leave any out."
+            raise DaemonError(Code.FORBIDDEN, f"{why} Empty watch.excluded_apps to watch one.")
+        lasting = lasting or target.kind is Kind.SCREEN
+        if known := self._roster.in_hand(target, name):
+            sources.relocate(self._bank, known.id, known.location, lasting=lasting or known.lasting)
+            return sources.named(self._bank, known.name)
+        target, inlet = self._open(target)
+        if lasting and not inlet.source.live:
+            raise DaemonError(Code.BAD_REQUEST, f"{target.location} gives a video that ends. Use `sideclaw watch`.")
+        with self._changing:
+            return self._roster.in_hand(target, name) or self._begin(target, name, inlet, lasting)
+
+    def push(self, name: str, jpeg: bytes) -> None:
+        from sideclaw.daemon.service.watching.inlets import Inlet
+        from sideclaw.edge.streams.pushed import PushedSource
+
+        with self._changing:
+            row = sources.find(self._bank, name)
+            session = self.sessions.of(row) if row else None
+            if not (session and isinstance(source := session.inlet.source, PushedSource)):
+                (source := PushedSource()).push(jpeg)
+                row = self._begin(Target(Kind.PUSHED, "the socket", name), name, Inlet(source), lasting=True)
+                if row.state is State.PAUSED:
+                    raise DaemonError(Code.FORBIDDEN, f"{row.name} is paused. Resume it with `sideclaw resume`.")
+                return
+        source.push(jpeg)
+
+    def pause(self, name: str | None) -> list[SourceRow]:
+        with self._changing:
+            rows = [row for row in self._roster.live(name) if row.state is State.ACTIVE]
+            if name is None:
+                sources.set_all_paused(self._bank, True)
+            self._halt(rows, State.PAUSED, PAUSED)
+            return self._roster.live(name)
+
+    def resume(self, name: str | None) -> list[SourceRow]:
+        with self._changing:
+            rows = [row for row in self._roster.live(name) if row.state is State.PAUSED]
+            if name is None:
+                sources.set_all_paused(self._bank, False)
+            for row in rows:
+                self._reopen(row)
+            return [sources.named(self._bank, row.name) for row in rows]
+
+    def forget(self, since: float, until: float | None, name: str | None) -> Forgotten:
+        now = time.time()
+        if since > now:
+            raise DaemonError(Code.BAD_REQUEST, "That time is still to come. Give one that has passed.")
+        rows = [sources.named(self._bank, name)] if name else sources.listed(self._bank)
+        span = Span(since, now if until is None else min(until, now), rows[0].id if name else None)
+        for row in rows:
+            if session := self.sessions.of(row):
+                session.forget(span)
+        forgotten = self._shelf.forget(span)
+        for row in rows:
+            if (first := row.progress.first_wall) and first < span.until:
+                start, end = (Moment(wall - first, wall) for wall in (max(first, since), span.until))
+                gaps.add(self._bank, row.id, GapRow(start, end, FORGOTTEN))
+        return forgotten
+
+    def remove(self, name: str) -> Forgotten:
+        with self._changing:
+            row = sources.named(self._bank, name)
+            self._halt([] if row.over else [row], State.ENDED, "The source was removed.")
+            forgotten = self._shelf.forget(Span(source_id=row.id))
+            self._addresses.put(row.name, None)
+            sources.remove(self._bank, row.id)
+            return forgotten
+
+    def close(self) -> None:
+        self.sweeper.stop()
+        with self._changing:
+            self.sessions.stop([row for row in sources.listed(self._bank) if row.state is State.ACTIVE], DOWN)
+
+    def _open(self, target: Target) -> tuple[Target, Inlet]:
+        from sideclaw.daemon.service.watching import inlets
+        from sideclaw.edge.streams.files import FileSource
+
+        if target.kind is Kind.SCREEN:
+            return target, inlets.DeviceScreen(self._devices, target.location, self._excluded)
+        if target.address is None:
+            return target, inlets.Inlet(FileSource(target.location))
+        inlet = inlets.proven(target.address)
+        return target if inlet.source.live else replace(target, kind=Kind.FILE, stem="video"), inlet
+
+    def _begin(self, target: Target, name: str | None, inlet: Inlet, lasting: bool) -> SourceRow:
+        row = self._roster.place_for(target, name)
+        self.sessions.stop([row] if row.state is State.ACTIVE else [], "The source was given a new address.")
+        self._addresses.put(row.name, target.address)
+        sources.relocate(self._bank, row.id, target.location, lasting=lasting or (row.lasting and not row.over))
+        if not row.live:
+            self._shelf.discard(row.id)
+            sources.set_progress(self._bank, row.id, Progress())
+        if row.live and (row.state is State.PAUSED or (row.over and sources.all_paused(self._bank))):
+            sources.set_state(self._bank, row.id, State.PAUSED)
+        else:
+            self.sessions.start(sources.named(self._bank, row.name), inlet, target.fingerprint)
+        return sources.named(self._bank, row.name)
+
+    def _pick_up(self, row: SourceRow) -> None:
+        """Carry on from where the last daemon stopped, or was killed."""
+        if row.over:
+            return
+        if row.state is State.ACTIVE and row.progress.last_wall:
+            gaps.begin(self._bank, row.id, Moment(row.progress.last_t, row.progress.last_wall), DOWN)
+        if not row.live:
+            self._halt([row], State.FAILED, "The daemon stopped before the file was read. Watch it again.")
+        elif not row.lasting:
+            self._halt([row], State.ENDED, "Watching ended when the daemon stopped.")
+        elif row.state is State.ACTIVE:
+            self._reopen(row)
+
+    def _reopen(self, row: SourceRow) -> None:
+        if row.kind == Kind.PUSHED:
+            return sources.set_state(self._bank, row.id, State.ACTIVE)  # Its next picture starts it.
+        from sideclaw.daemon.service.watching import inlets
+
+        if row.kind == Kind.SCREEN:
+            return self.sessions.start(row, inlets.DeviceScreen(self._devices, row.location, self._excluded))
+        if address := self._addresses.get(row.name):
+            return self.sessions.start(row, inlets.presumed(address))
+        return self._halt([row], State.FAILED, "Its address is lost. Pair it again, with the same --name.")
+
+    def _halt(self, rows: list[SourceRow], state: State, reason: str) -> None:
+        self.sessions.stop(rows, reason)
+        for row in rows:
+            sources.set_state(self._bank, row.id, state, None if state is State.PAUSED else reason)
+            self._events.emit("source_paused" if state is State.PAUSED else "source_ended", reason, source=row.name)
+
+    def _device_removed(self, name: str) -> None:
+        with self._changing:
+            screens = [row for row in self._roster.live(None) if row.kind == Kind.SCREEN]
+            rows = [row for row in screens if row.location.casefold() == name.casefold()]
+            self._halt(rows, State.ENDED, "The device was removed.")

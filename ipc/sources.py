@@ -1,0 +1,185 @@
+"""Sources: watching, pushing pictures, pausing and forgetting."""
+
+import os
+import time
+from base64 import b64encode
+from collections.abc import Iterator
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated, ClassVar, Literal, Self
+
+from pydantic import AwareDatetime, Field, model_validator
+
+from sideclaw.ipc.connection import Connection
+from sideclaw.ipc.errors import SideclawError
+from sideclaw.ipc.wire import Message, Name, Ok, Request
+
+# A camera gets ten seconds to connect and ten to send, and it may have two streams.
+_OPEN_SECONDS = 60
+_DELETE_SECONDS = 600
+_POLL_SECONDS = 0.25
+
+Target = Annotated[str, Field(min_length=1, max_length=4096, repr=False)]
+SourceState = Literal[
+    "starting", "queued", "reading", "watching", "offline", "hidden", "stalled", "paused", "ended", "failed"
+]
+
+
+class Gap(Message):
+    t: float
+    time: datetime
+    end_t: float | None
+    end_time: datetime | None
+    reason: str
+
+
+class Source(Message):
+    name: str
+    kind: str
+    """`file`, `camera`, `screen`, `display` or `pushed`."""
+    location: str
+    """Of a URL, only the scheme and host."""
+    live: bool
+    lasting: bool
+    """It is watched again after a restart."""
+    state: SourceState
+    problem: str | None
+    t: float
+    last_seen: datetime | None
+    frames: int
+    keyframes: int
+    bytes: int
+    waiting: int
+    """Pictures that are not yet indexed."""
+
+    @property
+    def settled(self) -> bool:
+        """A file is read and indexed, or has failed; a live source has shown its first frame, or why it has none."""
+        if self.live:
+            return self.state != "starting"
+        return self.state == "failed" or (self.state == "ended" and not self.waiting)
+
+
+class SourceDetail(Source):
+    gaps: list[Gap]
+    """The latest, oldest first."""
+
+
+class Sources(Message):
+    sources: list[Source]
+
+
+class Forgotten(Message):
+    keyframes: int
+    pictures: int
+    bytes: int
+    answers: int
+
+
+class Watch(Request):
+    op: ClassVar[str] = "watch"
+    target: Target
+    name: Name | None = None
+    hurry: bool = False
+
+
+class PairCamera(Request):
+    op: ClassVar[str] = "pair.camera"
+    address: Target
+    substream: Target | None = None
+    name: Name | None = None
+
+
+class Push(Request):
+    op: ClassVar[str] = "push"
+    name: Name
+    jpeg: str = Field(repr=False)
+    """In base64."""
+
+
+class ListSources(Request):
+    op: ClassVar[str] = "sources.list"
+
+
+class GetSource(Request):
+    op: ClassVar[str] = "sources.show"
+    name: Name
+
+
+class RemoveSource(Request):
+    op: ClassVar[str] = "sources.remove"
+    once: ClassVar[bool] = True
+    name: Name
+
+
+class Pause(Request):
+    op: ClassVar[str] = "pause"
+    source: Name | None = None
+
+
+class Resume(Request):
+    op: ClassVar[str] = "resume"
+    source: Name | None = None
+
+
+class Forget(Request):
+    op: ClassVar[str] = "forget"
+    once: ClassVar[bool] = True
+    since: AwareDatetime
+    until: AwareDatetime | None = None
+    source: Name | None = None
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if self.until and self.until < self.since:
+            raise ValueError("`until` is before `since`")
+        return self
+
+
+class SourceCalls(Connection):
+    def watch(self, target: str | os.PathLike[str], *, name: str | None = None, hurry: bool = False) -> Source:
+        """Start on a file, a URL, `/dev/videoN`, `x11:DISPLAY` or a device. With `hurry`, it is indexed first."""
+        target = os.fspath(target)
+        if os.path.exists(target) and not os.path.isdir(target):  # noqa: PTH110, PTH112 (Path raises on a long URL)
+            target = str(Path(target).absolute())
+        return self._call(Watch(target=target, name=name, hurry=hurry), Source, work_seconds=_OPEN_SECONDS)
+
+    def follow_source(self, name: str, *, timeout: float | None = None) -> Iterator[Source]:
+        """Yield the source a few times a second, for the last time when it has settled."""
+        began = time.monotonic()
+        while not (source := self.source(name)).settled:
+            yield source
+            if timeout is not None and time.monotonic() - began > timeout:
+                raise SideclawError("still_running", f"{name} is still going after {timeout:g} s. Wait again.")
+            time.sleep(_POLL_SECONDS)
+        yield source
+
+    def pair_camera(self, address: str, *, substream: str | None = None, name: str | None = None) -> Source:
+        """Watch a camera from now on. With `substream`, that is gated, and `address` gives the pictures."""
+        request = PairCamera(address=address, substream=substream, name=name)
+        return self._call(request, Source, work_seconds=_OPEN_SECONDS)
+
+    def push(self, name: str, jpeg: bytes) -> Ok:
+        """Hand over the present picture of a source, which its first picture creates."""
+        return self._call(Push(name=name, jpeg=b64encode(jpeg).decode()), Ok, work_seconds=_OPEN_SECONDS)
+
+    def sources(self) -> Sources:
+        return self._call(ListSources(), Sources)
+
+    def source(self, name: str) -> SourceDetail:
+        return self._call(GetSource(name=name), SourceDetail)
+
+    def remove_source(self, name: str) -> Forgotten:
+        """Stop watching a source, and forget all that it showed."""
+        return self._call(RemoveSource(name=name), Forgotten, work_seconds=_DELETE_SECONDS)
+
+    def pause(self, source: str | None = None) -> Sources:
+        """Let go of one live source, or of all, until `resume`. Nothing is stored from them once this returns."""
+        return self._call(Pause(source=source), Sources, work_seconds=_OPEN_SECONDS)
+
+    def resume(self, source: str | None = None) -> Sources:
+        return self._call(Resume(source=source), Sources, work_seconds=_OPEN_SECONDS)
+
+    def forget(self, since: datetime, until: datetime | None = None, *, source: str | None = None) -> Forgotten:
+        """Delete what was seen between two moments, and the text, embeddings and answers that came from it."""
+        return self._call(Forget(since=since, until=until, source=source), Forgotten, work_seconds=_DELETE_SECONDS)
