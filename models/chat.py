@@ -32,6 +32,8 @@ class Message:
     text: str
     images: tuple[bytes, ...] = field(default=(), repr=False)
     """JPEG or PNG pictures, which the model sees before the text."""
+    exact: bool = False
+    """The pictures are sized for this model, which will name their pixels, so they are not reduced on the way."""
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,7 @@ __all__ = ["Progress", "Store", "Stored"]
 
 _HUB_NAME = re.compile(r"(?P<repo>\w[\w.-]*/\w[\w.-]*)/(?P<file>(?:\w[\w.+-]*/)*\w[\w.+-]*\.gguf)", re.ASCII)
 _LONGEST_FOLDER_NAME = 240
+_MAGIC = b"GGUF"
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class Store:
     def files(self, name: str) -> tuple[Path, ...] | None:
         """The files of a preset, a hub name or a path; None if they have yet to be pulled."""
         if own := _own_file(name):
-            return (own,)
+            return (_gguf(own),)
         files = tuple(self._home(name) / file for file in _known(name).files)
         return files if all(file.is_file() for file in files) else None
 
@@ -129,6 +130,16 @@ def _own_file(name: str) -> Path | None:
     # os.path, unlike pathlib, does not raise for an unknown user or an overlong name.
     path = os.path.expanduser(name)  # noqa: PTH111
     return Path(path).absolute() if name not in PRESETS and os.path.isfile(path) else None  # noqa: PTH113
+
+
+def _gguf(path: Path) -> Path:
+    try:
+        with path.open("rb") as file:
+            if file.read(len(_MAGIC)) == _MAGIC:
+                return path
+    except OSError as error:
+        raise ModelError(Code.NO_MODEL, f"Cannot read {path} ({error.strerror}). Check its permissions.") from error
+    raise ModelError(Code.NO_MODEL, f"{path} is not a GGUF file. Download the model's .gguf, or use a preset.")
 
 
 def _recipe(name: str) -> Recipe | None:

@@ -156,13 +156,14 @@ def _refused_parameters(rejection: _RejectionError) -> set[str]:
 
 def _message(message: Message) -> dict[str, Any]:
     text = message.text.encode(errors="replace").decode()
-    pictures = [{"type": "image_url", "image_url": {"url": _data_url(picture)}} for picture in message.images]
+    urls = (_data_url(picture, message.exact) for picture in message.images)
+    pictures = [{"type": "image_url", "image_url": {"url": url}} for url in urls]
     return {"role": message.role, "content": [*pictures, {"type": "text", "text": text}] if pictures else text}
 
 
-def _data_url(picture: bytes) -> str:
+def _data_url(picture: bytes, exact: bool) -> str:
     image = decode(picture)
-    if max(image.size) > _LONGEST_EDGE:
+    if max(image.size) > _LONGEST_EDGE and not exact:
         image.thumbnail((_LONGEST_EDGE, _LONGEST_EDGE))
         image.save(smaller := io.BytesIO(), "JPEG", quality=90)
         picture = smaller.getvalue()

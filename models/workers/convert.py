@@ -139,11 +139,14 @@ def _text_entries(tensors: list[Tensor], text: Json) -> list[_Entry]:
 
 def _projector_entries(tensors: list[Tensor], layers: int) -> list[_Entry]:
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.MMPROJ, layers)
+    # Encoding is most of a picture's cost. It is fastest in bfloat16 where the processor has that, and slow elsewhere.
+    native = b"AVX512_BF16 = 1" in llama_cpp.llama_print_system_info()
+    matrices = gguf.GGMLQuantizationType.BF16 if native else gguf.GGMLQuantizationType.Q8_0
     return [
         _Entry(
             _renamed(tensor.name, names),
             tensor,
-            _F16 if len(tensor.shape) == 2 and "embedding" not in tensor.name else _F32,
+            matrices if len(tensor.shape) == 2 and "embedding" not in tensor.name else _F32,
         )
         for tensor in tensors
     ]

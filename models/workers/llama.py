@@ -1,6 +1,7 @@
 """A chat model on llama.cpp."""
 
 import json
+import logging
 import os
 from collections.abc import Callable, Sequence
 from contextlib import closing
@@ -85,19 +86,22 @@ class Worker:
     def _prompt(self, messages: Sequence[Message]) -> list[Item]:
         if sum(len(message.text) for message in messages) > self._context.size * _MOST_CHARACTERS_A_TOKEN:
             raise self._context.overflow("far more")
-        items = [item for part in self._template.lay_out(messages) for item in self._items(part)]
+        exact = any(message.exact for message in messages)
+        items = [item for part in self._template.lay_out(messages) for item in self._items(part, exact)]
         if self._vocabulary.wants_bos and items[0] != self._vocabulary.bos:
             items.insert(0, self._vocabulary.bos)
         return items
 
-    def _items(self, part: Part) -> Sequence[Item]:
+    def _items(self, part: Part, exact: bool) -> Sequence[Item]:
         if isinstance(part, bytes):
             assert self._projector is not None
-            return self._projector.items(part)
+            return self._projector.items(part, exact)
         return self._vocabulary.encode(part) if isinstance(part, str) else [part]
 
 
 def _load(setup: Setup) -> llama_cpp.llama_model_p:
+    # The last line on stderr is quoted after a crash, and the file that holds them all grows while the worker lives.
+    logging.getLogger("llama-cpp-python").setLevel(logging.ERROR)
     llama_cpp.llama_backend_init()
     params = llama_cpp.llama_model_default_params()
     # llama.cpp repacks the weights for this processor; mapped as well, they would be resident twice.

@@ -16,7 +16,9 @@ from sideclaw.models.jobs import cancelled
 from sideclaw.models.pictures import decode
 from sideclaw.models.workers.vocabulary import Vocabulary
 
-_EDGE = 512
+_SQUARE_EDGE = 512
+_LONGEST_EDGE = 896
+"""Three such pictures fit the context even of a model that spends a token on every 28 pixels square."""
 _REMEMBERED_PICTURES = 16
 _OVERVIEW = "<global-img>"
 
@@ -51,7 +53,7 @@ class Projector:
         self._stopped = stopped
         self._width = llama_cpp.llama_model_n_embd_inp(model)
         self._overview = vocabulary.controls.get(_OVERVIEW)
-        self._pictures: OrderedDict[bytes, list[Item]] = OrderedDict()
+        self._pictures: OrderedDict[tuple[bytes, bool], list[Item]] = OrderedDict()
         # mtmd has no abort callback, but it stops when an observer of every node says so.
         self._observer = llama_cpp.ggml_backend_sched_eval_callback(lambda node, asking, _: asking or not stopped())
         params = mtmd.mtmd_context_params_default()
@@ -62,11 +64,11 @@ class Projector:
             raise ModelError(Code.NO_MODEL, f"{path} is not a vision projector for this model. Give its own mmproj.")
         self._handle = handle
 
-    def items(self, picture: bytes) -> list[Item]:
+    def items(self, picture: bytes, exact: bool) -> list[Item]:
         """The same objects for the same picture, which is how the KV cache knows it again."""
-        key = hashlib.sha256(picture).digest()
+        key = hashlib.sha256(picture).digest(), exact
         if key not in self._pictures:
-            self._pictures[key] = self._prepare(decode(picture))
+            self._pictures[key] = self._prepare(decode(picture), exact)
             if len(self._pictures) > _REMEMBERED_PICTURES:
                 self._pictures.popitem(last=False)
         self._pictures.move_to_end(key)
@@ -90,13 +92,14 @@ class Projector:
         )
         return status
 
-    def _prepare(self, image: Image.Image) -> list[Item]:
+    def _prepare(self, image: Image.Image, exact: bool) -> list[Item]:
         if self._overview is None:
-            image.thumbnail((_EDGE, _EDGE), Image.Resampling.LANCZOS)
+            if not exact:
+                image.thumbnail((_LONGEST_EDGE, _LONGEST_EDGE), Image.Resampling.LANCZOS)
             return self._tokenize(image)
         # SmolVLM's family enlarges any picture to as many as 16 tiles, then adds the whole as one square. That square
         # alone is the makers' own form for video frames, and costs one encoding whatever the mmproj asks for.
-        items = self._tokenize(image.resize((_EDGE, _EDGE), Image.Resampling.LANCZOS))
+        items = self._tokenize(image.resize((_SQUARE_EDGE, _SQUARE_EDGE), Image.Resampling.LANCZOS))
         return items[items.index(self._overview) - 1 :] if self._overview in items else items
 
     def _tokenize(self, image: Image.Image) -> list[Item]:

@@ -1,7 +1,7 @@
 """Asks a model for one move, a bounded number of times."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sideclaw.daemon.agent.moves import Decision, Move, Who
 from sideclaw.models.chat import Caller, ChatModel, Message, Usage
@@ -78,7 +78,7 @@ def _with_complaint(messages: Sequence[Message], complaint: str) -> Sequence[Mes
         return messages
     *earlier, last = messages
     note = f"\n\nYour last reply could not be used: {complaint}. Reply again, briefly, in the form asked for."
-    return [*earlier, Message(last.role, last.text + note, last.images)]
+    return [*earlier, replace(last, text=last.text + note)]
 
 
 def _failed_call(model: ChatModel, question: Question) -> Usage:

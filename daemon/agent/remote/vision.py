@@ -46,7 +46,7 @@ class VisionDecider:
         hints = fitting((f"- {describe(move, situation.screen)}" for move in shortlist), room // 12)
         text = "\n\n".join([brief(situation, room), *section("Guesses, which may all be wrong", hints)])
         return Question(
-            [Message("system", instructions), Message("user", text, (view.jpeg,))],
+            [Message("system", instructions), Message("user", text, (view.jpeg,), exact=True)],
             partial(self._read, view, situation),
             reply_tokens,
             self._schema,
