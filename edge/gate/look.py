@@ -12,6 +12,10 @@ from numpy.typing import NDArray
 
 TILE = 8
 """Thumbnail pixels along a tile's side."""
+TINY = 0.006
+"""The share of the tiles that a cursor, a digit or a distant figure takes up."""
+WIDE = 0.4
+"""With this share of the tiles changed, the camera has moved or the scene is another."""
 _AREA = 96_000
 """Pixels in a thumbnail: enough for one digit of a phone's smallest text to show."""
 _LEEWAY = np.ones((5, 5), np.uint8)
@@ -30,16 +34,31 @@ class Planes:
     luma: Plane
     chroma: tuple[Plane, Plane]
     bits: int = 8
+    rotation: int = 0
+    """Degrees anticlockwise that turn it upright."""
 
 
 class Thumbnail:
-    def __init__(self, luma: Grey) -> None:
+    def __init__(self, luma: Grey, chroma: Grey) -> None:
+        """`chroma` holds U and V for each quarter of a tile."""
         self.luma = luma
+        self.chroma = chroma
         self.grid = (luma.shape[0] // TILE, luma.shape[1] // TILE)
+
+    @classmethod
+    def of(cls, planes: Planes) -> Thumbnail:
+        height, width = planes.luma.shape
+        scale = min(1, (_AREA / (height * width)) ** 0.5)
+        rows, columns = (max(1, round(side * scale / TILE)) for side in (height, width))
+        # Colour has no thin strokes to lose, so it is sampled rather than read in full.
+        samples = (cv2.resize(plane, (4 * columns, 4 * rows)) for plane in planes.chroma)
+        chroma = np.dstack([shrink(plane, 2 * rows, 2 * columns, planes.bits) for plane in samples])
+        luma = shrink(planes.luma, TILE * rows, TILE * columns, planes.bits)
+        return cls(*(np.ascontiguousarray(np.rot90(pixels, planes.rotation // 90)) for pixels in (luma, chroma)))
 
     @cached_property
     def means(self) -> Levels:
-        return _shrink(self.luma, *self.grid).astype(np.float32)
+        return shrink(self.luma, *self.grid).astype(np.float32)
 
     @cached_property
     def contrast(self) -> Levels:
@@ -49,13 +68,7 @@ class Thumbnail:
     @cached_property
     def span(self) -> float:
         """The range of brightness in the whole picture, less its extremes."""
-        return quantile(self.means + self.contrast / 2, 0.98) - quantile(self.means, 0.02)
-
-    @cached_property
-    def grain(self) -> float:
-        """The contrast of the plainest tiles, which noise cannot exceed. Blank borders say nothing about noise."""
-        textured = self.contrast[self.contrast > 0]
-        return quantile(textured, 0.1) if textured.size else 0
+        return quantile(self.means + self.contrast / 2, 0.98) - quantile(self.means - self.contrast / 2, 0.02)
 
     @cached_property
     def envelope(self) -> tuple[Grey, Grey]:
@@ -67,46 +80,41 @@ class Thumbnail:
         return float(cv2.norm(cv2.Laplacian(self.luma, cv2.CV_16S), cv2.NORM_L2)) + 1
 
 
-class Look(Thumbnail, Generic[H]):
-    """One frame under examination."""
+@dataclass(frozen=True, slots=True)
+class Look(Generic[H]):
+    """One frame under examination. The gate only hands `frame` back."""
 
-    def __init__(self, t: float, frame: H, planes: Planes) -> None:
-        height, width = planes.luma.shape
-        scale = min(1, (_AREA / (height * width)) ** 0.5)
-        rows, columns = (TILE * max(1, round(side * scale / TILE)) for side in (height, width))
-        super().__init__(_shrink(planes.luma, rows, columns, planes.bits))
-        self.t = t
-        self.frame = frame
-        self._planes = planes
-
-    @cached_property
-    def colours(self) -> list[Grey]:
-        """Y, U and V at half the thumbnail's size."""
-        rows, columns = (side // 2 for side in self.luma.shape)
-        chroma = (_shrink(plane, rows, columns, self._planes.bits) for plane in self._planes.chroma)
-        return [_shrink(self.luma, rows, columns), *chroma]
+    t: float
+    frame: H
+    thumbnail: Thumbnail
 
 
-def tile_peaks(pixels: Grey) -> Levels:
-    peaks = cv2.dilate(pixels, np.ones((TILE, TILE), np.uint8), anchor=(0, 0))
-    return peaks[::TILE, ::TILE].astype(np.float32)
+def tile_peaks(pixels: cv2.typing.MatLike, side: int = TILE) -> Levels:
+    rows = np.asarray(pixels).reshape(-1, side, pixels.shape[1]).max(axis=1)
+    peaks = cv2.dilate(rows, np.ones((1, side), np.uint8), anchor=(0, 0))
+    return peaks[:, ::side].astype(np.float32)
 
 
-def widen(tiles: Tiles, by: int) -> Tiles:
-    return cv2.dilate(tiles.view(np.uint8), np.ones((2 * by + 1,) * 2, np.uint8)).astype(bool)
+def widen(tiles: Tiles, rows: int, columns: int) -> Tiles:
+    return cv2.dilate(tiles.view(np.uint8), np.ones((2 * rows + 1, 2 * columns + 1), np.uint8)).astype(bool)
 
 
-def quantile(values: NDArray[np.floating], share: float) -> float:
+def share(tiles: Tiles) -> float:
+    return int(np.count_nonzero(tiles)) / tiles.size
+
+
+def quantile(values: NDArray[np.floating], rank: float) -> float:
     """As `np.quantile` without interpolation, at a tenth of its cost on arrays this small."""
-    rank = round(share * (values.size - 1))
-    return float(np.partition(values, rank, axis=None)[rank])
+    index = round(rank * (values.size - 1))
+    return float(np.partition(values, index, axis=None)[index])
 
 
-def _shrink(plane: Plane, rows: int, columns: int, bits: int = 8) -> Grey:
+def shrink(pixels: cv2.typing.MatLike, rows: int, columns: int, bits: int = 8) -> Grey:
     """Every pixel counts, so thin strokes survive and noise averages out. Exact halving is OpenCV's fast path."""
-    pixels: cv2.typing.MatLike = plane
     while pixels.shape[0] >= 2 * rows and pixels.shape[1] >= 2 * columns:
         height, width = pixels.shape[0] // 2, pixels.shape[1] // 2
         pixels = cv2.resize(pixels[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA)
-    pixels = cv2.resize(pixels, (columns, rows))
-    return np.asarray(pixels if bits == 8 else cv2.convertScaleAbs(pixels, alpha=2.0 ** (8 - bits)), np.uint8)
+    if pixels.shape[:2] != (rows, columns):
+        pixels = cv2.resize(pixels, (columns, rows))
+    # A copy, so that a thumbnail never keeps a decoder's buffer alive.
+    return np.array(pixels if bits == 8 else cv2.convertScaleAbs(pixels, alpha=2.0 ** (8 - bits)), np.uint8)

@@ -1,13 +1,18 @@
 """Runs a source through the gate."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from threading import Event
 
-import numpy as np
+import cv2
 
+from sideclaw.edge.errors import EdgeError
+from sideclaw.edge.gate.cascade import Gate
+from sideclaw.edge.gate.look import Thumbnail
+from sideclaw.edge.gate.verdicts import Kept, Stage
 from sideclaw.edge.streams import pictures
-from sideclaw.edge.streams.source import Frame, Gap, Source
+from sideclaw.edge.streams.files import FileSource
+from sideclaw.edge.streams.source import Frame, Gap, Source, Still
 
 DEFAULT_PER_MINUTE = 60
 
@@ -44,35 +49,63 @@ class Resumed:
 class Counts:
     frames: int = 0
     kept: int = 0
-    decided: dict[str, int] = field(default_factory=dict)
+    decided: dict[str, int] = field(default_factory=lambda: dict.fromkeys(("decoder", *map(str, Stage)), 0))
     """How many frames each stage had the last word on."""
 
 
 class Watcher:
-    def __init__(self, source: Source, *, per_minute: int = DEFAULT_PER_MINUTE) -> None:
+    def __init__(
+        self,
+        source: Source,
+        *,
+        per_minute: int = DEFAULT_PER_MINUTE,
+        on_motion: Callable[[float, float], None] | None = None,
+    ) -> None:
+        """`on_motion` is told the time of each frame that is examined, and the share of it that has just moved."""
+        # On pictures as small as the gate's, OpenCV's threads cost more than the work that they share.
+        cv2.setNumThreads(1)
         self._source = source
-        self._spacing = 60 / per_minute
+        self._gate = Gate[Frame](lambda frame: Thumbnail.of(pictures.planes(frame)), per_minute)
+        self._on_motion = on_motion
         self.counts = Counts()
         self.last_t = 0.0
 
     def run(self, stop: Event) -> Iterator[Keyframe | Gap | Resumed]:
-        reference, kept_at, in_gap, pending = None, -self._spacing, False, None
-        for item in self._source.read(stop):
-            self.last_t = item.t
-            if isinstance(item, Frame):
-                if in_gap:
-                    in_gap = False
-                    yield Resumed(item.t, item.wall)
-                self.counts.frames += 1
-                pending = item
-            if pending and (isinstance(item, Gap) or item.t - kept_at >= self._spacing):
-                luma = pending.picture.to_ndarray(width=160, height=160, format="gray").astype(np.int16)
-                change = 1.0 if reference is None else float(np.mean(np.abs(luma - reference) > 24))
-                if change > 0.002:
-                    reference, kept_at = luma, item.t
-                    self.counts.kept += 1
-                    yield Keyframe(pending.t, pending.wall, self.counts.kept, False, change, (0, 0, 1, 1), 0, pending)
-                pending = None
-            if isinstance(item, Gap):
-                in_gap = True
-                yield item
+        """Yield in time order. A keyframe comes up to a few seconds after its `t`. Raises StreamError."""
+        in_gap = False
+        try:
+            for item in self._source.read(stop):
+                self.last_t = item.t
+                if isinstance(item, Still):
+                    yield from self._keyframes(self._gate.wait(item.t))
+                elif isinstance(item, Gap):
+                    in_gap = True
+                    yield from self._keyframes(self._gate.wait(item.t) + self._gate.flush())
+                    yield item
+                else:
+                    if in_gap:
+                        in_gap = False
+                        yield Resumed(item.t, item.wall)
+                    yield from self._keyframes(self._see(item))
+        except EdgeError:
+            yield from self._keyframes(self._gate.flush())
+            raise
+        yield from self._keyframes(self._gate.flush())
+
+    def _see(self, frame: Frame) -> list[Kept[Frame]]:
+        judgement = self._gate.see(frame.t, frame)
+        self.counts.decided[judgement.stage.value] += 1
+        if isinstance(self._source, FileSource):
+            self.counts.decided["decoder"] = self._source.undecoded
+        self.counts.frames = sum(self.counts.decided.values())
+        if self._on_motion and judgement.motion is not None:
+            self._on_motion(frame.t, judgement.motion)
+        return judgement.kept
+
+    def _keyframes(self, kept: list[Kept[Frame]]) -> Iterator[Keyframe]:
+        for each in kept:
+            self.counts.kept += 1
+            frame = each.frame
+            # A frame that had to wait for the limit, and was still showing, is kept under the later time.
+            wall = None if frame.wall is None else frame.wall + each.t - frame.t
+            yield Keyframe(each.t, wall, each.view, each.returned, each.change, each.region, each.foreground, frame)

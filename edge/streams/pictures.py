@@ -28,7 +28,7 @@ def planes(frame: Frame) -> Planes:
         picture = VideoReformatter().reformat(picture, format="yuv420p", threads=1)
     bits = int(planar[1]) if planar and planar[1] else 8
     luma, blue, red = (_view(plane, bits) for plane in picture.planes[:3])
-    return Planes(luma, (blue, red), bits)
+    return Planes(luma, (blue, red), bits, frame.rotation)
 
 
 def _view(plane: VideoPlane, bits: int) -> Plane:

@@ -1,0 +1,107 @@
+"""`sideclaw gate`."""
+
+import signal
+from pathlib import Path
+from threading import Event, Timer
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from sideclaw.daemon.cli.output import Json, progress, show, table
+
+if TYPE_CHECKING:
+    from sideclaw.edge.streams.keyframes import Keyframe
+
+Location = Annotated[str, typer.Argument(metavar="FILE|URL", help="A video file, or a camera's URL or device.")]
+SheetPath = Annotated[
+    Path | None,
+    typer.Option("--sheet", metavar="OUT.png", dir_okay=False, help="Draw the kept frames and the change curve."),
+]
+Seconds = Annotated[
+    float | None, typer.Option(min=0, max=10**6, help="Stop after this much of it. A live source else runs to Ctrl-C.")
+]
+PerMinute = Annotated[int | None, typer.Option(min=1, max=6000, help="Keep at most this many frames a minute.")]
+
+
+def gate(
+    location: Location,
+    sheet_path: SheetPath = None,
+    seconds: Seconds = None,
+    per_minute: PerMinute = None,
+    json: Json = False,
+) -> None:
+    """Show which frames of a video the gate keeps. Needs no daemon and no model, and stores nothing."""
+    from sideclaw.daemon.cli.sheet import Sheet
+    from sideclaw.edge.streams.keyframes import DEFAULT_PER_MINUTE, Keyframe, Watcher
+    from sideclaw.edge.streams.opening import open_source
+    from sideclaw.edge.streams.source import Gap
+
+    if sheet_path:
+        _check(sheet_path, location)
+    source, stop, sheet = open_source(location), Event(), Sheet()
+
+    def on_motion(t: float, motion: float) -> None:
+        sheet.plot(t, motion)
+        if seconds is not None and t >= seconds:
+            stop.set()
+
+    if source.live:
+        _stop_live(stop, seconds)
+    watcher = Watcher(source, per_minute=per_minute or DEFAULT_PER_MINUTE, on_motion=on_motion)
+    keyframes, gaps = [], []
+    for item in watcher.run(stop):
+        if isinstance(item, Gap):
+            gaps.append({"t": item.t, "reason": item.reason})
+            progress(f"gap at {item.t:.1f} s: {item.reason}")
+        elif isinstance(item, Keyframe):
+            keyframes.append(_describe(item))
+            if source.live:
+                progress(f"kept a frame at {item.t:.1f} s")
+            if sheet_path:
+                sheet.add(item)
+    if sheet_path:
+        sheet.draw(watcher.last_t).save(sheet_path)
+    counts = watcher.counts
+    result = {"frames": counts.frames, "seconds": watcher.last_t, "decided": counts.decided, "gaps": gaps}
+    rows = (
+        (f"{row['t']:.2f}", f"{row['change']:.1%}", f"{row['view']}{' again' if row['returned'] else ''}")
+        for row in keyframes
+    )
+    lines = [
+        table(("t", "changed", "view"), rows, "No frame came."),
+        f"Kept {counts.kept} of {counts.frames} frames in {watcher.last_t:.1f} s.",
+        "Decided by: " + ", ".join(f"{stage} {count}" for stage, count in counts.decided.items()),
+    ]
+    show({**result, "keyframes": keyframes}, json, "\n".join(lines))
+
+
+def _check(sheet_path: Path, location: str) -> None:
+    """A sheet that cannot be written is refused before the video is read, not after."""
+    if sheet_path.suffix.lower() not in (".png", ".jpg", ".jpeg"):
+        raise typer.BadParameter("end its name with .png or .jpg", param_hint="--sheet")
+    if not sheet_path.parent.is_dir():
+        raise typer.BadParameter(f"there is no folder {str(sheet_path.parent)!r}", param_hint="--sheet")
+    if sheet_path.exists() and Path(location).exists() and sheet_path.samefile(location):
+        raise typer.BadParameter("it would overwrite the video", param_hint="--sheet")
+
+
+def _stop_live(stop: Event, seconds: float | None) -> None:
+    signal.signal(signal.SIGINT, lambda *_: stop.set())
+    if seconds is None:
+        progress("Watching. Press Ctrl-C to finish.")
+        return
+    # By the clock, because a source that has fallen silent has no time of its own.
+    timer = Timer(seconds, stop.set)
+    timer.daemon = True
+    timer.start()
+
+
+def _describe(keyframe: "Keyframe") -> dict[str, object]:
+    return {
+        "t": round(keyframe.t, 4),
+        "wall": keyframe.wall,
+        "view": keyframe.view,
+        "returned": keyframe.returned,
+        "change": round(keyframe.change, 4),
+        "region": [round(edge, 3) for edge in keyframe.region],
+    }
