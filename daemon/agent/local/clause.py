@@ -73,6 +73,15 @@ class Clause:
         return pointed or bool(self.slots_for(Part.SUBJECT, Part.PARTY, Part.QUERY, Part.TITLE))
 
     @property
+    def is_preference(self) -> bool:
+        """It is about how an app or the phone behaves, rather than about something in it."""
+        if self.about_an_item:
+            return False
+        if self.intent in (Intent.SWITCH, Intent.SET):
+            return self.verb not in ("sort", "filter", "select", "edit") and not self.slots_for(Part.SUBJECT)
+        return speaks_of(self.terms, SIGNS["preference"])
+
+    @property
     def value_terms(self) -> Terms:
         return tuple(term for slot in self.slots for term in terms(slot.text))
 

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from importlib.resources import files
 
-from sideclaw.daemon.agent.local import apps, forms, offer
+from sideclaw.daemon.agent.local import forms, offer, starting
 from sideclaw.daemon.agent.local.evidence import Progress, assess
 from sideclaw.daemon.agent.local.outlook import Outlook
 from sideclaw.daemon.agent.local.plain import plain_step
 from sideclaw.daemon.agent.local.ranker import Candidate, Weights, chances, shipped_weights
-from sideclaw.daemon.agent.moves import Decision, Fill, GiveUp, Perform, Situation, Who
-from sideclaw.edge.devices.actions import OpenApp
+from sideclaw.daemon.agent.local.starting import Start
+from sideclaw.daemon.agent.moves import Decision, Fill, GiveUp, Situation, Who
 from sideclaw.models.chat import Caller, ChatModel, Message, Usage
 from sideclaw.models.text import Embedder
 
@@ -37,13 +37,24 @@ class LocalDecider:
         if step := plain_step(progress, situation):
             sure = not isinstance(step[0], GiveUp)
             return Decision(step[0], Who.RANKER, PLAIN if sure else None, sure, step[1])
-        if decision := self._change_app(progress, situation) or self._get_value(progress, caller):
+        if progress.missing and (ask := forms.unsaid(progress.stretch.clause)):
+            return Decision(ask, Who.RANKER, PLAIN, True, f"the request gives no {ask.name}")
+        if start := starting.elsewhere(progress, situation, self._embedder):
+            return self._open(start, progress, caller)
+        if decision := self._get_value(progress, caller):
             return decision
-        candidates, usage = offer.candidates(Outlook(progress), situation.leads, self._embedder), Usage()
+        outlook = Outlook(progress)
+        candidates, usage = offer.candidates(outlook, situation.leads, self._embedder), Usage()
         if chances(candidates, self._weights)[0][1] < SURE:
             candidates, usage = self.consult(candidates, progress, caller)
         ranked = chances(candidates, self._weights)
         best, chance = ranked[0]
+        if (isinstance(best.move, GiveUp) or chance < WORTH_TRYING) and (
+            start := starting.instead(progress, situation)
+        ):
+            return replace(self._open(start, progress, caller), usage=usage)
+        if outlook.namesakes:
+            chance = min(chance, WORTH_TRYING / 2)
         shortlist = tuple(each.move for each, _ in ranked if not isinstance(each.move, GiveUp))[:SHORTLIST]
         who = Who.RANKER if usage == Usage() else Who.LOCAL
         sure = chance >= SURE and not isinstance(best.move, GiveUp)
@@ -65,20 +76,18 @@ class LocalDecider:
         heard = [replace(e, signals={**e.signals, "model": p - mean}) for e, p in zip(options, logprobs, strict=True)]
         return heard + [each for each in ranked if each not in options], choice.usage
 
-    def _change_app(self, progress: Progress, situation: Situation) -> Decision | None:
-        stretch = progress.stretch
-        if stretch.deeds or not situation.apps or not progress.missing or progress.unsaved:
-            return None
-        front = next((app for app in situation.apps if app.id == situation.screen.app), None)
-        best = apps.named_as_place(stretch.clause, situation.apps) or max(
-            situation.apps, key=lambda app: apps.claim(app, stretch.clause)
-        )
-        if front is best or (front and not apps.belongs_elsewhere(stretch.clause, stretch.page, front, best)):
-            return None
-        sure = apps.claim(best, stretch.clause) > 0
-        return Decision(
-            Perform(OpenApp(best.id, fresh=True)), Who.RANKER, 0.9 if sure else 0.1, sure, f"open {best.name}"
-        )
+    def _open(self, start: Start, progress: Progress, caller: Caller) -> Decision:
+        app, who, usage = start.apps[0], Who.RANKER, Usage()
+        if len(start.apps) > 1 and start.confidence < WORTH_TRYING:
+            question = Message("user", f"Request: {progress.stretch.clause.text[:300]}")
+            choice = self._model.choose(
+                [_prompt("choose.txt"), question], [f"open {a.name}" for a in start.apps], caller
+            )
+            # Two guesses that agree are worth the opening of an app, which harms nothing.
+            start = replace(start, confidence=WORTH_TRYING) if choice.index == 0 else start
+            who, usage = Who.LOCAL, choice.usage
+        sure = start.confidence >= SURE
+        return Decision(start.moves[0], who, start.confidence, sure, f"open {app.name}", usage, start.moves)
 
     def _get_value(self, progress: Progress, caller: Caller) -> Decision | None:
         if not (lack := forms.lacking(progress.stretch)):

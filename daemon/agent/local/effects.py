@@ -2,18 +2,17 @@
 
 from collections.abc import Callable, Sequence
 
-from sideclaw.daemon.agent.local import apps, reading
+from sideclaw.daemon.agent.local import apps, choices, reading
 from sideclaw.daemon.agent.local.clause import Intent, Part
 from sideclaw.daemon.agent.local.control import Role
 from sideclaw.daemon.agent.local.deeds import ENTER, committed
-from sideclaw.daemon.agent.local.stretch import Stretch
-from sideclaw.daemon.agent.local.words import SIGNS, found, says, share, squeezed, terms
+from sideclaw.daemon.agent.local.stretch import MOST, Stretch, names
+from sideclaw.daemon.agent.local.words import KINDS, SIGNS, found, says, share, squeezed, terms
 from sideclaw.daemon.agent.moves import Perform, Read, Scroll, TouchElement
 from sideclaw.edge.devices.actions import CloseApp, OpenLink, Swipe
 from sideclaw.edge.devices.device import App
 
-MOST = 0.6
-"""More than this share of a clause's words must be accounted for: two of three, but not one of two."""
+_TIMES = terms(" ".join(SIGNS["times"]))
 
 
 def missing(stretch: Stretch, installed: Sequence[App]) -> str | None:
@@ -22,11 +21,11 @@ def missing(stretch: Stretch, installed: Sequence[App]) -> str | None:
     unproven = f'Nothing shows that "{" ".join(clause.wording.split())[:80]}" was done.'
     if (outright := _outright(stretch, installed)) is not None:
         return None if outright else unproven
-    if state := stretch.switch_state():
-        switch, on = state
+    if state := choices.switch_state(stretch):
+        switch, on, settles = state
         if on != clause.wants_on(switch.label):
             return f'"{switch.label}" is still {"on" if on else "off"}.'
-        if not stretch.pending and (switch.key in {each.key for each in stretch.touched} or stretch.fit(switch) > 0.75):
+        if settles and all(slot.part is Part.SUBJECT for slot in stretch.pending):
             return None
     if _already_so(stretch):
         return None
@@ -47,7 +46,7 @@ def _outright(stretch: Stretch, installed: Sequence[App]) -> bool | None:
     """Whether a clause that names one bare action is done; None for any other clause."""
     clause, front = stretch.clause, stretch.page.screen.app
     actions = [deed.move.action for deed in stretch.deeds if isinstance(deed.move, Perform)]
-    app = apps.only_names(clause, installed)
+    app = apps.only_names(clause, installed, stretch.page)
     if app and clause.closes:
         return CloseApp in map(type, actions) and front != app.id
     if app and clause.intent is Intent.VIEW and front == app.id:
@@ -65,7 +64,7 @@ def _already_so(stretch: Stretch) -> bool:
     """The setting's own row shows the value that is wanted, or the tab that is wanted is in front."""
     clause, page = stretch.clause, stretch.page
     if clause.intent is Intent.VIEW:
-        return any(each.on and stretch.fit(each) == 1 for each in page.having(Role.TAB))
+        return any(each.on and each.terms == clause.terms for each in page.having(Role.TAB))
     rows = [each for each in page.having(Role.PLAIN) if share(each.terms, clause.terms) == 1 and each.terms]
     targets = clause.slots_for(Part.TARGET)
     if clause.intent is not Intent.SET or len(targets) != 1 or any(slot not in targets for slot in stretch.pending):
@@ -75,7 +74,7 @@ def _already_so(stretch: Stretch) -> bool:
 
 
 def _option_passed_over(stretch: Stretch) -> str | None:
-    last_seen = {each.key: each for page in stretch.pages for each in stretch.options_meant(page)}
+    last_seen = {each.key: each for page in stretch.pages for each in choices.options_meant(stretch, page)}
     touched = {each.key for each in stretch.touched}
     still_shown = {each.key for each in stretch.page.controls}
     wrong = (each for key, each in last_seen.items() if not each.on and (key in still_shown or key not in touched))
@@ -85,11 +84,11 @@ def _option_passed_over(stretch: Stretch) -> str | None:
 def _onward(stretch: Stretch) -> bool:
     """The page offers something that the clause speaks of and that has not been touched."""
     offered = stretch.page.having(Role.PLAIN, Role.SETTINGS)
-    return stretch.tab_meant() is not None or any(share(each.terms, stretch.unused) > MOST for each in offered)
+    return choices.tab_meant(stretch) is not None or any(share(each.terms, stretch.unused) > MOST for each in offered)
 
 
 def _viewed(stretch: Stretch) -> bool:
-    if stretch.clause.verb in ("check", "see") and reading.answer(stretch):
+    if _chose(stretch) or (stretch.clause.verb in ("check", "see") and reading.answer(stretch)):
         return True
     asked = [*stretch.clause.terms, *(term for slot in stretch.clause.slots for term in terms(slot.text))]
     arrived = any(deed.touched and deed.changed and found(asked, deed.touched.all_terms) for deed in stretch.deeds)
@@ -99,14 +98,18 @@ def _viewed(stretch: Stretch) -> bool:
 
 def _answered(stretch: Stretch) -> bool:
     reads = [(deed.move.text, deed.before) for deed in stretch.deeds if isinstance(deed.move, Read)]
-    return any(text and any(text in each.label for each in page.elements) for text, page in reads)
+    return any(text and page.shows(text) for text, page in reads)
+
+
+def _chose(stretch: Stretch) -> bool:
+    """The option that the clause names is the chosen one, in a list that the clause's other words led to."""
+    return any(choices.options_meant(stretch, page) for page in stretch.pages) and stretch.understood
 
 
 def _set(stretch: Stretch) -> bool:
     targets = stretch.clause.slots_for(Part.TARGET)
-    chose = any(stretch.options_meant(page) for page in stretch.pages)
     from_menu = any(d.before.popup and d.touched and stretch.fit(d.touched) > MOST for d in stretch.deeds[-1:])
-    return (bool(targets) or chose or (from_menu and not stretch.opened_page)) and stretch.understood
+    return (bool(targets) or _chose(stretch) or (from_menu and not stretch.opened_page)) and stretch.understood
 
 
 def _toggled(stretch: Stretch) -> bool:
@@ -114,20 +117,31 @@ def _toggled(stretch: Stretch) -> bool:
     last = stretch.deeds[-1]
     worded = last.touched and last.touched.on is None and says(last.touched.caption, [stretch.clause.verb])
     polar = last.touched and stretch.clause.wants_on(last.touched.caption)
-    chose = any(stretch.options_meant(page) for page in stretch.pages) and stretch.clause.wants_on("")
-    return bool(chose or (worded and polar and last.changed and not stretch.opened_page)) and stretch.understood
+    if stretch.clause.wants_on("") and (_chose(stretch) or _plays(stretch)):
+        return True
+    return bool(worded and polar and last.changed and not stretch.opened_page) and stretch.understood
 
 
 def _created(stretch: Stretch) -> bool:
     if any(deed.edits or deed.before.wheels for deed in stretch.deeds):
         # Typing over something that was there already would be an edit.
         fresh = stretch.did("create", "fab") or all(d.control.blank for d in stretch.deeds if d.typed and d.control)
-        return bool(fresh) and committed(stretch.deeds) and not stretch.page.popup
+        return bool(fresh) and committed(stretch.deeds) and not stretch.page.popup and _nothing_left_out(stretch)
+    if stretch.did("create", "fab") and stretch.deeds[-1].commits and stretch.deeds[-1].changed:
+        return stretch.understood and not stretch.page.having(Role.CONFIRM)
     # As in "add this to the favourites": a touch names the place, and did not just go there.
     places = [term for slot in stretch.clause.slots_for(Part.TARGET) for term in terms(slot.text)]
     acts = [each for each in stretch.touched[-2:] if each.role is not Role.TAB and found(places, each.terms)]
     undone = any(found(terms("delete"), each.terms) for each in acts)
     return len(acts) == 1 and not undone and not stretch.opened_page and stretch.understood
+
+
+def _nothing_left_out(stretch: Stretch) -> bool:
+    """An event "for tomorrow" is not made by saving one for today."""
+    cues = [term for slot in stretch.clause.slots for term in slot.cue[-2:]]
+    mute = (*KINDS, *cues, *terms(stretch.clause.verb), *terms("create"))
+    details = tuple(term for term in stretch.telling if term not in mute)
+    return stretch.accounted(details) >= 0.5 and stretch.accounted(tuple(found(details, _TIMES))) == 1
 
 
 def _deleted(stretch: Stretch) -> bool:
@@ -156,7 +170,7 @@ def _called(stretch: Stretch) -> bool:
 def _searched(stretch: Stretch) -> bool:
     """The query is in a search field, and the page has answered it."""
     typed = [deed for deed in stretch.deeds if deed.typed and (not deed.edits or stretch.did("search"))]
-    if not typed or stretch.tab_meant():
+    if not typed or choices.tab_meant(stretch):
         return False
     query, before = squeezed(typed[-1].typed or ""), typed[-1].before
     then, now = (
@@ -172,11 +186,25 @@ def _touched(stretch: Stretch) -> bool:
 
 
 def _other(stretch: Stretch) -> bool:
-    if presses := stretch.clause.captures:
+    clause, last = stretch.clause, stretch.deeds[-1]
+    if clause.captures:
         made = sum(says(each.caption, SIGNS["capture"]) for each in stretch.touched)
-        return made >= presses and stretch.accounted(stretch.telling[1:]) == 1
-    deed = stretch.did(stretch.clause.verb)
+        manner = tuple(term for term in stretch.telling[1:] if term not in terms("photo"))
+        return made >= clause.captures and stretch.accounted(manner) == 1
+    if _chose(stretch) or _plays(stretch):
+        return True
+    if clause.verb in ("join", "connect", "log in", "sign in"):
+        return last.commits and last.changed and bool(stretch.typed) and not stretch.page.having(Role.CONFIRM)
+    deed = stretch.did(clause.verb)
     return deed is not None and deed.changed and not _onward(stretch) and stretch.understood
+
+
+def _plays(stretch: Stretch) -> bool:
+    """What was to be played was picked, and can now be paused."""
+    clause = stretch.clause
+    picked = any(names(each.label, slot) for each in stretch.touched[-1:] for slot in clause.slots)
+    pausable = any(says(each.caption, ["pause"]) for each in stretch.page.controls)
+    return says(clause.wording, ["play"]) and picked and pausable
 
 
 _EFFECTS: dict[Intent, Callable[[Stretch], bool]] = {

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from sideclaw.daemon.agent.local import effects
+from sideclaw.daemon.agent.local import choices, effects
 from sideclaw.daemon.agent.local.clause import Clause, Intent
 from sideclaw.daemon.agent.local.control import Role
 from sideclaw.daemon.agent.local.deeds import Deed, committed, read_history, standing, unsaved
@@ -58,8 +58,8 @@ class Progress:
         if self.unsaved and not only_types:
             yield "What was entered has not been saved or sent."
         for before in self.earlier:
-            switch = Stretch(before, (), page).switch_meant(page)
-            if switch and switch.on != before.wants_on(switch.label) and switch != stretch.switch_meant(page):
+            switch = choices.switch_meant(Stretch(before, (), page), page)
+            if switch and switch.on != before.wants_on(switch.label) and switch != choices.switch_meant(stretch, page):
                 yield f'"{switch.label}" is no longer as the request wants it.'
 
 
@@ -73,8 +73,10 @@ def assess(situation: Situation) -> Progress:
     page, tried = Page(situation.screen), read_history(situation.history)
     clauses = read_request(situation.task, situation.values)
     kept = rest = tried if any(clause.key for clause in clauses) else standing(tried)
-    app_terms = next((terms(app.name) for app in situation.apps if app.id == page.screen.app), ())
+    name = next((terms(app.name) for app in situation.apps if app.id == page.screen.app), ())
     for number, clause in enumerate(clauses):
+        # In "open the clock tab", the word is more than the app's name.
+        app_terms = () if clause.terms == name else name
         stretch = Stretch(clause, rest, page, app_terms)
         starts = (Stretch(clause, rest[:end], rest[end].before, app_terms) for end in range(len(rest)))
         may_pause = clause.intent in (*_LOOKING, Intent.TYPE, Intent.SWITCH)

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from sideclaw.daemon.agent.local.clause import Intent, Part, Slot
+from sideclaw.daemon.agent.local.clause import Clause, Intent, Part, Slot
 from sideclaw.daemon.agent.local.control import Control, Role
+from sideclaw.daemon.agent.local.page import Page
 from sideclaw.daemon.agent.local.stretch import Stretch
-from sideclaw.daemon.agent.local.words import FIELDS, Terms, found, says, speaks_of, squeezed, terms
-from sideclaw.daemon.agent.moves import Ask
+from sideclaw.daemon.agent.local.words import FIELDS, KINDS, Terms, found, says, speaks_of, squeezed, terms
+from sideclaw.daemon.agent.moves import Ask, Fill
 from sideclaw.daemon.agent.values import Kind, kind_of
 
 _SHAPED = (Kind.EMAIL, Kind.PHONE, Kind.URL)
@@ -32,13 +33,17 @@ def entries(stretch: Stretch) -> list[Entry]:
         for each in shown
         if not (each.key in filled and squeezed(each.element.text) in map(squeezed, stretch.typed))
     ]
-    slots = [piece for slot in stretch.pending for piece in _pieces(slot, shown) if not stretch.entered(piece)]
+    slots = [piece for slot in stretch.pending for piece in _pieces(slot, stretch.page) if not stretch.entered(piece)]
     pairs = [Entry(field, slot, _fit(field, slot, stretch, shown)) for slot in slots for field in fields]
     chosen: list[Entry] = []
     for pair in sorted(pairs, key=lambda each: -each.fit):
         free = all(pair.field != other.field and pair.slot != other.slot for other in chosen)
         if pair.fit > 0 and free and squeezed(pair.field.element.text) != squeezed(pair.slot.text):
             chosen.append(pair)
+    # Until the person or the thing that the clause is about has been reached, this form is someone else's.
+    placed = [each.slot for each in chosen if each.fit >= GOOD]
+    if any(slot.part in (Part.SUBJECT, Part.PARTY) and slot not in placed for slot in stretch.pending):
+        chosen = [each for each in chosen if each.slot.part in (Part.SUBJECT, Part.PARTY, Part.QUERY)]
     return sorted(chosen, key=lambda each: each.field.element.index)
 
 
@@ -47,19 +52,25 @@ def _about(field: Control) -> Terms:
     return terms(f"{field.label if len(field.label) < 30 else ''} {field.detail} {field.name}")
 
 
-def _pieces(slot: Slot, fields: list[Control]) -> Iterator[Slot]:
+def _pieces(slot: Slot, page: Page) -> Iterator[Slot]:
     """A form may want a person's name in two fields, a file's name without its extension, or 7:30 as 7 and 30."""
+    fields = page.having(Role.FIELD)
     first, _, last = slot.text.rpartition(" ")
     stem, _, extension = slot.text.rpartition(".")
     if slot.part is Part.TITLE and first and any(speaks_of(_about(each), FIELDS["surname"]) for each in fields):
         yield replace(slot, text=first, cue=terms("first given"))
         yield replace(slot, text=last, cue=terms(" ".join(FIELDS["surname"])))
-    elif stem and any(each.element.text.lstrip(".") == extension for each in fields):
+    elif stem and "@" not in stem and any(says(text, [extension]) and stem not in text for text in _beside(page)):
         yield Slot(stem, Part.TITLE, slot.cue)
     elif re.fullmatch(r"\d+(:\d+)+", slot.text) and sum(each.element.text.isdecimal() for each in fields) > 1:
         yield from (replace(slot, text=number) for number in slot.text.split(":"))
     else:
         yield slot
+
+
+def _beside(page: Page) -> list[str]:
+    """What a form says around its fields, and what the short ones hold."""
+    return [text for text in page.headings if "." not in text.strip(".") or " " in text]
 
 
 def _fit(field: Control, slot: Slot, stretch: Stretch, fields: list[Control]) -> float:
@@ -80,7 +91,8 @@ def _fit(field: Control, slot: Slot, stretch: Stretch, fields: list[Control]) ->
     if addressed or (kind is takes and slot.part is not Part.BODY):
         return 1
     for_part = speaks_of(about, FIELDS.get(slot.part, ()))
-    cued = bool(found([term for term in slot.cue if term not in stretch.app_terms], about))
+    mute = (*stretch.app_terms, *terms(stretch.clause.verb), *(KINDS if slot.part is Part.TARGET else ()))
+    cued = bool(found([term for term in slot.cue if term not in mute], about))
     if slot.part is Part.PARTY:
         return 0.8 * (for_part and not speaks_of(about, FIELDS["body"]))
     alone = sum(each.role is Role.FIELD for each in fields) == 1
@@ -96,6 +108,8 @@ def lacking(stretch: Stretch) -> tuple[Control, Ask] | None:
     """A field that has to be filled although the request gives nothing for it, and the question to put."""
     clause = stretch.clause
     fields = stretch.page.having(Role.FIELD)
+    if locked := _locked(stretch):
+        return locked, Ask("password", "What is the password? Keep it as a secret, and answer {{secret:NAME}}.")
     if stretch.pending and clause.intent is not Intent.SEND:
         return None
     needs = {
@@ -114,5 +128,21 @@ def lacking(stretch: Stretch) -> tuple[Control, Ask] | None:
     return None
 
 
+def unsaid(clause: Clause) -> Ask | None:
+    """What a bare "text Sam" lacks is plain before any screen has been touched."""
+    bare = set(clause.terms) <= {*terms("send write create message email"), *clause.value_terms}
+    if clause.intent is not Intent.SEND or not bare or clause.slots_for(Part.SUBJECT, Part.BODY, Part.TITLE):
+        return None
+    return Ask("message", "What should it say?") if clause.slots_for(Part.PARTY) else None
+
+
+def _locked(stretch: Stretch) -> Control | None:
+    """An empty password field that the clause's own steps led to."""
+    if not stretch.touched or stretch.pending or stretch.clause.slots_for(Part.SECRET):
+        return None
+    fields = stretch.page.having(Role.FIELD)
+    return next((each for each in fields if each.element.password and "•" not in each.element.text), None)
+
+
 def _written(stretch: Stretch) -> bool:
-    return any(getattr(deed.move, "composed", False) for deed in stretch.deeds)
+    return any(isinstance(deed.move, Fill) and deed.move.composed for deed in stretch.deeds)

@@ -1,19 +1,19 @@
 """The moves that a page offers, each with the signals that speak for or against it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 
 from sideclaw.daemon.agent.local import reading
 from sideclaw.daemon.agent.local.clause import Intent, Part
 from sideclaw.daemon.agent.local.control import Control, Role
 from sideclaw.daemon.agent.local.deeds import BACK, ENTER
+from sideclaw.daemon.agent.local.leads import Leads, promises
 from sideclaw.daemon.agent.local.outlook import Outlook
 from sideclaw.daemon.agent.local.ranker import Candidate
 from sideclaw.daemon.agent.local.stretch import names
-from sideclaw.daemon.agent.local.words import BEHIND, SIGNS, found, overlap, says, share, speaks_of, terms
+from sideclaw.daemon.agent.local.words import BEHIND, SIGNS, found, says, share, speaks_of, squeezed, terms
 from sideclaw.daemon.agent.moves import Direction, Done, Fill, GiveUp, Scroll, TouchElement
+from sideclaw.daemon.agent.values import Kind, kind_of
 from sideclaw.models.text import Embedder
-
-Leads = Mapping[int, Sequence[str]]
 
 
 def candidates(outlook: Outlook, leads: Leads, embedder: Embedder) -> list[Candidate]:
@@ -25,42 +25,34 @@ def candidates(outlook: Outlook, leads: Leads, embedder: Embedder) -> list[Candi
 
 def _touches(outlook: Outlook, leads: Leads, embedder: Embedder) -> Iterator[Candidate]:
     clause, controls = outlook.clause, outlook.controls
-    targets = [slot.text for slot in outlook.sought if slot.part is Part.TARGET]
-    asked, target = embedder.embed([clause.wording, " ".join(targets)])
+    targets = " ".join(slot.text for slot in outlook.sought if slot.part is Part.TARGET)
+    asked, remainder, target = embedder.embed([clause.wording, outlook.remainder, targets])
     captions = embedder.embed([each.caption or "icon" for each in controls])
-    for control, caption in zip(controls, captions, strict=True):
+    details = embedder.embed([each.detail for each in controls])
+    ahead = promises(outlook, leads, embedder)
+    for control, caption, detail in zip(controls, captions, details, strict=True):
         signals = {
             "meaning": float(caption @ asked),
+            "meaning_left": float(caption @ remainder),
+            "like_target": float(detail @ target) if targets and control.detail else 0,
             **_word_signals(outlook, control),
             **_role_signals(outlook, control),
         }
-        signals["leads"] = _leads(outlook, control, leads)
-        if targets and control.detail:
-            signals["like_target"] = float(embedder.embed([control.detail])[0] @ target)
+        if promise := ahead.get(control.receiver.index):
+            signals |= {"leads": promise.words, "leads_meaning": promise.meaning, "mapped": 1}
         gesture = clause.gesture if outlook.match(control) > 0.5 else "tap"
         label = " ".join(control.caption.split())[:40] or "an unlabelled icon"
         yield Candidate(TouchElement(control.element, gesture), f'{gesture.replace("_", " ")} "{label}"', signals)
 
 
-def _leads(outlook: Outlook, control: Control, leads: Leads) -> float:
-    parts = outlook.page.screen.subtree(control.receiver)
-    known = [
-        label
-        for each in parts
-        if each.index in leads and outlook.page.control(each) is control
-        for label in leads[each.index]
-    ]
-    if outlook.work or not outlook.progress.missing:
-        return 0
-    return max((overlap(terms(label), outlook.wanted) for label in known), default=0)
-
-
 def _word_signals(outlook: Outlook, control: Control) -> dict[str, float]:
     stretch, clause = outlook.stretch, outlook.clause
-    verbs = SIGNS["capture"] if clause.captures else [clause.verb]
-    if clause.intent in (Intent.VIEW, Intent.ASK, Intent.SWITCH) or control.on is not None:
-        verbs = []
-    does = bool(found(terms(" ".join(verbs)), control.verbs)) and (clause.captures > 0 or not stretch.did(clause.verb))
+    wordless = clause.intent in (Intent.VIEW, Intent.ASK, Intent.SWITCH) or control.on is not None
+    does = not wordless and bool(found(terms(clause.verb), control.verbs)) and not stretch.did(clause.verb)
+    early = outlook.seeking
+    if clause.captures:
+        does = says(control.caption, SIGNS["capture"])
+        early = any(outlook.match(each) and each is not control for each in outlook.controls if each.on is None)
     named = [slot for slot in outlook.sought if names(control.label, slot)]
     topics = [topic for places, topics in BEHIND.items() if speaks_of(control.terms, places) for topic in topics]
     recording = clause.captures > 1 and says(control.caption, SIGNS["capture"])
@@ -68,9 +60,12 @@ def _word_signals(outlook: Outlook, control: Control) -> dict[str, float]:
         "words": outlook.match(control),
         "used_words": stretch.fit(control),
         "other_words": share(outlook.wanted, control.all_terms),
+        "summary": bool(control.detail) and share(outlook.wanted, terms(control.detail)) > 0.6,
+        "heading": bool(outlook.match(control) and found(outlook.wanted, terms(outlook.page.section(control)))),
+        "exact": any(squeezed(control.label) == squeezed(slot.text) for slot in named),
         "value": any(slot.part is not Part.TARGET or not outlook.seeking for slot in named),
         "verb": does,
-        "too_soon": does and outlook.seeking,
+        "too_soon": does and early,
         "section": speaks_of(stretch.unused, topics),
         "again": any(e.key == control.key for e in stretch.touched) and control.role != Role.CONFIRM and not recording,
         "unlabelled": not control.label,
@@ -78,7 +73,10 @@ def _word_signals(outlook: Outlook, control: Control) -> dict[str, float]:
 
 
 def _role_signals(outlook: Outlook, control: Control) -> dict[str, float]:
-    role, lost, preference = control.role, outlook.lost, outlook.preference
+    role, lost, preference = control.role, outlook.lost, outlook.clause.is_preference
+    # "Show seconds", and a verb that is not known here, are often preferences too.
+    vague = outlook.clause.verb in ("show", "display") or outlook.clause.intent is Intent.OTHER
+    undecided = vague and not preference and not outlook.clause.about_an_item
     if control in outlook.work:
         sure = outlook.stretch.fit(control) if role is Role.SWITCH else 1
         return {"meant": sure, "first": control is outlook.work[0]}
@@ -89,10 +87,11 @@ def _role_signals(outlook: Outlook, control: Control) -> dict[str, float]:
         Role.CANCEL: {"retreat": 1},
         Role.UP: {"retreat": 1},
         Role.OVERFLOW: {"menu": lost, "settings": lost * preference / 2},
-        Role.SETTINGS: {"settings": preference * (1 + lost) / 2},
+        Role.SETTINGS: {"settings": preference * (1 + lost) / 2, "settings_anyway": lost * undecided},
     }
     return by_role.get(role) or {
         "aside": bool(outlook.work) or (outlook.progress.unsaved and not outlook.stretch.pending),
+        "old_value": outlook.clause.intent is Intent.SET and kind_of(control.label) is not Kind.TEXT,
         "mere_action": outlook.mere_action(control),
         "opens_form": not outlook.work and _opens_form(outlook, control),
     }
@@ -103,13 +102,16 @@ def _opens_form(outlook: Outlook, control: Control) -> bool:
     clause, stretch = outlook.clause, outlook.stretch
     if clause.intent is Intent.CALL:
         return any(slot.text[-1].isdigit() for slot in outlook.sought) and says(control.caption, SIGNS["keypad"])
-    if clause.intent is Intent.SET:
-        return not (outlook.preference or outlook.seeking or stretch.did("edit")) and says(control.caption, ["edit"])
+    if control.drops_down:
+        return any(slot.part is Part.TARGET for slot in outlook.sought) and not outlook.seeking
+    if clause.intent is Intent.SET or clause.verb == "rename":
+        edits = says(control.caption, ["edit"]) and not stretch.did("edit")
+        return edits and bool(stretch.pending) and not (clause.is_preference or outlook.seeking)
     if clause.intent is Intent.SEND:
-        addressed = not outlook.seeking or any(outlook.match(each) == 1 for each in outlook.controls)
+        addressed = not outlook.seeking or any(map(stretch.is_subject, outlook.controls))
         opens = speaks_of(control.verbs, ["create", "fab", "start message"])
         return opens and not addressed and not stretch.did("create", "fab")
-    creates = clause.intent is Intent.CREATE and not clause.slots_for(Part.SUBJECT)
+    creates = clause.intent is Intent.CREATE and bool(clause.slots_for(Part.TITLE) or not outlook.seeking)
     return creates and speaks_of(control.verbs, ["create", "fab"]) and not stretch.did("create", "fab")
 
 

@@ -2,13 +2,13 @@
 
 from functools import cached_property
 
-from sideclaw.daemon.agent.local import forms
+from sideclaw.daemon.agent.local import choices, forms
 from sideclaw.daemon.agent.local.clause import Intent, Part, Slot
 from sideclaw.daemon.agent.local.control import Control, Role
 from sideclaw.daemon.agent.local.deeds import Deed
 from sideclaw.daemon.agent.local.evidence import Progress
 from sideclaw.daemon.agent.local.stretch import names
-from sideclaw.daemon.agent.local.words import SIGNS, Terms, found, overlap, says, share, speaks_of, terms
+from sideclaw.daemon.agent.local.words import KINDS, SIGNS, Terms, found, overlap, says, share, squeezed, terms
 from sideclaw.daemon.agent.moves import Fill
 
 
@@ -28,21 +28,32 @@ class Outlook:
         return [each for each in self.page.controls if self._may_touch(each)]
 
     def _may_touch(self, control: Control) -> bool:
-        if control.element.editable or (control.on and control.role in (Role.OPTION, Role.TAB)):
+        clause, role = self.clause, control.role
+        if control.element.editable or (control.on and role in (Role.OPTION, Role.TAB)):
             return False
-        if control.role is Role.SWITCH and self.clause.intent is not Intent.TOUCH:
-            if control.on == self.clause.wants_on(control.label) or not self.stretch.fit(control):
+        if role is Role.SWITCH and clause.intent is not Intent.TOUCH:
+            wrong_way = control.on == clause.wants_on(control.label)
+            if wrong_way or not choices.may_be_switch(self.stretch, control, self.page):
                 return False
-        elif control.role is not Role.TAB and self._grave(control):
+        elif (role is Role.OPTION and clause.intent is Intent.ASK) or (
+            role not in (Role.TAB, Role.OPTION) and self._grave(control)
+        ):
             return False
         repeats = sum(deed.touched == control for deed in self.tried_here)
-        return repeats < (self.clause.captures if says(control.caption, SIGNS["capture"]) else 0) or not repeats
+        return repeats < (clause.captures if says(control.caption, SIGNS["capture"]) else 0) or not repeats
 
     def _grave(self, control: Control) -> bool:
-        """It cannot be taken back, and either was not asked for or would fall on the wrong thing."""
-        verb = found(control.terms[:1], terms(" ".join(SIGNS["grave"])))
-        unasked = not found(tuple(verb), terms(self.clause.wording))
-        return bool(verb) and (unasked or (self.seeking and not any(names(control.label, s) for s in self.sought)))
+        """It cannot be taken back, and either was not asked for or might fall on the wrong thing."""
+        verb = tuple(found(control.terms[:1], terms(" ".join(SIGNS["grave"]))))
+        if not verb or self.clause.intent is Intent.TOUCH:
+            return bool(verb) and self.stretch.fit(control) < 1
+        # "Call settings" and "Block list" only lead somewhere.
+        if self.clause.intent not in (Intent.CALL, Intent.DELETE) and len(found(control.terms, self.wanted)) > 1:
+            return False
+        if self.seeking:
+            return not self.stretch.is_subject(control)
+        unknown = tuple(term for term in self.stretch.telling if term not in (*KINDS, *control.all_terms, *verb))
+        return not found(verb, terms(self.clause.wording)) or self.stretch.accounted(unknown) <= 0.5
 
     @cached_property
     def entries(self) -> list[forms.Entry]:
@@ -53,13 +64,20 @@ class Outlook:
     def work(self) -> list[Control]:
         """The tab, fields and choices here that the clause asks for and that are not yet right, in order."""
         stretch = self.stretch
-        if (tab := stretch.tab_meant()) and tab in self.controls and not self.preference:
+        if (tab := choices.tab_meant(stretch)) and tab in self.controls and not self.clause.is_preference:
             return [tab]
-        choices = [stretch.switch_meant(self.page), *stretch.options_meant(self.page)]
+        if suggested := self._suggested():
+            return suggested
+        meant = [choices.switch_meant(stretch, self.page), *choices.options_meant(stretch, self.page)]
         fields = [each.field for each in self.entries if each.fit >= forms.GOOD]
-        return sorted(
-            fields + [each for each in self.controls if each in choices], key=lambda each: each.receiver.index
-        )
+        return sorted(fields + [each for each in self.controls if each in meant], key=lambda each: each.receiver.index)
+
+    def _suggested(self) -> list[Control]:
+        """The one person whom the app offers for a name that was just typed. A name alone is no address."""
+        typed = [deed.typed for deed in self.stretch.deeds[-1:] if deed.edits]
+        parties = [slot for slot in self.clause.slots_for(Part.PARTY) if slot.text in typed]
+        rows = [each for each in self.controls if any(names(each.label, slot) for slot in parties)]
+        return rows if len(rows) == 1 else []
 
     @cached_property
     def sought(self) -> list[Slot]:
@@ -81,13 +99,13 @@ class Outlook:
         """How much of what is still to do the control speaks of, from 0 to 1."""
         if any(names(control.label, slot) for slot in self.sought):
             return 1
-        return 0 if self.mere_action(control) else overlap(control.terms, self.wanted)
+        return 0 if control.drops_down or self.mere_action(control) else overlap(control.terms, self.wanted)
 
     def mere_action(self, control: Control) -> bool:
         """An icon that does the thing whose preference is wanted: Print, for "turn off the print preview"."""
         icon = control.role is Role.PLAIN and not control.element.text
         fits = share(self.wanted, control.terms) > 0.6 or says(control.caption, [self.clause.verb])
-        return self.preference and icon and not (fits and control.label)
+        return self.clause.is_preference and icon and not (fits and control.label)
 
     @cached_property
     def lost(self) -> float:
@@ -97,20 +115,27 @@ class Outlook:
         return 1 - max(map(self.match, self.controls), default=0)
 
     @cached_property
-    def preference(self) -> bool:
-        """The clause is about how the app behaves, rather than about something in it."""
-        clause = self.clause
-        if clause.slots_for(Part.SUBJECT, Part.PARTY):
-            return False
-        if clause.intent in (Intent.SWITCH, Intent.SET) or clause.verb in ("show", "display"):
-            return clause.verb not in ("sort", "filter", "select", "edit")
-        return speaks_of(clause.terms, SIGNS["preference"])
+    def remainder(self) -> str:
+        """The clause's wording, less what has been done."""
+        spent = set(self.clause.terms) - set(self.stretch.unused)
+        return " ".join(w for w in self.clause.wording.split() if not spent & set(terms(w))) or self.clause.wording
+
+    @cached_property
+    def namesakes(self) -> bool:
+        """Several rows could be the one that the clause is about, and none has just that name."""
+        for slot in (each for each in self.sought if each.part is not Part.TARGET):
+            labels = {each.label for each in self.controls if names(each.label, slot)}
+            if len(labels) > 1 and squeezed(slot.text) not in map(squeezed, labels):
+                return True
+        return False
 
     @cached_property
     def may_confirm(self) -> bool:
         """Nothing that this page could supply is still lacking."""
         page, stretch = self.page, self.stretch
         if self.work or (self.progress.error and not page.popup):
+            return False
+        if self.clause.intent in (Intent.DELETE, Intent.VIEW, Intent.ASK) and not page.popup:
             return False
         offers = page.having(Role.PLAIN, Role.OPTION, Role.FIELD) or page.wheels
         edited = any(deed.edits and deed.after.place == page.place for deed in stretch.deeds[-1:])

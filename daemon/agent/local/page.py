@@ -98,6 +98,11 @@ class Page:
         lists = [each for each in self.elements if each.scrollable and "pager" not in each.id.casefold()]
         return max((e for e in lists if not e.kind.endswith(sideways)), key=lambda each: each.box.area, default=None)
 
+    def shows(self, text: str) -> bool:
+        """In a label, or as the state of a switch."""
+        states = ("on" if each.checked else "off" for each in self.elements if each.checked is not None)
+        return any(text in each.label for each in self.elements) or text in states
+
     def having(self, *roles: Role) -> list[Control]:
         return [each for each in self.controls if each.role in roles]
 

@@ -4,7 +4,7 @@ from sideclaw.daemon.agent.local import apps, wheels
 from sideclaw.daemon.agent.local.clause import Intent, Part
 from sideclaw.daemon.agent.local.control import Role
 from sideclaw.daemon.agent.local.evidence import Progress
-from sideclaw.daemon.agent.local.words import says, squeezed, words
+from sideclaw.daemon.agent.local.words import squeezed, words
 from sideclaw.daemon.agent.moves import GiveUp, Move, Perform, Scroll, Situation, TouchElement, Wait
 from sideclaw.edge.devices.actions import CloseApp, OpenApp, OpenLink
 
@@ -19,24 +19,18 @@ def plain_step(progress: Progress, situation: Situation) -> Step | None:
 
 def _app_or_link(progress: Progress, situation: Situation) -> Step | None:
     clause, step = progress.stretch.clause, None
-    app = apps.only_names(clause, situation.apps)
+    app = apps.only_names(clause, situation.apps, progress.stretch.page)
     if clause.link:
         step = Perform(OpenLink(clause.link)), "open the request's link"
     elif app and clause.closes:
         step = Perform(CloseApp(app.id)), f"close {app.name}"
-    elif app and clause.intent is Intent.VIEW and (says(clause.text, ["app"]) or not _offers(progress, app.name)):
+    elif app and clause.intent is Intent.VIEW:
         step = Perform(OpenApp(app.id)), f"open {app.name}"
     if not step or not progress.missing:
         return None
     if any(deed.move == step[0] for deed in progress.stretch.deeds):
         return GiveUp(progress.missing), f"it did not work to {step[1]}"
     return step
-
-
-def _offers(progress: Progress, name: str) -> bool:
-    """The app in front has a tab or a page of that name."""
-    stretch = progress.stretch
-    return bool(stretch.app_terms) and any(squeezed(e.label) == squeezed(name) for e in stretch.page.having(Role.TAB))
 
 
 def _wait(progress: Progress, situation: Situation) -> Step | None:

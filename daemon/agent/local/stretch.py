@@ -10,7 +10,12 @@ from sideclaw.daemon.agent.local.clause import Clause, Intent, Part, Slot
 from sideclaw.daemon.agent.local.control import Control, Role
 from sideclaw.daemon.agent.local.deeds import Deed
 from sideclaw.daemon.agent.local.page import Page
-from sideclaw.daemon.agent.local.words import POLARITY, VAGUE, Terms, found, share, squeezed, terms
+from sideclaw.daemon.agent.local.words import KINDS, POLARITY, VAGUE, Terms, found, share, squeezed, terms
+
+MOST = 0.6
+"""More than this share of a clause's words must be accounted for: two of three, but not one of two."""
+_HEADING_TERMS = 4
+"""A text with more terms than this beside a name only mentions it."""
 
 
 def names(label: str, slot: Slot) -> bool:
@@ -46,6 +51,7 @@ class Stretch:
         mute = {
             *VAGUE,
             *self.app_terms,
+            *(KINDS if self.clause.about_an_item else ()),
             *(terms(" ".join(POLARITY["negative"])) if self.clause.intent is Intent.SWITCH else ()),
         }
         return tuple(term for term in self.clause.terms if term not in mute)
@@ -61,7 +67,7 @@ class Stretch:
 
     @property
     def understood(self) -> bool:
-        return self.accounted(self.telling) > 0.6
+        return self.accounted(self.telling) > MOST
 
     @property
     def opened_page(self) -> bool:
@@ -90,18 +96,22 @@ class Stretch:
         typed = [squeezed(d.typed) for d in self.deeds if d.typed and (d.edits or slot.part is Part.QUERY)]
         held = [[squeezed(each.element.text) for each in page.having(Role.FIELD)] for page in self.pages]
         pieces = [squeezed(piece) for piece in re.split(r"[.: ]+", slot.text)]
-        # A file's type may have been chosen with a button rather than typed.
-        formats = [term for each in self.touched for term in each.terms if slot.text.casefold().endswith(f".{term}")]
+        # A file's type may be the app's to add, or chosen with a button.
+        offered = {term for each in self.touched for term in each.terms}.union(*(p.heading_terms for p in self.pages))
+        formats = [term for term in offered if slot.text.casefold().endswith(f".{term}")]
         in_pieces = any(all(piece in [*typed, *fields, *formats] for piece in pieces) for fields in held)
         return whole in typed or whole in "".join(typed) or in_pieces or any(whole in fields for fields in held)
 
     def picked(self, slot: Slot) -> bool:
-        return any(names(f"{each.label} {each.detail}", slot) and each.role != Role.SWITCH for each in self.chosen)
+        # A row's summary may mention anyone, so only its label says whose it is.
+        said = (each.label if slot.part is Part.PARTY else f"{each.label} {each.detail}" for each in self.chosen)
+        return any(names(text, slot) for text in said)
 
     @cached_property
     def chosen(self) -> list[Control]:
         """What was touched, and the options that were right without a touch."""
-        ticked = [each for page in self.pages for each in page.having(Role.OPTION) if each.on]
+        shown = (each for page in self.pages for each in page.controls)
+        ticked = [each for each in shown if (each.role is Role.OPTION and each.on) or each.drops_down]
         return [each for each in self.touched if not each.element.editable] + ticked
 
     def settled(self, slot: Slot) -> bool:
@@ -113,8 +123,11 @@ class Stretch:
         if self.entered(slot) or self.picked(slot):
             return True
         if slot.part is Part.TARGET:
-            return False
-        headings = [text for page in self.pages for text in page.headings]
+            forms = [page for page in self.pages[1:] if page.having(Role.CONFIRM)]
+            preset = (each for page in forms[-1:] for each in page.having(Role.PLAIN))
+            return self.clause.intent is Intent.CREATE and any(each.terms == terms(slot.text) for each in preset)
+        longest = len(terms(slot.text)) + _HEADING_TERMS
+        headings = [text for page in self.pages for text in page.headings if len(terms(text)) <= longest]
         return any(names(text, slot) for text in headings + [each.label for each in self._tabs])
 
     @property
@@ -128,61 +141,13 @@ class Stretch:
     def fit(self, control: Control) -> float:
         """From 0 to 1, how nearly the control and the clause say the same."""
         asked = [term for term in self.clause.terms if term in self.telling or term in control.terms]
+        if not self.is_subject(control):
+            subjects = [t for slot in self.clause.slots_for(Part.SUBJECT) for t in terms(slot.text)]
+            asked = [term for term in asked if term not in subjects or term in control.terms]
         return (share(control.terms, terms(self.clause.wording)) + share(asked, control.terms)) / 2
 
-    def tab_meant(self) -> Control | None:
-        """The tab that the clause names most fully and soonest, if it is not in front and none has been chosen."""
-        tabs = [each for each in self.page.having(Role.TAB) if share(each.terms, self.unused) == 1]
-        if not tabs or any(each.role is Role.TAB for each in self.touched):
-            return None
-        best = max(tabs, key=lambda tab: (len(tab.terms), [term in tab.terms for term in self.unused]))
-        return None if best.on else best
-
-    def switch_meant(self, page: Page) -> Control | None:
-        """The switch that the clause is about, if it is on `page` and nothing else there fits better."""
-        clause = self.clause
-        if clause.intent not in (Intent.SWITCH, Intent.SET) and clause.verb not in (
-            "show",
-            "display",
-            "stop",
-            "make",
-            "mark",
-        ):
-            return None
-        best = max(page.controls, key=lambda each: (self.fit(each), each.role is Role.SWITCH), default=None)
-        if best is None or best.role is not Role.SWITCH or self.fit(best) < 0.5:
-            return None
-        # "Bluetooth tethering" is not the switch "Bluetooth", though the page's own title may supply a word.
-        asked = [*self.telling, *found(terms(clause.verb), best.terms)]
-        return best if share(asked, [*best.all_terms, *page.heading_terms]) > 0.6 else None
-
-    def switch_state(self) -> tuple[Control, bool] | None:
-        """The switch that the clause is about, and how it was left when it was last in sight."""
-        for page, deed in reversed(list(zip(self.pages, [*self.deeds, None], strict=True))):
-            if switch := self.switch_meant(page):
-                return switch, bool(switch.on) != (deed is not None and deed.touched == switch and deed.changed)
-        return None
-
-    def options_meant(self, page: Page) -> list[Control]:
-        """For each group of radio buttons, the one that the clause names, if it names one."""
-        groups: dict[tuple[int | None, str], list[Control]] = {}
-        for option in page.having(Role.OPTION):
-            groups.setdefault((option.receiver.parent, option.receiver.kind), []).append(option)
-        return [meant for group in groups.values() if (meant := self._option_meant(group))]
-
-    def _option_meant(self, group: list[Control]) -> Control | None:
-        common = set.intersection(*(set(each.terms) for each in group)) if len(group) > 1 else set()
-        asked = terms(self.clause.wording)
-
-        def merit(option: Control) -> tuple[int, float]:
-            own = [term for term in option.terms if term not in common]
-            telling = found(own, asked) - {*self.app_terms}
-            enough = share(own, asked) > 0.5 or len(telling) > 2
-            return (len(telling), share(own, asked)) if enough else (0, 0)
-
-        ranked = sorted(group, key=merit, reverse=True)
-        clear = merit(ranked[0])[0] and (len(ranked) == 1 or merit(ranked[0]) > merit(ranked[1]))
-        return ranked[0] if clear else None
+    def is_subject(self, control: Control) -> bool:
+        return any(names(control.label, slot) for slot in self.clause.slots_for(Part.SUBJECT, Part.PARTY))
 
     def did(self, *verbs: str) -> Deed | None:
         """The last touch of a control that says one of `verbs`, and is no mere tab."""
