@@ -89,7 +89,8 @@ class Device(Protocol):
     def record(self, stop: Event) -> Iterator[bytes]:
         """One H.264 Annex-B stream of the screen, with b"" for each tenth of a second of silence.
 
-        It ends at the device's time limit and when the screen turns. Raises UNSUPPORTED where there is no recorder.
+        It ends at the device's time limit and when the screen turns. Raises UNSUPPORTED where there is no recorder,
+        and SECURE soon after a protected page comes to the front.
         """
 
     def touches(self, stop: Event) -> Iterator[Finger | None]:

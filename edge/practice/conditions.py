@@ -24,6 +24,8 @@ class Conditions:
     folded: bool = False
     input_refused: bool = False
     dump_fails: bool = False
+    capture_fails: bool = False
+    apps_crash: bool = False
     drop_letter: bool = False
     transition_seconds: float = 0
     loading_seconds: float = 0

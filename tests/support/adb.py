@@ -17,6 +17,7 @@ import pytest
 from sideclaw.edge.devices.android.adb import Adb
 from sideclaw.edge.devices.android.pairing import pair
 from sideclaw.edge.devices.android.phone import AndroidPhone
+from sideclaw.edge.errors import DeviceError
 from sideclaw.edge.practice import PracticePhone
 
 
@@ -116,3 +117,24 @@ def android(phone, adb_server, tmp_path):
     device = drive(phone, Adb(adb_server.port), tmp_path / "notes")
     yield device
     device.close()
+
+
+@pytest.fixture
+def stock(phone):
+    """Only stock commands work on `phone`, which makes looks quickest."""
+    phone.set(stock_only=True)
+
+
+@pytest.fixture(params=["uiautomator2", "stock"])
+def either_way(request, phone):
+    """Runs a test once where uiautomator2 starts, and once with only stock commands."""
+    phone.set(stock_only=request.param == "stock")
+
+
+@contextmanager
+def refused(code, match=None):
+    """Expects a DeviceError with this code, whose message is one line."""
+    with pytest.raises(DeviceError, match=match) as caught:
+        yield caught
+    assert caught.value.code is code
+    assert "\n" not in str(caught.value)

@@ -1,13 +1,16 @@
 """The installed apps, and which of them a name means.
 
-No stock command tells an app's label, so names come from the words in its package and its launcher's class.
+No stock command tells an app's label, so names come from the words in its package and its launcher's class, and
+for a few apps from names.toml.
 """
 
 import difflib
 import re
+import tomllib
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from importlib.resources import files
 
 from sideclaw.edge.devices.device import App
 from sideclaw.edge.errors import Code, DeviceError
@@ -23,6 +26,7 @@ class Launcher:
     app: App
     component: str
     """`package/class`, as `am start` takes it."""
+    names: tuple[str, ...]
 
 
 def parse_components(listing: str) -> list[str]:
@@ -37,11 +41,13 @@ def parse_launchers(listing: str) -> list[Launcher]:
     for component in parse_components(listing):
         components.setdefault(component.partition("/")[0], component)
     uses = Counter(_package_words(package)[-1] for package in components)
+    known = tomllib.loads((files(__package__) / "names.toml").read_text("utf-8"))
     launchers = []
     for package, component in sorted(components.items()):
         *makers, product = _package_words(package)
         name = " ".join([*makers[-1:], product] if uses[product] > 1 else [product])
-        launchers.append(Launcher(App(package, name.replace("_", " ").title()), component))
+        names = tuple(known.get(package, [name.replace("_", " ").title()]))
+        launchers.append(Launcher(App(package, names[0]), component, names))
     return launchers
 
 
@@ -70,7 +76,7 @@ def find_launcher(name: str, launchers: Sequence[Launcher]) -> Launcher:
 
 
 def _is_called(words: list[str], launcher: Launcher) -> bool:
-    return "".join(words) in ("".join(_words(launcher.app.name)), _package_words(launcher.app.id)[-1])
+    return "".join(words) in (*("".join(_words(name)) for name in launcher.names), _package_words(launcher.app.id)[-1])
 
 
 def _package_has(words: list[str], launcher: Launcher) -> bool:
@@ -79,7 +85,7 @@ def _package_has(words: list[str], launcher: Launcher) -> bool:
 
 
 def _class_has(words: list[str], launcher: Launcher) -> bool:
-    """Gmail is `com.google.android.gm/.ConversationListActivityGmail`."""
+    """As in `com.maker.suite/.RadioActivity`."""
     return {_stem(each) for each in words} <= {_stem(each) for each in _all_words(launcher)}
 
 

@@ -66,13 +66,14 @@ class Connection:
 
     def _find(self, seconds: float) -> None:
         failures = []
-        for address in self._candidates():
+        for address, ours in self._candidates():
             try:
                 if (state := reach(self._adb, address, seconds)) != "device":
                     raise unusable(self.name, state)
                 self._proved(address, (), seconds)
             except DeviceError as error:
-                failures.append(error)
+                if ours:
+                    failures.append(error)
                 continue
             if address != self._address:
                 self._address = address
@@ -80,13 +81,18 @@ class Connection:
             return
         raise next((each for each in failures if each.code is Code.UNAUTHORIZED), failures[0])
 
-    def _candidates(self) -> Iterator[str]:
-        """The last address, then those that bear this phone's serial or host. Other phones are left alone."""
-        yield (last := self._address)
-        known = [(address, address) for address in self._adb.entries()]
+    def _candidates(self) -> Iterator[tuple[str, bool]]:
+        """The last address, then those that bear this phone's serial or host. Other phones are left alone.
+
+        With each comes whether its trouble is this phone's: emulators and forwarded ports share one host.
+        """
+        yield (last := self._address), True
+        entries = self._adb.entries()
+        adverts = []
         with suppress(NoAnswerError):
-            known += [(advert.name, advert.address) for advert in self._adb.adverts()]
+            adverts = self._adb.adverts()
+        known = [(address, address) for address in entries] + [(each.name, each.address) for each in adverts]
+        named = dict.fromkeys(address for name, address in known if self._serial in name)
         host = host_of(last)
-        named = [address for name, address in known if self._serial in name]
-        beside = [address for _, address in known if host and host_of(address) == host]
-        yield from (address for address in dict.fromkeys(named + beside) if address != last)
+        beside = dict.fromkeys(address for _, address in known if host and host_of(address) == host)
+        yield from ((address, address in named) for address in named | beside if address != last)

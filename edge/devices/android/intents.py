@@ -48,9 +48,7 @@ def intent_of(link: str) -> tuple[str, ...]:
     # A whole intent could ask for anything that the shell may do, such as placing a call.
     if not (plain := _ACTION_LINK.fullmatch(link)) or not _is_page(plain[1]):
         example = _action_link("android.settings.WIFI_SETTINGS")
-        raise DeviceError(
-            Code.BAD_ACTION, f"An intent: link may only name a page to show, like {example}."
-        )
+        raise DeviceError(Code.BAD_ACTION, f"An intent: link may only name a page to show, like {example}.")
     return ("-a", plain[1])
 
 

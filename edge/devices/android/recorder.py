@@ -24,7 +24,7 @@ class Recorder:
         """Before Android 14 the first is refused, and 180 s is the most. The one that last worked goes first."""
 
     def record(self, stop: Event) -> Iterator[bytes]:
-        status = self._sight.status()
+        status = self._status()
         panel = ("--display-id", status.panel) if status.panel else ()
         for limit in self._limits:
             line = command("screenrecord", "--output-format=h264", *limit, *panel, "-")
@@ -33,6 +33,13 @@ class Recorder:
                 return
         self._sight.status().require(self._phone.name, unlocked=False, capturable=False)
         raise DeviceError(Code.UNSUPPORTED, f"{self._phone.name} has no working screenrecord. Use screenshots instead.")
+
+    def _status(self) -> Status:
+        """A protected page is recorded as black, which must not pass for what the screen showed."""
+        status = self._sight.status()
+        if status.awake:
+            status.require(self._phone.name, unlocked=False)
+        return status
 
     def _stream(self, line: str, began: Status, stop: Event) -> Generator[bytes, None, bool]:
         """Returns False if the recorder ended without giving any video."""
@@ -56,7 +63,7 @@ class Recorder:
                 moved = moved or bool(chunk)
                 # A turned screen is squeezed into the old frame, so only a new recording shows it properly.
                 if time.monotonic() - checked >= (TURN_CHECK_SECONDS if moved else LIFE_CHECK_SECONDS):
-                    now = self._sight.status()
+                    now = self._status()
                     if (now.geometry, now.panel) != (began.geometry, began.panel):
                         break
                     checked, moved = time.monotonic(), False

@@ -73,6 +73,7 @@ class Typist:
                 self._press("pasteClipboard")
             self._sight.acted()
             if typed_wrong(action, before, self._read_back()):
+                self._require_input()
                 message = f"The field on {self._phone.name} does not hold what was typed. Check it before going on."
                 raise DeviceError(Code.TYPED_WRONG, message)
 
@@ -107,13 +108,16 @@ class Typist:
         try:
             self._automation.call(method)
         except DeviceError:
-            # The server does not say why. A key that does nothing tells whether the phone refuses all input.
-            try:
-                inject(self._phone, keys_line("UNKNOWN"))
-            except DeviceError as error:
-                if error.code is Code.INPUT_REFUSED:
-                    raise
+            self._require_input()
             raise self._phone.unconfirmed() from None
+
+    def _require_input(self) -> None:
+        """uiautomator2 does not say that its keys were refused. A stock key that does nothing tells."""
+        try:
+            inject(self._phone, keys_line("UNKNOWN"))
+        except DeviceError as error:
+            if error.code is Code.INPUT_REFUSED:
+                raise
 
     def _read_back(self) -> Screen:
         try:
@@ -130,9 +134,7 @@ class Typist:
             self._automation.call("setClipboard", None, text)
             # Pasting unchecked could put the person's own clipboard into the field.
             if self._automation.call("getClipboard") != text:
-                message = (
-                    f"{self._phone.name} does not let its clipboard be set. Use plain ASCII, or type it by hand."
-                )
+                message = f"{self._phone.name} does not let its clipboard be set. Use plain ASCII, or type it by hand."
                 raise DeviceError(Code.CANNOT_TYPE, message)
             yield
         finally:

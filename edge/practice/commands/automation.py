@@ -45,7 +45,7 @@ class Automation:
             "wakeUp": lambda: keys.press("WAKEUP"),
         }
         self._methods: dict[str, Callable[..., object]] = {
-            "clearInputText": lambda: keys.set_text(keys.focused(), ""),
+            "clearInputText": lambda: self._chords(("CTRL_LEFT", "A"), ("DEL",)),
             "clearLastToast": self._clear_toast,
             "clearTextField": lambda selector: self._set_text(selector, ""),
             "count": lambda selector: len(self._select(selector)),
@@ -56,7 +56,7 @@ class Automation:
             "getLastToast": lambda: next(reversed(handset.toasts[self._toasts_cleared :]), None),
             "getText": lambda selector: self._find(selector).attributes["text"],
             "objInfo": lambda selector: describe(self._find(selector)),
-            "pasteClipboard": lambda: keys.press("PASTE"),
+            "pasteClipboard": lambda: self._chords(("CTRL_LEFT", "V")),
             "setClipboard": self._set_clipboard,
             "setText": self._set_text,
             "takeScreenshot": self._screenshot,
@@ -145,6 +145,11 @@ class Automation:
 
     def _set_text(self, selector: Selector, text: str | None) -> bool:
         return self._keys.set_text(self._find(selector).node.source, str(text or ""))
+
+    def _chords(self, *chords: tuple[str, ...]) -> None:
+        """The server does not look at whether these keys were taken."""
+        for chord in () if self._handset.conditions.input_refused else chords:
+            self._keys.press(*chord)
 
     def _swipe(self, x: float, y: float, to_x: float, to_y: float, steps: int) -> None:
         self._touch.swipe(round(x), round(y), round(to_x), round(to_y), steps * _STEP_SECONDS)

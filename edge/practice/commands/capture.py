@@ -36,6 +36,8 @@ class Capture:
             call.err(_MANY_DISPLAYS)
         if (display := options.get("-d", displays[0])) not in displays:
             raise ExitError(f"Failed to take screenshot. Display Id '{display}' is not valid.")
+        if self._handset.conditions.capture_fails:
+            raise ExitError("Capturing failed.")
         scene = self._scene(display)
         if "-p" in options or (paths and paths[0].endswith(".png")):
             data = self._painter.png(scene)

@@ -87,6 +87,8 @@ class Packages:
         if "-W" in call.args:
             report += f"Status: ok\nLaunchState: {'COLD' if cold else 'HOT'}\nActivity: {self._handset.activity}\n"
             report += "TotalTime: 0\nWaitTime: 0\nComplete\n"
+        if self._handset.conditions.apps_crash:
+            tasks.stop(app.package)
         return report
 
     def _components(self, call: Call) -> list[str]:

@@ -1,5 +1,7 @@
 """`getprop`, `wm`, `settings` and `ime`."""
 
+import secrets
+
 from sideclaw.edge.practice.adbd.shell import Call, ExitError
 from sideclaw.edge.practice.conditions import PANEL
 from sideclaw.edge.practice.handset import Handset
@@ -12,6 +14,7 @@ class System:
     def __init__(self, handset: Handset) -> None:
         self._handset = handset
         self.values = {
+            ("secure", "android_id"): secrets.token_hex(8),
             ("secure", "default_input_method"): KEYBOARD,
             ("secure", "enabled_input_methods"): KEYBOARD,
             ("secure", "accessibility_enabled"): "0",

@@ -1,0 +1,136 @@
+import pytest
+
+from sideclaw.edge.devices.actions import OpenApp, Tap, Type
+from sideclaw.edge.devices.android.adb import Adb
+from sideclaw.edge.devices.android.keyguard import passcode_field
+from sideclaw.edge.devices.device import State
+from sideclaw.edge.devices.screen import Box, Element, Geometry, Screen
+from sideclaw.edge.errors import Code
+from sideclaw.edge.practice import PracticePhone
+from support.adb import drive, refused, wait_until
+
+
+def typed(phone):
+    return [each for each in phone.inputs if each.kind == "text"]
+
+
+@pytest.mark.parametrize(
+    ("conditions", "state", "code"),
+    [
+        ({"locked": True}, State.LOCKED, Code.LOCKED),
+        ({"asleep": True}, State.ASLEEP, Code.ASLEEP),
+        ({"asleep": True, "locked": True}, State.ASLEEP, Code.ASLEEP),
+        ({"secure": True}, State.READY, Code.SECURE),
+        ({"offline": True}, State.OFFLINE, Code.OFFLINE),
+        ({"unauthorised": True}, State.UNAUTHORIZED, Code.UNAUTHORIZED),
+    ],
+    ids=str,
+)
+def test_each_reason_not_to_act_is_told_apart_and_passes(phone, android, conditions, state, code):
+    phone.set(stock_only=True, **conditions)
+    wait_until(lambda: android.state() is state)
+    for attempt in (android.look, lambda: android.perform(Tap(90, 460)), lambda: android.perform(Type("a"))):
+        with refused(code, "pixel"):
+            attempt()
+    assert not phone.inputs
+    phone.set(**dict.fromkeys(conditions, False))
+    wait_until(lambda: android.state() is State.READY)
+    assert android.look().app == "com.android.launcher3"
+
+
+@pytest.mark.usefixtures("either_way")
+def test_a_phone_that_locks_in_use_is_not_passed_off_as_its_app(phone, android):
+    phone.open("mail")
+    with android.in_use():
+        android.look()
+        phone.set(locked=True)
+        assert android.foreground() == ""
+        for attempt in (android.look, lambda: android.perform(OpenApp("notes"))):
+            with refused(Code.LOCKED):
+                attempt()
+
+
+@pytest.mark.parametrize("conditions", [{}, {"locked": True, "pin": ""}], ids=["no lock", "swipe"])
+def test_a_sleeping_phone_with_no_passcode_is_woken_and_put_back(phone, android, conditions):
+    phone.set(asleep=True, **conditions)
+    with android.in_use():
+        assert android.state() is State.READY
+    assert phone.conditions.asleep
+
+
+def test_a_phone_that_was_awake_is_left_awake(phone, android):
+    with android.in_use(lambda: pytest.fail("The passcode is not needed")):
+        pass
+    assert not phone.inputs
+
+
+def test_without_opting_in_a_locked_phone_stays_locked(phone, android):
+    phone.set(asleep=True, locked=True)
+    with refused(Code.LOCKED), android.in_use():
+        pass
+    assert phone.conditions.asleep
+    assert not typed(phone)
+
+
+@pytest.mark.usefixtures("either_way")
+def test_a_passcode_unlocks_and_the_phone_is_locked_again_even_after_an_error(phone, android):
+    phone.set(asleep=True, locked=True, pin="4096")
+
+    def use():
+        with android.in_use(lambda: "4096"):
+            raise LookupError(android.look().app)
+
+    with pytest.raises(LookupError, match="launcher3"):
+        use()
+    assert (phone.conditions.locked, phone.conditions.asleep, phone.unlock_attempts) == (True, True, 1)
+
+
+@pytest.mark.usefixtures("stock")
+def test_a_wrong_passcode_is_never_tried_again_not_even_after_a_restart(phone, android, adb_server, tmp_path):
+    phone.set(locked=True)
+    with refused(Code.LOCKED, "did not accept") as caught, android.in_use(lambda: "9999"):
+        pass
+    assert "9999" not in str(caught.value)
+    restarted = drive(phone, Adb(adb_server.port), tmp_path / "notes")
+    with refused(Code.LOCKED, "failed once"), restarted.in_use(lambda: "1234"):
+        pass
+    assert phone.unlock_attempts == 1
+
+    with PracticePhone(locked=True, stock_only=True) as other:
+        sharing_the_folder = drive(other, Adb(adb_server.port), tmp_path / "notes")
+        with sharing_the_folder.in_use(lambda: "1234"):
+            assert not other.conditions.locked
+
+    restarted.forget_failed_unlock()
+    with restarted.in_use(lambda: "1234"):
+        assert not phone.conditions.locked
+
+
+@pytest.mark.usefixtures("stock")
+def test_the_passcode_is_not_typed_where_no_lock_screen_field_is_seen(phone, android):
+    phone.set(locked=True, dump_fails=True)
+    with refused(Code.LOCKED, "no field"), android.in_use(lambda: "1234"):
+        pass
+    assert not typed(phone)
+
+
+@pytest.mark.usefixtures("stock")
+def test_the_passcode_does_not_go_into_an_app_when_a_finger_unlocks_first(phone, android):
+    phone.open("settings", "join")
+    phone.set(locked=True)
+
+    def passcode():
+        phone.set(locked=False)
+        return "1234"
+
+    with android.in_use(passcode):
+        assert not typed(phone)
+
+
+@pytest.mark.parametrize(
+    ("app", "name", "found"),
+    [("com.android.systemui", "pinEntry", True), ("com.android.systemui", "simPinEntry", False), ("a.b", "pin", False)],
+)
+def test_only_the_lock_screens_own_field_takes_the_passcode(app, name, found):
+    field = Element(0, Box(0, 0, 9, 9), app=app, id=name, password=True)
+    assert (passcode_field(Screen(Geometry(9, 9), (field,))) is field) is found
