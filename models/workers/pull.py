@@ -7,8 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import hf_hub_download, try_to_load_from_cache
-from huggingface_hub.errors import EntryNotFoundError, HfHubHTTPError, RepositoryNotFoundError
+from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url, try_to_load_from_cache
+from huggingface_hub.errors import EntryNotFoundError, HfHubHTTPError, LocalEntryNotFoundError, RepositoryNotFoundError
 from huggingface_hub.utils.tqdm import tqdm
 
 from sideclaw.models.errors import Code, ModelError
@@ -75,6 +75,7 @@ def _fetch(repo: str, file: str, scratch: Path, control: Control) -> Path:
     """The user's hub cache is read but never filled, so that what only sideclaw needed goes with `scratch`."""
     if isinstance(cached := try_to_load_from_cache(repo, file), str):
         return Path(cached)
+    _reach(repo, file)
 
     class Bar(tqdm):
         def __init__(self, *args: Any, **kwargs: Any) -> None:
@@ -86,3 +87,12 @@ def _fetch(repo: str, file: str, scratch: Path, control: Control) -> Path:
                 control.progress(Progress(f"downloading {Path(file).name}", int(self.n), self.total))
 
     return Path(hf_hub_download(repo, file, cache_dir=scratch, tqdm_class=Bar))
+
+
+def _reach(repo: str, file: str) -> None:
+    """Fail at once where there is no network. The download itself would retry for half a minute, in silence."""
+    try:
+        with suppress(HfHubHTTPError):
+            get_hf_file_metadata(hf_hub_url(repo, file))
+    except Exception as error:
+        raise LocalEntryNotFoundError(file) from error

@@ -2,7 +2,7 @@
 
 from io import BytesIO
 
-from PIL import Image
+from PIL import Image, ImageDraw, ImageFont
 
 from sideclaw.edge.devices.screen import Box, Element, Geometry, Screen
 
@@ -35,4 +35,13 @@ def layout(*nodes, size=(1080, 2400), **attributes):
 
 def png(size, colour="white"):
     Image.new("RGB", size, colour).save(data := BytesIO(), "PNG", compress_level=1)
+    return data.getvalue()
+
+
+def written(size, lines, height):
+    """A PNG with each of `lines`' texts at its place, in black letters of that `height`."""
+    picture = Image.new("RGB", size, "white")
+    for text, place in lines.items():
+        ImageDraw.Draw(picture).text(place, text, "black", ImageFont.load_default(height))
+    picture.save(data := BytesIO(), "PNG", compress_level=1)
     return data.getvalue()

@@ -11,6 +11,7 @@ from sideclaw.models.lettering import choice_from, lettered
 from sideclaw.models.runtime import Runtime
 from sideclaw.models.specs import EMBEDDER, LocalSpec
 from sideclaw.models.store import Store
+from support.hub import stand_in_hub
 
 TINY_TEXT = "smollm2-135m"
 TINY_VISION = "smolvlm-256m"
@@ -20,6 +21,12 @@ def pulled(name):
     """Fixtures pull, because the time limit on a test does not cover them."""
     Store().pull(name, lambda progress: None)
     return name
+
+
+@pytest.fixture
+def hub(monkeypatch, tmp_path_factory):
+    with stand_in_hub(monkeypatch, tmp_path_factory.mktemp("hub")) as server:
+        yield server
 
 
 @pytest.fixture(scope="session")

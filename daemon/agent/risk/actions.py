@@ -5,6 +5,7 @@ from urllib.parse import parse_qsl, unquote
 
 from sideclaw.daemon.agent.risk.controls import (
     SENTENCE,
+    in_list,
     is_a,
     is_composer,
     level,
@@ -107,7 +108,9 @@ def _swipe(swipe: Swipe | Drag, screen: Screen) -> set[Risk]:
         return _tap(swipe.x, swipe.y, screen)
     risks: set[Risk] = set()
     for each in screen.elements:
-        if each.label and length(each.label) <= SENTENCE and phrases("slide").within(each.label):
+        invites = each.label and length(each.label) <= SENTENCE and phrases("slide").within(each.label)
+        # Inside a list, a swipe up or down only scrolls.
+        if invites and (across > down or not in_list(each, screen)):
             risks |= mentioned(each.label) or (page(screen) if phrases("confirm").within(each.label) else set())
     if is_a(screen.app, "ringing") or is_a(screen.activity, "ringing"):
         risks.add(Risk.CALL)

@@ -13,6 +13,7 @@ SENTENCE = 12
 """Words. A label longer than this is something to read, unless it is a button's."""
 _SYSTEM_PROMPTS = {"android.permission_apps": Risk.PERMISSION, "android.install_apps": Risk.INSTALL}
 _FIELDS = {"message": Risk.SEND, "payment": Risk.PAY}
+_WHEN = re.compile(r"\d[:./]\d\d")
 _DIGITS = frozenset("0123456789")
 
 
@@ -45,7 +46,7 @@ def touching(control: Element, screen: Screen) -> set[Risk]:
             risks |= _submitting_draft(control.box, screen)
     elif not any(map(length, labels)) and not any(is_a(each.id, "aid_ids") for each in parts):
         risks = unlabelled(control.box, screen)
-    elif is_a(screen.app, "phones") and any(kind_of(label) is Kind.PHONE for label in labels):
+    elif is_a(screen.app, "phones") and _dials(control, parts, screen):
         risks = {Risk.CALL}
     if prompt := _system_prompt(control, screen):
         return risks or prompt
@@ -99,6 +100,10 @@ def is_composer(field: Element, screen: Screen) -> bool:
     return alone and field.box.top > 0.3 * height and field.box.height < height / 3 and not _in_dialog(screen)
 
 
+def in_list(element: Element, screen: Screen) -> bool:
+    return any(each.scrollable or is_a(each.kind, "lists") for each in screen.lineage(element))
+
+
 def level(one: Box, other: Box) -> bool:
     return one.top < other.bottom and other.top < one.bottom
 
@@ -123,7 +128,7 @@ def _said(control: Element, parts: list[Element], screen: Screen) -> set[Risk]:
         for line in text.splitlines()
         if length(line) and not is_a(each.id, "content_ids")
     ]
-    is_row = any(each.scrollable or is_a(each.kind, "lists") for each in screen.lineage(control))
+    is_row = in_list(control, screen)
     risks: set[Risk] = set()
     for place, (line, element) in enumerate(lines):
         words = length(line)
@@ -139,6 +144,16 @@ def _said(control: Element, parts: list[Element], screen: Screen) -> set[Risk]:
     return risks
 
 
+def _dials(control: Element, parts: list[Element], screen: Screen) -> bool:
+    """In a phone app a number is dialled when touched, and so may be a past call or a favourite, shown by name."""
+    if any(kind_of(label) is Kind.PHONE for label in _labels(parts)):
+        return True
+    if not in_list(control, screen) or not any(each.text for each in parts):
+        return False
+    dated = any(_WHEN.search(each.text) for each in parts)
+    return dated or any(is_a(each.id, "call_lists") for each in screen.lineage(control))
+
+
 def _refuses(control: Element, labels: list[str]) -> bool:
     if labels and all(map(phrases("refuse").match, labels)):
         return True
@@ -151,7 +166,8 @@ def _confirms(control: Element, labels: list[str], screen: Screen) -> bool:
     openings = (re.split("[,，、]", label)[0] for label in labels[:1])
     if any(map(phrases("confirm").match, openings)) or is_a(control.id, "confirm_ids"):
         return True
-    if labels and length(labels[0]) <= SHORT and phrases("confirm").opens(labels[0]) and "Button" in control.kind:
+    is_button = "Button" in control.kind and control.kind != "ImageButton"
+    if is_button and labels and length(labels[0]) <= SHORT and phrases("confirm").opens(labels[0]):
         return True
     # Whatever stands beside Cancel is the other answer, in any language.
     return any(

@@ -32,12 +32,14 @@ _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 _CLAUSE_END = re.compile(r"[,.;:!?\n，。、！？،|·•]")
 _PARAGRAPH = 30
 _STAR = "qqstarqq"
+_ACCENT = "qqaccentqq"
 
 
 @lru_cache(maxsize=4096)
 def fold(text: str) -> str:
     """`text` as plain lower-case words, each followed by a space. A Chinese, Japanese or Korean character is a word."""
-    bare = _OPTIONAL.sub("", unicodedata.normalize("NFKD", text[:MAX_CHARACTERS]).casefold()).translate(_PLAIN)
+    lower = _accented().sub(rf"\g<0>{_ACCENT}", unicodedata.normalize("NFKC", text[:MAX_CHARACTERS]).casefold())
+    bare = _OPTIONAL.sub("", unicodedata.normalize("NFKD", lower)).translate(_PLAIN)
     return " " + "".join(f"{word} " for word in _WORD.findall(unicodedata.normalize("NFC", bare)))
 
 
@@ -96,6 +98,12 @@ def _lists() -> dict[str, list[str]]:
             lists.setdefault(key, []).append(line)
             lists[f"{language}.{key}"] = [line]
     return lists | {f"{name}.{key}": [line] for name, table in tables.items() for key, line in table.items()}
+
+
+@cache
+def _accented() -> re.Pattern[str]:
+    words = (word.strip() for line in _lists()["spelling.accented"] for word in line.split(","))
+    return re.compile(rf"\b(?:{'|'.join(words)})\b")
 
 
 @cache

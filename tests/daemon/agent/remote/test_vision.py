@@ -1,4 +1,5 @@
 import json
+from base64 import b64decode
 from dataclasses import replace
 from functools import cache
 from io import BytesIO
@@ -13,6 +14,9 @@ from sideclaw.daemon.agent.remote.vision import VisionDecider, load_profile
 from sideclaw.edge.devices.actions import Drag, Key, LongPress, OpenApp, Press, Swipe, Tap, Type
 from sideclaw.models.chat import Caller
 from sideclaw.models.errors import Code, ModelError
+from sideclaw.models.remote.endpoint import EndpointModel
+from sideclaw.models.specs import EndpointSpec
+from support.endpoint import stand_in_endpoint
 from support.layouts import button, field, layout, node, png
 from support.models import ScriptedModel
 
@@ -91,6 +95,25 @@ def test_the_picture_is_whole_patches_within_the_budget(profile, patch, size, co
     assert width % patch == height % patch == 0
     assert 78_400 <= width * height <= min(1_003_520, context // 2 * patch**2)
     assert width / height == pytest.approx(size[0] / size[1], rel=0.1)
+
+
+def test_a_model_that_names_pixels_gets_the_picture_at_the_size_it_is_told(tmp_path):
+    (mine := tmp_path / "large.toml").write_text('extends = "qwen2.5-vl"\nmax_pixels = 5_000_000')
+    screen = layout(size=(1400, 2800), picture=png((70, 140)))
+    with stand_in_endpoint("Hmm.", qwen("click", coordinate=[1300, 2700])) as server:
+        model = EndpointModel(EndpointSpec(server.url, "qwen", vision=True, context=32768))
+        decision = VisionDecider(model, load_profile(str(mine))).decide(Situation("tap it", screen), Caller())
+    assert decision.move == Perform(Tap(1300, 2700))
+    for request in server.requests:
+        sent = request["messages"][-1]["content"][0]["image_url"]["url"].partition(",")[2]
+        assert Image.open(BytesIO(b64decode(sent))).size == (1400, 2800)
+
+
+def test_an_overflow_at_the_server_is_retried_with_a_smaller_picture():
+    screen = layout(picture=png((54, 120)))
+    overflow = ModelError(Code.CONTEXT_OVERFLOW, "Too long.")
+    first, second = decide("qwen3-vl", overflow, qwen("wait"), screen=screen, context=3072)[1].calls
+    assert shown(second).height < shown(first).height
 
 
 def test_qwen_is_told_the_space_that_it_answers_in():

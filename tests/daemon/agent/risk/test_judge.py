@@ -119,6 +119,9 @@ def test_an_icon_is_known_by_its_id(name, risks):
         "Cài đặt",
         "Clear search",
         "1080 p",
+        "Go to settings",
+        "Choose a place",
+        "Hold call",
     ],
 )
 def test_a_place_or_a_refusal_is_no_risk(label):
@@ -185,6 +188,21 @@ def test_a_switch_grants_only_on_a_special_page_and_only_when_turned_on():
     assert not judge(TAP, in_list("Salli", switch=True, activity=page))
     assert not judge(TAP, in_list("Allow pinch to zoom", switch=False))
     assert not judge(TAP, in_list("Send read receipts", switch=False))
+
+
+def test_accents_count_where_an_english_word_would_be_left_without_them():
+    for label in ("Gỡ", "GỠ BỎ", "Go\u031b\u0303"):
+        assert judge(TAP, layout(button(SPOT, label))) == {Risk.DELETE}
+    assert judge(TAP, layout(button(SPOT, "Płacę"))) == {Risk.PAY}
+    assert not judge(TAP, dialog("Hold to place it", "OK"))
+
+
+def test_a_past_call_or_a_favourite_may_be_dialled_by_a_touch():
+    assert judge(TAP, in_list("Mum", "10:32", app="com.android.dialer")) == {Risk.CALL}
+    tiles = node((0, 200, 1080, 2400), "", button(SPOT, "Mum"), kind="GridView", id="speed_dial_list")
+    assert judge(TAP, layout(tiles, app="com.android.dialer")) == {Risk.CALL}
+    assert not judge(TAP, in_list("Mum", app="com.android.contacts"))
+    assert not judge(TAP, in_list("Mum", "10:32", app="com.android.mms"))
 
 
 def test_a_number_calls_only_in_a_phone_app():

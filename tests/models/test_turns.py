@@ -1,0 +1,34 @@
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+from sideclaw.models.chat import Caller, Priority
+from sideclaw.models.errors import Code
+from sideclaw.models.turns import Turns
+
+
+def test_runs_go_before_questions_and_questions_before_indexing():
+    turns, order = Turns(), []
+
+    def queue_up(check):
+        for priority in (Priority.INDEXING, Priority.QUESTION, Priority.RUN):
+            threads.submit(turns.run, Caller(priority), lambda check, priority=priority: order.append(priority))
+        while len(turns._waiting) < 3:
+            time.sleep(0.01)
+        check()  # A question is never made to give way.
+
+    with ThreadPoolExecutor(3) as threads:
+        turns.run(Caller(Priority.QUESTION), queue_up)
+    assert order == [Priority.RUN, Priority.QUESTION, Priority.INDEXING]
+
+
+def test_a_call_that_is_cancelled_while_it_waits_never_starts():
+    turns, started = Turns(), []
+
+    def cancel_another(check):
+        waiting = threads.submit(turns.run, caller := Caller(), started.append)
+        caller.cancel.set()
+        return waiting.exception(60)
+
+    with ThreadPoolExecutor() as threads:
+        assert turns.run(Caller(), cancel_another).code is Code.CANCELLED
+    assert not started
