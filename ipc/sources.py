@@ -19,7 +19,7 @@ _OPEN_SECONDS = 60
 _DELETE_SECONDS = 600
 _POLL_SECONDS = 0.25
 
-Target = Annotated[str, Field(min_length=1, max_length=4096, repr=False)]
+Target = Annotated[str, Field(min_length=1, max_length=4096)]
 SourceState = Literal[
     "starting", "queued", "reading", "watching", "offline", "hidden", "stalled", "paused", "ended", "failed"
 ]
@@ -78,15 +78,15 @@ class Forgotten(Message):
 
 class Watch(Request):
     op: ClassVar[str] = "watch"
-    target: Target
+    target: Target = Field(repr=False)
     name: Name | None = None
     hurry: bool = False
 
 
 class PairCamera(Request):
     op: ClassVar[str] = "pair.camera"
-    address: Target
-    substream: Target | None = None
+    address: Target = Field(repr=False)
+    substream: Target | None = Field(default=None, repr=False)
     name: Name | None = None
 
 

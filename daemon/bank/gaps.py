@@ -30,6 +30,11 @@ def begin(bank: Bank, source_id: int, at: Moment, reason: str) -> None:
         add(bank, source_id, GapRow(at, None, reason))
 
 
+def is_open(bank: Bank, source_id: int) -> bool:
+    with bank.read() as db:
+        return bool(db.execute("SELECT 1 FROM gaps WHERE source_id = ? AND end_t IS NULL", (source_id,)).fetchall())
+
+
 def end(bank: Bank, source_id: int, at: Moment) -> None:
     with bank.write() as db:
         db.execute(

@@ -79,6 +79,7 @@ CREATE TABLE gaps (
     reason TEXT NOT NULL
 );
 CREATE INDEX gaps_by_source ON gaps (source_id, t);
+CREATE INDEX gaps_open ON gaps (source_id) WHERE end_t IS NULL;
 
 -- The keyframes that an answer rests on, best first.
 CREATE TABLE evidence (

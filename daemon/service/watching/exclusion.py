@@ -8,20 +8,19 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 from threading import Event
 
+from sideclaw.daemon.service.watching.reasons import EXCLUDED, UNKNOWN
 from sideclaw.edge.devices.device import Device
 from sideclaw.edge.errors import Code, DeviceError
 from sideclaw.edge.streams.source import Frame, Gap, Source, Still
 
-EXCLUDED = "An excluded app was in front."
-UNKNOWN = "The app in front was unknown, and might have been an excluded one."
-
 LINGER = 1.5
 """Seconds for which an app may still be in the picture after it left the front: its animation, and the video's lag."""
-_ASK_EVERY = 0.2
+_ASK_AT_MOST_EVERY = 0.2
+_ASK_AT_LEAST_EVERY = 30.0
 
 
 class Exclusions:
-    """Each is an app's id, a pattern for ids, one part of an id, or an app's everyday name, in any case."""
+    """A name covers each app whose id or everyday name holds it, in any case: too many is safer than too few."""
 
     def __init__(self, names: Collection[str], device: Callable[[], Device]) -> None:
         self._names, self._device = [name.strip().casefold() for name in names if name.strip()], device
@@ -34,10 +33,9 @@ class Exclusions:
         return self._verdicts[app]
 
     def _means(self, name: str, app: str) -> bool:
-        if fnmatchcase(app.casefold(), name) or name in app.casefold().split("."):
-            return True
         device = self._device()
-        if any(each.id == app and each.name.casefold() == name for each in device.apps()):
+        spellings = [app, *(each.name for each in device.apps() if each.id == app)]
+        if any(fnmatchcase(each.casefold(), f"*{name}*") for each in spellings):
             return True
         try:
             return device.find_app(name).id == app
@@ -45,6 +43,35 @@ class Exclusions:
             if error.code is not Code.NO_APP:
                 raise
             return False
+
+
+class _Front:
+    """What is known of the app in front. Times are Unix times, as on frames."""
+
+    def __init__(self, foreground: Callable[[], str], excluded: Callable[[str], bool]) -> None:
+        self._foreground, self._excluded = foreground, excluded
+        self.app = ""
+        self.objection: str | None = None
+        self.clear_from = math.inf
+        """Frames from then on show only apps that are allowed."""
+        self._asked = -math.inf
+
+    @property
+    def age(self) -> float:
+        return time.monotonic() - self._asked
+
+    def ask(self) -> None:
+        self.app = self._foreground()
+        try:
+            self.objection = (EXCLUDED if self._excluded(self.app) else None) if self.app else UNKNOWN
+        except DeviceError:
+            self.objection = UNKNOWN
+        self._asked = time.monotonic()
+        self.clear_from = math.inf if self.objection else min(self.clear_from, time.time() + LINGER)
+
+    def doubt(self) -> None:
+        """An app may have come and gone unnoticed."""
+        self.clear_from = math.inf
 
 
 class Excluding:
@@ -56,7 +83,7 @@ class Excluding:
     live = True
 
     def __init__(self, screen: Source, foreground: Callable[[], str], excluded: Callable[[str], bool]) -> None:
-        self._screen, self._foreground, self._excluded = screen, foreground, excluded
+        self._screen, self._front = screen, _Front(foreground, excluded)
         self._apps: deque[tuple[float, str]] = deque(maxlen=100)
 
     def app_at(self, t: float) -> str:
@@ -64,43 +91,38 @@ class Excluding:
 
     def read(self, stop: Event) -> Iterator[Frame | Still | Gap]:
         self._apps.clear()
+        self._front.doubt()
+        for item in self._vouched(stop):
+            if isinstance(item, Frame) and self.app_at(item.t) != self._front.app:
+                self._apps.append((item.t, self._front.app))
+            handed = time.monotonic()
+            yield item
+            if isinstance(item, Gap) or time.monotonic() - handed > LINGER:
+                self._front.doubt()
+
+    def _vouched(self, stop: Event) -> Iterator[Frame | Still | Gap]:
+        front, held_since = self._front, 0.0
         held: Frame | None = None
-        allowed_from, next_asking, held_from, told = math.inf, 0.0, 0.0, None
+        told: str | None = None
         for item in self._screen.read(stop):
-            if isinstance(item, Gap):
-                held, allowed_from, told = None, math.inf, item.reason
-                yield item
-                continue
             if isinstance(item, Frame):
-                held_from, held = held_from if held else item.t, item
-            elif held is None:
+                held, held_since = item, held_since if held else item.t
+            elif isinstance(item, Gap) or held is None:
+                held = told = None
                 yield item
                 continue
-            elif time.monotonic() < next_asking:
+            # The longer a screen lies still behind an objection, as when it is locked, the less it is asked about.
+            elif front.objection and front.age < min((item.t - held.t) / 2, _ASK_AT_LEAST_EVERY):
                 continue
-            if stop.wait(min(next_asking - time.monotonic(), _ASK_EVERY)):
+            if stop.wait(_ASK_AT_MOST_EVERY - front.age):
                 return
-            began = time.monotonic()
-            app, reason = self._judge()
-            next_asking = began + (LINGER if reason else _ASK_EVERY)
-            allowed_from = math.inf if reason else min(allowed_from, time.time() + LINGER)
+            front.ask()
             # A frame that was held back is the present picture for as long as no other follows it.
             wall = (held.wall or 0) + item.t - held.t
-            if wall >= allowed_from:
-                if self.app_at(item.t) != app:
-                    self._apps.append((item.t, app))
-                frame, held, told = replace(held, t=item.t, wall=wall), None, None
-                yield frame
+            if wall >= front.clear_from:
+                yield replace(held, t=item.t, wall=wall)
+                held = told = None
             # No app has the focus for a moment between two pages, which is not worth a gap.
-            elif reason and reason != told and (reason == EXCLUDED or item.t - held_from > LINGER):
-                told = reason
-                yield Gap(item.t, wall, reason)
-
-    def _judge(self) -> tuple[str, str | None]:
-        """The app in front, and why it must not be seen, if so."""
-        if not (app := self._foreground()):
-            return app, UNKNOWN
-        try:
-            return app, EXCLUDED if self._excluded(app) else None
-        except DeviceError:
-            return app, UNKNOWN
+            elif (why := front.objection) and why != told and (why == EXCLUDED or item.t - held_since > LINGER):
+                told = why
+                yield Gap(item.t, wall, told)

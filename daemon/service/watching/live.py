@@ -10,9 +10,9 @@ from threading import Event
 from sideclaw.daemon.bank import gaps, sources
 from sideclaw.daemon.bank.gaps import Moment
 from sideclaw.daemon.bank.sources import Progress, SourceRow
-from sideclaw.daemon.service.watching.exclusion import EXCLUDED, UNKNOWN
 from sideclaw.daemon.service.watching.folder import StorageError
 from sideclaw.daemon.service.watching.inlets import Inlet
+from sideclaw.daemon.service.watching.reasons import EXCLUDED, FORGOTTEN, UNKNOWN, WITHHELD
 from sideclaw.daemon.service.watching.session import Session
 from sideclaw.daemon.service.watching.surroundings import Surroundings
 from sideclaw.edge.streams.keyframes import Keyframe
@@ -20,8 +20,6 @@ from sideclaw.edge.streams.source import Frame, Gap, Still
 from sideclaw.ipc.sources import SourceState
 
 log = logging.getLogger(__name__)
-
-WITHHELD = "A secret may have been on the screen."
 
 _SAVE_EVERY = 30.0
 """After a power cut, the gap begins at most this long before it."""
@@ -41,7 +39,9 @@ class LiveSession(Session):
         self._problem: str | None = None
         self._offset: float | None = None
         """From the `t` of this reading to that of the source. None before its first frame."""
-        self._heard = self._saved = time.monotonic()
+        self._heard = self._saved = self._tried = time.monotonic()
+        self._showing: Keyframe | None = None
+        """The last keyframe, while the source still shows it."""
 
     @property
     def condition(self) -> tuple[SourceState, str | None]:
@@ -54,10 +54,11 @@ class LiveSession(Session):
         return self._progress
 
     def read(self, stop: Event) -> Iterator[Frame | Still | Gap]:
-        self._offset = None
+        self._offset = self._showing = None
         for item in self.inlet.read(stop):
             if not isinstance(item, Gap):
                 self._note(item)
+                self._review(Moment(self._progress.last_t, time.time()))
             yield item
 
     def _work(self) -> None:
@@ -83,6 +84,7 @@ class LiveSession(Session):
             if isinstance(item, Keyframe):
                 self._keep(item, at)
             elif isinstance(item, Gap):
+                self._showing = None
                 self._lose(at, "hidden" if item.reason in (EXCLUDED, UNKNOWN) else "offline", item.reason)
             else:
                 self._regain(at)
@@ -100,9 +102,20 @@ class LiveSession(Session):
         if first:
             self._regain(Moment(self._progress.last_t, wall))
 
+    def _review(self, now: Moment) -> None:
+        """A still scene gives no new keyframe, so nothing else would notice what became of the last."""
+        if self._showing is None:
+            return
+        if self._is_forgotten(self._showing):
+            self._showing = None
+            self._lose(now, "hidden", FORGOTTEN)
+        elif self._state == "stalled" and time.monotonic() - self._tried > _RETRY_SECONDS:
+            self._keep(replace(self._showing, wall=now.wall), now)
+
     def _keep(self, keyframe: Keyframe, at: Moment) -> None:
         app = self.inlet.app_of(keyframe)
-        if not self.inlet.admits(keyframe, app):
+        self._showing, self._tried = keyframe if self.inlet.admits(keyframe, app) else None, time.monotonic()
+        if self._showing is None:
             return self._lose(at, "hidden", WITHHELD)
         try:
             self._store(keyframe, at.t, app)

@@ -30,14 +30,14 @@ class Roster:
             raise DaemonError(Code.BAD_REQUEST, f"{row.name} has ended. Start it again with `sideclaw watch`.")
         return [row]
 
-    def in_hand(self, target: Target, name: str | None) -> SourceRow | None:
+    def in_hand(self, target: Target, name: str | None, *, same_substream: bool) -> SourceRow | None:
         """The source that already does all that is asked."""
         row = self._known(target, name)
         if row is None or not self._shows(row, target):
             return None
         if row.over:
             return row if row.fingerprint and row.fingerprint == target.fingerprint else None
-        return row if self._addresses.get(row.name) == target.address else None
+        return row if not same_substream or self._addresses.get(row.name) == target.address else None
 
     def place_for(self, target: Target, name: str | None) -> SourceRow:
         """The source that `target` carries on, or else a new one."""

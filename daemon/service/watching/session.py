@@ -5,10 +5,10 @@ import traceback
 from abc import ABC, abstractmethod
 from threading import Event, Thread
 
-from sideclaw.daemon.bank import keyframes, sources
+from sideclaw.daemon.bank import keyframes
 from sideclaw.daemon.bank.keyframes import KeyframeRow
 from sideclaw.daemon.bank.retention import Span
-from sideclaw.daemon.bank.sources import Progress, SourceRow, State
+from sideclaw.daemon.bank.sources import Progress, SourceRow
 from sideclaw.daemon.errors import DaemonError
 from sideclaw.daemon.service.watching.inlets import Inlet
 from sideclaw.daemon.service.watching.surroundings import Surroundings
@@ -66,21 +66,22 @@ class Session(ABC):
         self._pictures.clear()
         return Watcher(source, per_minute=self._around.per_minute or DEFAULT_PER_MINUTE)
 
+    def _is_forgotten(self, keyframe: Keyframe) -> bool:
+        wall = keyframe.wall
+        return wall is not None and any(span.since <= wall <= span.until for span in self._forgotten)
+
     def _store(self, keyframe: Keyframe, t: float, app: str | None = None) -> None:
-        around, wall = self._around, keyframe.wall
-        row = KeyframeRow(self.row.id, t, wall, app, keyframe.change, keyframe.foreground)
-
-        def wanted() -> bool:
-            return not self._closed and not (wall and any(span.since <= wall <= span.until for span in self._forgotten))
-
-        picture = self._pictures.pop(keyframe.view, None)
+        around, picture = self._around, self._pictures.pop(keyframe.view, None)
+        row = KeyframeRow(self.row.id, t, keyframe.wall, app, keyframe.change, keyframe.foreground)
         with around.shelf.lock:
-            if picture and keyframe.returned and wanted() and keyframes.add_return(around.bank, row, picture):
+            if self._closed or self._is_forgotten(keyframe):
+                return
+            if picture and keyframe.returned and keyframes.add_return(around.bank, row, picture):
                 self._pictures[keyframe.view] = picture
                 return
-        jpeg = self.inlet.jpeg(keyframe)
+        jpeg = self.inlet.jpeg(keyframe)  # Outside the lock, which all sources share.
         with around.shelf.lock:
-            if not wanted():
+            if self._closed or self._is_forgotten(keyframe):
                 return
             self._pictures[keyframe.view] = around.shelf.store(row, jpeg)
         if len(self._pictures) > _VIEWS_REMEMBERED:
@@ -98,51 +99,3 @@ class Session(ABC):
         where = "".join(traceback.format_tb(error.__traceback__))
         log.error("%s met a fault: %s\n%s", self.row.name, type(error).__name__, where)
         return "Watching met a fault in the daemon. Check the free disk space, and its log."
-
-
-class FileSession(Session):
-    """It ends by itself, and then says in the bank how."""
-
-    def __init__(self, row: SourceRow, inlet: Inlet, around: Surroundings, fingerprint: str | None) -> None:
-        super().__init__(row, inlet, around)
-        self._fingerprint = fingerprint
-        self._gate: Watcher | None = None
-
-    @property
-    def condition(self) -> tuple[SourceState, str | None]:
-        return "reading" if self._gate else "queued", None
-
-    @property
-    def progress(self) -> Progress:
-        gate = self._gate
-        return Progress(frames=gate.counts.frames, last_t=gate.last_t) if gate else Progress()
-
-    def _work(self) -> None:
-        while not self._around.file_turns.acquire(timeout=0.2):
-            if self._stop.is_set():
-                return
-        problem = None
-        try:
-            self._read()
-        except Exception as error:
-            problem = self._explain(error)
-        finally:
-            self._around.file_turns.release()
-        if not self._stop.is_set():
-            self._conclude(problem)
-
-    def _read(self) -> None:
-        self._gate = self._watcher(self.inlet.source)
-        self._announce("source_started", f"Reading {self.row.location}.")
-        for item in self._gate.run(self._stop):
-            if isinstance(item, Keyframe):
-                self._store(item, item.t)
-
-    def _conclude(self, problem: str | None) -> None:
-        bank, progress = self._around.bank, self.progress
-        sources.set_progress(bank, self.row.id, progress)
-        self._announce("source_ended", problem or f"Read {progress.frames} frames.")
-        if problem:
-            sources.set_state(bank, self.row.id, State.FAILED, problem)
-        else:
-            sources.set_state(bank, self.row.id, State.ENDED, fingerprint=self._fingerprint)

@@ -27,8 +27,8 @@ class Sessions:
         return self._running.get(row.id) if row.state is State.ACTIVE else None
 
     def start(self, row: SourceRow, inlet: Inlet, fingerprint: str | None = None) -> None:
+        from sideclaw.daemon.service.watching.file import FileSession
         from sideclaw.daemon.service.watching.live import LiveSession
-        from sideclaw.daemon.service.watching.session import FileSession
 
         around = self._around
         active = {each.id for each in sources.listed(around.bank) if each.state is State.ACTIVE}

@@ -20,6 +20,7 @@ from sideclaw.daemon.service.events import EventLog
 from sideclaw.daemon.service.indexing import Indexer
 from sideclaw.daemon.service.watching.addresses import Addresses
 from sideclaw.daemon.service.watching.folder import Folder
+from sideclaw.daemon.service.watching.reasons import DOWN, FORGOTTEN, PAUSED
 from sideclaw.daemon.service.watching.roster import Roster
 from sideclaw.daemon.service.watching.sessions import Sessions
 from sideclaw.daemon.service.watching.shelf import Forgotten, Shelf
@@ -29,10 +30,6 @@ from sideclaw.daemon.service.watching.targets import Kind, Target
 
 if TYPE_CHECKING:
     from sideclaw.daemon.service.watching.inlets import Inlet
-
-DOWN = "The daemon was not running."
-PAUSED = "Watching was paused."
-FORGOTTEN = "What was seen was forgotten on request."
 
 _FILES_AT_ONCE = 2
 
@@ -59,14 +56,15 @@ class Watching:
             why = "sideclaw cannot tell which app is in front on a display, so it cannot leave any out."
             raise DaemonError(Code.FORBIDDEN, f"{why} Empty watch.excluded_apps to watch one.")
         lasting = lasting or target.kind is Kind.SCREEN
-        if known := self._roster.in_hand(target, name):
-            sources.relocate(self._bank, known.id, known.location, lasting=lasting or known.lasting)
+        if known := self._roster.in_hand(target, name, same_substream=lasting):
+            sources.relocate(self._bank, known.id, known.location, lasting=known.lasting or (lasting and known.live))
             return sources.named(self._bank, known.name)
         target, inlet = self._open(target)
         if lasting and not inlet.source.live:
             raise DaemonError(Code.BAD_REQUEST, f"{target.location} gives a video that ends. Use `sideclaw watch`.")
         with self._changing:
-            return self._roster.in_hand(target, name) or self._begin(target, name, inlet, lasting)
+            known = self._roster.in_hand(target, name, same_substream=lasting)
+            return known or self._begin(target, name, inlet, lasting)
 
     def push(self, name: str, jpeg: bytes) -> None:
         from sideclaw.daemon.service.watching.inlets import Inlet
@@ -159,7 +157,7 @@ class Watching:
         """Carry on from where the last daemon stopped, or was killed."""
         if row.over:
             return
-        if row.state is State.ACTIVE and row.progress.last_wall:
+        if row.progress.last_wall and not gaps.is_open(self._bank, row.id):
             gaps.begin(self._bank, row.id, Moment(row.progress.last_t, row.progress.last_wall), DOWN)
         if not row.live:
             self._halt([row], State.FAILED, "The daemon stopped before the file was read. Watch it again.")

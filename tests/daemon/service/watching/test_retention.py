@@ -1,0 +1,126 @@
+import time
+from contextlib import closing
+
+import pytest
+
+from sideclaw.daemon.bank import keyframes, runs, sources
+from sideclaw.daemon.bank.bank import Bank
+from sideclaw.daemon.bank.keyframes import KeyframeRow
+from sideclaw.daemon.bank.retention import Span
+from sideclaw.daemon.service.config import Retention
+from sideclaw.daemon.service.watching import live
+from sideclaw.daemon.service.watching.folder import Folder, StorageError
+from sideclaw.daemon.service.watching.shelf import Shelf
+from support.cameras import eventually
+from support.daemon import serving
+from support.watching import event_types, jpegs, kept, push_kept, reaches, room_jpeg, rows, settled, tour
+
+MB, DAY = 2**20, 86_400
+
+
+class SmallDisk(Folder):
+    size = 100 * MB
+
+    def free(self):
+        return self.size - sum(file.stat().st_size for file in jpegs(self.path))
+
+
+@pytest.fixture
+def bank(scratch_home):
+    with closing(Bank(scratch_home / "bank.db")) as opened:
+        sources.add(opened, "door", "camera", "rtsp://127.0.0.1", live=True)
+        yield opened
+
+
+@pytest.fixture
+def disk(tmp_path):
+    return SmallDisk(tmp_path / "frames", removable=True)
+
+
+def at(t):
+    return KeyframeRow(1, t, time.time(), None, 1, 0)
+
+
+def fill(shelf, *times):
+    return [shelf.store(at(t), bytes(MB)) for t in times]
+
+
+def left(home, disk):
+    """The times of the keyframes, once the files and the counts are known to agree with them."""
+    found = kept(home, "door")
+    assert {disk.path / each.path for each in found} == set(jpegs(disk.path))
+    (source,) = rows(home, "SELECT * FROM sources")
+    assert (source.kept, source.held_bytes) == (len(found), MB * len(jpegs(disk.path)))
+    return [each.t for each in found]
+
+
+def test_past_the_byte_limit_the_longest_unseen_picture_goes(bank, disk, scratch_home):
+    shelf = Shelf(bank, disk, Retention(frames_mb=3, free_mb=0))
+    first, *_ = fill(shelf, 0, 1, 2)
+    keyframes.add_return(bank, at(3), first)
+    fill(shelf, 4)
+    assert left(scratch_home, disk) == [0, 2, 3, 4]
+
+
+def test_pictures_make_way_for_the_free_space_but_not_in_vain(bank, disk, scratch_home):
+    shelf = Shelf(bank, disk, Retention(free_mb=98))
+    fill(shelf, 0, 1, 2)
+    assert left(scratch_home, disk) == [1, 2]
+    disk.size = 50 * MB
+    with pytest.raises(StorageError, match="free_mb"):
+        fill(shelf, 3)
+    assert left(scratch_home, disk) == [1, 2]
+
+
+def test_old_frames_and_old_runs_go_each_at_their_own_age(bank, disk, scratch_home, monkeypatch):
+    shelf, start = Shelf(bank, disk, Retention(frame_days=2, run_days=4, free_mb=0)), time.time()
+    first, _ = fill(shelf, 0, 1)
+    runs.advance(bank, runs.create(bank, "do", "A task", "person"), runs.Outcome(runs.Status.DONE), runs.ACTIVE)
+    monkeypatch.setattr(time, "time", lambda: start + 1.5 * DAY)
+    keyframes.add_return(bank, at(2), first)
+    monkeypatch.setattr(time, "time", lambda: start + 3 * DAY)
+    shelf.sweep()
+    assert (left(scratch_home, disk), runs.count(bank), keyframes.written_in_a_day(bank)) == ([2], 1, 0)
+    monkeypatch.setattr(time, "time", lambda: start + 5 * DAY)
+    shelf.sweep()
+    assert (left(scratch_home, disk), runs.count(bank)) == ([], 0)
+    assert not any(each.is_dir() for each in disk.path.iterdir())
+
+
+def test_nothing_is_stored_or_called_forgotten_while_the_disk_is_away(bank, disk, scratch_home, tmp_path):
+    shelf = Shelf(bank, disk, Retention(free_mb=0))
+    fill(shelf, 0)
+    disk.path.rename(tmp_path / "unplugged")
+    for attempt in (lambda: fill(shelf, 1), lambda: shelf.forget(Span())):
+        with pytest.raises(StorageError, match="Mount"):
+            attempt()
+    (tmp_path / "unplugged").rename(disk.path)
+    assert left(scratch_home, disk) == [0]
+
+
+def test_a_new_bank_leaves_the_frames_of_the_old_one_alone(scratch_home, tmp_path):
+    config = f'[watch]\nframes_dir = "{tmp_path}/disk"'
+    with serving(scratch_home, config) as (_, client):
+        push_kept(client, "glasses", 1)
+    old = jpegs(tmp_path / "disk")
+    assert (len(old), jpegs(scratch_home)) == (1, [])
+    (scratch_home / "bank.db").unlink()
+    with serving(scratch_home, config + "\n[retention]\nframes_mb = 0.001") as (_, client):
+        push_kept(client, "glasses", 2)
+        assert client.remove_source("glasses").pictures == 1
+    assert jpegs(tmp_path / "disk") == old
+
+
+def test_a_full_disk_shows_in_each_source_and_a_still_scene_is_stored_once_there_is_room(
+    client, scratch_home, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(live, "_RETRY_SECONDS", 0.1)
+    with monkeypatch.context() as full:
+        full.setattr(Folder, "free", lambda folder: 0)
+        client.push("glasses", room_jpeg(1))
+        assert "free" in reaches(client, "glasses", "stalled").problem
+        source = settled(client, client.watch(tour(tmp_path / "tour.mp4", 1)).name)
+        assert (source.state, "free" in source.problem) == ("failed", True)
+    eventually(lambda: kept(scratch_home, "glasses"))
+    assert [gap.end_t > gap.t for gap in reaches(client, "glasses", "watching").gaps] == [True]
+    assert event_types(client, "glasses") == ["source_started", "source_offline", "source_back"]
