@@ -151,7 +151,7 @@ def _dials(control: Element, parts: list[Element], screen: Screen) -> bool:
     if not in_list(control, screen) or not any(each.text for each in parts):
         return False
     dated = any(_WHEN.search(each.text) for each in parts)
-    return dated or any(is_a(each.id, "call_lists") for each in screen.lineage(control))
+    return dated or any(is_a(each.id, "call_lists") for each in screen.lineage(control) if each is not control)
 
 
 def _refuses(control: Element, labels: list[str]) -> bool:
