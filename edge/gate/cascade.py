@@ -44,7 +44,7 @@ class Gate(Generic[H]):
 
     def _catch_up(self, t: float) -> None:
         """A frame that was passed over is examined after all if it turns out to be the last of a burst."""
-        if self._passed and t - self._passed[0] >= PACE:
+        if self._passed and t - self._passed[0] >= 2 * PACE:
             self._examine(*self._passed)
 
     def _examine(self, t: float, frame: H) -> tuple[Stage, float]:

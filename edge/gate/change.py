@@ -16,13 +16,21 @@ from sideclaw.edge.gate.views import Views
 
 GLANCE = 0.2
 SETTLE = 1.0
-PATIENCE = 3.0
+PATIENCE = 4.0
+LF = .9
+RET = .7
 OPENING = 0.4
 PASSING = 0.3
 DRIFT = 30
 CUT = 0.2
 DW = 0.4
-DS = 0.1
+CUT0 = .12
+CK = 4
+STALE = .6
+FADE = .6
+SH = .5
+INANIMATE = 1.5
+DS = 0.08
 FD = 0.8
 RES = 2.5
 
@@ -56,7 +64,6 @@ class ChangeGate(Generic[H]):
         self.owed = False
 
     def same(self, look):
-        self.manner.pause()
         if look.t - self.still <= GLANCE + 0.06:
             if self.best is self.cur:
                 self.best = look
@@ -102,7 +109,7 @@ class ChangeGate(Generic[H]):
         mask = self.restless.tiles
         size = share(moved & ~mask) if share(mask) < WIDE / 2 else share(moved)
         if size:
-            self.manner.note(step)
+            self.manner.note(t, difference(self.prev.thumbnail, look.thumbnail) if self.now - self.still >= .15 else step, from_rest=self.now - self.still >= .15 or t - self.now >= 1.5, after_silence=t - self.now >= GLANCE * 1.5)
         silent = self.manner.drawn or t - self.now >= 1.5
         if not size:
             self.restless.note(t, moved)
@@ -116,8 +123,8 @@ class ChangeGate(Generic[H]):
             if size > TINY:
                 if until - self.calm >= GLANCE:
                     self.settle(self.best, min(until - self.calm, SETTLE - 0.01), False)
-            apart = distance(encode(self.prev.thumbnail), encode(look.thumbnail)) if size > WIDE else 0
-            if apart > max(CUT, 3 * self.pace) and t - self.prev.t < 0.5:
+            apart = distance(encode(self.prev.thumbnail), encode(look.thumbnail)) if size > WIDE / 2 else 0
+            if apart > max(CUT0, CK * self.pace) and t - self.prev.t < 0.5:
                 if (
                     self.peak
                     and self.peak.lasted >= OPENING
@@ -143,12 +150,12 @@ class ChangeGate(Generic[H]):
         if self.opening is not None and self.ref and not nov.matters and nov.size > WIDE:
             nov = replace(nov, matters=True)
         if nov.matters:
-            score = (nov.size if nov.distance is None else 1 + nov.distance) * look.thumbnail.sharpness
+            score = (nov.size if nov.distance is None else 1 + nov.distance) * look.thumbnail.sharpness ** SH
             p = self.peak
             if p is None:
                 self.peak = Peak(look, nov, score, t)
             else:
-                fade = 0.8 ** (t - p.look.t) if nov.distance is not None and self.opening is None else 1
+                fade = FADE ** (t - p.look.t) if nov.distance is not None and self.opening is None else LF ** (t - p.look.t)
                 if score > p.score * fade:
                     p.look, p.novelty, p.score = look, nov, score
             if not self.live and not silent:
@@ -159,7 +166,7 @@ class ChangeGate(Generic[H]):
         if p:
             if self.opening is not None and t - self.opening >= OPENING and self.calm == t and not self.manner.drawn:
                 self.keep(p.look, Reason.ONSET)
-            elif t - p.since >= PATIENCE and p.lasted >= PASSING and not (self.calm_due and t > self.calm):
+            elif (t - p.since >= PATIENCE or p.novelty.distance and self.opening is None and not self.manner.drawn and p.novelty.distance * (t - self.ref.t) > STALE and p.lasted >= 1.5) and p.lasted >= PASSING and not (self.calm_due and t > self.calm):
                 self.keep(p.look, Reason.PEAK)
         return Stage.ENCODER if nov.distance is not None and not nov.matters else Stage.CHANGE
 
@@ -173,10 +180,12 @@ class ChangeGate(Generic[H]):
         drawn, mask = self.manner.drawn, self.restless.tiles
         if not drawn and held < FD:
             return
-        nov = self.ref.exactly(look.thumbnail, mask) if drawn else self.ref.broadly(look.t, look.thumbnail, mask)
+        nov = self.ref.exactly(look.thumbnail, mask) if drawn else self.ref.broadly(look.t, look.thumbnail, mask, stirred=bool(self.peak) or exact)
         if drawn and nov.matters:
-            need = SETTLE if nov.size <= TINY else max(GLANCE, GLANCE * (DS / nov.size) ** DW)
-            if held < need:
+            size = share(nov.tiles & (look.thumbnail.contrast > 20))
+            need = SETTLE if size <= TINY else max(GLANCE, GLANCE * (DS / size) ** DW)
+            if held < need or held < RET and self._views.find(look.thumbnail, .6):
+                self.peak, self.live = None, False
                 return
         p = self.peak
         if p and p.look.t < look.t and p.lasted >= PASSING:

@@ -8,6 +8,8 @@ _PAUSE = 1.25
 """Seconds that a tile may stand still within one streak of changes. A clock's seconds come a little sooner."""
 _SLOWEST_BEAT = 65
 _BEATS = 4
+_OUTRIGHT = 1.8
+_LONGEST_ANIMATION = 1.2
 _TICKING, _ESTABLISHED, _SWAYING = 2, 8, 20
 """Seconds of a streak after which a tiny thing, its neighbours, and a thing of any size are ignored."""
 
@@ -55,23 +57,27 @@ class Restlessness:
 class Manner:
     """Whether changes are drawn or filmed.
 
-    A program changes some tiles outright and leaves the others alone. Before a lens, things creep: many tiles change
-    a little for each that changes much.
+    What a program draws starts at full strength and is soon over. What a lens sees creeps into motion, or keeps moving.
     """
 
     def __init__(self) -> None:
         self._belief = 0.5
-        self._run = 0
+        self._moving_since = 0.0
 
     @property
     def drawn(self) -> bool:
         return self._belief > 0.5
 
-    def note(self, step: Levels) -> None:
-        self._run += 1
-        # Things that are filmed in brisk motion look drawn for a moment, but they keep moving.
-        outright = share(step > 1) > (0.9 if self._run > 5 else 0.5) * share(step > 0.25)
-        self._belief += 0.25 * ((outright and share(step < 0.1) > 0.1) - self._belief)
+    def note(self, t: float, step: Levels, *, from_rest: bool, after_silence: bool) -> None:
+        """`after_silence`: the last frame came long ago, from a still screen or else from a slow camera."""
+        if from_rest:
+            self._moving_since = t
+            if not 1 < step.max() < _OUTRIGHT:
+                self._learn(bool(step.max() > 1))
+        elif after_silence:
+            self._learn(share(step > 1) > 0.85 * share(step > 0.25) and share(step < 0.1) > 0.1)
+        elif t - self._moving_since > _LONGEST_ANIMATION:
+            self._learn(False)
 
-    def pause(self) -> None:
-        self._run = 0
+    def _learn(self, drawn: bool) -> None:
+        self._belief += 0.2 * (drawn - self._belief)

@@ -95,6 +95,10 @@ def tile_peaks(pixels: cv2.typing.MatLike, side: int = TILE) -> Levels:
     return peaks[:, ::side].astype(np.float32)
 
 
+def envelope(luma):
+    return cv2.erode(luma, _LEEWAY), cv2.dilate(luma, _LEEWAY)
+
+
 def widen(tiles: Tiles, rows: int, columns: int) -> Tiles:
     return cv2.dilate(tiles.view(np.uint8), np.ones((2 * rows + 1, 2 * columns + 1), np.uint8)).astype(bool)
 

@@ -51,10 +51,10 @@ class Reference:
 
     def exactly(self, thumbnail: Thumbnail, restless: Tiles) -> Novelty:
         """Any difference matters, down to a digit."""
-        tiles = (difference(self.thumbnail, thumbnail) > 1) & ~restless
-        return Novelty(tiles, bool(tiles.any()))
+        levels = difference(self.thumbnail, thumbnail) * ~restless
+        return Novelty(levels > 1, bool(levels.max() > 1.4))
 
-    def broadly(self, t: float, thumbnail: Thumbnail, restless: Tiles) -> Novelty:
+    def broadly(self, t: float, thumbnail: Thumbnail, restless: Tiles, stirred: bool = False) -> Novelty:
         """Tremor, specks and a subject's fidgeting do not matter, nor the same scene from a little aside."""
         everything = difference(self.thumbnail, thumbnail, leeway=True) > 1
         tiles = everything & ~restless
@@ -62,7 +62,7 @@ class Reference:
             outside = _largest(tiles & ~widen(self._subject, 2, 2))
             inside = int(np.count_nonzero(tiles))
             subject = int(np.count_nonzero(self._subject & ~restless))
-            if outside > max(_SPECK, subject / 8) or (inside > _FIDGET * subject and _largest(tiles) > _SPECK):
+            if outside > max(_SPECK, subject / 8) or (inside > (0.2 if stirred else _FIDGET) * subject and _largest(tiles) > _SPECK):
                 return Novelty(tiles, True)
             if share(everything & restless) < WIDE / 10:
                 return Novelty(tiles, False)

@@ -24,6 +24,11 @@ class Views:
         self._recent: list[_View] = []
         self._count = 0
 
+    def find(self, thumbnail, tolerance):
+        digest = dhash(Image.fromarray(thumbnail.luma))
+        shortlist = sorted(self._recent, key=lambda view: view.digest - digest)[:_SHORTLIST]
+        return next((view for view in shortlist if difference(view.thumbnail, thumbnail).max() <= tolerance), None)
+
     def place(self, thumbnail: Thumbnail, tolerance: float) -> tuple[int, bool]:
         """The number of the view that `thumbnail` shows, and whether that view came back.
 
