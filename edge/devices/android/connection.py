@@ -4,6 +4,7 @@ import socket
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
+from threading import Lock
 
 from sideclaw.edge.devices.android.adb import Adb, NoAnswerError, RefusedError
 from sideclaw.edge.devices.android.pairing import Paired, host_of, proof_of, reach, unusable
@@ -20,6 +21,7 @@ class Connection:
         self.name = name
         self._adb, self._moved = adb, moved
         self._serial, self._address = paired.serial, paired.address
+        self._finding = Lock()
 
     def read(self, *lines: str, seconds: float = SECONDS) -> list[Reply]:
         """Run lines that do no harm if they run twice."""
@@ -30,7 +32,8 @@ class Connection:
         except DeviceError as error:
             if error.code is Code.NO_ADB:
                 raise
-        self._find(seconds / 3)
+        with self._finding:  # Two at once would each cut the connection that the other has just made.
+            self._find(seconds / 3)
         return self._proved(self._address, lines, seconds)
 
     def send(self, *lines: str, seconds: float = SECONDS) -> list[Reply]:

@@ -12,6 +12,7 @@ CONNECT_SECONDS = 12.0
 DISCOVERY_SECONDS = 10.0
 HARDWARE_SERIAL = "getprop ro.serialno"
 ANDROID_ID = "settings get secure android_id"
+_STALE = "already connected"
 _BY_ANDROID_ID = "id-"
 _SHARED_SERIALS = ("", "unknown", "0123456789abcdef")
 _NETWORK = re.compile(r"(?P<host>[\w.-]{1,253}|\[[\w:.%]{2,64}\]):(?P<port>\d{1,5})", re.ASCII)
@@ -61,16 +62,20 @@ def host_of(address: str) -> str | None:
 
 def reach(adb: Adb, address: str, seconds: float) -> str | None:
     """Connect if need be, and give adb's word for the state of `address`, or None if it lists no such thing."""
-    state = adb.entries().get(address)
-    if state not in (None, "offline") or not host_of(address):
-        return state
-    if state == "offline":
-        # adb would answer "already connected", and try again only in its own time.
-        with suppress(RefusedError):
-            adb.disconnect(address)
-    with suppress(NoAnswerError, RefusedError):
-        adb.connect(address, seconds)
-    return adb.entries().get(address)
+    deadline, answer = time.monotonic() + seconds, _STALE
+    # adb lets go of a dead connection in its own time, and until then takes it for a live one.
+    while (state := adb.entries().get(address)) in (None, "offline", "connecting") and host_of(address):
+        if not answer.startswith(_STALE) or time.monotonic() > deadline:
+            break
+        if state == "offline":
+            with suppress(RefusedError):
+                adb.disconnect(address)
+        time.sleep(0.02)
+        try:
+            answer = adb.connect(address, seconds)
+        except (NoAnswerError, RefusedError):
+            answer = ""
+    return state
 
 
 def unusable(name: str, state: str | None) -> DeviceError:

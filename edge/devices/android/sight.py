@@ -89,7 +89,7 @@ class Sight:
     def _dump(self, before: Status) -> tuple[Nodes, Status]:
         if self._automation.available():
             try:
-                return self._settled(before.geometry), self.status()
+                return self._settled(before.geometry)
             except DeviceError:
                 self._automation.stop()
         remove = f"rm -f {DUMP_FILE}"
@@ -108,19 +108,22 @@ class Sight:
                 nodes = parse_tree(xml.output)
         return nodes, parse_status(status, self._phone.name)
 
-    def _settled(self, geometry: Geometry) -> Nodes:
+    def _settled(self, geometry: Geometry) -> tuple[Nodes, Status]:
         """uiautomator2 does not wait for an idle screen, so dump until the app's windows stay as they are."""
         began, changed, shown = time.monotonic(), -math.inf, self._last_tree
         while True:
-            taken = time.monotonic()
+            now = time.monotonic()
+            reacted = shown != self._last_tree or now - self._acted_at >= REACTION_SECONDS
+            overdue = now - began >= SETTLE_SECONDS
+            # Read between two dumps that agree, the status is that of the same window.
+            status = self.status() if overdue or (shown and reacted and now - changed >= STILL_SECONDS) else None
             nodes = parse_tree(self._automation.call("dumpWindowHierarchy", False, MAX_DEPTH - 1).encode())
             previous, shown = shown, app_screen(nodes, geometry, Focus(), self._automation.keyboard).elements
-            if shown != previous:
-                changed = taken
-            reacted = shown != self._last_tree or taken - self._acted_at >= REACTION_SECONDS
-            if (shown and reacted and taken - changed >= STILL_SECONDS) or taken - began >= SETTLE_SECONDS:
+            if status and (overdue or shown == previous):
                 self._last_tree = shown
-                return nodes
+                return nodes, status
+            if shown != previous:
+                changed = time.monotonic()
             time.sleep(STILL_SECONDS / 2)
 
     def _capture(self, status: Status) -> bytes:

@@ -56,7 +56,7 @@ def _status(files: dict[str, bytes], path: str) -> tuple[int, int, int]:
     return (stat.S_IFDIR | 0o771, 4096, _MODIFIED) if path.rstrip("/") in FOLDERS else (0, 0, 0)
 
 
-def _upload(incoming: io.BufferedReader) -> bytes | None:
+def _upload(incoming: io.BufferedIOBase) -> bytes | None:
     content = bytearray()
     while (request := _request(incoming))[0] == b"DATA":
         if len(content) + request[1] > MAX_FILE_BYTES:
@@ -65,7 +65,7 @@ def _upload(incoming: io.BufferedReader) -> bytes | None:
     return bytes(content) if request[0] == b"DONE" else None
 
 
-def _request(incoming: io.BufferedReader) -> tuple[bytes, int]:
+def _request(incoming: io.BufferedIOBase) -> tuple[bytes, int]:
     header = incoming.read(8)
     return header[:4] or b"QUIT", int.from_bytes(header[4:], "little")
 

@@ -91,9 +91,18 @@ def test_a_phone_is_found_again_by_mdns_after_its_port_changes(phone, other, adb
     assert (moves, len(phone.inputs), other.commands) == ([phone.address], 1, [])
 
 
+def test_a_phone_that_comes_back_is_ready_at_once(phone, android, adb_server):
+    for _ in range(30):
+        phone.set(offline=True)
+        wait_until(lambda: adb_server.state(phone.address) != "device")
+        phone.set(offline=False)
+        assert android.foreground() == "com.android.launcher3"
+
+
 def test_another_phone_at_the_old_address_is_never_operated(adb_server, tmp_path):
     with PracticePhone() as first:
         android = drive(first, Adb(adb_server.port), tmp_path)
+    wait_until(lambda: adb_server.state(first.address) != "device")
     with PracticePhone(port=int(first.address.rpartition(":")[2])) as second:
         with refused(Code.OFFLINE, "Another phone"):
             android.perform(Tap(300, 900))
