@@ -22,6 +22,8 @@ def only_names(clause: Clause, apps: Sequence[App], page: Page) -> App | None:
     name = "".join(word for word in rest if word != "to")
     if any(each.terms == terms(" ".join(rest)) for each in page.having(Role.TAB)) and not says(clause.text, ["app"]):
         return None
+    if says(clause.text, ["page", "tab"]):
+        return None
     exact = [app for app in apps if name in (squeezed(app.name), squeezed(app.id))]
     close = [app for app in apps if rest and set(terms(" ".join(rest))) == set(terms(app.name))]
     partial = [app for app in apps if rest and says(app.name, [" ".join(rest)])]
@@ -46,6 +48,8 @@ def claim(app: App, clause: Clause) -> float:
     if clause.intent is Intent.SEND and not speaks_of(asked, ["email"]):
         by_mail = any("@" in slot.text for slot in clause.slots_for(Part.PARTY))
         asked = terms("email" if by_mail else "message") + asked
+    if re.search(r"(?i)\w['’]s (?:\w+ )?(?:e-?mail|number)\b", clause.wording) and clause.intent is not Intent.SEND:
+        asked = terms("contact")
     if clause.is_preference and not says(app.name, ["settings"]):
         # Any app may have a preference about calls or photos.
         return float(speaks_of(asked, [app.name]) and not says(app.name, ["phone"]))

@@ -4,7 +4,7 @@ from sideclaw.daemon.agent.local.clause import Intent, Part
 from sideclaw.daemon.agent.local.control import Control, Role
 from sideclaw.daemon.agent.local.page import Page
 from sideclaw.daemon.agent.local.stretch import MOST, Stretch, names
-from sideclaw.daemon.agent.local.words import KINDS, VAGUE, Terms, found, share, terms
+from sideclaw.daemon.agent.local.words import KINDS, VAGUE, Terms, found, says, share, terms
 
 _SWITCHING = (Intent.SWITCH, Intent.SET, Intent.OTHER)
 _SWITCHING_VERBS = ("show", "display", "make")
@@ -65,6 +65,15 @@ def switch_meant(stretch: Stretch, page: Page) -> Control | None:
     return None if any(stretch.fit(each) > stretch.fit(best) for each in rivals) else best
 
 
+def wanted_on(stretch: Stretch, switch: Control) -> bool:
+    """A bare "toggle" wants the opposite of what was first seen."""
+    clause = stretch.clause
+    if clause.verb != "toggle" or says(clause.wording, ["on", "off"]):
+        return clause.wants_on(switch.label)
+    seen = (each for page in stretch.pages for each in page.having(Role.SWITCH) if each.key == switch.key)
+    return not next(seen, switch).on
+
+
 def switch_state(stretch: Stretch) -> tuple[Control, bool, bool] | None:
     """The clause's switch, how it was left when last in sight, and whether that settles the clause."""
     flipped = {each.key for each in stretch.touched if each.role is Role.SWITCH}
@@ -72,7 +81,7 @@ def switch_state(stretch: Stretch) -> tuple[Control, bool, bool] | None:
         tried = (e for e in page.having(Role.SWITCH) if e.key in flipped and may_be_switch(stretch, e, page))
         if switch := switch_meant(stretch, page) or next(tried, None):
             on = bool(switch.on) != (deed is not None and deed.touched == switch and deed.changed)
-            own = [term for term in switch.terms if term not in VAGUE]
+            own = [term for term in switch.terms if term not in (*VAGUE, *terms("use enable allow"))]
             exact = _explained(stretch, switch, page) == 1 and share(own, terms(stretch.clause.wording)) > MOST
             return switch, on, switch.key in flipped or exact
     return None

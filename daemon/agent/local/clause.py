@@ -82,6 +82,20 @@ class Clause:
         return speaks_of(self.terms, SIGNS["preference"])
 
     @property
+    def action(self) -> str:
+        """The word on the control that carries it out: "text Sam" ends in Send."""
+        own = self.verb in ("reply", "draft") or self.intent not in (Intent.SEND, Intent.CALL, Intent.DELETE)
+        return self.verb if own else self.intent.value
+
+    @property
+    def is_deferred(self) -> bool:
+        """It cannot be taken back, and is wanted only later or on some condition."""
+        wording = self.wording
+        for slot in self.slots:
+            wording = wording.replace(slot.text, "")
+        return self.intent in (Intent.SEND, Intent.CALL, Intent.DELETE) and says(wording, SIGNS["later"])
+
+    @property
     def value_terms(self) -> Terms:
         return tuple(term for slot in self.slots for term in terms(slot.text))
 

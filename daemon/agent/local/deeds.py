@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from sideclaw.daemon.agent.local.control import Control, Role
 from sideclaw.daemon.agent.local.page import Page
-from sideclaw.daemon.agent.local.words import squeezed
+from sideclaw.daemon.agent.local.words import SIGNS, says, squeezed
 from sideclaw.daemon.agent.moves import Fill, Move, Past, Perform, TouchElement
 from sideclaw.edge.devices.actions import DoubleTap, Key, LongPress, Press, Tap
 
@@ -55,6 +55,12 @@ class Deed:
         return self.role is Role.CONFIRM
 
     @property
+    def refused(self) -> bool:
+        """A form's button was pressed, and the form stayed as it was with no word of success."""
+        stayed = self.before.state == self.after.state and bool(self.before.having(Role.FIELD))
+        return self.commits and stayed and not any(says(notice, SIGNS["succeeded"]) for notice in self.notices)
+
+    @property
     def retreats(self) -> bool:
         return self.move == BACK or self.role in (Role.CANCEL, Role.UP)
 
@@ -99,7 +105,7 @@ def unsaved(deeds: Sequence[Deed], page: Page) -> bool:
     """Something was edited, and the button that would keep it is still there to be pressed."""
     for deed in reversed(deeds):
         if deed.commits and not deed.before.popup:
-            return not deed.changed and bool(deed.before.having(Role.FIELD))
+            return deed.refused
         if deed.edits or deed.before.wheels:
             in_dialog = deed.before.popup and deed.before.screen.activity == page.screen.activity
             spent = any(each.commits and each.before.place == page.place for each in deeds) and not page.popup

@@ -23,7 +23,7 @@ def missing(stretch: Stretch, installed: Sequence[App]) -> str | None:
         return None if outright else unproven
     if state := choices.switch_state(stretch):
         switch, on, settles = state
-        if on != clause.wants_on(switch.label):
+        if on != choices.wanted_on(stretch, switch):
             return f'"{switch.label}" is still {"on" if on else "off"}.'
         if settles and all(slot.part is Part.SUBJECT for slot in stretch.pending):
             return None
@@ -91,9 +91,10 @@ def _viewed(stretch: Stretch) -> bool:
     if _chose(stretch) or (stretch.clause.verb in ("check", "see") and reading.answer(stretch)):
         return True
     asked = [*stretch.clause.terms, *(term for slot in stretch.clause.slots for term in terms(slot.text))]
-    arrived = any(deed.touched and deed.changed and found(asked, deed.touched.all_terms) for deed in stretch.deeds)
+    arrived = any(found(asked, each.all_terms) and not says(each.caption, ["toggle"]) for each in stretch.touched[-1:])
+    moved = any(deed.changed for deed in stretch.deeds if deed.touched and deed.touched in stretch.touched[-1:])
     shown = stretch.accounted(stretch.telling) == 1
-    return shown and not _onward(stretch) and (arrived or bool(found(asked, stretch.page.heading_terms)))
+    return shown and not _onward(stretch) and ((arrived and moved) or bool(found(asked, stretch.page.heading_terms)))
 
 
 def _answered(stretch: Stretch) -> bool:
@@ -155,12 +156,17 @@ def _deleted(stretch: Stretch) -> bool:
 
 def _sent(stretch: Stretch) -> bool:
     typed = [index for index, deed in enumerate(stretch.deeds) if deed.typed and deed.edits]
+    if stretch.clause.verb == "draft":
+        return bool(typed) and not stretch.did("send")
     if not typed or not Stretch(stretch.clause, stretch.deeds[typed[-1] :], stretch.page).did("send"):
         return False
     waiting = {squeezed(each.element.text) for each in stretch.page.having(Role.FIELD)}
     parties = [squeezed(slot.text) for slot in stretch.clause.slots_for(Part.PARTY)]
     written = {squeezed(text) for text in stretch.typed}.difference(parties)
-    return bool(written and parties) and written.isdisjoint(waiting) and not stretch.page.popup
+    addressed = (
+        parties or stretch.did("reply") or all(each.role in (Role.FIELD, Role.CONFIRM) for each in stretch.touched)
+    )
+    return bool(written and addressed) and written.isdisjoint(waiting) and not stretch.page.popup
 
 
 def _called(stretch: Stretch) -> bool:
@@ -189,12 +195,16 @@ def _other(stretch: Stretch) -> bool:
     clause, last = stretch.clause, stretch.deeds[-1]
     if clause.captures:
         made = sum(says(each.caption, SIGNS["capture"]) for each in stretch.touched)
-        manner = tuple(term for term in stretch.telling[1:] if term not in terms("photo"))
+        manner = tuple(
+            term for term in stretch.telling[1:] if term not in terms("photo") or stretch.page.having(Role.TAB)
+        )
         return made >= clause.captures and stretch.accounted(manner) == 1
     if _chose(stretch) or _plays(stretch):
         return True
     if clause.verb in ("join", "connect", "log in", "sign in"):
         return last.commits and last.changed and bool(stretch.typed) and not stretch.page.having(Role.CONFIRM)
+    if clause.verb == "rename" and stretch.typed:
+        return committed(stretch.deeds) and stretch.understood
     deed = stretch.did(clause.verb)
     return deed is not None and deed.changed and not _onward(stretch) and stretch.understood
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from sideclaw.daemon.agent.local.clause import Clause, Intent, Part, Slot
+from sideclaw.daemon.agent.local.clause import Intent, Part, Slot
 from sideclaw.daemon.agent.local.control import Control, Role
 from sideclaw.daemon.agent.local.page import Page
 from sideclaw.daemon.agent.local.stretch import Stretch
@@ -60,17 +60,19 @@ def _pieces(slot: Slot, page: Page) -> Iterator[Slot]:
     if slot.part is Part.TITLE and first and any(speaks_of(_about(each), FIELDS["surname"]) for each in fields):
         yield replace(slot, text=first, cue=terms("first given"))
         yield replace(slot, text=last, cue=terms(" ".join(FIELDS["surname"])))
-    elif stem and "@" not in stem and any(says(text, [extension]) and stem not in text for text in _beside(page)):
-        yield Slot(stem, Part.TITLE, slot.cue)
+    elif stem and extension.isalnum() and slot.part is Part.TITLE and _adds_extension(page, extension):
+        yield replace(slot, text=stem)
     elif re.fullmatch(r"\d+(:\d+)+", slot.text) and sum(each.element.text.isdecimal() for each in fields) > 1:
         yield from (replace(slot, text=number) for number in slot.text.split(":"))
     else:
         yield slot
 
 
-def _beside(page: Page) -> list[str]:
-    """What a form says around its fields, and what the short ones hold."""
-    return [text for text in page.headings if "." not in text.strip(".") or " " in text]
+def _adds_extension(page: Page, extension: str) -> bool:
+    """The form has the file's type in a place of its own, or proposes a name that has none."""
+    named = (each for each in page.having(Role.FIELD) if speaks_of(_about(each), ["filename", "file name"]))
+    proposed = any(not each.blank and "." not in each.element.text for each in named)
+    return proposed or any(text.lstrip(".") == extension or f" .{extension}" in text for text in page.headings)
 
 
 def _fit(field: Control, slot: Slot, stretch: Stretch, fields: list[Control]) -> float:
@@ -78,7 +80,8 @@ def _fit(field: Control, slot: Slot, stretch: Stretch, fields: list[Control]) ->
     if field.element.password or speaks_of(about, FIELDS["secret"]):
         return float(slot.part is Part.SECRET or speaks_of(slot.cue, FIELDS["secret"]))
     if slot.part is Part.SECRET:
-        return 0.6 if found(slot.cue, about) else 0
+        here = stretch.clause.intent is Intent.TYPE and len(slot.cue) < 2 and field.element.focused
+        return 0.6 if here or found([term for term in slot.cue if term not in terms("type")], about) else 0
     searches = field.role is Role.SEARCH
     if slot.part is Part.QUERY:
         return 1 if searches else 0.6 * (stretch.did("search") is not None and field.element.focused)
@@ -90,8 +93,10 @@ def _fit(field: Control, slot: Slot, stretch: Stretch, fields: list[Control]) ->
     addressed = slot.part is Part.PARTY and (says(field.label, ["to"]) or says(field.name, ["to"]))
     if addressed or (kind is takes and slot.part is not Part.BODY):
         return 1
-    for_part = speaks_of(about, FIELDS.get(slot.part, ()))
-    mute = (*stretch.app_terms, *terms(stretch.clause.verb), *(KINDS if slot.part is Part.TARGET else ()))
+    # "Note title" takes the title, and not the note.
+    titled = speaks_of(about, FIELDS["title"])
+    for_part = speaks_of(about, FIELDS.get(slot.part, ())) and not (slot.part is Part.BODY and titled)
+    mute = (*stretch.app_terms, *terms(stretch.clause.verb), *(() if slot.part is Part.PARTY else KINDS))
     cued = bool(found([term for term in slot.cue if term not in mute], about))
     if slot.part is Part.PARTY:
         return 0.8 * (for_part and not speaks_of(about, FIELDS["body"]))
@@ -118,8 +123,12 @@ def lacking(stretch: Stretch) -> tuple[Control, Ask] | None:
     }.get(clause.intent, [])
     if clause.verb == "rename" and stretch.did("rename"):
         needs = [(Part.TITLE, "name", "What should it be called?")]
-    if clause.intent is Intent.CREATE and (clause.slots or stretch.typed or not stretch.did("create", "fab")):
+    if clause.intent is Intent.CREATE and any(deed.refused for deed in stretch.deeds[-1:]):
+        needs = needs[1:]
+    elif clause.intent is Intent.CREATE and (clause.slots or stretch.typed or not stretch.did("create", "fab")):
         return None
+    if clause.verb == "reply":
+        needs = needs[1:]
     for part, name, question in needs:
         given = clause.slots_for(part) or (part is Part.BODY and (clause.slots_for(Part.TITLE) or _written(stretch)))
         fits = [each for each in fields if _fit(each, Slot("", part), stretch, fields) >= GOOD]
@@ -128,12 +137,16 @@ def lacking(stretch: Stretch) -> tuple[Control, Ask] | None:
     return None
 
 
-def unsaid(clause: Clause) -> Ask | None:
-    """What a bare "text Sam" lacks is plain before any screen has been touched."""
-    bare = set(clause.terms) <= {*terms("send write create message email"), *clause.value_terms}
-    if clause.intent is not Intent.SEND or not bare or clause.slots_for(Part.SUBJECT, Part.BODY, Part.TITLE):
+def unsaid(stretch: Stretch) -> Ask | None:
+    """What a bare "text Sam", or a message to nobody, lacks is plain before any screen has been touched."""
+    clause, page = stretch.clause, stretch.page
+    if clause.intent is not Intent.SEND or stretch.deeds or clause.slots_for(Part.SUBJECT):
         return None
-    return Ask("message", "What should it say?") if clause.slots_for(Part.PARTY) else None
+    if not clause.slots_for(Part.PARTY):
+        in_conversation = (page.having(Role.FIELD) and page.having(Role.CONFIRM)) or clause.verb == "reply"
+        return None if in_conversation else Ask("recipient", "Who is it for?")
+    bare = set(clause.terms) <= {*terms("send write draft create message email"), *clause.value_terms}
+    return Ask("message", "What should it say?") if bare and not clause.slots_for(Part.BODY, Part.TITLE) else None
 
 
 def _locked(stretch: Stretch) -> Control | None:

@@ -38,7 +38,10 @@ def _touches(outlook: Outlook, leads: Leads, embedder: Embedder) -> Iterator[Can
             **_word_signals(outlook, control),
             **_role_signals(outlook, control),
         }
-        if promise := ahead.get(control.receiver.index):
+        if control in outlook.work:
+            # A form is filled from the top down, whatever its words.
+            signals = {"meant": 1, "first": control is outlook.work[0]}
+        elif promise := ahead.get(control.receiver.index):
             signals |= {"leads": promise.words, "leads_meaning": promise.meaning, "mapped": 1}
         gesture = clause.gesture if outlook.match(control) > 0.5 else "tap"
         label = " ".join(control.caption.split())[:40] or "an unlabelled icon"
@@ -48,7 +51,7 @@ def _touches(outlook: Outlook, leads: Leads, embedder: Embedder) -> Iterator[Can
 def _word_signals(outlook: Outlook, control: Control) -> dict[str, float]:
     stretch, clause = outlook.stretch, outlook.clause
     wordless = clause.intent in (Intent.VIEW, Intent.ASK, Intent.SWITCH) or control.on is not None
-    does = not wordless and bool(found(terms(clause.verb), control.verbs)) and not stretch.did(clause.verb)
+    does = not wordless and bool(found(terms(clause.action), control.verbs)) and not stretch.did(clause.action)
     early = outlook.seeking
     if clause.captures:
         does = says(control.caption, SIGNS["capture"])
@@ -77,9 +80,6 @@ def _role_signals(outlook: Outlook, control: Control) -> dict[str, float]:
     # "Show seconds", and a verb that is not known here, are often preferences too.
     vague = outlook.clause.verb in ("show", "display") or outlook.clause.intent is Intent.OTHER
     undecided = vague and not preference and not outlook.clause.about_an_item
-    if control in outlook.work:
-        sure = outlook.stretch.fit(control) if role is Role.SWITCH else 1
-        return {"meant": sure, "first": control is outlook.work[0]}
     by_role: dict[Role, dict[str, float]] = {
         Role.OPTION: {"other_choice": 1},
         Role.SWITCH: {"other_choice": 1},
@@ -104,7 +104,7 @@ def _opens_form(outlook: Outlook, control: Control) -> bool:
         return any(slot.text[-1].isdigit() for slot in outlook.sought) and says(control.caption, SIGNS["keypad"])
     if control.drops_down:
         return any(slot.part is Part.TARGET for slot in outlook.sought) and not outlook.seeking
-    if clause.intent is Intent.SET or clause.verb == "rename":
+    if clause.intent is Intent.SET:
         edits = says(control.caption, ["edit"]) and not stretch.did("edit")
         return edits and bool(stretch.pending) and not (clause.is_preference or outlook.seeking)
     if clause.intent is Intent.SEND:
@@ -117,7 +117,11 @@ def _opens_form(outlook: Outlook, control: Control) -> bool:
 
 def _fills(outlook: Outlook) -> Iterator[Candidate]:
     for entry in outlook.entries:
-        signals = {"fill": entry.fit, "meant": entry.field in outlook.work, "first": [entry.field] == outlook.work[:1]}
+        signals = {
+            "fill": entry.fit * (entry.field not in outlook.work),
+            "meant": entry.field in outlook.work,
+            "first": [entry.field] == outlook.work[:1],
+        }
         if entry.field.role is Role.SEARCH and entry.slot.part is not Part.QUERY:
             signals["look_up"] = outlook.lost
         caption = f'type "{entry.slot.text[:30]}" into "{entry.field.caption[:30]}"'

@@ -28,19 +28,23 @@ class Outlook:
         return [each for each in self.page.controls if self._may_touch(each)]
 
     def _may_touch(self, control: Control) -> bool:
-        clause, role = self.clause, control.role
-        if control.element.editable or (control.on and role in (Role.OPTION, Role.TAB)):
-            return False
-        if role is Role.SWITCH and clause.intent is not Intent.TOUCH:
-            wrong_way = control.on == clause.wants_on(control.label)
-            if wrong_way or not choices.may_be_switch(self.stretch, control, self.page):
-                return False
-        elif (role is Role.OPTION and clause.intent is Intent.ASK) or (
-            role not in (Role.TAB, Role.OPTION) and self._grave(control)
-        ):
+        if control.element.editable or (control.on and control.role in (Role.OPTION, Role.TAB)):
             return False
         repeats = sum(deed.touched == control for deed in self.tried_here)
-        return repeats < (clause.captures if says(control.caption, SIGNS["capture"]) else 0) or not repeats
+        allowed = self.clause.captures if says(control.caption, SIGNS["capture"]) else 0
+        return repeats < max(1, allowed) and not self._unasked(control)
+
+    def _unasked(self, control: Control) -> bool:
+        clause, stretch = self.clause, self.stretch
+        if control.role is Role.SWITCH and clause.intent is not Intent.TOUCH:
+            right = control.on == choices.wanted_on(stretch, control)
+            return right or not choices.may_be_switch(stretch, control, self.page)
+        if control.role in (Role.OPTION, Role.TAB):
+            return control.role is Role.OPTION and clause.intent is Intent.ASK
+        if control.role is Role.CONFIRM and says(f"{control.label} {control.name}", ["send"]) and not self.page.popup:
+            asked = clause.action in ("send", "reply", "forward", "share") or says(clause.wording, ["send"])
+            return not asked or bool(stretch.pending) or any(each.key == control.key for each in stretch.touched)
+        return self._grave(control)
 
     def _grave(self, control: Control) -> bool:
         """It cannot be taken back, and either was not asked for or might fall on the wrong thing."""
@@ -52,8 +56,10 @@ class Outlook:
             return False
         if self.seeking:
             return not self.stretch.is_subject(control)
-        unknown = tuple(term for term in self.stretch.telling if term not in (*KINDS, *control.all_terms, *verb))
-        return not found(verb, terms(self.clause.wording)) or self.stretch.accounted(unknown) <= 0.5
+        clause, stretch = self.clause, self.stretch
+        known = (*KINDS, *control.all_terms, *terms(clause.verb))
+        unknown = tuple(term for term in stretch.telling if term not in known)
+        return not found(verb, terms(f"{clause.action} {clause.wording}")) or stretch.accounted(unknown) <= 0.5
 
     @cached_property
     def entries(self) -> list[forms.Entry]:
@@ -139,6 +145,9 @@ class Outlook:
             return False
         offers = page.having(Role.PLAIN, Role.OPTION, Role.FIELD) or page.wheels
         edited = any(deed.edits and deed.after.place == page.place for deed in stretch.deeds[-1:])
-        if stretch.pending and offers and (page.wheels or not page.popup or not edited):
+        # A file is often named on the page after the one that sets it up.
+        later = self.clause.intent is Intent.OTHER and not page.having(Role.FIELD)
+        lacking = [slot for slot in stretch.pending if not (later and slot.part is Part.TITLE)]
+        if lacking and offers and (page.wheels or not page.popup or not edited):
             return False
         return page.popup or self.progress.unsaved or bool(found(self.clause.terms, terms("save send confirm")))

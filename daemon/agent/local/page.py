@@ -167,8 +167,10 @@ class Page:
 
     def _role(self, receiver: Element, label: str) -> Role:
         said = " ".join(words(label or spelt_out(receiver.id)))
+        # A row is content, which anyone may have written: a message that says "OK" is no button.
+        content = self._listed(receiver) and not self.popup and not receiver.kind.endswith("Button")
         for role, names in CONTROLS.items():
-            if receiver.id in names[-1:] or said in names:
+            if (receiver.id in names[-1:] or said in names) and not (content and role in ("confirm", "cancel", "up")):
                 return Role(role)
         commits = says(spelt_out(receiver.id), ["send", "save", "submit"]) or said.startswith("save ")
         if commits and receiver.kind.endswith("Button"):

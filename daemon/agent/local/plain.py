@@ -13,8 +13,14 @@ Step = tuple[Move, str]
 
 
 def plain_step(progress: Progress, situation: Situation) -> Step | None:
-    rules = (_app_or_link, _wait, _wheel, _keypad, _bare)
+    rules = (_deferred, _app_or_link, _wait, _wheel, _keypad, _bare)
     return next((step for rule in rules if (step := rule(progress, situation))), None)
+
+
+def _deferred(progress: Progress, situation: Situation) -> Step | None:
+    if not progress.stretch.clause.is_deferred:
+        return None
+    return GiveUp("A run acts at once, and cannot wait for a time or a condition. Ask when it is due."), "it is not due"
 
 
 def _app_or_link(progress: Progress, situation: Situation) -> Step | None:

@@ -7,7 +7,7 @@ from sideclaw.daemon.agent.local.clause import Part
 from sideclaw.daemon.agent.local.control import Role
 from sideclaw.daemon.agent.local.page import Page
 from sideclaw.daemon.agent.local.stretch import MOST, Stretch, names
-from sideclaw.daemon.agent.local.words import FIELDS, KINDS, VAGUE, says, share, speaks_of, terms
+from sideclaw.daemon.agent.local.words import FIELDS, KINDS, VAGUE, found, says, share, speaks_of, terms
 from sideclaw.daemon.agent.moves import Read
 from sideclaw.daemon.agent.values import Kind, kind_of
 from sideclaw.edge.devices.screen import Element
@@ -23,10 +23,14 @@ def answer(stretch: Stretch) -> Read | None:
     subjects = clause.slots_for(Part.SUBJECT)
     # "In the mail from Sam" says where to look, and not what for.
     wanted = re.split(r"(?i) (?:in|from|of|on) (?:the|my|this) ", clause.wording)[0]
-    mute = {*clause.value_terms, *VAGUE, *terms(clause.verb)}
-    asked = [term for term in terms(wanted) if term not in mute]
-    if state := _switch_state(stretch):
-        return state
+    called = [term for each in stretch.touched if stretch.is_subject(each) for term in each.terms]
+    whole = [term for term in terms(wanted) if term not in (*VAGUE, *terms(clause.verb))]
+    asked = [term for term in whole if term not in (*clause.value_terms, *called)]
+    # The capital of "Android version" makes it look like a name.
+    rows = [each for each in page.having(Role.PLAIN) if stretch.is_subject(each) and found(asked, each.terms)]
+    captioned = [each for row in rows for each in page.screen.subtree(row.receiver) if each.text]
+    if read := _switch_state(stretch) or (clause.verb != "read" and _beside_caption(page, captioned, whole)):
+        return read
     scope = page.elements
     if unreached := [slot for slot in subjects if slot in stretch.pending]:
         rows = [each for each in page.controls if all(names(each.label, slot) for slot in unreached)]
@@ -36,7 +40,7 @@ def answer(stretch: Stretch) -> Read | None:
     shown = [each for each in scope if each.text and not each.password and not _is_furniture(page, each)]
     if beside := _beside_caption(page, shown, asked):
         return beside
-    if subjects and (shaped := _of_kind(page, shown, asked)):
+    if subjects and not says(clause.wording, ["email from"]) and (shaped := _of_kind(page, shown, asked)):
         return shaped
     if unreached:
         return None
@@ -101,7 +105,7 @@ def _beside_caption(page: Page, shown: Sequence[Element], asked: Sequence[str]) 
     """The summary under a caption that says what is asked, or a text whose developer's name says it."""
 
     def fit(element: Element) -> float:
-        caption = terms(element.text)
+        caption = [term for term in terms(element.text) if term not in VAGUE]
         return min(share(caption, asked), 2 * share(asked, caption)) * (share(asked, caption) > 0.5 or len(caption) > 1)
 
     for caption in sorted((each for each in shown if fit(each) > 0.7), key=fit, reverse=True):

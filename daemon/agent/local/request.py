@@ -94,7 +94,7 @@ def _intent(text: str) -> Intent:
     verb = _verb(text)
     if verb == "switch" and says(text, ["on", "off"]):
         return Intent.SWITCH
-    if verb in ("write", "compose") and says(text, ["to"]) and not says(text, ["note"]):
+    if verb in ("write", "compose", "draft") and says(text, ["to"]) and not says(text, ["note"]):
         return Intent.SEND
     if verb == "write" and not says(text, ["a", "an"]):
         return Intent.TYPE

@@ -15,7 +15,8 @@ _QUOTED = re.compile(
     re.DOTALL,
 )
 _DICTATION = (
-    r"(?:\b(?:saying|that says|which says|that reads|with the (?:text|message|words|body|content))\b:?|(?<=\w):(?= ))"
+    r"(?:\b(?:saying|that says|which says|that reads|(?:with|and the|with the) (?:text|message|words|body|content))\b:?"
+    r"|(?:,| and) (?:body|content)\b:?|, text\b:?|(?<=\w):(?= ))"
 )
 _DICTATED = re.compile(rf"{_DICTATION} +(.+?)(?=,? (?:and )?then |$)", re.IGNORECASE | re.DOTALL)
 _TOLD = re.compile(r" that +(.+?)(?=,? (?:and )?then |$)", re.IGNORECASE | re.DOTALL)
@@ -31,11 +32,16 @@ _PROPER = re.compile(rf"(?<=\s){_CAPITALISED}(?: {_CAPITALISED})*")
 _ARTICLE = r"(?:(?:the|a|an|my) )?"
 _KIND = f"(?:{'|'.join(SIGNS['kinds'])})"
 # A name may have "to" or "for" in it, so it runs on until something else plainly begins.
-_NAME_END = r"(?=,| (?:and|with|saying|that)\b| (?:in|into|to|from|on|at) (?:(?:the|my) |(?-i:[A-Z\d\0]))|[.?!]?$| *\0)"
+_NAME_END = (
+    r"(?=,| (?:with|saying|that)\b| and (?:the|a|an|its|body|content|text|number|phone|email)\b"
+    r"| (?:in|into|to|from|on|at|and(?= \0)) (?:(?:the|my) |(?-i:[A-Z\d\0]))|[.?!]?$| *\0)"
+)
 _NAMING = rf"named|called|titled|labell?ed|(?:name|call) it|(?:with|and) {_ARTICLE}(?:title|subject|name|label)"
 _NAMED = rf"\b(?:{_NAMING}) ([^\0]+?){_NAME_END}"
 _BECOMES = rf"\b(?:to|as|into) {_ARTICLE}([^\0 ]+(?: [^\0 ]+){{0,3}}?)(?=,| (?:and|in|on|for|when)\b|[.!]?$)"
 _TO_WHOM = rf"(?:\bto|^\W*(?:text|message|email|call|dial|ring|tell)) (?:my )?(?!(?:an?|the|to)\b)([^\W\d]+){_END}"
+_TO_THE = r"^\W*(?:text|message|email|call|tell) the ([^\W\d]+)(?= saying| that|[:.!]?$|:? *\0)"
+_PARTIES = (re.compile(_TO_WHOM, re.IGNORECASE), re.compile(_TO_THE, re.IGNORECASE))
 _LINKING = rf"named|called|titled|labell?ed|with|and|in|on|at|of|to|from|about|for|saying|that|{_KIND}"
 # Where an unquoted value of several words stands, by the intent of its clause.
 _PHRASES = {
@@ -49,6 +55,7 @@ _PHRASES = {
     Intent.SET: [_BECOMES],
     Intent.OTHER: [_BECOMES],
 }
+_WRITES_FILE = ("export", "save", "print")
 _BARE_QUERY = re.compile(rf"(?i)^\W*(?:search|find) {_ARTICLE}([^\0]+?){_END}")
 
 
@@ -77,7 +84,11 @@ def read_slots(text: str, verb: str, intent: Intent) -> tuple[list[Slot], str]:
         quoted = text[start - 1 : start] in tuple("\"'“‘")
         # In 'text Sam "Hi"', one of the two must be the message.
         spoken = quoted and len(spans) > 1 and not any(slot.part is Part.BODY for slot in slots)
-        slots.append(Slot(value, _part(value, before, verb, intent, spoken), terms(before)[-3:]))
+        part = _part(value, before, verb, intent, spoken)
+        # "Add Sam to the team" is about someone who is there already.
+        if verb == "add" and part is Part.TITLE and text[end:].lstrip("\"'”’").startswith(" to "):
+            part = part if re.search(rf"(?i)\b(?:{_NAMING})$", before) else Part.SUBJECT
+        slots.append(Slot(value, part, terms(before)[-3:]))
         previous = end
         if slots[-1].part in (Part.BODY, Part.TITLE, Part.SECRET):
             wording = mask(wording, [(start, end)])
@@ -105,13 +116,18 @@ def _spans(text: str, intent: Intent) -> list[Span]:
     phrases = [re.compile(phrase, re.IGNORECASE) for phrase in (_NAMED, *_PHRASES.get(intent, ()))]
     # "Turn on Wi-Fi" and "tap Save" name a control, not a value.
     names = [] if intent in (Intent.SWITCH, Intent.TOUCH) else [_PROPER]
-    parties = [re.compile(_TO_WHOM, re.IGNORECASE)] if intent in (Intent.SEND, Intent.CALL) else []
+    parties = (
+        [re.compile(each, re.IGNORECASE) for each in (_TO_WHOM, _TO_THE)]
+        if intent in (Intent.SEND, Intent.CALL)
+        else []
+    )
     for pattern in (*phrases, _ADDRESS, _NUMBER, *names, *parties):
         for match in pattern.finditer(rest):
             start, end = _narrowed(rest, match.span(match.lastindex or 0), intent)
             place = pattern is _PROPER and re.search(r"(?i)\b(?:in|using)(?: the)? $", text[:start])
             app = text[end:].startswith(" app") and intent is not Intent.SEARCH
-            if not (place or app or text[start:end].casefold() in SIGNS["pronouns"]):
+            common = pattern is _PROPER and " ".join(words(text[start:end])) in SIGNS["capitalised"]
+            if not (place or app or common or text[start:end].casefold() in SIGNS["pronouns"]):
                 spans.append((start, end))
             rest = mask(rest, [(start, end)])
     if intent is Intent.SEARCH and not spans and (bare := _BARE_QUERY.search(text)):
@@ -132,19 +148,18 @@ def _narrowed(text: str, span: Span, intent: Intent) -> Span:
 
 def _part(value: str, before: str, verb: str, intent: Intent, spoken: bool) -> Part:
     """What a value is for, judged by the words just `before` it."""
-    lead = " ".join(
-        word for word in words(before)[-3:] if word not in ("the", "a", "my") and word not in SIGNS["kinds"]
-    )
+    lead = " ".join(word for word in words(before)[-3:] if word not in ("the", "a", "my", *SIGNS["kinds"]))
     becomes = says(" ".join(lead.split()[-2:]), ["to", "as", "into"])
     makes = intent in (Intent.CREATE, Intent.SEND)
     dictated = re.search(rf"(?i)(?:{_DICTATION}|:|\bthat|\bbody|\bcontent|\bnote (?:to|about|down))$", before)
     titled = re.search(rf"(?i)\b(?:{_NAMING}|subject|title)$", before)
     plain_text = kind_of(value) is Kind.TEXT and not value[0].isdigit()
     rules = (
-        (value.startswith("{{secret:") or says(lead, FIELDS["secret"][:2]), Part.SECRET),
-        (intent is Intent.TYPE or (makes and dictated), Part.BODY),
+        (makes and dictated, Part.BODY),
+        (value.startswith("{{secret:") or lead.endswith(("password", "passcode")), Part.SECRET),
+        (intent is Intent.TYPE, Part.BODY),
         (intent is Intent.SEARCH, Part.QUERY),
-        (makes and titled and not (verb == "add" and not says(before, ["a", "an", "new"]) and becomes), Part.TITLE),
+        (makes and titled, Part.TITLE),
         (intent is Intent.SEND and not becomes and (spoken or _is_prose(value)), Part.BODY),
         (intent is Intent.SEND and says(lead, ["from"]), Part.SUBJECT),
         (intent in (Intent.SEND, Intent.CALL), Part.PARTY),
@@ -152,7 +167,9 @@ def _part(value: str, before: str, verb: str, intent: Intent, spoken: bool) -> P
         (intent is Intent.CREATE and words(before)[-1:] == ["text"], Part.BODY),
         (intent is Intent.CREATE and (becomes or not plain_text), Part.TARGET),
         (intent is Intent.CREATE and says(lead, ["in", "inside", "under"]), Part.SUBJECT),
-        (intent is Intent.CREATE and (verb != "add" or says(before, ["a", "an", "new"])), Part.TITLE),
+        (intent is Intent.CREATE, Part.TITLE),
+        (intent in (Intent.VIEW, Intent.ASK), Part.SUBJECT),
+        (verb in _WRITES_FILE and says(before, ["to", "as"]) and re.fullmatch(_FILE, value), Part.TITLE),
         (becomes or verb == "sort", Part.TARGET),
         (intent is Intent.SET and value[0].isdigit(), Part.TARGET),
     )

@@ -61,7 +61,7 @@ class Stretch:
         said = [term for page in self.pages for term in page.heading_terms]
         controls = (*self.chosen, *self._tabs, *(deed.control for deed in self.deeds if deed.control))
         said += [term for each in controls for term in each.all_terms]
-        said += [term for each in self.page.having(Role.TAB) for term in each.terms]
+        said += [term for each in self.page.having(Role.TAB) for term in each.terms if term in KINDS]
         said += [term for slot in self.clause.slots if slot not in self.pending for term in terms(slot.text)]
         return share(asked, [*said, *self.app_terms, *VAGUE]) if asked else 1
 
@@ -95,24 +95,35 @@ class Stretch:
         whole = squeezed(slot.text)
         typed = [squeezed(d.typed) for d in self.deeds if d.typed and (d.edits or slot.part is Part.QUERY)]
         held = [[squeezed(each.element.text) for each in page.having(Role.FIELD)] for page in self.pages]
+        if slot.part is Part.SUBJECT:
+            # Typing its name into a form does not find it.
+            return whole not in typed and any(whole in fields for fields in held)
         pieces = [squeezed(piece) for piece in re.split(r"[.: ]+", slot.text)]
-        # A file's type may be the app's to add, or chosen with a button.
-        offered = {term for each in self.touched for term in each.terms}.union(*(p.heading_terms for p in self.pages))
-        formats = [term for term in offered if slot.text.casefold().endswith(f".{term}")]
-        in_pieces = any(all(piece in [*typed, *fields, *formats] for piece in pieces) for fields in held)
+        # A file's type may be the app's to add.
+        stem = squeezed(slot.text.rpartition(".")[0]) if slot.part is Part.TITLE else ""
+        in_pieces = any(all(piece in [*typed, *fields] for piece in pieces) for fields in held)
+        if stem and re.search(r"\.[a-z]\w{1,3}$", slot.text) and any(stem in each for each in (typed, *held)):
+            return True
         return whole in typed or whole in "".join(typed) or in_pieces or any(whole in fields for fields in held)
 
     def picked(self, slot: Slot) -> bool:
-        # A row's summary may mention anyone, so only its label says whose it is.
-        said = (each.label if slot.part is Part.PARTY else f"{each.label} {each.detail}" for each in self.chosen)
-        return any(names(text, slot) for text in said)
+        # A row's summary may mention anyone, or show the value that is about to be changed.
+        summaries = slot.part is Part.SUBJECT
+        if any(names(f"{each.label} {each.detail * summaries}", slot) for each in self.chosen):
+            return True
+        # "Light theme" is the option Light, of the row Theme.
+        wanted, way = set(terms(slot.text)), {term for each in self.chosen for term in each.terms}
+        options = (set(each.terms) for each in self.chosen if each.role is Role.OPTION and each.terms)
+        return slot.part is Part.TARGET and wanted <= way and any(option <= wanted for option in options)
 
     @cached_property
     def chosen(self) -> list[Control]:
         """What was touched, and the options that were right without a touch."""
+        replaced = [(each.receiver.parent, each.receiver.kind) for each in self.touched if each.role is Role.OPTION]
         shown = (each for page in self.pages for each in page.controls)
         ticked = [each for each in shown if (each.role is Role.OPTION and each.on) or each.drops_down]
-        return [each for each in self.touched if not each.element.editable] + ticked
+        kept = [each for each in ticked if (each.receiver.parent, each.receiver.kind) not in replaced]
+        return [each for each in self.touched if not each.element.editable] + kept
 
     def settled(self, slot: Slot) -> bool:
         """Nothing more needs doing about this value."""
