@@ -1,11 +1,15 @@
 """The gate: frames and times in, verdicts out. It reads no clock, never looks ahead, and holds a few frames at most."""
 
 from collections.abc import Callable
+from math import inf
 from typing import Generic
 
 from sideclaw.edge.gate.change import ChangeGate
 from sideclaw.edge.gate.hashes import difference
-from sideclaw.edge.gate.look import H, Look, Thumbnail, share
+from sideclaw.edge.gate.keeper import Keeper
+from sideclaw.edge.gate.look import H, Look, Thumbnail
+from sideclaw.edge.gate.manner import Manner
+from sideclaw.edge.gate.tiles import share
 from sideclaw.edge.gate.verdicts import Judgement, Kept, Stage
 
 PACE = 0.075
@@ -14,51 +18,55 @@ PACE = 0.075
 
 class Gate(Generic[H]):
     def __init__(self, thumbnail_of: Callable[[H], Thumbnail], per_minute: int) -> None:
+        """A frame is opaque to the gate, which calls `thumbnail_of` only on those that it examines."""
         self._thumbnail_of = thumbnail_of
-        self._change = ChangeGate[H](per_minute)
+        self._keeper = Keeper[H](per_minute)
+        self._manner = Manner()
+        self._change: ChangeGate[H] | None = None
         self._anchor: Thumbnail | None = None
         """The last picture that moved. Comparing with it, not with the last frame, lets slow motion add up."""
-        self._examined = -PACE
+        self._examined = -inf
         self._passed: tuple[float, H] | None = None
 
     def see(self, t: float, frame: H) -> Judgement[H]:
-        self._catch_up(t)
-        if self._anchor and t - self._examined < PACE:
+        """Times must not run backwards."""
+        late_motion = self._catch_up(t)
+        if t - self._examined < PACE:
             self._passed = (t, frame)
-            return Judgement(Stage.PACE, None, self._change.take())
-        return Judgement(*self._examine(t, frame), self._change.take())
+            return Judgement(Stage.PACE, None, self._keeper.take())
+        stage, motion = self._examine(t, frame)
+        return Judgement(stage, max(motion, late_motion), self._keeper.take())
 
     def wait(self, t: float) -> list[Kept[H]]:
         """No frame has come up to `t`, and the last one is still showing."""
         self._catch_up(t)
-        if self._anchor and not self._passed:
+        if self._change and not self._passed:
             self._change.wait(t)
-        return self._change.take()
+        return self._keeper.take()
 
     def flush(self) -> list[Kept[H]]:
         """The stream has ended, or has broken off: decide on whatever was waiting for more frames."""
-        self._catch_up(float("inf"))
-        self._change.flush()
-        self._anchor = None
-        return self._change.take()
+        self._catch_up(inf)
+        if self._change:
+            self._change.finish()
+        self._change, self._anchor, self._examined = None, None, -inf
+        return self._keeper.take()
 
-    def _catch_up(self, t: float) -> None:
+    def _catch_up(self, t: float) -> float:
         """A frame that was passed over is examined after all if it turns out to be the last of a burst."""
-        if self._passed and t - self._passed[0] >= 2 * PACE:
-            self._examine(*self._passed)
+        return self._examine(*self._passed)[1] if self._passed and t - self._passed[0] >= 2 * PACE else 0
 
     def _examine(self, t: float, frame: H) -> tuple[Stage, float]:
         look = Look(t, frame, self._thumbnail_of(frame))
         self._examined, self._passed = t, None
-        anchor = self._anchor
-        if anchor is None or anchor.grid != look.thumbnail.grid:
-            self._change.flush()
-            self._change.begin(look)
+        if self._change and self._anchor and self._anchor.grid == look.thumbnail.grid:
+            step = difference(self._anchor, look.thumbnail)
+            if step.max() <= 1:
+                self._change.stay(look)
+                return Stage.HASH, 0
             self._anchor = look.thumbnail
-            return Stage.CHANGE, 1
-        step = difference(anchor, look.thumbnail)
-        if step.max() <= 1:
-            self._change.same(look)
-            return Stage.HASH, 0
-        self._anchor = look.thumbnail
-        return self._change.move(look, step), share(step > 1)
+            return self._change.move(look, step), share(step > 1)
+        if self._change:
+            self._change.finish()
+        self._change, self._anchor = ChangeGate(look, self._keeper, self._manner), look.thumbnail
+        return Stage.CHANGE, 1

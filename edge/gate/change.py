@@ -1,236 +1,176 @@
 """The third stage: of the frames in which something changed, the few that tell what happened."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Generic
 
 import numpy as np
 
-from sideclaw.edge.gate.budget import Budget
-from sideclaw.edge.gate.encoder import distance, encode
-from sideclaw.edge.gate.habits import Manner, Restlessness
+from sideclaw.edge.gate.encoder import ANOTHER_SCENE, SAME_SCENE
 from sideclaw.edge.gate.hashes import difference
-from sideclaw.edge.gate.look import TINY, WIDE, H, Levels, Look, Tiles, share
-from sideclaw.edge.gate.reference import Novelty, Reference
-from sideclaw.edge.gate.verdicts import Kept, Reason, Stage
-from sideclaw.edge.gate.views import Views
+from sideclaw.edge.gate.keeper import Keeper
+from sideclaw.edge.gate.look import H, Look
+from sideclaw.edge.gate.manner import Manner
+from sideclaw.edge.gate.passage import Cuts, Passage
+from sideclaw.edge.gate.reference import FIDGET, NUDGE, Novelty, Reference
+from sideclaw.edge.gate.rest import GLANCE, PAUSE, SETTLED, Rest, dwell
+from sideclaw.edge.gate.restless import Restlessness
+from sideclaw.edge.gate.tiles import TINY, WIDE, Levels, share
+from sideclaw.edge.gate.verdicts import Reason, Stage
 
-GLANCE = 0.2
-SETTLE = 1.0
-PATIENCE = 4.0
-LF = .9
-RET = .7
-OPENING = 0.4
-PASSING = 0.3
-DRIFT = 30
-CUT = 0.2
-DW = 0.4
-CUT0 = .12
-CK = 4
-STALE = .6
-FADE = .6
-SH = .5
-INANIMATE = 1.5
-DS = 0.08
-FD = 0.8
-RES = 2.5
-
-
-@dataclass
-class Peak(Generic[H]):
-    look: Look[H]
-    novelty: Novelty
-    score: float
-    since: float
-    lasted: float = 0
+_SILENCE, _LONG_SILENCE = 0.3, 1.5
+"""Seconds without a frame in which a screen, and a source of any kind, is taken to have stood still."""
+_DRIFT = 30
+"""Seconds between the reference's steps after slowly changing light."""
+_INK = 20
+"""The contrast of a tile that has something on it."""
 
 
 class ChangeGate(Generic[H]):
-    def __init__(self, per_minute):
-        self._budget, self._views = Budget(per_minute), Views()
-        self.manner = Manner()
-        self.ref = None
-        self.out = []
-        self.cur = None
+    """Judges one unbroken stretch of frames of one shape."""
 
-    def begin(self, look):
-        self.restless = Restlessness(look.thumbnail.grid)
-        self.cur = self.best = self.prev = look
-        self.calm = self.still = self.followed = self.now = look.t
-        self.best_rest = 0
-        self.calm_due = self.still_due = True
-        self.peak = None
-        self.opening = look.t
-        self.pace = 0
-        self.owed = False
+    def __init__(self, first: Look[H], keeper: Keeper[H], manner: Manner) -> None:
+        self._keeper = keeper
+        self._manner = manner
+        self._restless = Restlessness(first.thumbnail.grid)
+        self._rest = Rest(first)
+        self._cuts = Cuts()
+        self._passage = Passage[H](cut_at=first.t)
+        self._followed = first.t
+        self._owed = False
+        """The limit refused the picture at rest, so it is offered again."""
+        self._weigh(first, 0)
 
-    def same(self, look):
-        if look.t - self.still <= GLANCE + 0.06:
-            if self.best is self.cur:
-                self.best = look
-            self.cur = look
-        self.prev = look
+    def stay(self, look: Look[H]) -> None:
+        """No tile has moved."""
+        self._rest.stay(look)
         self.wait(look.t)
 
-    def wait(self, t):
-        if self.peak and self.live:
-            self.peak.lasted += t - self.now
-        self.now = t
-        if self.restless.age(t):
-            self.still_due = True
-        if t - self.still >= GLANCE:
-            self.best, self.best_rest = self.cur, t - self.still
-        if self.owed:
-            if not self._budget.allows(t):
-                return
-            self.owed = False
-            self.settle(replace(self.cur, t=t), SETTLE, t - self.still >= SETTLE)
-        if self.still_due and t - self.still >= SETTLE:
-            self.still_due = self.calm_due = False
-            self.settle(self.cur, SETTLE, True)
-        elif self.calm_due and t - self.calm >= SETTLE:
-            self.calm_due = False
-            self.settle(self.best, SETTLE - 0.01, False)
-        if self.ref and t - max(self.calm, self.followed) >= DRIFT:
-            self.followed = t
-            if self.ref.distance(self.prev.thumbnail) > CUT:
-                self.keep(replace(self.prev, t=t), Reason.SETTLED)
-            elif (
-                not self.ref.exactly(self.prev.thumbnail, self.restless.tiles).matters
-                or not self.manner.drawn
-                and not self.ref.broadly(t, self.prev.thumbnail, self.restless.tiles).matters
-            ):
-                self.ref.follow(self.prev.thumbnail)
-
-    live = False
-
-    def move(self, look, step):
-        t = look.t
-        moved = step > 1
-        mask = self.restless.tiles
-        size = share(moved & ~mask) if share(mask) < WIDE / 2 else share(moved)
+    def move(self, look: Look[H], step: Levels) -> Stage:
+        """`step` is the hashes' difference from the last picture that moved. Returns who had the last word."""
+        moved, restless, seconds = step > 1, self._restless.tiles, look.t - self._rest.latest.t
+        size = share(moved if share(restless) > WIDE / 2 else moved & ~restless)
         if size:
-            self.manner.note(t, difference(self.prev.thumbnail, look.thumbnail) if self.now - self.still >= .15 else step, from_rest=self.now - self.still >= .15 or t - self.now >= 1.5, after_silence=t - self.now >= GLANCE * 1.5)
-        silent = self.manner.drawn or t - self.now >= 1.5
-        if not size:
-            self.restless.note(t, moved)
-            self.same(look)
-            if not (share(mask) > WIDE / 10):
-                return Stage.CHANGE
+            self._learn(look, step)
+            self._end_rest(look.t, size)
+            if self._cuts.between(self._rest.latest, look, size):
+                self._cut(look.t)
+            self._rest.move(look, size)
         else:
-            until = t if silent else self.now
-            if silent:
-                self.wait(t - 1e-3)
-            if size > TINY:
-                if until - self.calm >= GLANCE:
-                    self.settle(self.best, min(until - self.calm, SETTLE - 0.01), False)
-            apart = distance(encode(self.prev.thumbnail), encode(look.thumbnail)) if size > WIDE / 2 else 0
-            if apart > max(CUT0, CK * self.pace) and t - self.prev.t < 0.5:
-                if (
-                    self.peak
-                    and self.peak.lasted >= OPENING
-                    and (self.peak.novelty.distance or 0) > CUT
-                    and not self.manner.drawn
-                ):
-                    self.keep(self.peak.look, Reason.PEAK)
-                self.peak, self.opening = None, t
-            else:
-                self.pace += 0.3 * (apart - self.pace)
-            self.restless.note(t, moved)
-            if size > TINY:
-                self.calm, self.calm_due, self.best_rest = t, True, 0
-            if self.best_rest < GLANCE:
-                self.best = look
-            self.cur = self.prev = look
-            self.still, self.still_due = t, True
-        nov = (
-            self.ref.broadly(t, look.thumbnail, self.restless.tiles)
-            if self.ref
-            else Novelty(np.ones(step.shape, bool), True)
-        )
-        if self.opening is not None and self.ref and not nov.matters and nov.size > WIDE:
-            nov = replace(nov, matters=True)
-        if nov.matters:
-            score = (nov.size if nov.distance is None else 1 + nov.distance) * look.thumbnail.sharpness ** SH
-            p = self.peak
-            if p is None:
-                self.peak = Peak(look, nov, score, t)
-            else:
-                fade = FADE ** (t - p.look.t) if nov.distance is not None and self.opening is None else LF ** (t - p.look.t)
-                if score > p.score * fade:
-                    p.look, p.novelty, p.score = look, nov, score
-            if not self.live and not silent:
-                self.peak.lasted += t - self.now
-        self.wait(t)
-        self.live = nov.matters
-        p = self.peak
-        if p:
-            if self.opening is not None and t - self.opening >= OPENING and self.calm == t and not self.manner.drawn:
-                self.keep(p.look, Reason.ONSET)
-            elif (t - p.since >= PATIENCE or p.novelty.distance and self.opening is None and not self.manner.drawn and p.novelty.distance * (t - self.ref.t) > STALE and p.lasted >= 1.5) and p.lasted >= PASSING and not (self.calm_due and t > self.calm):
-                self.keep(p.look, Reason.PEAK)
-        return Stage.ENCODER if nov.distance is not None and not nov.matters else Stage.CHANGE
+            self._rest.stay(look)
+        self._restless.note(look.t, moved)
+        novelty = self._weigh(look, seconds) if size or share(restless) > WIDE / 10 else None
+        self.wait(look.t)
+        return Stage.ENCODER if novelty and novelty.distance is not None and not novelty.matters else Stage.CHANGE
 
-    def settle(self, look, held, exact):
-        if self.ref is None:
-            if held >= GLANCE:
-                self.keep(look, Reason.SETTLED)
+    def wait(self, t: float) -> None:
+        rest, passage, reference = self._rest, self._passage, self._keeper.reference
+        rest.wait(t)
+        if self._restless.age(t):
+            rest.still_judged = False
+        if self._owed:
+            if self._keeper.budget.allows(t):
+                self._settle(replace(rest.showing, t=t), SETTLED)
+        elif rest.still >= SETTLED and not rest.still_judged:
+            rest.still_judged = rest.calm_judged = True
+            self._settle(rest.showing, SETTLED)
+        elif rest.calm >= SETTLED and not rest.calm_judged:
+            rest.calm_judged = True
+            self._settle(rest.best, PAUSE)
+        elif passage.peak and (rest.calm_judged or not rest.calm):
+            if passage.has_opened(t) and not self._manner.drawn:
+                self._keep(passage.peak.look, Reason.ONSET)
+            elif passage.is_overdue(t, reference.t if reference else 0, self._manner.drawn):
+                self._keep(passage.peak.look, Reason.PEAK)
+        elif reference and not self._manner.drawn and t - max(rest.calm_since, self._followed) >= _DRIFT:
+            self._follow_light(reference)
+
+    def finish(self) -> None:
+        rest, peak = self._rest, self._passage.lasting
+        if peak and not rest.calm and not self._manner.drawn:
+            self._keep(peak.look, Reason.PEAK)
+        else:
+            self._settle(rest.showing, SETTLED)
+
+    def _learn(self, look: Look[H], step: Levels) -> None:
+        rest = self._rest
+        if rest.still >= 0.75 * GLANCE:
+            self._manner.starts(look.t, difference(rest.latest.thumbnail, look.thumbnail) * ~self._restless.tiles)
+        elif look.t - rest.now >= _SILENCE:
+            self._manner.follows_silence(step)
+        else:
+            self._manner.goes_on(look.t, step)
+
+    def _end_rest(self, t: float, size: float) -> None:
+        rest, silence = self._rest, t - self._rest.now
+        if silence >= _LONG_SILENCE or (self._manner.drawn and (rest.calm or silence >= _SILENCE)):
+            self.wait(t - 1e-4)
+        if size > TINY:
+            if rest.calm >= GLANCE:
+                self._settle(rest.best, min(rest.calm, PAUSE))
+            self._owed = False
+
+    def _cut(self, t: float) -> None:
+        """A shot that has moved on from its keyframe gets another before it goes."""
+        peak = self._passage.lasting
+        if peak and not self._manner.drawn and (peak.novelty.distance or 0) > ANOTHER_SCENE:
+            self._keep(peak.look, Reason.PEAK)
+        self._passage = Passage(cut_at=t)
+
+    def _weigh(self, look: Look[H], seconds: float) -> Novelty:
+        """Offer a frame in motion as the peak of what is passing."""
+        if reference := self._keeper.reference:
+            # The older the keyframe, the less it takes to replace it. On a screen, pages that look alike are not alike.
+            bar = 0 if self._manner.drawn else max(SAME_SCENE, ANOTHER_SCENE / max(1, look.t - reference.t))
+            novelty = reference.broadly(look.thumbnail, self._restless.tiles, FIDGET, bar)
+        else:
+            novelty = Novelty(np.ones(look.thumbnail.grid, bool), True)
+        if novelty.matters:
+            self._passage.note(look, novelty, seconds)
+        return novelty
+
+    def _settle(self, look: Look[H], held: float) -> None:
+        """Judge a picture that has rested for `held` seconds. Only one that is quite still counts as SETTLED."""
+        reference, passage, self._owed = self._keeper.reference, self._passage, False
+        if reference is None:
+            self._keep(look, Reason.SETTLED)
             return
-        if look.t <= self.ref.t:
-            look = replace(self.cur, t=self.now)
-        drawn, mask = self.manner.drawn, self.restless.tiles
-        if not drawn and held < FD:
-            return
-        nov = self.ref.exactly(look.thumbnail, mask) if drawn else self.ref.broadly(look.t, look.thumbnail, mask, stirred=bool(self.peak) or exact)
-        if drawn and nov.matters:
-            size = share(nov.tiles & (look.thumbnail.contrast > 20))
-            need = SETTLE if size <= TINY else max(GLANCE, GLANCE * (DS / size) ** DW)
-            if held < need or held < RET and self._views.find(look.thumbnail, .6):
-                self.peak, self.live = None, False
+        if look.t <= reference.t:
+            look = replace(self._rest.showing, t=self._rest.now)
+        if self._manner.drawn or (self._manner.abrupt and held >= SETTLED):
+            novelty = reference.exactly(look.thumbnail, self._restless.tiles)
+            if novelty.matters and not self._has_dwelt(look, novelty, held):
+                self._passage = Passage()
                 return
-        p = self.peak
-        if p and p.look.t < look.t and p.lasted >= PASSING:
-            gone = p.novelty.tiles & (difference(look.thumbnail, p.look.thumbnail, leeway=True) > 1)
-            if share(gone) > max(RES * nov.size, p.novelty.size / 2) and self.keep(p.look, Reason.PEAK):
-                nov = replace(nov, matters=True)
-        self.peak, self.live = None, False
-        if nov.matters:
-            self.owed = not self.keep(look, Reason.SETTLED)
-
-    def flush(self):
-        if self.cur is None:
-            return
-        if self.peak and self.calm == self.now and self.peak.lasted >= PASSING and not self.manner.drawn:
-            self.keep(self.peak.look, Reason.PEAK)
+        elif held >= PAUSE:
+            slack = NUDGE if passage.peak or held >= SETTLED else FIDGET
+            novelty = reference.broadly(look.thumbnail, self._restless.tiles, slack, SAME_SCENE)
         else:
-            self.settle(self.cur, SETTLE, True)
-        self.cur = None
+            return
+        lost = passage.lost_in(look, novelty)
+        if lost:
+            self._keep(lost.look, Reason.PEAK)
+        if lost or novelty.matters:
+            self._owed = not self._keep(look, Reason.SETTLED)
+            return
+        if novelty.distance is not None:
+            reference.follow(look.thumbnail)
+        if not passage.peak or passage.peak.look.t <= look.t:
+            self._passage = Passage()
 
-    def keep(self, look, reason):
-        self.peak, self.live, self.opening = None, False, None
-        if not self._budget.allows(look.t):
-            return False
-        self._budget.spend(look.t)
-        tiles = difference(self.ref.thumbnail, look.thumbnail) > 1 if self.ref else np.ones(look.thumbnail.grid, bool)
-        self.ref = Reference(look.t, look.thumbnail, self.ref)
-        view, returned = self._views.place(look.thumbnail, 0.6 if self.manner.drawn else 1)
-        self.out.append(
-            Kept(look.t, look.frame, reason, view, returned, share(tiles), _bounds(tiles), self.ref.foreground)
-        )
-        return True
+    def _has_dwelt(self, look: Look[H], novelty: Novelty, held: float) -> bool:
+        if held >= PAUSE:
+            return held >= dwell(novelty.size)
+        inked = share(novelty.tiles & (look.thumbnail.contrast > _INK))
+        return held >= dwell(inked) and not self._keeper.views.knows(look.thumbnail, drawn=True)
 
-    def take(self):
-        out, self.out = self.out, []
-        return out
+    def _follow_light(self, reference: Reference) -> None:
+        """Daylight moves the reference and is no event, until the scene is another for it, as at dusk."""
+        look, self._followed = replace(self._rest.latest, t=self._rest.now), self._rest.now
+        if reference.distance(look.thumbnail) > ANOTHER_SCENE:
+            self._keep(look, Reason.SETTLED)
+        elif not reference.broadly(look.thumbnail, self._restless.tiles, FIDGET, SAME_SCENE).matters:
+            reference.follow(look.thumbnail)
 
-
-def _bounds(tiles: Tiles) -> tuple[float, float, float, float]:
-    rows, columns = np.nonzero(tiles)
-    if not rows.size:
-        return (0, 0, 1, 1)
-    height, width = tiles.shape
-    return (
-        int(columns.min()) / width,
-        int(rows.min()) / height,
-        int(columns.max() + 1) / width,
-        int(rows.max() + 1) / height,
-    )
+    def _keep(self, look: Look[H], reason: Reason) -> bool:
+        self._passage = Passage()
+        return self._keeper.keep(look, reason, self._manner.drawn)

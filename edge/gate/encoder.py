@@ -2,14 +2,19 @@
 
 import cv2
 import numpy as np
+from cv2.typing import MatLike
 
-from sideclaw.edge.gate.look import Levels, Thumbnail, shrink
+from sideclaw.edge.gate.tiles import Grey, Levels, shrink
+
+SAME_SCENE = 0.04
+ANOTHER_SCENE = 0.2
 
 
-def encode(thumbnail: Thumbnail) -> Levels:
+def encode(luma: Grey, chroma: Grey) -> Levels:
     """A unit vector: 48 numbers for the colours, 32 for the edges' directions and 48 for the layout of light."""
-    rows, columns = thumbnail.grid
-    parts = (_colours(thumbnail), _edges(shrink(thumbnail.luma, 4 * rows, 4 * columns)), _layout(thumbnail.means))
+    half = shrink(luma, luma.shape[0] // 2, luma.shape[1] // 2)
+    coarse = shrink(half, *chroma.shape[:2])
+    parts = (_colours(coarse, chroma), _edges(half), _layout(coarse))
     return _unit(np.concatenate([_unit(part.ravel()) for part in parts]))
 
 
@@ -18,15 +23,15 @@ def distance(one: Levels, other: Levels) -> float:
     return max(0, 1 - float(one @ other))
 
 
-def _colours(thumbnail: Thumbnail) -> Levels:
+def _colours(luma: Grey, chroma: Grey) -> Levels:
     """Histograms of Y, U and V, blurred so that a level beside a bin's edge does not jump."""
-    tints = np.clip(thumbnail.chroma, 96, 159) - 96
-    planes = (thumbnail.means.astype(np.uint8) >> 2, tints[..., 0], tints[..., 1])
-    counts = np.array([np.bincount(plane.ravel(), minlength=64) / plane.size for plane in planes], np.float32)
+    tints = np.clip(chroma, 96, 159) - 96
+    planes = (luma >> 2, tints[..., 0], tints[..., 1])
+    counts = np.array([np.bincount(plane.ravel(), minlength=64) for plane in planes], np.float32)
     return np.sqrt(cv2.blur(counts, (5, 1)).reshape(3, 16, 4).sum(axis=2).clip(0), dtype=np.float32)
 
 
-def _edges(luma: cv2.typing.MatLike) -> Levels:
+def _edges(luma: Grey) -> Levels:
     """The strength of edges in four directions, in each of eight parts of the picture."""
     pairs = (
         (luma[:, 1:], luma[:, :-1]),
@@ -34,18 +39,21 @@ def _edges(luma: cv2.typing.MatLike) -> Levels:
         (luma[1:, 1:], luma[:-1, :-1]),
         (luma[1:, :-1], luma[:-1, 1:]),
     )
-    strengths = np.array([_pool(cv2.absdiff(*pair).astype(np.float32), 2, 4) for pair in pairs])
-    return np.asarray(strengths - 0.7 * strengths.mean() + 0.01, np.float32)
+    return _centred(np.array([_pool(cv2.absdiff(*pair), 2, 4) for pair in pairs]), 0.7, 0.01)
 
 
-def _layout(means: Levels) -> Levels:
-    cells = _pool(means, 6, 8)
-    # The offset keeps a blank picture from being all noise.
-    return np.asarray(cells - cells.mean() + 8, np.float32)
+def _layout(luma: Grey) -> Levels:
+    return _centred(_pool(luma, 6, 8), 0.97, 1)
 
 
-def _pool(levels: Levels, rows: int, columns: int) -> Levels:
-    return np.asarray(cv2.resize(levels, (columns, rows), interpolation=cv2.INTER_AREA), np.float32)
+def _centred(levels: Levels, extent: float, least: float) -> Levels:
+    """Takes out most of what all pictures share. What is left of it keeps a blank picture from being all noise."""
+    return np.asarray(levels - extent * levels.mean() + least, np.float32)
+
+
+def _pool(pixels: MatLike, rows: int, columns: int) -> Levels:
+    pooled = cv2.resize(pixels.astype(np.float32), (columns, rows), interpolation=cv2.INTER_AREA)
+    return np.asarray(pooled, np.float32)
 
 
 def _unit(vector: Levels) -> Levels:

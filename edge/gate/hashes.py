@@ -1,4 +1,4 @@
-"""The first stage: a block-mean hash for each tile, and the tiles in which two pictures' hashes disagree.
+"""The first stage: a block-mean hash for each tile, and how far two pictures' hashes disagree in each.
 
 A tile's hash is its 8x8 cells of the thumbnail. The cells stay levels and are not cut down to bits, because a bit
 flips on noise wherever a picture is flat. How far a level may stray is measured on the two pictures themselves.
@@ -6,57 +6,64 @@ flips on noise wherever a picture is flat. How far a level may stray is measured
 
 import cv2
 import numpy as np
+from cv2.typing import MatLike
 
-from sideclaw.edge.gate.look import Levels, Thumbnail, envelope, quantile, tile_peaks
+from sideclaw.edge.gate.look import Thumbnail
+from sideclaw.edge.gate.tiles import Levels, peaks, quantile
 
-_VISIBLE = 0.1
-"""The least difference that counts, as a share of the picture's range of brightness."""
-_FAINTEST = 5
+_VISIBLE, _FAINTEST = 0.1, 5
+"""The least difference that counts: as a share of the picture's range of brightness, and in levels."""
+_COLOUR = 14
 _RINGING = 0.12
 """Compression errs beside an edge by up to this share of the edge's contrast."""
-_NOISE_MARGIN = 2.0
-_COLOUR = 14
-_SHADOW = 0.2
+_NOISE_MARGIN = 2
 _EXPOSURE = 1.35
 """Up to this factor, a change in the whole picture's brightness is the camera's or the weather's doing."""
+_SHADOW = 0.2
+"""The same for a part of the picture, as a share of its brightness."""
+_TREMOR = np.ones((5, 5), np.uint8)
 
 
 def difference(old: Thumbnail, new: Thumbnail, *, leeway: bool = False) -> Levels:
-    """For each tile, a multiple of what noise and exposure can explain; with `leeway`, a slight shift too."""
+    """For each tile, a multiple of what noise and exposure can explain: over 1, the tile has changed.
+
+    `leeway` also lets soft shadows and a shift of two cells explain it, which would hide one digit turning to another.
+    """
     if old.grid != new.grid:
-        return np.full(new.grid, np.inf, np.float32)
-    gain = exposure(old, new)
-    luma = old.luma if gain == 1 else cv2.convertScaleAbs(old.luma, alpha=gain)
-    gaps = tile_peaks(cv2.absdiff(luma, new.luma))
+        return np.full(new.grid, 255, np.float32)
+    gain = _gain(old, new)
+    luma, means = cv2.convertScaleAbs(old.luma, alpha=gain) if gain != 1 else old.luma, old.means * gain
+    gaps = peaks(cv2.absdiff(luma, new.luma))
     floor = max(_FAINTEST, _VISIBLE * max(old.span, new.span))
-    if gaps.max() > floor:
-        floor = max(floor, _NOISE_MARGIN * _noise(gaps, np.abs(old.means * gain - new.means)))
-    if leeway:
-        luma = _relit(luma, old.means * gain, new.means)
-        darkest, brightest = envelope(luma)
-        come = cv2.max(cv2.subtract(darkest, new.luma), cv2.subtract(new.luma, brightest))
-        gone = cv2.max(cv2.subtract(new.envelope[0], luma), cv2.subtract(luma, new.envelope[1]))
-        gaps = tile_peaks(cv2.max(come, gone))
-    ringing = _RINGING * np.minimum(old.contrast, new.contrast)
+    if gaps.max() > floor / 2:
+        floor = max(floor, _NOISE_MARGIN * _noise(gaps, np.abs(means - new.means)))
     tints = cv2.absdiff(old.chroma, new.chroma)
-    tint = tile_peaks(np.maximum(tints[..., 0], tints[..., 1]), 2) / (2 if leeway else 1)
+    tint = peaks(np.maximum(tints[..., 0], tints[..., 1]), 2)
+    if leeway:
+        luma = _relit(luma, means, new.means)
+        gaps, tint = peaks(cv2.max(_beyond(luma, new.luma), _beyond(new.luma, luma))), tint / 2
+    ringing = _RINGING * np.minimum(old.contrast, new.contrast)
     return np.maximum(gaps / (floor + ringing), tint / (_COLOUR + ringing), dtype=np.float32)
 
 
-def exposure(old: Thumbnail, new: Thumbnail) -> float:
+def _gain(old: Thumbnail, new: Thumbnail) -> float:
     """The factor by which most of the picture grew brighter."""
     gain = quantile((new.means + 1) / (old.means + 1), 0.5)
     return gain if 1 / _EXPOSURE < gain < _EXPOSURE else 1
-
-
-def _relit(luma: cv2.typing.MatLike, means: Levels, target: Levels) -> cv2.typing.MatLike:
-    """`luma` under the soft shadows and patches of light that `target` has."""
-    limit = _SHADOW * means
-    light = np.clip(cv2.medianBlur(target - means, 5), -limit, limit).astype(np.int16)
-    return cv2.add(luma, cv2.resize(light, luma.shape[::-1]), dtype=cv2.CV_8U)
 
 
 def _noise(gaps: Levels, shifts: Levels) -> float:
     """Noise is what changes a tile's cells and not their mean."""
     steady = gaps[shifts <= 2]
     return quantile(steady, 0.75) if steady.size > gaps.size / 4 else 0
+
+
+def _relit(luma: MatLike, means: Levels, target: Levels) -> MatLike:
+    """`luma` under the soft shadows and patches of light that `target` has."""
+    light = np.clip(cv2.medianBlur(target - means, 5), -_SHADOW * means, _SHADOW * means).astype(np.int16)
+    return cv2.add(luma, cv2.resize(light, luma.shape[::-1]), dtype=cv2.CV_8U)
+
+
+def _beyond(one: MatLike, other: MatLike) -> MatLike:
+    """How much darker or brighter each cell of `other` is than every cell near it in `one`."""
+    return cv2.max(cv2.subtract(cv2.erode(one, _TREMOR), other), cv2.subtract(other, cv2.dilate(one, _TREMOR)))

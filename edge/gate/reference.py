@@ -1,20 +1,21 @@
 """The last keyframe, and what is new in a picture beside it."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
-from sideclaw.edge.gate.encoder import distance, encode
+from sideclaw.edge.gate import encoder
 from sideclaw.edge.gate.hashes import difference
-from sideclaw.edge.gate.look import WIDE, Thumbnail, Tiles, share, widen
+from sideclaw.edge.gate.look import Thumbnail
+from sideclaw.edge.gate.tiles import WIDE, Tiles, count, largest_patch, share, widen
 
+_CLEARLY = 1.4
 _SPECK = 2
-"""Tiles that may differ in a filmed picture through compression alone."""
-_FIDGET = 0.7
-"""Change within the subject that is less than this share of the subject is the same subject, fidgeting."""
-_ANOTHER_SCENE, _SAME_SCENE = 0.25, 0.04
-"""The encoder's bar falls from the one to the other as the keyframe ages."""
+"""Tiles side by side that may differ in a filmed picture through compression alone."""
+FIDGET, NUDGE = 0.7, 0.2
+"""Shares of the subject that may change and leave it the same subject: as it stands, and after some commotion."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,50 +31,48 @@ class Novelty:
 
 
 class Reference:
-    def __init__(self, t: float, thumbnail: Thumbnail, before: "Reference | None") -> None:
+    def __init__(self, t: float, thumbnail: Thumbnail, before: Reference | None) -> None:
         self.t = t
-        self.thumbnail = thumbnail
-        self._code = encode(thumbnail)
+        self.thumbnail = self._kept = thumbnail
         self._background: Thumbnail = before._background if before else thumbnail
         self._subject = difference(self._background, thumbnail, leeway=True) > 1
         self.foreground = share(self._subject)
         if self.foreground > WIDE:
-            self.absorb()
-
-    def absorb(self) -> None:
-        """What the keyframe shows is the background from now on."""
-        self._background, self._subject = self.thumbnail, np.zeros(self.thumbnail.grid, bool)
+            self.follow(thumbnail)
 
     def follow(self, thumbnail: Thumbnail) -> None:
-        """Move on to a picture that differs only by the light."""
-        self.thumbnail = thumbnail
-        self.absorb()
+        """Move on to a picture of the same scene, all of which is background from now on."""
+        self.thumbnail = self._background = thumbnail
+        self._subject = np.zeros(thumbnail.grid, bool)
+
+    def distance(self, thumbnail: Thumbnail) -> float:
+        """From the keyframe itself, however far the reference has followed since."""
+        return encoder.distance(self._kept.code, thumbnail.code)
 
     def exactly(self, thumbnail: Thumbnail, restless: Tiles) -> Novelty:
         """Any difference matters, down to a digit."""
         levels = difference(self.thumbnail, thumbnail) * ~restless
-        return Novelty(levels > 1, bool(levels.max() > 1.4))
+        return Novelty(levels > 1, bool(levels.max() > _CLEARLY))
 
-    def broadly(self, t: float, thumbnail: Thumbnail, restless: Tiles, stirred: bool = False) -> Novelty:
-        """Tremor, specks and a subject's fidgeting do not matter, nor the same scene from a little aside."""
-        everything = difference(self.thumbnail, thumbnail, leeway=True) > 1
-        tiles = everything & ~restless
-        if share(everything) < WIDE:
-            outside = _largest(tiles & ~widen(self._subject, 2, 2))
-            inside = int(np.count_nonzero(tiles))
-            subject = int(np.count_nonzero(self._subject & ~restless))
-            if outside > max(_SPECK, subject / 8) or (inside > (0.2 if stirred else _FIDGET) * subject and _largest(tiles) > _SPECK):
+    def broadly(self, thumbnail: Thumbnail, restless: Tiles, slack: float, bar: float) -> Novelty:
+        """Tremor, shadows and specks do not matter, nor a change of up to `slack` of the subject.
+
+        Where change is everywhere, or lies among restless tiles, it matters if the encoder's distance is over `bar`.
+        """
+        changed = difference(self.thumbnail, thumbnail, leeway=True) > 1
+        if thumbnail.grid != self.thumbnail.grid:
+            return Novelty(changed, True)
+        if share(changed) < WIDE and share(widen(changed, 2, 2)) < 2 * WIDE:
+            tiles = changed & ~restless
+            if self._stands_out(tiles, count(self._subject & ~restless), slack):
                 return Novelty(tiles, True)
-            if share(everything & restless) < WIDE / 10:
+            if share(changed & restless) < WIDE / 10:
                 return Novelty(tiles, False)
         apart = self.distance(thumbnail)
-        return Novelty(everything, apart > max(_SAME_SCENE, _ANOTHER_SCENE / max(1, t - self.t)), apart)
+        return Novelty(changed, apart > bar, apart)
 
-    def distance(self, thumbnail: Thumbnail) -> float:
-        return distance(self._code, encode(thumbnail))
-
-
-def _largest(tiles: Tiles) -> int:
-    """The number of tiles in the largest patch."""
-    count, labels = cv2.connectedComponents(tiles.view(np.uint8))
-    return int(np.bincount(labels.ravel())[1:].max()) if count > 1 else 0
+    def _stands_out(self, tiles: Tiles, subject: int, slack: float) -> bool:
+        if largest_patch(tiles) <= _SPECK:
+            return False
+        beside = largest_patch(tiles & ~widen(self._subject, 2, 2))
+        return count(tiles) > slack * subject or beside > max(_SPECK, subject / 16)

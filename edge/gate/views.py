@@ -10,6 +10,8 @@ from sideclaw.edge.gate.look import Thumbnail
 
 _REMEMBERED = 24
 _SHORTLIST = 4
+_DRAWN_TOLERANCE = 0.6
+"""A screen repeats itself exactly, so there even a faint difference makes another view."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -24,22 +26,24 @@ class Views:
         self._recent: list[_View] = []
         self._count = 0
 
-    def find(self, thumbnail, tolerance):
-        digest = dhash(Image.fromarray(thumbnail.luma))
+    def knows(self, thumbnail: Thumbnail, drawn: bool) -> bool:
+        return self._find(thumbnail, _digest(thumbnail), drawn) is not None
+
+    def place(self, thumbnail: Thumbnail, drawn: bool) -> tuple[int, bool]:
+        """The number of the view that `thumbnail` shows, and whether that view came back."""
+        digest = _digest(thumbnail)
+        known = self._find(thumbnail, digest, drawn)
+        view = known or _View(self._count, digest, thumbnail)
+        self._count += known is None
+        self._recent = [view, *(other for other in self._recent if other is not view)][:_REMEMBERED]
+        return view.number, known is not None
+
+    def _find(self, thumbnail: Thumbnail, digest: ImageHash, drawn: bool) -> _View | None:
+        """A whole-frame hash is blind to a toast or a digit, so it only draws up a shortlist: every tile must agree."""
         shortlist = sorted(self._recent, key=lambda view: view.digest - digest)[:_SHORTLIST]
+        tolerance = _DRAWN_TOLERANCE if drawn else 1
         return next((view for view in shortlist if difference(view.thumbnail, thumbnail).max() <= tolerance), None)
 
-    def place(self, thumbnail: Thumbnail, tolerance: float) -> tuple[int, bool]:
-        """The number of the view that `thumbnail` shows, and whether that view came back.
 
-        A whole-frame hash is blind to a toast or a digit, so it only draws up a shortlist: every tile must agree.
-        """
-        digest = dhash(Image.fromarray(thumbnail.luma))
-        shortlist = sorted(self._recent, key=lambda view: view.digest - digest)[:_SHORTLIST]
-        view = next((view for view in shortlist if difference(view.thumbnail, thumbnail).max() <= tolerance), None)
-        returned = view is not None
-        if view is None:
-            view = _View(self._count, digest, thumbnail)
-            self._count += 1
-        self._recent = [view, *(other for other in self._recent if other is not view)][:_REMEMBERED]
-        return view.number, returned
+def _digest(thumbnail: Thumbnail) -> ImageHash:
+    return dhash(Image.fromarray(thumbnail.luma), 16)

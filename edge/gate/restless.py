@@ -1,24 +1,19 @@
-"""What a stream does all the time, learned from the stream: where it is restless, and how it moves."""
+"""Learns where a stream keeps changing: a cursor, a clock, a spinner, leaves."""
 
 import numpy as np
 
-from sideclaw.edge.gate.look import TINY, Levels, Tiles, share, widen
+from sideclaw.edge.gate.tiles import TINY, Tiles, share, widen
 
 _PAUSE = 1.25
 """Seconds that a tile may stand still within one streak of changes. A clock's seconds come a little sooner."""
 _SLOWEST_BEAT = 65
 _BEATS = 4
-_OUTRIGHT = 1.8
-_LONGEST_ANIMATION = 1.2
 _TICKING, _ESTABLISHED, _SWAYING = 2, 8, 20
 """Seconds of a streak after which a tiny thing, its neighbours, and a thing of any size are ignored."""
 
 
 class Restlessness:
-    """Finds the tiles that keep changing: a cursor, a clock, a spinner, leaves.
-
-    They are ignored only while their streak lasts. What they show when they stop is then compared like all else.
-    """
+    """Tiles are ignored only while their streak lasts. What they show when it ends is compared like all else."""
 
     def __init__(self, grid: tuple[int, int]) -> None:
         self._last = np.full(grid, -1e9)
@@ -52,32 +47,3 @@ class Restlessness:
         self._horizon = float(ends.min(where=ticking | swaying, initial=np.inf))
         freed, self.tiles = bool((self.tiles & ~tiles).any()), tiles
         return freed
-
-
-class Manner:
-    """Whether changes are drawn or filmed.
-
-    What a program draws starts at full strength and is soon over. What a lens sees creeps into motion, or keeps moving.
-    """
-
-    def __init__(self) -> None:
-        self._belief = 0.5
-        self._moving_since = 0.0
-
-    @property
-    def drawn(self) -> bool:
-        return self._belief > 0.5
-
-    def note(self, t: float, step: Levels, *, from_rest: bool, after_silence: bool) -> None:
-        """`after_silence`: the last frame came long ago, from a still screen or else from a slow camera."""
-        if from_rest:
-            self._moving_since = t
-            if not 1 < step.max() < _OUTRIGHT:
-                self._learn(bool(step.max() > 1))
-        elif after_silence:
-            self._learn(share(step > 1) > 0.85 * share(step > 0.25) and share(step < 0.1) > 0.1)
-        elif t - self._moving_since > _LONGEST_ANIMATION:
-            self._learn(False)
-
-    def _learn(self, drawn: bool) -> None:
-        self._belief += 0.2 * (drawn - self._belief)

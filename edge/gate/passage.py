@@ -1,0 +1,88 @@
+"""What passes without coming to rest: its best frame so far, and when to stop waiting for a better one."""
+
+from dataclasses import dataclass
+from typing import Generic
+
+from sideclaw.edge.gate import encoder
+from sideclaw.edge.gate.hashes import difference
+from sideclaw.edge.gate.look import H, Look
+from sideclaw.edge.gate.reference import Novelty
+from sideclaw.edge.gate.tiles import WIDE, share
+
+_FLEETING = 0.3
+"""Seconds in view below which a thing is a flicker."""
+_OPENING = 0.4
+"""Seconds after a cut in which the shot's first sharp frame is chosen."""
+PATIENCE = 4.0
+"""Seconds of motion that may pass without a keyframe."""
+_STALE, _SHORTEST_VIEW = 0.6, 1.5
+"""A moving camera is due sooner: when the keyframe's age times its distance reaches the one, but not within the other."""
+_THING_FADES, _VIEW_FADES = 0.9, 0.45
+"""What is left of a peak's score after a second. Later frames are preferred, since they stay true for longer."""
+_CUT, _CUT_OVER_USUAL = 0.12, 4
+
+
+@dataclass(frozen=True, slots=True)
+class Peak(Generic[H]):
+    look: Look[H]
+    novelty: Novelty
+    score: float
+
+
+class Passage(Generic[H]):
+    def __init__(self, cut_at: float | None = None) -> None:
+        self.cut_at = cut_at
+        self.peak: Peak[H] | None = None
+        self._since = 0.0
+        self._seen = 0.0
+
+    def note(self, look: Look[H], novelty: Novelty, seconds: float) -> None:
+        """`look` differs from the last keyframe in a way that matters, and stands for `seconds` of the stream."""
+        self._seen += seconds
+        if self.cut_at is not None:
+            extent, fades = 1.0, 1.2
+        elif novelty.distance is None:
+            extent, fades = novelty.size, _THING_FADES
+        else:
+            extent, fades = 1 + novelty.distance, _VIEW_FADES
+        score = extent * look.thumbnail.sharpness**0.5
+        if self.peak is None:
+            self._since = look.t
+        if self.peak is None or score > self.peak.score * fades ** min(PATIENCE, look.t - self.peak.look.t):
+            self.peak = Peak(look, novelty, score)
+
+    @property
+    def lasting(self) -> Peak[H] | None:
+        return self.peak if self._seen >= _FLEETING else None
+
+    def has_opened(self, t: float) -> bool:
+        return self.cut_at is not None and t - self.cut_at >= _OPENING
+
+    def is_overdue(self, t: float, kept_at: float, drawn: bool) -> bool:
+        if not (peak := self.lasting):
+            return False
+        if peak.novelty.distance is not None and not drawn and self._seen >= _SHORTEST_VIEW:
+            return (t - kept_at) * max(peak.novelty.distance, _STALE / PATIENCE) >= _STALE
+        return t - self._since >= PATIENCE
+
+    def lost_in(self, settled: Look[H], left_behind: Novelty) -> Peak[H] | None:
+        """The peak, if it shows much that `settled` does not: a passer-by, but not the hand that moved a cup."""
+        if not (peak := self.lasting) or peak.look.t >= settled.t:
+            return None
+        gone = peak.novelty.tiles & (difference(settled.thumbnail, peak.look.thumbnail, leeway=True) > 1)
+        return peak if share(gone) > max(2.5 * left_behind.size, peak.novelty.size / 2) else None
+
+
+class Cuts:
+    """Finds the steps that are far larger than the stream's usual ones."""
+
+    def __init__(self) -> None:
+        self._usual = 0.0
+
+    def between(self, before: Look[H], after: Look[H], size: float) -> bool:
+        apart = encoder.distance(before.thumbnail.code, after.thumbnail.code) if size > WIDE / 2 else 0
+        # Between the frames of a slow camera, a turn and a cut look alike.
+        if apart > max(_CUT, _CUT_OVER_USUAL * self._usual) and after.t - before.t < 0.5:
+            return True
+        self._usual += 0.3 * (apart - self._usual)
+        return False

@@ -1,0 +1,60 @@
+"""How long a picture has been at rest, and which frame shows that rest best."""
+
+from typing import Generic
+
+from sideclaw.edge.gate.look import H, Look
+from sideclaw.edge.gate.tiles import TINY
+
+GLANCE = 0.2
+"""Seconds of the briefest rest that shows anything."""
+PAUSE = 0.75
+"""Seconds for which a filmed scene, or a screen with nothing new on it, must rest to be worth a frame."""
+SETTLED = 1.0
+"""Seconds after which a rest is judged without waiting for its end."""
+_PAGE = 0.08
+
+
+def dwell(size: float) -> float:
+    """Seconds for which new drawing of this size must stay: a page counts at a glance, a letter once typing stops."""
+    return SETTLED if size <= TINY else max(GLANCE, GLANCE * float((_PAGE / size) ** 0.4))
+
+
+class Rest(Generic[H]):
+    """A picture is calm while only tiny things move, and still while nothing does."""
+
+    def __init__(self, look: Look[H]) -> None:
+        self.now = self.calm_since = self.still_since = look.t
+        self.latest = look
+        self.showing = look
+        """The present picture, a glance after it stopped: by then a fade has ended and a codec has sharpened it."""
+        self._rested: Look[H] | None = None
+        self.calm_judged = self.still_judged = False
+
+    @property
+    def calm(self) -> float:
+        return self.now - self.calm_since
+
+    @property
+    def still(self) -> float:
+        return self.now - self.still_since
+
+    @property
+    def best(self) -> Look[H]:
+        """Of this calm, the last picture that stood still."""
+        return self._rested or self.showing
+
+    def stay(self, look: Look[H]) -> None:
+        self.latest = look
+        if look.t - self.still_since <= 1.3 * GLANCE:
+            self.showing = look
+
+    def move(self, look: Look[H], size: float) -> None:
+        self.latest = self.showing = look
+        self.still_since, self.still_judged = look.t, False
+        if size > TINY:
+            self.calm_since, self.calm_judged, self._rested = look.t, False, None
+
+    def wait(self, t: float) -> None:
+        self.now = t
+        if self.still >= GLANCE:
+            self._rested = self.showing
