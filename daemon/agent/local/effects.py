@@ -163,9 +163,8 @@ def _sent(stretch: Stretch) -> bool:
     waiting = {squeezed(each.element.text) for each in stretch.page.having(Role.FIELD)}
     parties = [squeezed(slot.text) for slot in stretch.clause.slots_for(Part.PARTY)]
     written = {squeezed(text) for text in stretch.typed}.difference(parties)
-    addressed = (
-        parties or stretch.did("reply") or all(each.role in (Role.FIELD, Role.CONFIRM) for each in stretch.touched)
-    )
+    stayed = all(each.role in (Role.FIELD, Role.CONFIRM) for each in stretch.touched)
+    addressed = parties or stayed or stretch.did("reply")
     return bool(written and addressed) and written.isdisjoint(waiting) and not stretch.page.popup
 
 
@@ -195,16 +194,16 @@ def _other(stretch: Stretch) -> bool:
     clause, last = stretch.clause, stretch.deeds[-1]
     if clause.captures:
         made = sum(says(each.caption, SIGNS["capture"]) for each in stretch.touched)
-        manner = tuple(
-            term for term in stretch.telling[1:] if term not in terms("photo") or stretch.page.having(Role.TAB)
-        )
+        # A camera with no modes to choose from takes photos.
+        given = () if stretch.page.having(Role.TAB) else terms("photo")
+        manner = tuple(term for term in stretch.telling[1:] if term not in given)
         return made >= clause.captures and stretch.accounted(manner) == 1
     if _chose(stretch) or _plays(stretch):
         return True
     if clause.verb in ("join", "connect", "log in", "sign in"):
         return last.commits and last.changed and bool(stretch.typed) and not stretch.page.having(Role.CONFIRM)
     if clause.verb == "rename" and stretch.typed:
-        return committed(stretch.deeds) and stretch.understood
+        return committed(stretch.deeds) and stretch.accounted(stretch.telling[1:]) > MOST
     deed = stretch.did(clause.verb)
     return deed is not None and deed.changed and not _onward(stretch) and stretch.understood
 

@@ -10,7 +10,7 @@ from sideclaw.daemon.agent.local.leads import Leads, promises
 from sideclaw.daemon.agent.local.outlook import Outlook
 from sideclaw.daemon.agent.local.ranker import Candidate
 from sideclaw.daemon.agent.local.stretch import names
-from sideclaw.daemon.agent.local.words import BEHIND, SIGNS, found, says, share, speaks_of, squeezed, terms
+from sideclaw.daemon.agent.local.words import BEHIND, SIGNS, found, says, share, speaks_of, spelt_out, squeezed, terms
 from sideclaw.daemon.agent.moves import Direction, Done, Fill, GiveUp, Scroll, TouchElement
 from sideclaw.daemon.agent.values import Kind, kind_of
 from sideclaw.models.text import Embedder
@@ -117,11 +117,8 @@ def _opens_form(outlook: Outlook, control: Control) -> bool:
 
 def _fills(outlook: Outlook) -> Iterator[Candidate]:
     for entry in outlook.entries:
-        signals = {
-            "fill": entry.fit * (entry.field not in outlook.work),
-            "meant": entry.field in outlook.work,
-            "first": [entry.field] == outlook.work[:1],
-        }
+        meant = entry.field in outlook.work
+        signals = {"meant": 1, "first": entry.field == outlook.work[0]} if meant else {"fill": entry.fit}
         if entry.field.role is Role.SEARCH and entry.slot.part is not Part.QUERY:
             signals["look_up"] = outlook.lost
         caption = f'type "{entry.slot.text[:30]}" into "{entry.field.caption[:30]}"'
@@ -132,7 +129,11 @@ def _detours(outlook: Outlook) -> Iterator[Candidate]:
     page, deeds = outlook.page, outlook.progress.deeds
     tried = [deed.move for deed in outlook.tried_here]
     if page.scroller and outlook.progress.missing and (way := _unexplored(outlook)):
-        yield Candidate(Scroll(page.scroller, way), f"scroll {way}", {"scroll": 1, "scroll_lost": outlook.lost})
+        # A list of notes or photos is worth scrolling only for one of them.
+        settings = says(f"{spelt_out(page.screen.activity)} {page.headings[:1]}", ["settings", "preferences"])
+        likely = outlook.seeking or settings or page.popup or bool(page.having(Role.SWITCH, Role.FIELD, Role.OPTION))
+        signals = {"scroll": 1, "scroll_lost": outlook.lost, "scroll_likely": outlook.lost * likely}
+        yield Candidate(Scroll(page.scroller, way), f"scroll {way}", signals)
     if BACK not in tried and (page.popup or page.having(Role.UP)) and outlook.progress.missing:
         found_so = not outlook.stretch.touched
         signals = {"back": 1, "back_lost": outlook.lost, "back_found_so": outlook.lost * found_so}

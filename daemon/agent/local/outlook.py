@@ -145,6 +145,9 @@ class Outlook:
             return False
         offers = page.having(Role.PLAIN, Role.OPTION, Role.FIELD) or page.wheels
         edited = any(deed.edits and deed.after.place == page.place for deed in stretch.deeds[-1:])
+        choosing = self.clause.intent in (Intent.SET, Intent.SWITCH) and len(page.having(Role.OPTION, Role.SWITCH)) > 1
+        if choosing and self.progress.missing and not any(deed.edits for deed in stretch.deeds):
+            return False
         # A file is often named on the page after the one that sets it up.
         later = self.clause.intent is Intent.OTHER and not page.having(Role.FIELD)
         lacking = [slot for slot in stretch.pending if not (later and slot.part is Part.TITLE)]

@@ -4,6 +4,7 @@ import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from importlib.resources import files
+from typing import Literal
 
 import numpy as np
 
@@ -12,8 +13,9 @@ from sideclaw.daemon.agent.moves import Move
 Weights = Mapping[str, float]
 
 
-def shipped_weights() -> Weights:
-    return tomllib.loads(files(__package__).joinpath("weights.toml").read_text(encoding="utf-8"))
+def shipped_weights(kind: Literal["prior", "fitted"] = "fitted") -> Weights:
+    table = tomllib.loads(files(__package__).joinpath("weights.toml").read_text(encoding="utf-8"))
+    return {name: weight[kind] for name, weight in table.items()}
 
 
 @dataclass(frozen=True)

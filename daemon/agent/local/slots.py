@@ -116,11 +116,7 @@ def _spans(text: str, intent: Intent) -> list[Span]:
     phrases = [re.compile(phrase, re.IGNORECASE) for phrase in (_NAMED, *_PHRASES.get(intent, ()))]
     # "Turn on Wi-Fi" and "tap Save" name a control, not a value.
     names = [] if intent in (Intent.SWITCH, Intent.TOUCH) else [_PROPER]
-    parties = (
-        [re.compile(each, re.IGNORECASE) for each in (_TO_WHOM, _TO_THE)]
-        if intent in (Intent.SEND, Intent.CALL)
-        else []
-    )
+    parties = _PARTIES if intent in (Intent.SEND, Intent.CALL) else ()
     for pattern in (*phrases, _ADDRESS, _NUMBER, *names, *parties):
         for match in pattern.finditer(rest):
             start, end = _narrowed(rest, match.span(match.lastindex or 0), intent)
