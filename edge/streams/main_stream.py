@@ -6,6 +6,7 @@ import time
 from collections import deque
 from dataclasses import dataclass
 from threading import Event, Lock
+from typing import cast
 
 from av import CodecContext, Packet
 from av.video.codeccontext import VideoCodecContext
@@ -60,7 +61,7 @@ class MainStream:
         decoder = CodecContext.create(codec, "r")
         assert isinstance(decoder, VideoCodecContext)
         decoder.extradata = extradata
-        group: list[Packet[VideoStream]] = [Packet(each.data) for each in received[start : nearest + 1]]
+        group = [cast("Packet[VideoStream]", Packet(each.data)) for each in received[start : nearest + 1]]
         last = deque((picture for packet in [*group, None] for picture in decode_packet(decoder, packet)), maxlen=1)
         return Frame(small.t, last[0], rotation_of(last[0]), wall) if last else None
 

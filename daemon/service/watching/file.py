@@ -14,6 +14,7 @@ class FileSession(Session):
         super().__init__(row, inlet, around)
         self._fingerprint = fingerprint
         self._gate: Watcher | None = None
+        self._read_so_far: Progress | None = None
         self._kept = 0
         self._problem: str | None = None
 
@@ -21,12 +22,12 @@ class FileSession(Session):
     def condition(self) -> tuple[SourceState, str | None]:
         if self._problem:
             return "failed", self._problem
-        return "reading" if self._gate else "queued", None
+        return "reading" if self._gate or self._read_so_far else "queued", None
 
     @property
     def progress(self) -> Progress:
         gate = self._gate
-        return Progress(frames=gate.counts.frames, last_t=gate.last_t) if gate else Progress()
+        return Progress(frames=gate.counts.frames, last_t=gate.last_t) if gate else self._read_so_far or Progress()
 
     def _work(self) -> None:
         while not self._around.file_turns.acquire(timeout=0.2):
@@ -42,6 +43,7 @@ class FileSession(Session):
             finally:
                 self._problem = problem  # Also when it is the bank that fails.
         finally:
+            self._read_so_far, self._gate = self.progress, None  # The gate holds decoded frames.
             self._around.file_turns.release()
 
     def _read(self) -> None:

@@ -17,6 +17,8 @@ from sideclaw.edge.streams.opening import open_camera, open_source
 from sideclaw.edge.streams.screens import ScreenSource
 from sideclaw.edge.streams.source import Frame, Gap, Source, Still
 
+_LONG_AGO = 2.0
+
 
 class Inlet:
     """A source, and what its kind adds to a keyframe. It can be read again after a fault."""
@@ -62,7 +64,8 @@ class TwoStreams(Inlet):
             done.set()
 
     def jpeg(self, keyframe: Keyframe) -> bytes:
-        return replace(keyframe, frame=self._main.frame_like(keyframe.frame) or keyframe.frame).jpeg()
+        large = self._main.frame_like(replace(keyframe.frame, wall=keyframe.wall))
+        return replace(keyframe, frame=large or keyframe.frame).jpeg()
 
 
 class DeviceScreen(Inlet):
@@ -73,7 +76,14 @@ class DeviceScreen(Inlet):
         screen = ScreenSource(self)
         exclusions = Exclusions(excluded_apps, lambda: self._worker().device)
         self._excluding = Excluding(screen, self._foreground, exclusions.cover) if excluded_apps else None
+        self._newest_t, self._last_app = 0.0, ""
         super().__init__(self._excluding or screen)
+
+    def read(self, stop: Event) -> Iterator[Frame | Still | Gap]:
+        for item in self.source.read(stop):
+            if isinstance(item, Frame):
+                self._newest_t = item.t
+            yield item
 
     def screenshot(self) -> bytes:
         return self._worker().device.screenshot()
@@ -82,7 +92,12 @@ class DeviceScreen(Inlet):
         return self._worker().device.record(stop)
 
     def app_of(self, keyframe: Keyframe) -> str | None:
-        return (self._excluding.app_at(keyframe.t) if self._excluding else self._foreground()) or None
+        if self._excluding:
+            return self._excluding.app_at(keyframe.t) or None
+        before, self._last_app = self._last_app, self._foreground()
+        # The gate took its time, and the app changed either before that frame or after it.
+        unsure = before not in ("", self._last_app) and self._newest_t - keyframe.t > _LONG_AGO
+        return None if unsure else self._last_app or None
 
     def admits(self, keyframe: Keyframe, app: str | None) -> bool:
         worker = self._devices.find(self._name)

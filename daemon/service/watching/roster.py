@@ -44,7 +44,9 @@ class Roster:
         row, live = self._known(target, name), target.kind is not Kind.FILE
         if row and not (row.kind == target.kind and (self._shows(row, target) or self._has_moved(row))):
             fix = f"Choose another --name, or run `sideclaw sources remove {row.name}`."
-            raise DaemonError(Code.NAME_TAKEN, f"The name {row.name!r} is taken by {row.location}. {fix}")
+            raise DaemonError(
+                Code.NAME_TAKEN, f"The name {row.name!r} is taken by another source ({row.location}). {fix}"
+            )
         busy = [each for each in sources.listed(self._bank) if each.live == live and not each.over]
         if len(busy) >= (MOST_LIVE if live else MOST_FILES) and (row is None or row.over):
             what, fix = ("live sources are being watched", "Remove one") if live else ("files are waiting", "Try later")

@@ -1,5 +1,7 @@
 """One spell of watching a source: a thread that runs the gate, and stores what it keeps."""
 
+import ctypes
+import gc
 import logging
 import traceback
 from abc import ABC, abstractmethod
@@ -31,7 +33,7 @@ class Session(ABC):
         self._forgotten: list[Span] = []
         self._pictures: dict[int, int] = {}
         """The picture of each recent view."""
-        self._thread = Thread(target=self._work, name=f"source {row.name}", daemon=True)
+        self._thread = Thread(target=self._run, name=f"source {row.name}", daemon=True)
 
     @property
     @abstractmethod
@@ -61,6 +63,12 @@ class Session(ABC):
     def forget(self, span: Span) -> None:
         """The gate may still hold a frame from `span`, which must not be stored afterwards."""
         self._forgotten.append(span)
+
+    def _run(self) -> None:
+        self._work()
+        # Left alone, glibc keeps the memory of decoded frames, and an idle daemon would stay at its largest.
+        gc.collect()
+        ctypes.CDLL(None).malloc_trim(0)
 
     def _watcher(self, source: Source) -> Watcher:
         self._pictures.clear()

@@ -1,6 +1,7 @@
+import json
 from datetime import UTC, datetime, timedelta
 
-from sideclaw.daemon.bank import evidence, runs
+from sideclaw.daemon.bank import evidence, requests, runs
 from sideclaw.daemon.service.watching.reasons import FORGOTTEN
 from support.cameras import eventually
 from support.daemon import sideclaw, sideclaw_json
@@ -15,6 +16,8 @@ def answer_on(bank, keyframe, text):
     run = runs.create(bank, "ask", "What was there?", "person")
     runs.advance(bank, run, runs.Outcome(runs.Status.DONE, answer=text), runs.ACTIVE)
     evidence.cite(bank, run, [keyframe.id])
+    requests.claim(bank, text, "digest")
+    requests.settle(bank, text, json.dumps({"run": run, "task": text}))
     return run
 
 
@@ -71,16 +74,16 @@ def test_a_file_counts_from_when_it_was_watched_and_can_be_watched_again(client,
 
 
 def test_removing_a_source_stops_it_and_deletes_only_its_frames(client, scratch_home, camera):
-    push_kept(client, "glasses", 1)
     client.pair_camera(camera.url(), name="door")
+    push_kept(client, "glasses", 1)
     eventually(lambda: kept(scratch_home, "door"))
     assert "Deleted 1 keyframe " in sideclaw("sources", "remove", "DOOR").stdout
     assert [each["name"] for each in sideclaw_json("sources", "list")["sources"]] == ["glasses"]
     assert jpegs(scratch_home) == [scratch_home / "frames" / each.path for each in kept(scratch_home, "glasses")]
 
 
-def test_a_mistaken_request_forgets_nothing(client, scratch_home):
-    push_kept(client, "glasses", 1)
+def test_a_mistaken_request_forgets_nothing(client, scratch_home, tmp_path):
+    settled(client, client.watch(tour(tmp_path / "glasses.mp4", 1)).name)
     assert refusal(client.forget, now() - timedelta(1), source="glases").code == "no_source"
     assert refusal(client.forget, now() + timedelta(1)).code == "bad_request"
     assert sideclaw("forget", "--since", "1m", "--until", "2m").returncode == 2

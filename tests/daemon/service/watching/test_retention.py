@@ -13,7 +13,7 @@ from sideclaw.daemon.service.watching.folder import Folder, StorageError
 from sideclaw.daemon.service.watching.shelf import Shelf
 from support.cameras import eventually
 from support.daemon import serving
-from support.watching import event_types, jpegs, kept, push_kept, reaches, room_jpeg, rows, settled, tour
+from support.watching import event_types, jpegs, kept, reaches, room_jpeg, rows, settled, tour
 
 MB, DAY = 2**20, 86_400
 
@@ -101,13 +101,13 @@ def test_nothing_is_stored_or_called_forgotten_while_the_disk_is_away(bank, disk
 def test_a_new_bank_leaves_the_frames_of_the_old_one_alone(scratch_home, tmp_path):
     config = f'[watch]\nframes_dir = "{tmp_path}/disk"'
     with serving(scratch_home, config) as (_, client):
-        push_kept(client, "glasses", 1)
+        settled(client, client.watch(tour(tmp_path / "tour.mp4", 1)).name)
     old = jpegs(tmp_path / "disk")
     assert (len(old), jpegs(scratch_home)) == (1, [])
     (scratch_home / "bank.db").unlink()
     with serving(scratch_home, config + "\n[retention]\nframes_mb = 0.001") as (_, client):
-        push_kept(client, "glasses", 2)
-        assert client.remove_source("glasses").pictures == 1
+        settled(client, client.watch(tmp_path / "tour.mp4").name)
+        assert client.remove_source("tour").pictures == 1
     assert jpegs(tmp_path / "disk") == old
 
 
