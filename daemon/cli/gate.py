@@ -1,5 +1,6 @@
 """`sideclaw gate`."""
 
+import os
 import signal
 from pathlib import Path
 from threading import Event, Timer
@@ -31,6 +32,8 @@ def gate(
     json: Json = False,
 ) -> None:
     """Show which frames of a video the gate keeps. Needs no daemon and no model, and stores nothing."""
+    # Or NumPy starts a thread for each core, and they spin for longer than a short clip takes.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from sideclaw.daemon.cli.sheet import Sheet
     from sideclaw.edge.streams.keyframes import DEFAULT_PER_MINUTE, Keyframe, Watcher
     from sideclaw.edge.streams.opening import open_source

@@ -5,9 +5,9 @@ from math import inf
 from typing import Generic
 
 from sideclaw.edge.gate.change import ChangeGate
-from sideclaw.edge.gate.hashes import difference
+from sideclaw.edge.gate.hashes import Hasher, difference
 from sideclaw.edge.gate.keeper import Keeper
-from sideclaw.edge.gate.look import H, Look, Thumbnail
+from sideclaw.edge.gate.look import H, Look, Planes, Thumbnail
 from sideclaw.edge.gate.manner import Manner
 from sideclaw.edge.gate.tiles import share
 from sideclaw.edge.gate.verdicts import Judgement, Kept, Stage
@@ -17,9 +17,10 @@ PACE = 0.075
 
 
 class Gate(Generic[H]):
-    def __init__(self, thumbnail_of: Callable[[H], Thumbnail], per_minute: int) -> None:
-        """A frame is opaque to the gate, which calls `thumbnail_of` only on those that it examines."""
-        self._thumbnail_of = thumbnail_of
+    def __init__(self, planes_of: Callable[[H], Planes], per_minute: int) -> None:
+        """A frame is opaque to the gate, which calls `planes_of` only on those that it examines."""
+        self._planes_of = planes_of
+        self._hasher = Hasher()
         self._keeper = Keeper[H](per_minute)
         self._manner = Manner()
         self._change: ChangeGate[H] | None = None
@@ -57,11 +58,10 @@ class Gate(Generic[H]):
         return self._examine(*self._passed)[1] if self._passed and t - self._passed[0] >= 2 * PACE else 0
 
     def _examine(self, t: float, frame: H) -> tuple[Stage, float]:
-        look = Look(t, frame, self._thumbnail_of(frame))
+        look = Look(t, frame, self._hasher.thumbnail(self._planes_of(frame)))
         self._examined, self._passed = t, None
         if self._change and self._anchor and self._anchor.grid == look.thumbnail.grid:
-            step = difference(self._anchor, look.thumbnail)
-            if step.max() <= 1:
+            if look.thumbnail is self._change.latest or (step := difference(self._anchor, look.thumbnail)).max() <= 1:
                 self._change.stay(look)
                 return Stage.HASH, 0
             self._anchor = look.thumbnail

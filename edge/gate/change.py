@@ -29,6 +29,7 @@ class ChangeGate(Generic[H]):
     """Judges one unbroken stretch of frames of one shape."""
 
     def __init__(self, first: Look[H], keeper: Keeper[H], manner: Manner) -> None:
+        self.latest, self._latest_t = first.thumbnail, first.t
         self._keeper = keeper
         self._manner = manner
         self._restless = Restlessness(first.thumbnail.grid)
@@ -38,28 +39,34 @@ class ChangeGate(Generic[H]):
         self._followed = first.t
         self._owed = False
         """The limit refused the picture at rest, so it is offered again."""
-        self._weigh(first, 0)
+        self._unweighed = 0.0
+        self._weigh(first)
 
     def stay(self, look: Look[H]) -> None:
         """No tile has moved."""
+        self._unweighed = 0
         self._rest.stay(look)
-        self.wait(look.t)
+        self._pass(look)
 
     def move(self, look: Look[H], step: Levels) -> Stage:
         """`step` is the hashes' difference from the last picture that moved. Returns who had the last word."""
-        moved, restless, seconds = step > 1, self._restless.tiles, look.t - self._rest.latest.t
+        moved, restless = step > 1, self._restless.tiles
+        seconds = look.t - self._latest_t
+        self._unweighed += seconds
         size = share(moved if share(restless) > WIDE / 2 else moved & ~restless)
         if size:
             self._learn(look, step)
             self._end_rest(look.t, size)
-            if self._cuts.between(self._rest.latest, look, size):
+            if not self._manner.drawn and self._cuts.between(self.latest, look.thumbnail, size, seconds):
                 self._cut(look.t)
             self._rest.move(look, size)
         else:
             self._rest.stay(look)
         self._restless.note(look.t, moved)
-        novelty = self._weigh(look, seconds) if size or share(restless) > WIDE / 10 else None
-        self.wait(look.t)
+        # Most of a screen's motion is over within a glance, so it is weighed less often than a camera's.
+        due = self._unweighed > GLANCE if self._manner.drawn else size or share(restless) > WIDE / 10
+        novelty = self._weigh(look) if due else None
+        self._pass(look)
         return Stage.ENCODER if novelty and novelty.distance is not None and not novelty.matters else Stage.CHANGE
 
     def wait(self, t: float) -> None:
@@ -81,8 +88,6 @@ class ChangeGate(Generic[H]):
                 self._keep(passage.peak.look, Reason.ONSET)
             elif passage.is_overdue(t, reference.t if reference else 0, self._manner.drawn):
                 self._keep(passage.peak.look, Reason.PEAK)
-        elif reference and not self._manner.drawn and t - max(rest.calm_since, self._followed) >= _DRIFT:
-            self._follow_light(reference)
 
     def finish(self) -> None:
         rest, peak = self._rest, self._passage.lasting
@@ -91,10 +96,17 @@ class ChangeGate(Generic[H]):
         else:
             self._settle(rest.showing, SETTLED)
 
+    def _pass(self, look: Look[H]) -> None:
+        self.latest, self._latest_t = look.thumbnail, look.t
+        self.wait(look.t)
+        reference = self._keeper.reference
+        if reference and not self._manner.drawn and look.t - max(self._rest.calm_since, self._followed) >= _DRIFT:
+            self._follow_light(reference, look)
+
     def _learn(self, look: Look[H], step: Levels) -> None:
         rest = self._rest
         if rest.still >= 0.75 * GLANCE:
-            self._manner.starts(look.t, difference(rest.latest.thumbnail, look.thumbnail) * ~self._restless.tiles)
+            self._manner.starts(look.t, difference(self.latest, look.thumbnail) * ~self._restless.tiles)
         elif look.t - rest.now >= _SILENCE:
             self._manner.follows_silence(step)
         else:
@@ -112,11 +124,11 @@ class ChangeGate(Generic[H]):
     def _cut(self, t: float) -> None:
         """A shot that has moved on from its keyframe gets another before it goes."""
         peak = self._passage.lasting
-        if peak and not self._manner.drawn and (peak.novelty.distance or 0) > ANOTHER_SCENE:
+        if peak and (peak.novelty.distance or 0) > ANOTHER_SCENE:
             self._keep(peak.look, Reason.PEAK)
         self._passage = Passage(cut_at=t)
 
-    def _weigh(self, look: Look[H], seconds: float) -> Novelty:
+    def _weigh(self, look: Look[H]) -> Novelty:
         """Offer a frame in motion as the peak of what is passing."""
         if reference := self._keeper.reference:
             # The older the keyframe, the less it takes to replace it. On a screen, pages that look alike are not alike.
@@ -125,7 +137,8 @@ class ChangeGate(Generic[H]):
         else:
             novelty = Novelty(np.ones(look.thumbnail.grid, bool), True)
         if novelty.matters:
-            self._passage.note(look, novelty, seconds)
+            self._passage.note(look, novelty, self._unweighed)
+        self._unweighed = 0
         return novelty
 
     def _settle(self, look: Look[H], held: float) -> None:
@@ -163,9 +176,9 @@ class ChangeGate(Generic[H]):
         inked = share(novelty.tiles & (look.thumbnail.contrast > _INK))
         return held >= dwell(inked) and not self._keeper.views.knows(look.thumbnail, drawn=True)
 
-    def _follow_light(self, reference: Reference) -> None:
+    def _follow_light(self, reference: Reference, look: Look[H]) -> None:
         """Daylight moves the reference and is no event, until the scene is another for it, as at dusk."""
-        look, self._followed = replace(self._rest.latest, t=self._rest.now), self._rest.now
+        self._followed = look.t
         if reference.distance(look.thumbnail) > ANOTHER_SCENE:
             self._keep(look, Reason.SETTLED)
         elif not reference.broadly(look.thumbnail, self._restless.tiles, FIDGET, SAME_SCENE).matters:

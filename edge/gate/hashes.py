@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from cv2.typing import MatLike
 
-from sideclaw.edge.gate.look import Thumbnail
+from sideclaw.edge.gate.look import Plane, Planes, Thumbnail
 from sideclaw.edge.gate.tiles import Levels, peaks, quantile
 
 _VISIBLE, _FAINTEST = 0.1, 5
@@ -24,6 +24,25 @@ _SHADOW = 0.2
 _TREMOR = np.ones((5, 5), np.uint8)
 
 
+class Hasher:
+    """Makes thumbnails, and spares itself those of frames that repeat the last one, as most of a screen's do."""
+
+    def __init__(self) -> None:
+        self._thumbnail: Thumbnail | None = None
+        self._form: tuple[int, ...] = ()
+        self._rows: list[Plane] = []
+
+    def thumbnail(self, planes: Planes) -> Thumbnail:
+        rows = planes.sample()
+        if self._thumbnail and planes.form == self._form:
+            limit = 0.6 * _floor(self._thumbnail) * 2 ** (planes.bits - 8)
+            if all(cv2.norm(*pair, cv2.NORM_INF) <= limit for pair in zip(self._rows, rows, strict=True)):
+                return self._thumbnail
+        # Copies, because a decoder slows down when it cannot have its buffers back while they are still in the cache.
+        self._thumbnail, self._form, self._rows = Thumbnail.of(planes), planes.form, [row.copy() for row in rows]
+        return self._thumbnail
+
+
 def difference(old: Thumbnail, new: Thumbnail, *, leeway: bool = False) -> Levels:
     """For each tile, a multiple of what noise and exposure can explain: over 1, the tile has changed.
 
@@ -34,16 +53,21 @@ def difference(old: Thumbnail, new: Thumbnail, *, leeway: bool = False) -> Level
     gain = _gain(old, new)
     luma, means = cv2.convertScaleAbs(old.luma, alpha=gain) if gain != 1 else old.luma, old.means * gain
     gaps = peaks(cv2.absdiff(luma, new.luma))
-    floor = max(_FAINTEST, _VISIBLE * max(old.span, new.span))
+    floor = max(_floor(old), _floor(new))
     if gaps.max() > floor / 2:
         floor = max(floor, _NOISE_MARGIN * _noise(gaps, np.abs(means - new.means)))
     tints = cv2.absdiff(old.chroma, new.chroma)
     tint = peaks(np.maximum(tints[..., 0], tints[..., 1]), 2)
+    colour = max(_COLOUR, 3 * quantile(tint, 0.5))
     if leeway:
         luma = _relit(luma, means, new.means)
         gaps, tint = peaks(cv2.max(_beyond(luma, new.luma), _beyond(new.luma, luma))), tint / 2
     ringing = _RINGING * np.minimum(old.contrast, new.contrast)
-    return np.maximum(gaps / (floor + ringing), tint / (_COLOUR + ringing), dtype=np.float32)
+    return np.maximum(gaps / (floor + ringing), tint / (colour + ringing), dtype=np.float32)
+
+
+def _floor(thumbnail: Thumbnail) -> float:
+    return max(_FAINTEST, _VISIBLE * thumbnail.span)
 
 
 def _gain(old: Thumbnail, new: Thumbnail) -> float:

@@ -30,6 +30,20 @@ class Planes:
     rotation: int = 0
     """Degrees anticlockwise that turn it upright."""
 
+    @property
+    def form(self) -> tuple[int, ...]:
+        return *self.luma.shape, *self.chroma[0].shape, self.bits, self.rotation
+
+    @property
+    def cell(self) -> float:
+        """Pixels along the side of a thumbnail's pixel."""
+        return max(1, float((self.luma.size / _AREA) ** 0.5))
+
+    def sample(self) -> list[Plane]:
+        """About four rows of pixels in each tile: whatever is large enough to read crosses one."""
+        stride = int(2 * self.cell) - 1
+        return [self.luma[::stride], *(plane[:: 2 * stride] for plane in self.chroma)]
+
 
 class Thumbnail:
     def __init__(self, luma: Grey, chroma: Grey) -> None:
@@ -40,12 +54,10 @@ class Thumbnail:
 
     @classmethod
     def of(cls, planes: Planes) -> Thumbnail:
-        height, width = planes.luma.shape
-        scale = min(1, (_AREA / (height * width)) ** 0.5)
-        rows, columns = (max(1, round(side * scale / TILE)) for side in (height, width))
+        rows, columns = (max(1, round(side / planes.cell / TILE)) for side in planes.luma.shape)
         luma = shrink(planes.luma, TILE * rows, TILE * columns, planes.bits)
         # Colour has no thin strokes to lose, so it is sampled rather than read in full.
-        samples = (cv2.resize(plane, (4 * columns, 4 * rows)) for plane in planes.chroma)
+        samples = (cv2.resize(plane, (4 * columns, 4 * rows), interpolation=cv2.INTER_NEAREST) for plane in planes.chroma)
         chroma = np.dstack([shrink(plane, 2 * rows, 2 * columns, planes.bits) for plane in samples])
         if planes.rotation:
             luma, chroma = (np.rot90(pixels, planes.rotation // 90).copy() for pixels in (luma, chroma))

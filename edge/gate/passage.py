@@ -5,7 +5,7 @@ from typing import Generic
 
 from sideclaw.edge.gate import encoder
 from sideclaw.edge.gate.hashes import difference
-from sideclaw.edge.gate.look import H, Look
+from sideclaw.edge.gate.look import H, Look, Thumbnail
 from sideclaw.edge.gate.reference import Novelty
 from sideclaw.edge.gate.tiles import WIDE, share
 
@@ -79,10 +79,10 @@ class Cuts:
     def __init__(self) -> None:
         self._usual = 0.0
 
-    def between(self, before: Look[H], after: Look[H], size: float) -> bool:
-        apart = encoder.distance(before.thumbnail.code, after.thumbnail.code) if size > WIDE / 2 else 0
+    def between(self, before: Thumbnail, after: Thumbnail, size: float, seconds: float) -> bool:
+        apart = encoder.distance(before.code, after.code) if size > WIDE / 2 else 0
         # Between the frames of a slow camera, a turn and a cut look alike.
-        if apart > max(_CUT, _CUT_OVER_USUAL * self._usual) and after.t - before.t < 0.5:
+        if apart > max(_CUT, _CUT_OVER_USUAL * self._usual) and seconds < 0.5:
             return True
         self._usual += 0.3 * (apart - self._usual)
         return False

@@ -24,7 +24,6 @@ class Rest(Generic[H]):
 
     def __init__(self, look: Look[H]) -> None:
         self.now = self.calm_since = self.still_since = look.t
-        self.latest = look
         self.showing = look
         """The present picture, a glance after it stopped: by then a fade has ended and a codec has sharpened it."""
         self._rested: Look[H] | None = None
@@ -44,12 +43,11 @@ class Rest(Generic[H]):
         return self._rested or self.showing
 
     def stay(self, look: Look[H]) -> None:
-        self.latest = look
         if look.t - self.still_since <= 1.3 * GLANCE:
             self.showing = look
 
     def move(self, look: Look[H], size: float) -> None:
-        self.latest = self.showing = look
+        self.showing = look
         self.still_since, self.still_judged = look.t, False
         if size > TINY:
             self.calm_since, self.calm_judged, self._rested = look.t, False, None

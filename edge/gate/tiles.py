@@ -60,5 +60,4 @@ def bounds(tiles: Tiles) -> tuple[float, float, float, float]:
 
 def quantile(values: NDArray[np.floating], rank: float) -> float:
     """As `np.quantile` without interpolation, at a tenth of its cost on arrays this small."""
-    index = round(rank * (values.size - 1))
-    return float(np.partition(values, index, axis=None)[index])
+    return float(np.sort(values, axis=None)[round(rank * (values.size - 1))])

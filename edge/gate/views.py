@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 from imagehash import ImageHash, dhash
 from PIL import Image
 
@@ -9,7 +10,9 @@ from sideclaw.edge.gate.hashes import difference
 from sideclaw.edge.gate.look import Thumbnail
 
 _REMEMBERED = 24
-_SHORTLIST = 4
+_SHORTLIST = 3
+_ALIKE = 64
+"""Bits, of 256, in which the hashes of one view may differ: noise decides those of its flat parts."""
 _DRAWN_TOLERANCE = 0.6
 """A screen repeats itself exactly, so there even a faint difference makes another view."""
 
@@ -40,10 +43,11 @@ class Views:
 
     def _find(self, thumbnail: Thumbnail, digest: ImageHash, drawn: bool) -> _View | None:
         """A whole-frame hash is blind to a toast or a digit, so it only draws up a shortlist: every tile must agree."""
-        shortlist = sorted(self._recent, key=lambda view: view.digest - digest)[:_SHORTLIST]
+        apart = {view: view.digest - digest for view in self._recent}
+        shortlist = sorted((view for view in apart if apart[view] <= _ALIKE), key=apart.__getitem__)[:_SHORTLIST]
         tolerance = _DRAWN_TOLERANCE if drawn else 1
         return next((view for view in shortlist if difference(view.thumbnail, thumbnail).max() <= tolerance), None)
 
 
 def _digest(thumbnail: Thumbnail) -> ImageHash:
-    return dhash(Image.fromarray(thumbnail.luma), 16)
+    return dhash(Image.fromarray(thumbnail.means.astype(np.uint8)), 16)

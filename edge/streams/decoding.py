@@ -55,14 +55,16 @@ class Thinner:
 
     def __init__(self, decoder: VideoCodecContext) -> None:
         self._decoder = decoder
-        self._sent: deque[float] = deque(maxlen=20)  # H.264 and HEVC reorder across 16 frames at most.
+        self._sent: deque[int] = deque(maxlen=20)  # H.264 and HEVC reorder across 16 frames at most.
+        self._sparing = False
 
     def prepare(self, packet: Packet[VideoStream]) -> None:
         """Call this just before `packet` is decoded."""
-        spare = False
-        if packet.pts is not None:
-            t = float(packet.pts * packet.time_base)
-            before, after = [s for s in self._sent if s < t], [s for s in self._sent if s > t]
-            spare = bool(before and after) and min(after) - max(before) <= LONGEST_BLINK
-            self._sent.append(t)
-        self._decoder.skip_frame = "NONREF" if spare else "DEFAULT"
+        stamp, spare = packet.pts, False
+        if stamp is not None:
+            if self._sent and stamp < max(self._sent):
+                before, after = [s for s in self._sent if s < stamp], [s for s in self._sent if s > stamp]
+                spare = bool(before) and (min(after) - max(before)) * packet.time_base <= LONGEST_BLINK
+            self._sent.append(stamp)
+        if spare != self._sparing:
+            self._sparing, self._decoder.skip_frame = spare, "NONREF" if spare else "DEFAULT"

@@ -49,7 +49,7 @@ class FileSource:
             decoder.thread_count = 1
             stamped = container.format.name not in _DECODE_ORDER_FORMATS
             timeline, thinner = Timeline(1 / float(stream.guessed_rate or 25)), Thinner(decoder)
-            sent = decoded = 0
+            sent, decoded, tick = 0, 0, float(stream.time_base or 0)
             for packet in self._packets(container, stream):
                 if stop.is_set():
                     return
@@ -61,7 +61,7 @@ class FileSource:
                     decoded += 1
                     self.undecoded = max(0, sent - decoded)
                     stamp = picture.pts if stamped else picture.dts
-                    seconds = None if stamp is None or not stream.time_base else float(stamp * stream.time_base)
+                    seconds = None if stamp is None or not tick else stamp * tick
                     yield Frame(timeline.place(seconds), picture, rotation_of(picture))
             if not decoded:
                 raise self._not_video("has no frame that can be decoded")

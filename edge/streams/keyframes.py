@@ -8,7 +8,6 @@ import cv2
 
 from sideclaw.edge.errors import EdgeError
 from sideclaw.edge.gate.cascade import Gate
-from sideclaw.edge.gate.look import Thumbnail
 from sideclaw.edge.gate.verdicts import Kept, Stage
 from sideclaw.edge.streams import pictures
 from sideclaw.edge.streams.files import FileSource
@@ -65,7 +64,7 @@ class Watcher:
         # On pictures as small as the gate's, OpenCV's threads cost more than the work that they share.
         cv2.setNumThreads(1)
         self._source = source
-        self._gate = Gate[Frame](lambda frame: Thumbnail.of(pictures.planes(frame)), per_minute)
+        self._gate = Gate(pictures.planes, per_minute)
         self._on_motion = on_motion
         self.counts = Counts()
         self.last_t = 0.0
