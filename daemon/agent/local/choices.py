@@ -51,7 +51,8 @@ def may_be_switch(stretch: Stretch, switch: Control, page: Page) -> bool:
         return False
     shared, explained = found(switch.terms, terms(clause.wording)), _explained(stretch, switch, page)
     whole = len(shared) == len(switch.terms)
-    return explained > MOST or len(shared) >= _ENOUGH_TERMS or (explained >= 0.5 and not whole)
+    partly = explained >= 0.5 and not whole and bool(shared - {*KINDS, *VAGUE})
+    return explained > MOST or len(shared) >= _ENOUGH_TERMS or partly
 
 
 def switch_meant(stretch: Stretch, page: Page) -> Control | None:
@@ -63,6 +64,12 @@ def switch_meant(stretch: Stretch, page: Page) -> Control | None:
     spent = [*(each.key for each in stretch.touched), best.key]
     rivals = (e for e in page.having(Role.PLAIN) if e.key not in spent and not stretch.is_subject(e))
     return None if any(stretch.fit(each) > stretch.fit(best) for each in rivals) else best
+
+
+def says_more(stretch: Stretch, switch: Control) -> bool:
+    """Much of its label is not in the clause, so a switch that fits better may lie out of sight."""
+    own = [term for term in switch.terms if term not in terms("use enable allow")]
+    return share(own, terms(stretch.clause.wording)) <= MOST
 
 
 def wanted_on(stretch: Stretch, switch: Control) -> bool:
@@ -81,8 +88,7 @@ def switch_state(stretch: Stretch) -> tuple[Control, bool, bool] | None:
         tried = (e for e in page.having(Role.SWITCH) if e.key in flipped and may_be_switch(stretch, e, page))
         if switch := switch_meant(stretch, page) or next(tried, None):
             on = bool(switch.on) != (deed is not None and deed.touched == switch and deed.changed)
-            own = [term for term in switch.terms if term not in (*VAGUE, *terms("use enable allow"))]
-            exact = _explained(stretch, switch, page) == 1 and share(own, terms(stretch.clause.wording)) > MOST
+            exact = _explained(stretch, switch, page) == 1 and not says_more(stretch, switch)
             return switch, on, switch.key in flipped or exact
     return None
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from importlib.resources import files
+from zlib import crc32
 
 from sideclaw.daemon.agent.local.clause import Clause
 from sideclaw.daemon.agent.local.evidence import Progress
@@ -34,6 +35,8 @@ def with_opinion(
 ) -> tuple[list[Candidate], Usage]:
     """The candidates, with the model's choice among the best few as one more signal."""
     options = [each for each in ranked if not isinstance(each.move, GiveUp)][:OPTIONS]
+    # In the ranker's order, a small model's liking for the first letter would pass for agreement.
+    options.sort(key=lambda each: crc32(each.caption.encode(errors="replace")))
     if len(options) < 2:
         return list(ranked), Usage()
     choice = model.choose(_question(progress), [each.caption for each in options], caller)

@@ -46,8 +46,10 @@ class LocalDecider:
 
     def _best(self, candidates: Sequence[Candidate], usage: Usage) -> Decision:
         ranked = chances(candidates, self._weights)
-        best, chance = ranked[0]
-        shortlist = tuple(each.move for each, _ in ranked if not isinstance(each.move, GiveUp))[:SHORTLIST]
+        moves = [pair for pair in ranked if not isinstance(pair[0].move, GiveUp)]
+        # Giving up ends the run. Short of a majority for that, the person can still pick from the shortlist.
+        best, chance = ranked[0] if ranked[0][1] > 0.5 else moves[0]
+        shortlist = tuple(each.move for each, _ in moves[:SHORTLIST])
         who = Who.RANKER if usage == Usage() else Who.LOCAL
         sure = chance >= SURE and not isinstance(best.move, GiveUp)
         return Decision(best.move, who, chance, sure, best.caption, usage, shortlist)

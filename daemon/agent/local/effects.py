@@ -6,12 +6,13 @@ from sideclaw.daemon.agent.local import apps, choices, reading
 from sideclaw.daemon.agent.local.clause import Intent, Part
 from sideclaw.daemon.agent.local.control import Role
 from sideclaw.daemon.agent.local.deeds import ENTER, committed
-from sideclaw.daemon.agent.local.stretch import MOST, Stretch, names
+from sideclaw.daemon.agent.local.stretch import MOST, Stretch
 from sideclaw.daemon.agent.local.words import KINDS, SIGNS, found, says, share, squeezed, terms
 from sideclaw.daemon.agent.moves import Perform, Read, Scroll, TouchElement
 from sideclaw.edge.devices.actions import CloseApp, OpenLink, Swipe
 from sideclaw.edge.devices.device import App
 
+_NEARLY_ALL = 0.75
 _TIMES = terms(" ".join(SIGNS["times"]))
 
 
@@ -93,7 +94,7 @@ def _viewed(stretch: Stretch) -> bool:
     asked = [*stretch.clause.terms, *(term for slot in stretch.clause.slots for term in terms(slot.text))]
     arrived = any(found(asked, each.all_terms) and not says(each.caption, ["toggle"]) for each in stretch.touched[-1:])
     moved = any(deed.changed for deed in stretch.deeds if deed.touched and deed.touched in stretch.touched[-1:])
-    shown = stretch.accounted(stretch.telling) == 1
+    shown = stretch.accounted(stretch.telling) >= _NEARLY_ALL
     return shown and not _onward(stretch) and ((arrived and moved) or bool(found(asked, stretch.page.heading_terms)))
 
 
@@ -211,9 +212,10 @@ def _other(stretch: Stretch) -> bool:
 def _plays(stretch: Stretch) -> bool:
     """What was to be played was picked, and can now be paused."""
     clause = stretch.clause
-    picked = any(names(each.label, slot) for each in stretch.touched[-1:] for slot in clause.slots)
+    wanted = [term for term in stretch.telling if term not in (*KINDS, *terms("play"), *terms(clause.verb))]
+    picked = stretch.deeds[-1].changed and any(found(wanted, each.terms) for each in stretch.touched[-1:])
     pausable = any(says(each.caption, ["pause"]) for each in stretch.page.controls)
-    return says(clause.wording, ["play"]) and picked and pausable
+    return says(clause.wording, ["play"]) and picked and pausable and stretch.accounted(tuple(wanted)) == 1
 
 
 _EFFECTS: dict[Intent, Callable[[Stretch], bool]] = {

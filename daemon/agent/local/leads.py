@@ -32,10 +32,10 @@ def promises(outlook: Outlook, leads: Leads, embedder: Embedder) -> dict[int, Pr
     share = max(1, _EMBEDDED // len(behind))
     asked = embedder.embed([outlook.remainder])[0]
     here = embedder.embed([each.caption or "icon" for each in outlook.controls]) @ asked
-    best_here = max(map(outlook.match, outlook.controls))
+    unused, best_here = outlook.stretch.unused, max(map(outlook.match, outlook.controls)) ** 2
     found = {}
     for control, labels in behind.items():
-        fits = [overlap(terms(label), outlook.stretch.unused) / (1 + at / _FADING) for at, label in enumerate(labels)]
+        fits = [overlap(terms(label), unused) ** 2 / (1 + at / _FADING) for at, label in enumerate(labels)]
         meanings = embedder.embed(labels[:share]) @ asked
         found[control.receiver.index] = Promise(max(0, max(fits) - best_here / 2), max(0, meanings.max() - here.max()))
     return found

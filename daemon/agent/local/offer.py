@@ -9,11 +9,12 @@ from sideclaw.daemon.agent.local.deeds import BACK, ENTER
 from sideclaw.daemon.agent.local.leads import Leads, promises
 from sideclaw.daemon.agent.local.outlook import Outlook
 from sideclaw.daemon.agent.local.ranker import Candidate
-from sideclaw.daemon.agent.local.stretch import names
 from sideclaw.daemon.agent.local.words import BEHIND, SIGNS, found, says, share, speaks_of, spelt_out, squeezed, terms
-from sideclaw.daemon.agent.moves import Direction, Done, Fill, GiveUp, Scroll, TouchElement
+from sideclaw.daemon.agent.moves import Done, Fill, GiveUp, Scroll, TouchElement
 from sideclaw.daemon.agent.values import Kind, kind_of
 from sideclaw.models.text import Embedder
+
+_DEEDS = terms(" ".join(SIGNS["deeds"]))
 
 
 def candidates(outlook: Outlook, leads: Leads, embedder: Embedder) -> list[Candidate]:
@@ -43,7 +44,7 @@ def _touches(outlook: Outlook, leads: Leads, embedder: Embedder) -> Iterator[Can
             signals = {"meant": 1, "first": control is outlook.work[0]}
         elif promise := ahead.get(control.receiver.index):
             signals |= {"leads": promise.words, "leads_meaning": promise.meaning, "mapped": 1}
-        gesture = clause.gesture if outlook.match(control) > 0.5 else "tap"
+        gesture = outlook.gesture(control)
         label = " ".join(control.caption.split())[:40] or "an unlabelled icon"
         yield Candidate(TouchElement(control.element, gesture), f'{gesture.replace("_", " ")} "{label}"', signals)
 
@@ -56,7 +57,7 @@ def _word_signals(outlook: Outlook, control: Control) -> dict[str, float]:
     if clause.captures:
         does = says(control.caption, SIGNS["capture"])
         early = any(outlook.match(each) and each is not control for each in outlook.controls if each.on is None)
-    named = [slot for slot in outlook.sought if names(control.label, slot)]
+    named = outlook.shown_on(control)
     topics = [topic for places, topics in BEHIND.items() if speaks_of(control.terms, places) for topic in topics]
     recording = clause.captures > 1 and says(control.caption, SIGNS["capture"])
     return {
@@ -66,8 +67,11 @@ def _word_signals(outlook: Outlook, control: Control) -> dict[str, float]:
         "summary": bool(control.detail) and share(outlook.wanted, terms(control.detail)) > 0.6,
         "heading": bool(outlook.match(control) and found(outlook.wanted, terms(outlook.page.section(control)))),
         "exact": any(squeezed(control.label) == squeezed(slot.text) for slot in named),
-        "value": any(slot.part is not Part.TARGET or not outlook.seeking for slot in named),
+        "value": bool(named),
         "verb": does,
+        "other_verb": bool(found(control.terms[:1], _DEEDS) - {*terms(f"{clause.action} {clause.wording}")})
+        and control.role is Role.PLAIN
+        and not (named or _opens_form(outlook, control)),
         "too_soon": does and early,
         "section": speaks_of(stretch.unused, topics),
         "again": any(e.key == control.key for e in stretch.touched) and control.role != Role.CONFIRM and not recording,
@@ -79,6 +83,7 @@ def _role_signals(outlook: Outlook, control: Control) -> dict[str, float]:
     role, lost, preference = control.role, outlook.lost, outlook.clause.is_preference
     # "Show seconds", and a verb that is not known here, are often preferences too.
     vague = outlook.clause.verb in ("show", "display") or outlook.clause.intent is Intent.OTHER
+    vague = vague and not outlook.clause.captures
     undecided = vague and not preference and not outlook.clause.about_an_item
     by_role: dict[Role, dict[str, float]] = {
         Role.OPTION: {"other_choice": 1},
@@ -128,7 +133,7 @@ def _fills(outlook: Outlook) -> Iterator[Candidate]:
 def _detours(outlook: Outlook) -> Iterator[Candidate]:
     page, deeds = outlook.page, outlook.progress.deeds
     tried = [deed.move for deed in outlook.tried_here]
-    if page.scroller and outlook.progress.missing and (way := _unexplored(outlook)):
+    if page.scroller and outlook.progress.missing and (way := outlook.unexplored):
         # A list of notes or photos is worth scrolling only for one of them.
         settings = says(f"{spelt_out(page.screen.activity)} {page.headings[:1]}", ["settings", "preferences"])
         likely = outlook.seeking or settings or page.popup or bool(page.having(Role.SWITCH, Role.FIELD, Role.OPTION))
@@ -141,19 +146,6 @@ def _detours(outlook: Outlook) -> Iterator[Candidate]:
     searching = outlook.clause.intent is Intent.SEARCH and outlook.progress.missing and not outlook.work
     if searching and deeds and deeds[-1].typed and not deeds[-1].edits:
         yield Candidate(ENTER, "press Enter", {"evident": 1})
-
-
-def _unexplored(outlook: Outlook) -> Direction | None:
-    """Down until that changes nothing. Then up, unless the page was opened in this run, and so at its top."""
-    deeds, place = outlook.progress.deeds, outlook.page.place
-    ended = {
-        d.move.direction for d in deeds if isinstance(d.move, Scroll) and not d.changed and d.before.place == place
-    }
-    if "down" not in ended:
-        return "down"
-    moved = any(isinstance(d.move, Scroll) and d.changed and d.before.place == place for d in deeds)
-    found_so = all(isinstance(deed.move, Scroll) for deed in deeds)
-    return "up" if "up" not in ended and (moved or found_so) else None
 
 
 def _endings(outlook: Outlook) -> Iterator[Candidate]:

@@ -1,6 +1,7 @@
 """How the page in front stands to the clause in hand: what may be touched, and what is left to do here."""
 
 from functools import cached_property
+from typing import Literal
 
 from sideclaw.daemon.agent.local import choices, forms
 from sideclaw.daemon.agent.local.clause import Intent, Part, Slot
@@ -9,7 +10,7 @@ from sideclaw.daemon.agent.local.deeds import Deed
 from sideclaw.daemon.agent.local.evidence import Progress
 from sideclaw.daemon.agent.local.stretch import names
 from sideclaw.daemon.agent.local.words import KINDS, SIGNS, Terms, found, overlap, says, share, squeezed, terms
-from sideclaw.daemon.agent.moves import Fill
+from sideclaw.daemon.agent.moves import Direction, Fill, Scroll
 
 
 class Outlook:
@@ -23,6 +24,19 @@ class Outlook:
         return [deed for deed in self.progress.deeds if deed.before.state == self.page.state]
 
     @cached_property
+    def unexplored(self) -> Direction | None:
+        """Down until that changes nothing. Then up, unless the page was opened in this run and has not moved."""
+        deeds = self.progress.deeds
+        here = [(d.move, d.changed) for d in deeds if isinstance(d.move, Scroll) and d.before.place == self.page.place]
+        ended = {move.direction for move, changed in here if not changed}
+        if not self.page.scroller or "up" in ended:
+            return None
+        if "down" not in ended:
+            return "down"
+        found_so = all(isinstance(deed.move, Scroll) for deed in deeds)
+        return "up" if found_so or any(changed for _, changed in here) else None
+
+    @cached_property
     def controls(self) -> list[Control]:
         """All but those that would undo the request, do harm that it did not ask for, or go round in a circle."""
         return [each for each in self.page.controls if self._may_touch(each)]
@@ -30,15 +44,28 @@ class Outlook:
     def _may_touch(self, control: Control) -> bool:
         if control.element.editable or (control.on and control.role in (Role.OPTION, Role.TAB)):
             return False
-        repeats = sum(deed.touched == control for deed in self.tried_here)
-        allowed = self.clause.captures if says(control.caption, SIGNS["capture"]) else 0
-        return repeats < max(1, allowed) and not self._unasked(control)
+        allowed = self.clause.captures if says(control.caption, SIGNS["capture"]) else 1 + self._has_menu(control)
+        return self._repeats(control) < max(1, allowed) and not self._unasked(control)
+
+    def _repeats(self, control: Control) -> int:
+        return sum(deed.touched == control for deed in self.tried_here)
+
+    def _has_menu(self, control: Control) -> bool:
+        """What can be done to a row is often behind a long press."""
+        acts = self.clause.intent in (Intent.DELETE, Intent.OTHER)
+        return acts and control.receiver.long_clickable and self.stretch.is_subject(control)
+
+    def gesture(self, control: Control) -> Literal["tap", "double_tap", "long_press"]:
+        if self._has_menu(control) and self._repeats(control):
+            return "long_press"
+        return self.clause.gesture if self.match(control) > 0.5 else "tap"
 
     def _unasked(self, control: Control) -> bool:
         clause, stretch = self.clause, self.stretch
         if control.role is Role.SWITCH and clause.intent is not Intent.TOUCH:
             right = control.on == choices.wanted_on(stretch, control)
-            return right or not choices.may_be_switch(stretch, control, self.page)
+            early = self.unexplored == "down" and not self.page.popup and choices.says_more(stretch, control)
+            return right or early or not choices.may_be_switch(stretch, control, self.page)
         if control.role in (Role.OPTION, Role.TAB):
             return control.role is Role.OPTION and clause.intent is Intent.ASK
         if control.role is Role.CONFIRM and says(f"{control.label} {control.name}", ["send"]) and not self.page.popup:
@@ -101,9 +128,14 @@ class Outlook:
         values = {term for slot in self.clause.slots_for(Part.TARGET) for term in terms(slot.text)}
         return tuple(term for term in self.stretch.unused if term not in values) or self.stretch.unused
 
+    def shown_on(self, control: Control) -> list[Slot]:
+        """The values in its label. A new value is of no use until the thing that takes it has been reached."""
+        due = (slot for slot in self.sought if slot.part is not Part.TARGET or not self.seeking)
+        return [slot for slot in due if names(control.label, slot)]
+
     def match(self, control: Control) -> float:
         """How much of what is still to do the control speaks of, from 0 to 1."""
-        if any(names(control.label, slot) for slot in self.sought):
+        if self.shown_on(control):
             return 1
         return 0 if control.drops_down or self.mere_action(control) else overlap(control.terms, self.wanted)
 

@@ -169,6 +169,8 @@ class Page:
         said = " ".join(words(label or spelt_out(receiver.id)))
         # A row is content, which anyone may have written: a message that says "OK" is no button.
         content = self._listed(receiver) and not self.popup and not receiver.kind.endswith("Button")
+        if said == "next" and any(says(text, ["previous"]) for text in self.texts):
+            return Role.PLAIN
         for role, names in CONTROLS.items():
             if (receiver.id in names[-1:] or said in names) and not (content and role in ("confirm", "cancel", "up")):
                 return Role(role)
