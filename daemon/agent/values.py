@@ -1,16 +1,11 @@
 """Typed values: a run's inputs and outputs."""
 
-import re
 from dataclasses import dataclass
 from enum import StrEnum, auto
 
+from sideclaw.daemon.skills.kinds import Kind, kind_of
 
-class Kind(StrEnum):
-    TEXT = auto()
-    NUMBER = auto()
-    PHONE = auto()
-    EMAIL = auto()
-    URL = auto()
+__all__ = ["Kind", "Provenance", "Value", "kind_of"]
 
 
 class Provenance(StrEnum):
@@ -25,16 +20,3 @@ class Value:
     text: str
     kind: Kind
     provenance: Provenance
-
-
-# The first shape that fits names the kind. Digits alone are a phone number only from seven of them up.
-_SHAPES = {
-    Kind.EMAIL: re.compile(r"[^\s@]+@[^\s@]+\.[^\s@]+"),
-    Kind.URL: re.compile(r"(?:[a-z][a-z0-9+.-]*://|www\.)\S+", re.IGNORECASE),
-    Kind.PHONE: re.compile(r"(?!\d{4}-\d\d-\d\d$)\+?(?:[ ()-]*\d){7,15}"),
-    Kind.NUMBER: re.compile(r"[+-]?\d+(?:[.,]\d+)*"),
-}
-
-
-def kind_of(text: str) -> Kind:
-    return next((kind for kind, shape in _SHAPES.items() if shape.fullmatch(text.strip())), Kind.TEXT)

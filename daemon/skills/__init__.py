@@ -1,0 +1,1 @@
+"""Routines, their contracts and the app map: how they are learned, matched, replayed and kept."""

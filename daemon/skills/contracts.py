@@ -1,0 +1,118 @@
+"""Checks a screen against a contract. Pure."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import StrEnum, auto
+
+from sideclaw.daemon.skills.layout import front, is_loading, list_of, name_of
+from sideclaw.daemon.skills.routine import Contract, Fact, Selector, Step
+from sideclaw.daemon.skills.selectors import find
+from sideclaw.daemon.skills.templates import Arguments, fill, fits
+from sideclaw.edge.devices.screen import Element, Screen
+
+
+class Verdict(StrEnum):
+    HOLDS = auto()
+    BROKEN = auto()
+    UNKNOWN = auto()
+
+
+@dataclass(frozen=True)
+class Finding:
+    verdict: Verdict
+    why: str = ""
+    target: Element | None = None
+    may_scroll: bool = False
+    """It is the right page, and the target is merely not in sight."""
+
+
+def check(contract: Contract, screen: Screen, arguments: Arguments, scrolled: Sequence[Screen] = ()) -> Finding:
+    """Say whether `screen` is the one that `contract` was learned on. `scrolled` is this page before each scroll."""
+    why = _other_page(contract, screen, arguments, scrolled) or next(_faults(contract, screen, arguments, scrolled), "")
+    return _failed(why, screen) if why else Finding(Verdict.HOLDS)
+
+
+def locate(step: Step, screen: Screen, arguments: Arguments, scrolled: Sequence[Screen] = ()) -> Finding:
+    """Check a step's contract, and find its one target."""
+    if step.contract is None:
+        return Finding(Verdict.HOLDS)
+    if step.target is None:
+        return check(step.contract, screen, arguments, scrolled)
+    if why := _other_page(step.contract, screen, arguments, scrolled):
+        return _failed(why, screen)
+    found = find(step.target, screen, reachable(step.contract, screen), arguments)
+    if not found:
+        missing = _failed(f"{spoken(step.target, arguments)} is not there", screen)
+        return Finding(missing.verdict, missing.why, may_scroll=missing.verdict is Verdict.BROKEN)
+    if len(found) > 1:
+        return _failed(f"{spoken(step.target, arguments)} is there {len(found)} times", screen)
+    if not all(each.enabled for each in (found[0], screen.receiver(found[0]))):
+        return _failed(f"{spoken(step.target, arguments)} is disabled", screen)
+    why = next(_faults(step.contract, screen, arguments, scrolled), "")
+    return _failed(why, screen) if why else Finding(Verdict.HOLDS, target=found[0])
+
+
+def reachable(contract: Contract, screen: Screen) -> Sequence[Element]:
+    return screen.elements if contract.behind else front(screen)
+
+
+def wording(screen: Screen) -> list[Element]:
+    """What a confirmation says. Its lists count only where it says nothing else but for its buttons."""
+    named = [each for each in front(screen) if name_of(each) and not each.editable]
+    fixed = [each for each in named if list_of(each, screen) is None]
+    return fixed if any(not each.kind.endswith("Button") for each in fixed) else named
+
+
+def spoken(selector: Selector, arguments: Arguments) -> str:
+    name = f'"{fill(selector.label, arguments)}"' if selector.label else f"the {selector.id or selector.kind}"
+    return f'{name} beside "{fill(selector.near, arguments)}"' if selector.near else name
+
+
+def _failed(why: str, screen: Screen) -> Finding:
+    # A spinner, or a tree that could not be read, proves nothing either way.
+    return Finding(Verdict.UNKNOWN if is_loading(screen) or screen.from_pixels else Verdict.BROKEN, why)
+
+
+def _other_page(contract: Contract, screen: Screen, arguments: Arguments, scrolled: Sequence[Screen]) -> str:
+    if screen.app != contract.app:
+        return f"{screen.app or 'no app'} is in front, not {contract.app}"
+    if contract.activity not in ("", screen.activity):
+        return f"another page is in front: {screen.activity.rpartition('.')[2]}"
+    if not screen.elements:
+        return "the screen cannot be read"
+    for fact in contract.forbidden:
+        if _shown(fact, contract, screen, arguments):
+            return f"{spoken(fact.element, arguments)} should not be there"
+    views = (screen, *scrolled[:1])
+    there = sum(any(find(mark, v, reachable(contract, v), arguments) for v in views) for mark in contract.landmarks)
+    return "another page is in front" if 2 * there < len(contract.landmarks) else ""
+
+
+def _faults(contract: Contract, screen: Screen, arguments: Arguments, scrolled: Sequence[Screen]) -> Iterator[str]:
+    if contract.only is not None:
+        said = [name_of(each) for each in wording(screen)]
+        for text in said:
+            if not any(fits(known, arguments, text) for known in contract.only):
+                yield f'the dialog says something new: "{text[:80]}"'
+        for known in contract.only:
+            if not any(fits(known, arguments, text) for text in said):
+                yield f'the dialog does not say "{fill(known, arguments)[:80]}"'
+    for fact in contract.required:
+        excused = fact.listed and any(each.scrollable for each in screen.elements)
+        if not excused and not any(_shown(fact, contract, view, arguments) for view in (screen, *scrolled)):
+            yield f"{spoken(fact.element, arguments)} is not {'there' if fact == Fact(element=fact.element) else 'as it should be'}"
+    for fact in contract.states:
+        for view in (screen, *scrolled):
+            in_sight = find(fact.element, view, reachable(contract, view), arguments)
+            if in_sight and not any(_is_so(each, fact, arguments) for each in in_sight):
+                yield f"{spoken(fact.element, arguments)} is not as it should be"
+
+
+def _shown(fact: Fact, contract: Contract, screen: Screen, arguments: Arguments) -> bool:
+    found = find(fact.element, screen, reachable(contract, screen), arguments)
+    return any(_is_so(each, fact, arguments) for each in found)
+
+
+def _is_so(element: Element, fact: Fact, arguments: Arguments) -> bool:
+    holds = fact.holds is None or fits(fact.holds, arguments, element.text)
+    return holds and fact.checked in (None, element.checked) and fact.selected in (None, element.selected)

@@ -1,0 +1,170 @@
+"""Derives contracts from the screens of a run that is known to have gone right."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from sideclaw.daemon.skills.anchors import anchor
+from sideclaw.daemon.skills.contracts import wording
+from sideclaw.daemon.skills.layout import DIALOG_IDS, front, is_button, is_dialog, list_of, name_of, switch_of, title_of
+from sideclaw.daemon.skills.routine import ANY, TOUCHES, Contract, Fact, Selector, Verb
+from sideclaw.daemon.skills.selectors import find, plain, single_out
+from sideclaw.daemon.skills.templates import Arguments, abstract, fold, names, slot, slots
+from sideclaw.daemon.skills.trace import Deed
+from sideclaw.edge.devices.screen import Element, Screen
+
+LANDMARKS = 8
+_STAMP = re.compile(r"\d[\d_:. -]{6,}\d")
+
+
+@dataclass(frozen=True)
+class Deriver:
+    request: str
+    arguments: Arguments
+
+    def before(self, deed: Deed, earlier: Sequence[Deed]) -> Contract:
+        """What must hold for `deed` to be done again, after the `earlier` ones."""
+        screen, target = deed.before, anchor(deed, self.request)
+        behind = target is not None and target not in front(screen)
+        among = screen.elements if behind else front(screen)
+        confirms = deed.verb in TOUCHES and target is not None and confirmation(target, screen)
+        # The step's own switch or field is about to change; a radio button's neighbours change with it.
+        own = target and (switch_of(target, screen) or target)
+        changing = (deed.verb is Verb.TYPE and not deed.append) or bool(own and own.checked is not None)
+        others = [each for each in among if not (changing and own and _same_group(each, own))]
+        return Contract(
+            app=screen.app,
+            activity=screen.activity,
+            required=tuple(self._subject(screen, [each for each in among if each is not target], deed)),
+            forbidden=_absent_dialogs(among),
+            states=tuple(self._states(screen, among, others, earlier, confirms)),
+            landmarks=self.landmarks(screen, among),
+            only=tuple(dict.fromkeys(plain(e, self.arguments).label for e in wording(screen))) if confirms else None,
+            behind=behind,
+        )
+
+    def end(self, screen: Screen, deeds: Sequence[Deed]) -> Contract:
+        """What shows that the last step has had its effect. If it had none to see, the screen itself must do."""
+        among, last = front(screen), deeds[-1].before if deeds else None
+        was = {(each.id, each.label) for each in last.elements} if last else set()
+        new = [each for each in among if (each.id, each.label) not in was]
+        required = [*self._outcome(screen, new), *self._states(screen, among, among, deeds, False)]
+        gone = list(self._gone(screen, deeds)) if deeds else []
+        moved = last is None or last.activity != screen.activity
+        arrivals = () if moved or required or gone else self.landmarks(screen, new)
+        return Contract(
+            app=screen.app,
+            activity=screen.activity,
+            required=tuple(dict.fromkeys(required)),
+            forbidden=tuple(dict.fromkeys([*_absent_dialogs(among), *gone])),
+            landmarks=arrivals or self.landmarks(screen, among),
+        )
+
+    def landmarks(self, screen: Screen, among: Sequence[Element]) -> tuple[Selector, ...]:
+        """The page's furniture: what has an id or is a control, and is neither in a list nor scrolled with one."""
+
+        def mark(element: Element) -> Selector:
+            is_fixed = not element.id and not re.search(r"\d", element.label)
+            return plain(element, self.arguments) if is_fixed else Selector(kind=element.kind, id=element.id)
+
+        fixed = [each for each in among if list_of(each, screen) is None and not _scrolls(each, screen)]
+        known = [each for each in fixed if (each.id and (each.label or each.touchable)) or name_of(each)]
+        marks = (mark(each) for each in sorted(known, key=lambda each: not each.id))
+        return tuple(dict.fromkeys(each for each in marks if each.id or each.label))[:LANDMARKS]
+
+    def _subject(self, screen: Screen, among: Sequence[Element], deed: Deed) -> Iterator[Fact]:
+        """Whom or what the page is about: Bob's page, and not Jack's."""
+        fixed = [e for e in among if e.label and not e.editable and e.checked is None and list_of(e, screen) is None]
+        for element in fixed:
+            is_value = title_of(screen.receiver(element), screen) is not element
+            if self._is_named(element.label) and not is_value and not is_button(element):
+                yield Fact(element=plain(element, self.arguments))
+        if is_dialog(screen) and (title := next((each for each in fixed if each.id == "alertTitle"), None)):
+            yield Fact(element=plain(title, self.arguments))
+        elif deed.risky:
+            mentions = (plain(each, self.arguments) for each in fixed if not is_button(each))
+            yield from (Fact(element=each) for each in mentions if slots(each.label))
+
+    def _states(
+        self, screen: Screen, among: Sequence[Element], judged: Sequence[Element], earlier: Sequence[Deed], strict: bool
+    ) -> Iterator[Fact]:
+        """The fields and switches that the run has changed or that the request names; if `strict`, every field."""
+        for element in judged:
+            if (element.editable and not element.password) or element.checked is not None:
+                selector = single_out(element, screen, among, self.arguments, self.request)
+                changed = self._changed(selector, element, screen, earlier)
+                if element.checked is not None:
+                    if changed or (self._is_named(name_of(element)) and (element.checked or not _is_radio(element))):
+                        yield Fact(element=selector, checked=element.checked)
+                elif element.text and (changed or (strict and list_of(element, screen) is None)):
+                    holds = abstract(element.text, self.arguments)
+                    # A default name with the time in it is another one each time.
+                    yield Fact(element=selector, holds=holds if changed else _STAMP.sub(slot(ANY), holds))
+
+    def _changed(self, selector: Selector, element: Element, screen: Screen, earlier: Sequence[Deed]) -> bool:
+        if element.editable and any(
+            deed.verb is Verb.TYPE and fold(deed.text) == fold(element.text) for deed in earlier
+        ):
+            return True
+        if _is_radio(element) and not element.checked:
+            return False
+        for deed in earlier:
+            same_page = deed.before.activity == screen.activity and deed.verb is not Verb.TYPE
+            was, now = (find(selector, each, front(each), self.arguments) for each in (deed.before, deed.after))
+            if same_page and len(was) == len(now) == 1 and _state(was[0]) != _state(now[0]) == _state(element):
+                # A field that has just been emptied shows its hint, which says nothing.
+                return not element.editable or fold(was[0].text) not in map(fold, self.arguments.values())
+        return False
+
+    def _outcome(self, screen: Screen, new: Sequence[Element]) -> Iterator[Fact]:
+        for element in new:
+            if not element.editable and element.checked is None and self._is_named(element.label):
+                selector = plain(element, self.arguments)
+                yield Fact(element=selector, listed=bool(list_of(element, screen)) or _scrolls(element, screen))
+
+    def _gone(self, screen: Screen, deeds: Sequence[Deed]) -> Iterator[Fact]:
+        """The last button, if it went away; and a draft, if it left its field."""
+        last, among = deeds[-1], front(screen)
+        target = anchor(last, self.request) if last.verb in TOUCHES else None
+        if target and (selector := plain(target, self.arguments)).label:
+            found = find(selector, screen, among, self.arguments)
+            if not found and (is_button(target) or is_dialog(last.before)):
+                yield Fact(element=selector)
+            elif len(found) == 1 and found[0].selected and not target.selected:
+                yield Fact(element=selector, selected=False)
+        for deed in deeds:
+            if deed.verb is Verb.TYPE and deed.element and deed.element.id and deed.text.strip():
+                fields = find(field := plain(deed.element, self.arguments), screen, among, self.arguments)
+                if fields and not any(fold(deed.text) == fold(each.text) for each in fields):
+                    yield Fact(element=field, holds=abstract(deed.text, self.arguments))
+
+    def _is_named(self, label: str) -> bool:
+        # One letter is an avatar, or a word such as "a".
+        return fold(label) in map(fold, self.arguments.values()) or (len(label) > 1 and names(self.request, label))
+
+
+def confirmation(target: Element, screen: Screen) -> bool:
+    """A button of a dialog: what it does depends wholly on what the dialog says."""
+    is_listed = list_of(target, screen) is not None
+    return target.id == DIALOG_IDS[0] or (is_dialog(screen) and is_button(screen.receiver(target)) and not is_listed)
+
+
+def _absent_dialogs(among: Sequence[Element]) -> tuple[Fact, ...]:
+    ids = {each.id for each in among}
+    return () if ids.intersection(DIALOG_IDS) else tuple(Fact(element=Selector(id=each)) for each in DIALOG_IDS[:3])
+
+
+def _state(element: Element) -> object:
+    return element.text if element.editable else element.checked
+
+
+def _is_radio(element: Element) -> bool:
+    return element.kind in ("RadioButton", "CheckedTextView")
+
+
+def _same_group(element: Element, own: Element) -> bool:
+    return element is own or (_is_radio(own) and element.parent == own.parent)
+
+
+def _scrolls(element: Element, screen: Screen) -> bool:
+    return any(each.scrollable and each is not element for each in screen.lineage(element))

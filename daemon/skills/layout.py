@@ -1,0 +1,92 @@
+"""How a screen is put together: its front window, its lists and their rows."""
+
+import re
+from collections.abc import Sequence
+
+from sideclaw.edge.devices.screen import Element, Screen
+
+DIALOG_IDS = ("button1", "alertTitle", "touch_outside", "permission_message")
+"""What the platform's own dialogs and sheets are made of."""
+_LIST = re.compile(r"(Recycler|List|Grid)View$")
+_ADJUSTER = re.compile(r"Picker|SeekBar|RatingBar|Slider|Spinner|Wheel")
+_STATE_WORDS = ("on", "off")
+
+
+def front(screen: Screen) -> Sequence[Element]:
+    """The top window that offers anything to touch. What lies behind it cannot be reached."""
+    roots = [each for each in screen.elements if each.parent is None]
+    if len(roots) > 1 and not screen.from_pixels:
+        for root in reversed(roots):
+            window = list(screen.subtree(root))
+            if any(each.touchable for each in window) and any(each.label for each in window):
+                return window
+    return screen.elements
+
+
+def is_dialog(screen: Screen) -> bool:
+    """A dialog, a menu or a sheet is in front."""
+    window = front(screen)
+    if not window or screen.from_pixels:
+        return False
+    box, whole = window[0].box, screen.geometry
+    is_small = box.height < 0.7 * whole.height or (box.width < 0.97 * whole.width and box.left > 0 and box.top > 0)
+    return is_small or any(each.id in DIALOG_IDS[1:] for each in window)
+
+
+def is_adjuster(element: Element) -> bool:
+    """Moving it changes a value, where moving a list only shows more."""
+    return _ADJUSTER.search(element.kind) is not None
+
+
+def is_button(element: Element) -> bool:
+    return element.kind.endswith("Button") and element.checked is None
+
+
+def list_of(element: Element, screen: Screen) -> Element | None:
+    """The list whose content `element` is. Such content comes and goes."""
+    return next((each for each in screen.lineage(element) if each is not element and _is_list(each)), None)
+
+
+def row_of(element: Element, screen: Screen) -> Element | None:
+    holder = list_of(element, screen)
+    return holder and next(each for each in screen.lineage(element) if each.parent == holder.index)
+
+
+def scroller(screen: Screen) -> Element | None:
+    """What to scroll in order to find something. A pager that holds a list is larger, but the list is meant."""
+    able = [each for each in front(screen) if each.scrollable and not (is_adjuster(each) or each.editable)]
+    upright = (each for each in able if not re.search("Horizontal|Pager", each.kind))
+    return max(upright, key=lambda each: (_is_list(each), each.box.area), default=None)
+
+
+def name_of(element: Element) -> str:
+    """The part of an element's words that does not change with its state."""
+    if element.editable:
+        return element.hint or element.description
+    if element.checked is not None and element.text.casefold() in _STATE_WORDS:
+        return element.description
+    return element.label
+
+
+def title_of(row: Element, screen: Screen) -> Element | None:
+    """The label that says which row this is. An avatar's initials do not."""
+    own = [each for each in screen.subtree(row) if name_of(each) and screen.receiver(each) is screen.receiver(row)]
+    texts = [each for each in own if each is row or each.text]
+    return next((each for each in (*texts, *own) if len(name_of(each)) > 2), own[0] if own else None)
+
+
+def switch_of(element: Element, screen: Screen) -> Element | None:
+    """The switch, tick box or radio button that a tap on `element` works."""
+    if element.checked is not None:
+        return element
+    receiver = screen.receiver(element)
+    own = [each for each in screen.subtree(receiver) if each.checked is not None and screen.receiver(each) is receiver]
+    return own[0] if len(own) == 1 else None
+
+
+def is_loading(screen: Screen) -> bool:
+    return not screen.elements or any(each.kind == "ProgressBar" for each in front(screen))
+
+
+def _is_list(element: Element) -> bool:
+    return _LIST.search(element.kind) is not None

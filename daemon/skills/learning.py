@@ -1,0 +1,141 @@
+"""Turns what a verified run did into a routine, with no model."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from sideclaw.daemon.skills.anchors import anchor, path
+from sideclaw.daemon.skills.contracts import reachable
+from sideclaw.daemon.skills.deriving import Deriver, confirmation
+from sideclaw.daemon.skills.layout import front, is_button, is_dialog, name_of, row_of, switch_of
+from sideclaw.daemon.skills.parameters import read_parameters
+from sideclaw.daemon.skills.routine import ANYWHERE, MAX_STEPS, TOUCHES, Routine, Selector, Step, Verb
+from sideclaw.daemon.skills.selectors import edges, find, single_out
+from sideclaw.daemon.skills.templates import abstract, fold, literal, names, slot
+from sideclaw.daemon.skills.trace import Deed, essence
+from sideclaw.daemon.skills.vocabulary import DISMISSAL, LATEST
+from sideclaw.edge.devices.screen import Element, Screen
+
+
+class UnlearnableError(Exception):
+    """The message says why no routine can do this again."""
+
+
+@dataclass(frozen=True)
+class Lesson:
+    request: str
+    app: str
+    """The app that the deeds begin in. How it was opened is not among them."""
+    deeds: Sequence[Deed]
+    end: Screen
+    blackboard: Mapping[str, str]
+    taught: bool = False
+
+
+def learn(lesson: Lesson) -> Routine:
+    deeds = essence([_as_typed(deed) for deed in lesson.deeds], taught=lesson.taught)
+    if len(deeds) > MAX_STEPS:
+        raise UnlearnableError(f"A routine has at most {MAX_STEPS} steps. Teach it in parts.")
+    reading = read_parameters(lesson.request, deeds, lesson.blackboard)
+    deriver = Deriver(lesson.request, reading.arguments)
+    steps, popups = [], []
+    for number, deed in enumerate(deeds):
+        step = make_step(deeds, number, deriver)
+        (popups if _dismisses(deed, deeds[number + 1 :], lesson.request) else steps).append(step)
+    return Routine(
+        app=lesson.app,
+        requests=(reading.template,),
+        parameters=reading.parameters,
+        steps=tuple(steps),
+        popups=tuple(popups),
+        end=deriver.end(lesson.end, deeds),
+    )
+
+
+def make_step(deeds: Sequence[Deed], number: int, deriver: Deriver) -> Step:
+    """The step that does `deeds[number]` again."""
+    deed, arguments, request = deeds[number], deriver.arguments, deriver.request
+    if deed.verb in ANYWHERE:
+        return Step(
+            verb=deed.verb, text=abstract(deed.text, arguments) if deed.verb is Verb.LINK else literal(deed.text)
+        )
+    screen, element, contract = deed.before, anchor(deed, request), deriver.before(deed, deeds[:number])
+    if deed.verb is Verb.KEY:
+        return Step(verb=deed.verb, text=deed.text, contract=contract)
+    if element is None:
+        raise UnlearnableError(f"Step {number + 1} landed on nothing that can be found again. Aim at an element.")
+    among = reachable(contract, screen)
+    target = single_out(element, screen, among, arguments, request, named=deed.verb is not Verb.READ)
+    if deed.verb in TOUCHES and _is_latest(element, screen, request) and (ends := edges(element, screen)):
+        target = Selector.model_validate(target.model_dump() | {"edge": ends[0]})
+    return Step(
+        verb=deed.verb,
+        target=target,
+        text=_text(deed, element, deriver),
+        append=deed.append,
+        want=_want(deeds[number:], target, deriver) if deed.verb is Verb.TAP else None,
+        optional=number > 0 and _answers_switch(deeds[number - 1], deed, request),
+        path=path(deed, element),
+        contract=contract,
+    )
+
+
+def _as_typed(deed: Deed) -> Deed:
+    """Typing added to what a field held only if the next screen shows both."""
+    if deed.verb is not Verb.TYPE or not deed.append or deed.element is None:
+        return deed
+    held = deed.element.text
+    return replace(deed, append=bool(held) and any(each.text == held + deed.text for each in deed.after.elements))
+
+
+def _text(deed: Deed, element: Element, deriver: Deriver) -> str:
+    if deed.verb is Verb.READ:
+        before, _, after = element.label.partition(deed.text)
+        name = next(name for name, text in deriver.arguments.items() if fold(text) == fold(deed.text))
+        return literal(before) + slot(name) + literal(after)
+    return abstract(deed.text, deriver.arguments) if deed.verb is Verb.TYPE else deed.text
+
+
+def _want(deeds: Sequence[Deed], target: Selector, deriver: Deriver) -> bool | None:
+    """The state that the first deed's tap gave its switch, when that was next in sight."""
+
+    def state(screen: Screen) -> bool | None:
+        found = find(target, screen, front(screen), deriver.arguments)
+        switch = switch_of(found[0], screen) if len(found) == 1 else None
+        return switch.checked if switch else None
+
+    first, was = deeds[0], state(deeds[0].before)
+    if was is None or (now := state(first.after)) not in (None, was):
+        return None if was is None else now
+    element = anchor(first, deriver.request)
+    switch = element and switch_of(element, first.before)
+    # A radio button whose tap closes its dialog must be tapped even when it is already chosen.
+    if now is not None or switch is None or not re.search("Switch|CheckBox|Toggle", switch.kind):
+        return None
+    return not was
+
+
+def _answers_switch(earlier: Deed, deed: Deed, request: str) -> bool:
+    """As in "Turn off location?"."""
+    touched, button = anchor(earlier, request), anchor(deed, request)
+    flipped = earlier.verb is Verb.TAP and touched and switch_of(touched, earlier.before)
+    return bool(flipped and button and not is_dialog(earlier.before) and confirmation(button, deed.before))
+
+
+def _dismisses(deed: Deed, later: Sequence[Deed], request: str) -> bool:
+    """It waves away a dialog that is no part of the task, and that may not come again."""
+    button = anchor(deed, request)
+    if not later or deed.verb is not Verb.TAP or deed.risky or button is None or not is_dialog(deed.before):
+        return False
+    if not confirmation(button, deed.before) or names(request, name_of(button)) or is_dialog(later[0].before):
+        return False
+    controls = [each for each in front(deed.before) if is_button(each) or each.editable or each.checked is not None]
+    return DISMISSAL.fullmatch(name_of(button)) is not None or (len(controls) == 1 and len(front(deed.before)) < 25)
+
+
+def _is_latest(element: Element, screen: Screen, request: str) -> bool:
+    """The request picks this row by its age. By the next time, the same words may be on an older row."""
+    row = row_of(element, screen)
+    if row is None or is_dialog(screen) or len(screen.labels(row)) < 2 or not LATEST.search(request):
+        return False
+    return not any(len(word) > 3 and names(request, word) for word in element.label.split())

@@ -1,0 +1,96 @@
+"""Finds the values in a run that came from its request or its blackboard."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import count
+
+from sideclaw.daemon.skills.anchors import anchor
+from sideclaw.daemon.skills.kinds import kind_of
+from sideclaw.daemon.skills.layout import front, is_button, is_dialog, list_of, name_of
+from sideclaw.daemon.skills.routine import MAX_PARAMETERS, TOUCHES, Parameter, Verb
+from sideclaw.daemon.skills.selectors import single_out
+from sideclaw.daemon.skills.templates import Arguments, fold, literal, slot, whole
+from sideclaw.daemon.skills.trace import Deed
+from sideclaw.daemon.skills.vocabulary import POLARITY
+
+QUOTES = "'\"‘’“”«»「」"
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A request, read as a sentence with values in it."""
+
+    template: str
+    parameters: tuple[Parameter, ...]
+    arguments: Arguments
+
+
+@dataclass(frozen=True)
+class _Use:
+    text: str
+    about: str
+    typed: bool
+    if_quoted: bool = False
+
+
+def read_parameters(request: str, deeds: Sequence[Deed], blackboard: Mapping[str, str]) -> Reading:
+    parameters: list[Parameter] = []
+    arguments: dict[str, str] = {}
+    taken: dict[tuple[int, int], str] = {}
+    # The longest first, so that "Ann Lee" is not taken for "Ann".
+    for use in sorted(_uses(deeds, request), key=lambda use: (-len(use.text), not use.typed)):
+        if fold(use.text) in map(fold, arguments.values()) or len(parameters) == MAX_PARAMETERS:
+            continue
+        given = next((name for name, text in blackboard.items() if fold(text) == fold(use.text)), "")
+        spans = [] if given else _spans(use, request, list(taken))
+        if not given and not spans:
+            continue
+        name, said = _free_name(given or use.about, arguments), request[slice(*spans[0])] if spans else use.text
+        parameter = Parameter(
+            name=name,
+            type=kind_of(use.text),
+            typed=use.typed,
+            examples=() if given else (said,),
+            spellings={said: use.text} if use.typed and said != use.text else {},
+            value=given,
+        )
+        parameters.append(parameter)
+        arguments[name] = use.text
+        taken |= dict.fromkeys(spans, name)
+    template, at = "", 0
+    for (start, end), name in sorted(taken.items()):
+        template, at = template + literal(request[at:start]) + slot(name), end
+    return Reading(template + literal(request[at:]), tuple(parameters), arguments)
+
+
+def _uses(deeds: Sequence[Deed], request: str) -> Iterator[_Use]:
+    for deed in deeds:
+        screen, element = deed.before, anchor(deed, request)
+        if deed.verb in (Verb.TYPE, Verb.READ, Verb.LINK) and deed.text.strip():
+            yield _Use(deed.text, deed.value or (element and (name_of(element) or element.id)) or "text", typed=True)
+        elif deed.verb in TOUCHES and element and not element.editable:
+            is_option = element.kind == "RadioButton" and not element.id
+            if name_of(element) and (is_option or (list_of(element, screen) and not is_button(element))):
+                # The rows of a menu are commands: another row would not do the same to something else.
+                is_menu = is_dialog(screen) and element.checked is None
+                yield _Use(name_of(element), "option" if is_option else "item", typed=False, if_quoted=is_menu)
+            if list_of(element, screen) and (near := single_out(element, screen, front(screen), {}, request).near):
+                yield _Use(near.replace("$$", "$"), "item", typed=False)
+
+
+def _spans(use: _Use, request: str, taken: Sequence[tuple[int, int]]) -> list[tuple[int, int]]:
+    """Where the request gives a value. Its first word is what to do, and never what to do it with."""
+    found = (match.span() for match in re.finditer(whole(use.text), request, re.IGNORECASE))
+    free = [(a, b) for a, b in found if not any(a < end and start < b for start, end in taken)]
+    quoted = [(a, b) for a, b in free if a and request[a - 1] in QUOTES and request[b : b + 1] in tuple(QUOTES)]
+    if quoted or use.if_quoted or POLARITY.fullmatch(use.text):
+        return quoted if use.typed or not POLARITY.fullmatch(use.text) else []
+    free = [(a, b) for a, b in free if a]
+    # An everyday word may also be part of the sentence, as in "make a note that says note".
+    return free[-1:] if use.text.islower() or len(use.text) < 3 else free
+
+
+def _free_name(about: str, taken: Arguments) -> str:
+    stem = re.sub(r"[^a-z0-9]+", "_", about.lower()).lstrip("_0123456789")[:30].rstrip("_") or "text"
+    return next(name for number in count(1) if (name := stem if number == 1 else f"{stem}_{number}") not in taken)

@@ -1,0 +1,197 @@
+"""A routine as data. This is its form in the bank and in an export, so a field is never renamed or removed.
+
+Text marked as a template holds parameters as `${name}`, a dollar as `$$`, and `${_}` for words that may vary.
+"""
+
+from collections.abc import Iterator
+from enum import StrEnum, auto
+from string import Template
+from typing import Annotated, Literal, Self, get_args
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, model_validator
+
+from sideclaw.daemon.skills.kinds import Kind
+from sideclaw.edge.devices.actions import Key
+
+MAX_STEPS = 200
+MAX_PARAMETERS = 20
+ANY = "_"
+
+
+def _well_formed(text: str) -> str:
+    if not Template(text).is_valid():
+        raise ValueError("write a parameter as ${name}, and a dollar sign as $$")
+    return text
+
+
+Text = Annotated[str, StringConstraints(max_length=20_000)]
+Templated = Annotated[Text, AfterValidator(_well_formed)]
+Share = Annotated[float, Field(ge=-100, le=100)]
+Direction = Literal["up", "down", "left", "right"]
+
+
+class Part(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class Selector(Part):
+    """Names an element by what it is, never by where it is. What is left empty may be anything."""
+
+    kind: Text = ""
+    id: Text = ""
+    label: Templated = ""
+    """For a field this is its hint, not its content."""
+    near: Templated = ""
+    """A label in the same row, which tells it from its twins."""
+    reach: int = Field(default=0, ge=0, le=50)
+    """How many parents up that row lies. At 0, `near` is the label that comes just before it."""
+    place: tuple[int, int] | None = None
+    """Its number from 0 among twins that nothing else tells apart, and how many there must be."""
+    edge: Literal["first", "last"] | None = None
+    """The request asks for the latest, so it must still be at this end of its list."""
+
+
+class Fact(Part):
+    """An element, and the state that it is in."""
+
+    element: Selector
+    holds: Templated | None = None
+    checked: bool | None = None
+    selected: bool | None = None
+    listed: bool = False
+    """It lies in a list, and may be out of sight if that scrolls."""
+
+
+class Contract(Part):
+    app: Text
+    activity: Text = ""
+    required: tuple[Fact, ...] = ()
+    forbidden: tuple[Fact, ...] = ()
+    states: tuple[Fact, ...] = ()
+    """These elements may be out of sight, but in no other state."""
+    landmarks: tuple[Selector, ...] = ()
+    """At least half must be there."""
+    only: tuple[Templated, ...] | None = None
+    """A confirmation's identity: outside its lists and fields it says these things, and nothing else."""
+    behind: bool = False
+    """The target lies behind a pop-up that does not block it, such as a list of suggestions."""
+
+
+class Verb(StrEnum):
+    TAP = auto()
+    DOUBLE_TAP = auto()
+    LONG_PRESS = auto()
+    SWIPE = auto()
+    DRAG = auto()
+    SCROLL = auto()
+    TYPE = auto()
+    READ = auto()
+    KEY = auto()
+    OPEN = auto()
+    CLOSE = auto()
+    LINK = auto()
+
+
+TOUCHES = (Verb.TAP, Verb.DOUBLE_TAP, Verb.LONG_PRESS)
+ANYWHERE = (Verb.OPEN, Verb.CLOSE, Verb.LINK)
+"""These need no particular screen."""
+
+
+class Step(Part):
+    verb: Verb
+    target: Selector | None = None
+    text: Templated = ""
+    """What is typed; a key, direction, app or link; or a label with the parameter that is read from it."""
+    append: bool = False
+    want: bool | None = None
+    """The state in which the step leaves its switch. Where that holds already, the step is skipped."""
+    optional: bool = False
+    """It answers a dialog that only a skipped step would have raised."""
+    path: tuple[tuple[Share, Share], ...] = Field(default=(), max_length=2)
+    """Where the place on the target matters: points as shares of its width and height."""
+    contract: Contract | None = None
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        if self.contract is None and self.verb not in ANYWHERE:
+            raise ValueError(f"a `{self.verb}` step needs a `contract`")
+        if self.target in (None, Selector()) and self.verb not in (*ANYWHERE, Verb.KEY):
+            raise ValueError(f"a `{self.verb}` step needs a `target`")
+        if self.verb in (Verb.SWIPE, Verb.DRAG) and len(self.path) != 2:
+            raise ValueError(f"a `{self.verb}` step needs a `path` of two points")
+        choices = {Verb.KEY: list(Key), Verb.SCROLL: get_args(Direction)}.get(self.verb)
+        if choices and self.text not in choices:
+            raise ValueError(f"the `text` of a `{self.verb}` step is one of {', '.join(choices)}")
+        if self.verb in ANYWHERE and not self.text:
+            raise ValueError(f"a `{self.verb}` step needs a `text`")
+        if self.verb is Verb.READ and len(set(Template(self.text).get_identifiers()) - {ANY}) != 1:
+            raise ValueError("the `text` of a `read` step holds the one parameter that it reads")
+        return self
+
+    @property
+    def shape(self) -> object:
+        """Equal for steps that do the same thing, whatever they check."""
+        return self.verb, self.target, self.text, self.append, self.want
+
+
+class Parameter(Part):
+    name: Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]{0,39}$")]
+    type: Kind = Kind.TEXT
+    typed: bool = True
+    """False where it only picks a row, so that a value that names none does no harm."""
+    examples: tuple[Text, ...] = ()
+    """The values that it has been run with, as the request gave them."""
+    spellings: dict[Text, Text] = Field(default_factory=dict)
+    """Examples that the demonstration typed in another letter case."""
+    value: Text = ""
+    """The blackboard's name for it, where it is an input, an answer or something read."""
+
+
+class Routine(Part):
+    app: Annotated[str, StringConstraints(min_length=1, max_length=300)]
+    requests: tuple[Templated, ...] = Field(max_length=50)
+    """The sentences that it answers. A fragment, which only leads to a screen, has none."""
+    parameters: tuple[Parameter, ...] = Field(default=(), max_length=MAX_PARAMETERS)
+    steps: tuple[Step, ...] = Field(max_length=MAX_STEPS)
+    popups: tuple[Step, ...] = Field(default=(), max_length=50)
+    """Dialogs that may come at any time, each with the tap that gets past it."""
+    end: Contract
+
+    @model_validator(mode="after")
+    def _parameters_are_given(self) -> Self:
+        names = {each.name for each in self.parameters}
+        used = {name for text in _strings(self.model_dump(exclude={"parameters"})) for name in _names(text)}
+        if unknown := sorted(used - names - {ANY}):
+            raise ValueError(f"`${{{unknown[0]}}}` is not among the `parameters`")
+        spoken = {each.name for each in self.parameters if not each.value}
+        for request in self.requests:
+            if set(Template(request).get_identifiers()) != spoken:
+                raise ValueError(f"each of the `requests` must hold just these parameters: {sorted(spoken)}")
+            if not any(map(str.isalpha, Template(request).substitute(dict.fromkeys(spoken, "")))):
+                raise ValueError("each of the `requests` needs a word of its own")
+        if any(ANY in _names(step.text) for step in self.steps if step.verb is not Verb.READ):
+            raise ValueError("`${_}` cannot be typed or opened")
+        if any(step.verb not in TOUCHES for step in self.popups):
+            raise ValueError("each of the `popups` is a tap")
+        return self
+
+    @property
+    def examples(self) -> dict[str, str]:
+        return {each.name: each.examples[0] if each.examples else each.name for each in self.parameters}
+
+
+_TEMPLATED = ("requests", "label", "near", "holds", "only", "text")
+
+
+def _strings(data: object, templated: bool = False) -> Iterator[str]:
+    """Every template in a dumped routine."""
+    if isinstance(data, dict):
+        yield from (text for key, value in data.items() for text in _strings(value, key in _TEMPLATED))
+    elif isinstance(data, tuple):
+        yield from (text for value in data for text in _strings(value, templated))
+    elif templated and isinstance(data, str):
+        yield data
+
+
+def _names(template: str) -> list[str]:
+    return Template(template).get_identifiers() if "$" in template else []
