@@ -66,11 +66,13 @@ class _Order:
         return default
 
     def point(self, slot: Slot = "point") -> tuple[int, int]:
-        """A point, or the centre of a box."""
+        """A point, or the centre of a box. A model that cannot find its target tends to name the origin."""
         words = _AROUND_NUMBERS.sub(" ", str(self.get(slot))).split()
         if len(words) not in (2, 4) or not all(map(_NUMBER.fullmatch, words)):
             raise UnusableReplyError("the action needs each of its points as two numbers")
         numbers = [float(word) for word in words]
+        if not any(numbers):
+            raise UnusableReplyError("0,0 is only the corner; give the place of the thing itself")
         (left, top), (right, bottom) = self.view.to_screen(*numbers[:2]), self.view.to_screen(*numbers[-2:])
         return (left + right) // 2, (top + bottom) // 2
 
@@ -87,32 +89,29 @@ def ground(call: Call, view: View, situation: Situation) -> Move:
 
 
 def call_schema(profile: Profile) -> dict[str, object]:
-    """The JSON schema of the calls that `profile` knows."""
+    """The JSON schema of the calls that `profile` knows, each with the arguments that it needs."""
     point = {"type": "array", "items": {"type": "integer"}, "minItems": 2, "maxItems": 2}
     shapes: dict[Slot, object] = {"point": point, "to": point, "direction": {"type": "string", "enum": list(OPPOSITE)}}
 
     def closed(properties: Mapping[str, object]) -> dict[str, object]:
         return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
-    needs = {() if isinstance(meaning, Key) else _VERBS[meaning][1] for meaning in profile.actions.values()}
-    forms = [
-        closed(
+    def form(slots: tuple[Slot, ...], names: list[str]) -> dict[str, object]:
+        named = ((name, slot) for slot in slots for name in profile.arguments.get(slot, ())[:1])
+        return closed(
             {
-                name: shapes.get(slot, {"type": "string"})
-                for slot in slots
-                for name in profile.arguments.get(slot, ())[:1]
+                "reason": {"type": "string", "maxLength": 200},
+                "name": {"enum": list(dict.fromkeys(names))},
+                "arguments": closed({name: shapes.get(slot, {"type": "string"}) for name, slot in named}),
+                "sure": {"type": "boolean"},
             }
         )
-        for slots in sorted(needs)
-    ]
-    return closed(
-        {
-            "reason": {"type": "string", "maxLength": 200},
-            "name": {"type": "string", "enum": list(dict.fromkeys(name.partition(" ")[0] for name in profile.actions))},
-            "arguments": {"anyOf": forms},
-            "sure": {"type": "boolean"},
-        }
-    )
+
+    names_by_needs: dict[tuple[Slot, ...], list[str]] = {}
+    for spoken, meaning in profile.actions.items():
+        needs = () if isinstance(meaning, Key) else _VERBS[meaning][1]
+        names_by_needs.setdefault(needs, []).append(spoken.partition(" ")[0])
+    return {"type": "object", "anyOf": [form(slots, names) for slots, names in names_by_needs.items()]}
 
 
 def _touch(gesture: Literal["tap", "double_tap", "long_press"], order: _Order) -> Move:

@@ -116,6 +116,12 @@ def test_an_overflow_at_the_server_is_retried_with_a_smaller_picture():
     assert shown(second).height < shown(first).height
 
 
+def test_constrained_decoding_gives_each_tool_its_own_arguments():
+    forms = [form["properties"] for form in decide("tools", tools("wait"))[1].calls[0].schema["anyOf"]]
+    needs = {name: form["arguments"]["required"] for form in forms for name in form["name"]["enum"]}
+    assert (needs["tap"], needs["drag"], needs["type"], needs["back"]) == (["point"], ["point", "to"], ["text"], [])
+
+
 def test_qwen_is_told_the_space_that_it_answers_in():
     call = decide("qwen2.5-vl", qwen("wait"))[1].calls[0]
     assert "resolution is {}x{}.".format(*shown(call).size) in call.text
@@ -142,7 +148,7 @@ def test_a_point_outside_the_screen_is_rejected(profile, point):
         ("tools", tools("ask", name="phone", text="Which?"), Ask("phone", "Which?")),
         ("tools", tools("give_up"), GiveUp("why")),
         ("qwen3-vl", qwen("long_press", coordinate=[999, 999], time=2), Perform(LongPress(1000, 2000))),
-        ("qwen3-vl", qwen("swipe", coordinate=[0, 999], coordinate2=[0, 0]), Perform(Swipe(0, 2000, 0, 0))),
+        ("qwen3-vl", qwen("swipe", coordinate=[999, 999], coordinate2=[999, 0]), Perform(Swipe(1000, 2000, 1000, 0))),
         ("qwen3-vl", qwen("type", text="Tom's café"), Fill(NAME, "Tom's café")),
         ("qwen3-vl", qwen("system_button", button="Menu"), Perform(Press(Key.RECENTS))),
         ("qwen3-vl", qwen("open", text="Clock"), Perform(OpenApp("Clock"))),
@@ -172,6 +178,7 @@ def test_each_familys_replies_become_moves(profile, said, move):
     [
         ("tools", ""),
         ("tools", "Done."),
+        ("tools", tools("tap", point=[0, 0])),
         ("tools", '{"name": "tap", "arguments": {"point": [NaN, true]}}'),
         ("tools", '{"a":' * 5000),
         ("qwen3-vl", qwen("terminate")),
