@@ -3,7 +3,6 @@
 import json
 import math
 import os
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,7 +13,7 @@ from sideclaw.models.runtime import Runtime
 from sideclaw.models.specs import LocalSpec
 from sideclaw.models.store import Store
 from support.layouts import png, written
-from support.models import TINY_TEXT, TINY_VISION
+from support.models import TINY_TEXT, TINY_VISION, pid_of, ticks
 
 FRANCE = [Message("user", "What is the capital of France?")]
 TAXI = written((1280, 720), {"TAXI": (400, 250)}, 200)
@@ -29,13 +28,8 @@ def refusal(call, *arguments, **options):
 
 def with_work(runtime, model, call):
     """What `call` gives, and the processor time that it cost the model's worker, which must be running."""
-
-    def ticks():
-        pid = next(each.pid for each in runtime.loaded() if each.name == model.name)
-        return sum(map(int, Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]))
-
-    before = ticks()
-    return call(), ticks() - before
+    before = ticks(pid := pid_of(runtime, model))
+    return call(), ticks(pid) - before
 
 
 def test_a_question_is_answered_and_counted(tiny_text):

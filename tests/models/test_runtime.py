@@ -16,7 +16,7 @@ from sideclaw.models.runtime import Runtime
 from sideclaw.models.specs import LocalSpec
 from sideclaw.models.store import Store
 from support.layouts import png
-from support.models import TINY_TEXT
+from support.models import TINY_TEXT, pid_of, ticks
 
 FRANCE = [Message("user", "What is the capital of France?")]
 ENDLESS = {"schema": {"type": "array", "items": {"const": 1}, "minItems": 1500}, "max_tokens": 4000}
@@ -44,14 +44,6 @@ def until(condition):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.01)
-
-
-def pid_of(runtime, model):
-    return next(each.pid for each in runtime.loaded() if each.name == model.name)
-
-
-def ticks(pid):
-    return sum(map(int, Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]))
 
 
 def under_way(threads, runtime, model, caller, messages=FRANCE, **options):

@@ -2,6 +2,7 @@
 
 from collections import deque
 from dataclasses import dataclass
+from pathlib import Path
 
 import pytest
 
@@ -21,6 +22,15 @@ def pulled(name):
     """Fixtures pull, because the time limit on a test does not cover them."""
     Store().pull(name, lambda progress: None)
     return name
+
+
+def pid_of(runtime, model):
+    return next(each.pid for each in runtime.loaded() if each.name == model.name)
+
+
+def ticks(pid):
+    """The processor time that a process has used, which a busy machine does not inflate."""
+    return sum(map(int, Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]))
 
 
 @pytest.fixture
