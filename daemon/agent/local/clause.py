@@ -48,6 +48,8 @@ class Slot:
     part: Part
     cue: Terms = ()
     """The words that say which field it is for."""
+    implied: bool = False
+    """The request means it and does not spell it out, so it may be looked for, and never typed."""
 
 
 @dataclass(frozen=True)

@@ -33,7 +33,8 @@ def entries(stretch: Stretch) -> list[Entry]:
         for each in shown
         if not (each.key in filled and squeezed(each.element.text) in map(squeezed, stretch.typed))
     ]
-    slots = [piece for slot in stretch.pending for piece in _pieces(slot, stretch.page) if not stretch.entered(piece)]
+    given = [slot for slot in stretch.pending if not slot.implied]
+    slots = [piece for slot in given for piece in _pieces(slot, stretch.page) if not stretch.entered(piece)]
     pairs = [Entry(field, slot, _fit(field, slot, stretch, shown)) for slot in slots for field in fields]
     chosen: list[Entry] = []
     for pair in sorted(pairs, key=lambda each: -each.fit):

@@ -9,8 +9,8 @@ from sideclaw.daemon.agent.local.deeds import BACK, ENTER
 from sideclaw.daemon.agent.local.leads import Leads, promises
 from sideclaw.daemon.agent.local.outlook import Outlook
 from sideclaw.daemon.agent.local.ranker import Candidate
-from sideclaw.daemon.agent.local.words import BEHIND, SIGNS, found, says, share, speaks_of, spelt_out, squeezed, terms
-from sideclaw.daemon.agent.moves import Done, Fill, GiveUp, Scroll, TouchElement
+from sideclaw.daemon.agent.local.words import SIGNS, found, says, share, speaks_of, spelt_out, squeezed, terms
+from sideclaw.daemon.agent.moves import Fill, GiveUp, Scroll, TouchElement
 from sideclaw.daemon.agent.values import Kind, kind_of
 from sideclaw.models.text import Embedder
 
@@ -20,7 +20,7 @@ _DEEDS = terms(" ".join(SIGNS["deeds"]))
 def candidates(outlook: Outlook, leads: Leads, embedder: Embedder) -> list[Candidate]:
     """Never empty: that nothing fits is a candidate too, and keeps a poor best from looking sure."""
     why = f"Nothing on this screen leads on. {outlook.progress.shortfall or ''}".strip()
-    offered = [*_touches(outlook, leads, embedder), *_fills(outlook), *_detours(outlook), *_endings(outlook)]
+    offered = [*_touches(outlook, leads, embedder), *_fills(outlook), *_detours(outlook), *_answers(outlook)]
     return [*offered, Candidate(GiveUp(why), "give up", {"give_up": 1})]
 
 
@@ -58,7 +58,7 @@ def _word_signals(outlook: Outlook, control: Control) -> dict[str, float]:
         does = says(control.caption, SIGNS["capture"])
         early = any(outlook.match(each) and each is not control for each in outlook.controls if each.on is None)
     named = outlook.shown_on(control)
-    topics = [topic for places, topics in BEHIND.items() if speaks_of(control.terms, places) for topic in topics]
+    unasked = found(control.terms[:1], _DEEDS) - {*terms(f"{clause.action} {clause.wording}")}
     recording = clause.captures > 1 and says(control.caption, SIGNS["capture"])
     return {
         "words": outlook.match(control),
@@ -69,22 +69,20 @@ def _word_signals(outlook: Outlook, control: Control) -> dict[str, float]:
         "exact": any(squeezed(control.label) == squeezed(slot.text) for slot in named),
         "value": bool(named),
         "verb": does,
-        "other_verb": bool(found(control.terms[:1], _DEEDS) - {*terms(f"{clause.action} {clause.wording}")})
-        and control.role is Role.PLAIN
-        and not (named or _opens_form(outlook, control)),
+        "other_verb": bool(unasked) and control.role is Role.PLAIN and not (named or _opens_form(outlook, control)),
         "too_soon": does and early,
-        "section": speaks_of(stretch.unused, topics),
+        "section": outlook.is_section(control),
         "again": any(e.key == control.key for e in stretch.touched) and control.role != Role.CONFIRM and not recording,
         "unlabelled": not control.label,
     }
 
 
 def _role_signals(outlook: Outlook, control: Control) -> dict[str, float]:
-    role, lost, preference = control.role, outlook.lost, outlook.clause.is_preference
+    clause = outlook.clause
+    role, lost, preference = control.role, outlook.lost, clause.is_preference
     # "Show seconds", and a verb that is not known here, are often preferences too.
-    vague = outlook.clause.verb in ("show", "display") or outlook.clause.intent is Intent.OTHER
-    vague = vague and not outlook.clause.captures
-    undecided = vague and not preference and not outlook.clause.about_an_item
+    vague = clause.verb in ("show", "display") or (clause.intent is Intent.OTHER and not clause.captures)
+    undecided = vague and not preference and not clause.about_an_item
     by_role: dict[Role, dict[str, float]] = {
         Role.OPTION: {"other_choice": 1},
         Role.SWITCH: {"other_choice": 1},
@@ -148,9 +146,6 @@ def _detours(outlook: Outlook) -> Iterator[Candidate]:
         yield Candidate(ENTER, "press Enter", {"evident": 1})
 
 
-def _endings(outlook: Outlook) -> Iterator[Candidate]:
-    progress = outlook.progress
-    if not progress.shortfall:
-        yield Candidate(Done(), "stop, it is done", {"done": 1})
-    elif outlook.clause.intent is Intent.ASK and progress.missing and (read := reading.answer(outlook.stretch)):
+def _answers(outlook: Outlook) -> Iterator[Candidate]:
+    if outlook.clause.intent is Intent.ASK and outlook.progress.missing and (read := reading.answer(outlook.stretch)):
         yield Candidate(read, f'answer "{read.text[:40]}"', {"evident": 1})

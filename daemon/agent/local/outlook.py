@@ -9,7 +9,19 @@ from sideclaw.daemon.agent.local.control import Control, Role
 from sideclaw.daemon.agent.local.deeds import Deed
 from sideclaw.daemon.agent.local.evidence import Progress
 from sideclaw.daemon.agent.local.stretch import names
-from sideclaw.daemon.agent.local.words import KINDS, SIGNS, Terms, found, overlap, says, share, squeezed, terms
+from sideclaw.daemon.agent.local.words import (
+    BEHIND,
+    KINDS,
+    SIGNS,
+    Terms,
+    found,
+    overlap,
+    says,
+    share,
+    speaks_of,
+    squeezed,
+    terms,
+)
 from sideclaw.daemon.agent.moves import Direction, Fill, Scroll
 
 
@@ -139,6 +151,11 @@ class Outlook:
             return 1
         return 0 if control.drops_down or self.mere_action(control) else overlap(control.terms, self.wanted)
 
+    def is_section(self, control: Control) -> bool:
+        """It is where Android usually keeps what is wanted."""
+        held = (topics for places, topics in BEHIND.items() if speaks_of(control.terms, places))
+        return control.role is Role.PLAIN and any(speaks_of(self.stretch.unused, topics) for topics in held)
+
     def mere_action(self, control: Control) -> bool:
         """An icon that does the thing whose preference is wanted: Print, for "turn off the print preview"."""
         icon = control.role is Role.PLAIN and not control.element.text
@@ -150,7 +167,7 @@ class Outlook:
         """Near 1 where the clause has more to do and nothing in sight speaks of it."""
         if self.work or not self.progress.missing:
             return 0
-        return 1 - max(map(self.match, self.controls), default=0)
+        return 1 - max((max(self.match(each), self.is_section(each) / 2) for each in self.controls), default=0)
 
     @cached_property
     def remainder(self) -> str:

@@ -151,13 +151,15 @@ class Page:
             )
         labelled = [each for each in parts if each.label]
         tick = next((each for each in parts if each.checked is not None), None)
-        shown = list(dict.fromkeys(each.label[:MAX_LABEL] for each in labelled))
+        # Some toolkits give a whole row as one label, a line for each of its parts.
+        lines = (line for each in labelled for line in each.label[:MAX_LABEL].splitlines() if line.strip())
+        shown = list(dict.fromkeys(lines))
         if tick and all(text.casefold() in ("on", "off") for text in shown):
             shown = list(self._beside(receiver))
         # A row often starts with an avatar's initial, which does not name it.
         shown.sort(key=lambda text: len(text) == 1 and text.isalpha())
         label, detail = "".join(shown[:1]), " ".join(shown[1:4])
-        element = next((each for each in labelled if each.label[:MAX_LABEL] == label), receiver)
+        element = next((each for each in labelled if each.label.startswith(label)), receiver)
         if tick:
             role = Role.OPTION if tick.kind.endswith(("RadioButton", "CheckedTextView")) else Role.SWITCH
             return Control(element, receiver, role, label, detail, name, tick.checked)
@@ -174,6 +176,8 @@ class Page:
         for role, names in CONTROLS.items():
             if (receiver.id in names[-1:] or said in names) and not (content and role in ("confirm", "cancel", "up")):
                 return Role(role)
+        if said.endswith("more options") or (not label and says(said, ["more", "overflow"])):
+            return Role.PLAIN if content else Role.OVERFLOW
         commits = says(spelt_out(receiver.id), ["send", "save", "submit"]) or said.startswith("save ")
         if commits and receiver.kind.endswith("Button"):
             return Role.CONFIRM

@@ -5,7 +5,7 @@ from sideclaw.daemon.agent.local.clause import Intent, Part
 from sideclaw.daemon.agent.local.control import Role
 from sideclaw.daemon.agent.local.evidence import Progress
 from sideclaw.daemon.agent.local.words import squeezed, words
-from sideclaw.daemon.agent.moves import GiveUp, Move, Perform, Scroll, Situation, TouchElement, Wait
+from sideclaw.daemon.agent.moves import Done, GiveUp, Move, Perform, Scroll, Situation, TouchElement, Wait
 from sideclaw.edge.devices.actions import CloseApp, OpenApp, OpenLink
 
 MAX_WAITS = 5
@@ -13,7 +13,7 @@ Step = tuple[Move, str]
 
 
 def plain_step(progress: Progress, situation: Situation) -> Step | None:
-    rules = (_deferred, _app_or_link, _wait, _wheel, _keypad, _bare)
+    rules = (_deferred, _done, _app_or_link, _wait, _wheel, _keypad, _bare)
     return next((step for rule in rules if (step := rule(progress, situation))), None)
 
 
@@ -21,6 +21,10 @@ def _deferred(progress: Progress, situation: Situation) -> Step | None:
     if not progress.stretch.clause.is_deferred:
         return None
     return GiveUp("A run acts at once, and cannot wait for a time or a condition. Ask when it is due."), "it is not due"
+
+
+def _done(progress: Progress, situation: Situation) -> Step | None:
+    return None if progress.shortfall else (Done(), "the screen shows it done")
 
 
 def _app_or_link(progress: Progress, situation: Situation) -> Step | None:

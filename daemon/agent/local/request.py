@@ -25,7 +25,7 @@ def read_request(task: str, values: Sequence[Value] = ()) -> tuple[Clause, ...]:
     """The clauses in order. Values from the blackboard go to the clause that can use them."""
     clauses: list[Clause] = []
     for text in chain.from_iterable(map(_each_switch, _split(task[:MAX_TASK].strip()))):
-        clause = _clause(_plainly(text), values)
+        clause = _clause(text, values)
         clauses.append(_inherit(clause, clauses[-1]) if clauses else clause)
     return tuple(clauses)
 
@@ -101,12 +101,14 @@ def _intent(text: str) -> Intent:
     return _INTENTS.get(verb, Intent.OTHER)
 
 
-def _clause(text: str, values: Sequence[Value]) -> Clause:
+def _clause(written: str, values: Sequence[Value]) -> Clause:
+    text = _plainly(written)
     verb, intent = _verb(text), _intent(text)
     # The old value of "from 5 to 10" is not to be chosen. It only tells which field is meant.
     former = _FORMERLY.search(text) if intent is Intent.SET else None
     slots, wording = read_slots(text.replace(former[0], "", 1) if former else text, verb, intent)
     if former:
         slots = [replace(slot, cue=slot.cue + terms(former[1])) for slot in slots]
+    slots = [replace(slot, implied=slot.text not in written) for slot in slots]
     slots += from_blackboard(text, intent, slots, values)
     return Clause(text, verb or next(iter(words(text)), ""), intent, tuple(slots), wording)
