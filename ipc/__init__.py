@@ -3,6 +3,7 @@
 from sideclaw.ipc.client import Client
 from sideclaw.ipc.devices import Action, Device, Screen
 from sideclaw.ipc.errors import NoDaemonError, SideclawError
+from sideclaw.ipc.recall import Found, Timeline
 from sideclaw.ipc.runs import Event, Run
 from sideclaw.ipc.sources import Source
 from sideclaw.ipc.status import Status
@@ -12,10 +13,12 @@ __all__ = [
     "Client",
     "Device",
     "Event",
+    "Found",
     "NoDaemonError",
     "Run",
     "Screen",
     "SideclawError",
     "Source",
     "Status",
+    "Timeline",
 ]

@@ -1,6 +1,7 @@
 """The typed client. Each group of methods is defined beside its messages."""
 
 from sideclaw.ipc.devices import DeviceCalls
+from sideclaw.ipc.recall import RecallCalls
 from sideclaw.ipc.runs import RunCalls
 from sideclaw.ipc.secrets import SecretCalls
 from sideclaw.ipc.sources import SourceCalls
@@ -9,6 +10,7 @@ from sideclaw.ipc.status import StatusCalls
 
 class Client(
     DeviceCalls,
+    RecallCalls,
     RunCalls,
     SecretCalls,
     SourceCalls,

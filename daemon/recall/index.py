@@ -10,6 +10,7 @@ from PIL import Image
 from sideclaw.daemon.bank import embeddings, readings
 from sideclaw.daemon.bank.bank import Bank
 from sideclaw.daemon.bank.readings import Reading, TextLine
+from sideclaw.daemon.recall import layout
 from sideclaw.models.chat import Caller, ChatModel, Message
 from sideclaw.models.text import Embedder, Reader
 
@@ -29,6 +30,9 @@ class Index:
     def picture(self, reading: Reading) -> bytes:
         return (self.frames / reading.path).read_bytes()
 
+    def has(self, reading: Reading) -> bool:
+        return (self.frames / reading.path).is_file()
+
     def read(self, reading: Reading, caller: Caller) -> None:
         picture = self.picture(reading)
         size = Image.open(BytesIO(picture)).size
@@ -45,5 +49,5 @@ class Index:
         readings.store(self.bank, reading.picture_id, caption=" ".join(reply.text.split()))
 
     def embed(self, reading: Reading, caller: Caller) -> None:
-        if words := f"{reading.caption or ''}\n{reading.text}".strip():
+        if words := f"{reading.caption or ''}\n{layout.joined(layout.legible(reading.lines))}".strip():
             embeddings.store(self.bank, reading.picture_id, self.embedder.embed([words])[0])

@@ -1,0 +1,39 @@
+"""Finds pictures by the words of their text, caption and app."""
+
+import re
+from collections.abc import Iterable
+from enum import Enum
+
+from sideclaw.daemon.bank.bank import Bank
+from sideclaw.daemon.bank.readings import spaced
+from sideclaw.daemon.bank.sightings import Scope
+
+_RANKED = 1000
+"""Only so many of the newest matches are ranked, so that a common word costs no more than a rare one."""
+
+
+class Order(Enum):
+    BEST = "score, id DESC"
+    NEWEST = "id DESC"
+    OLDEST = "id"
+
+
+def by_words(
+    bank: Bank, scope: Scope, words: Iterable[str], limit: int, *, any_word: bool = False, order: Order = Order.BEST
+) -> list[int]:
+    """The pictures that hold all of `words`, or any."""
+    # Quoting the runs of letters and digits leaves nothing that FTS5 could take for syntax.
+    phrases = {" ".join(re.findall(r"[^\x00-/:-@\[-`{-\x7f]+", spaced(word))) for word in words}
+    query = (" OR " if any_word else " ").join(f'"{phrase}"' for phrase in phrases if phrase)
+    if not query:
+        return []
+    within = "" if scope == Scope() else f"AND +rowid IN (SELECT picture_id FROM keyframes WHERE {scope.condition})"
+    direction = "ASC" if order is Order.OLDEST else "DESC"
+    with bank.read() as db:
+        rows = db.execute(
+            "SELECT id FROM (SELECT rowid AS id, bm25(picture_words) AS score FROM picture_words"
+            f" WHERE picture_words MATCH :query {within} ORDER BY rowid {direction} LIMIT {_RANKED})"
+            f" ORDER BY {order.value} LIMIT :limit",
+            {**scope.arguments, "query": query, "limit": limit},
+        )
+        return [picture_id for (picture_id,) in rows]

@@ -1,0 +1,97 @@
+"""Gathers the keyframes that a question may be about, and says how well each fits. No language model is used."""
+
+import math
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from sideclaw.daemon.bank import embeddings, readings, search, sightings
+from sideclaw.daemon.bank.search import Order
+from sideclaw.daemon.bank.sightings import Scope
+from sideclaw.daemon.recall.candidates import Candidate, in_sequence
+from sideclaw.daemon.recall.index import Index
+from sideclaw.daemon.recall.question import Edge, Question
+from sideclaw.daemon.recall.words import FILLER, KINDS, stem
+from sideclaw.models.text import Embedder
+
+STRETCH = 300
+"""How many keyframes are followed one by one. Those beyond are reached through the index."""
+_SHORTLIST = 40
+_COMPARED_WORDS = 1500
+_SYNONYM = 0.72
+"""The cosine from which two words name the same thing. A cat and a dog are just below it."""
+_TEXT_BONUS = 0.15
+
+
+@dataclass(frozen=True)
+class Fit:
+    candidate: Candidate
+    coverage: float
+    """The share of the question's words that it shows, the rarer ones counting for more."""
+    score: float
+    has_subject: bool
+
+
+def find(index: Index, question: Question, scope: Scope, hints: Sequence[str] = ()) -> list[Fit]:
+    """In time order. `hints` are further words that the right keyframe may show."""
+    bank, terms = index.bank, list(dict.fromkeys([*question.terms, *hints]))
+    vector = index.embedder.embed([question.wording])[0]
+    stretch = _stretch(index, question, scope)
+    pictures = {each.picture_id for each in stretch}
+    beyond: set[int] = set()
+    if len(stretch) == STRETCH and question.edge is None and question.occasion is None:
+        beyond.update(search.by_words(bank, scope, _with_kinds(terms), _SHORTLIST, any_word=True))
+        beyond.update(search.by_words(bank, scope, question.subject, _SHORTLIST))
+        beyond.update(embeddings.nearest(bank, scope, vector, _SHORTLIST))
+    read = readings.get(bank, pictures | beyond)
+    scattered = sightings.of_pictures(bank, scope, (beyond - pictures) & read.keys())
+    pool = [*in_sequence(stretch, read), *(Candidate(each, read[each.picture_id]) for each in scattered)]
+    pool.sort(key=lambda each: each.sighting.id)
+
+    wanted = list(dict.fromkeys([*terms, *question.subject]))
+    alike = synonyms(index.embedder, wanted, (word for each in reversed(pool) for word in sorted(each.words)))
+    showing = {term: {each for each in pool if any(map(each.shows, alike[term]))} for term in wanted}
+    weights = {term: math.log(1 + len(pool) / len(showing[term])) for term in terms if showing[term]}
+    cosines = embeddings.cosines(bank, read.keys(), vector)
+
+    def fit(each: Candidate) -> Fit:
+        coverage = sum(weights[term] for term in weights if each in showing[term]) / (sum(weights.values()) or 1)
+        score = (
+            coverage + cosines.get(each.sighting.picture_id, 0) + _TEXT_BONUS * (question.reads and bool(each.lines))
+        )
+        has_subject = not question.subject or any(each in showing[word] for word in question.subject)
+        return Fit(each, coverage, score, has_subject and all(map(each.shows, question.names)))
+
+    return [fit(each) for each in pool]
+
+
+def synonyms(embedder: Embedder, terms: Sequence[str], seen: Iterable[str]) -> dict[str, set[str]]:
+    """For each term: itself, the things of its kind, and the words in `seen` that mean the same."""
+    offered = [word for word in dict.fromkeys(seen) if word.isalpha() and len(word) > 2 and word not in FILLER]
+    del offered[_COMPARED_WORDS:]
+    cosines = embedder.embed(terms) @ embedder.embed(offered).T
+    return {
+        term: {*_with_kinds([term]), *(word for word, cosine in zip(offered, row, strict=True) if cosine >= _SYNONYM)}
+        for term, row in zip(terms, cosines, strict=True)
+    }
+
+
+def _with_kinds(terms: Collection[str]) -> list[str]:
+    return [word for term in terms for word in KINDS.get(stem(term), (term,))]
+
+
+def _stretch(index: Index, question: Question, scope: Scope) -> list[sightings.Sighting]:
+    """The keyframes at the end of time that the question counts from; from its subject on, if that is further in."""
+    bank = index.bank
+    forwards = question.edge is Edge.START or (question.occasion is not None and question.occasion >= 0)
+    take = sightings.earliest if forwards else sightings.latest
+    stretch = take(bank, scope, STRETCH)
+    if question.occasion is None or len(stretch) < STRETCH:
+        return stretch
+    order = Order.OLDEST if forwards else Order.NEWEST
+    pictures = search.by_words(bank, scope, _with_kinds(question.subject), STRETCH, any_word=True, order=order)
+    if not (seen := sightings.of_pictures(bank, scope, pictures, first=forwards)):
+        return stretch
+    # One keyframe more, so that the first has one before it and the last one after it.
+    if forwards:
+        return take(bank, replace(scope, after_id=max(scope.after_id, seen[0].id - 2)), STRETCH)
+    return take(bank, replace(scope, before_id=min(scope.before_id, seen[-1].id + 2)), STRETCH)

@@ -1,0 +1,96 @@
+"""What the places of lines of text say: which belong together, and which have just appeared."""
+
+import re
+from collections.abc import Sequence
+from difflib import SequenceMatcher
+
+from sideclaw.daemon.bank.readings import TextLine
+
+Lines = tuple[TextLine, ...]
+
+_KEYS = 15
+_ALIGNED = 20
+"""Like every distance here, in thousandths of the picture."""
+_SUGGESTIONS = 100
+"""The height of the strip of suggested words above a keyboard."""
+_TOAST_TOP, _TOAST_OFF_CENTRE = 650, 60
+_HINT = re.compile(r"\W*(?:type|enter|search|write)\b", re.I)
+
+
+def legible(lines: Sequence[TextLine] | None) -> Lines:
+    """Without a keyboard, and without the single characters that icons and table legs are read as."""
+    keyboard = keyboard_top(lines or ())
+    return tuple(
+        line
+        for line in lines or ()
+        if (keyboard is None or line.top < keyboard) and (len(re.findall(r"\w", line.text)) > 1 or line.text.isdigit())
+    )
+
+
+def keyboard_top(lines: Sequence[TextLine]) -> int | None:
+    keys = sorted(line.top for line in lines if re.fullmatch("[A-Za-z]", line.text) and line.top > 500)
+    return keys[0] - _SUGGESTIONS if len(keys) >= _KEYS else None
+
+
+def blocks(lines: Lines) -> list[Lines]:
+    """Paragraphs, and the rows of a list."""
+    found: list[list[TextLine]] = []
+    for line in lines:
+        if above := next((block for block in reversed(found) if _continues(block[-1], line)), None):
+            above.append(line)
+        else:
+            found.append([line])
+    return [tuple(block) for block in found]
+
+
+def joined(lines: Sequence[TextLine]) -> str:
+    return " ".join(line.text for line in lines)
+
+
+def added(lines: Lines, other: Lines) -> Lines:
+    """The lines that `other` lacks, if the two are mostly the same screen."""
+    fresh = tuple(line for line in lines if not any(_same(line, each) for each in other))
+    return fresh if 2 * (len(lines) - len(fresh)) >= max(len(other), 1) else ()
+
+
+def toast(lines: Lines, before: Lines, after: Lines | None) -> Lines:
+    """Words low in the middle, which came or went while the rest of the screen stayed. `after` is None at the end."""
+    passing = added(lines, before) or added(lines, after or ())
+    return tuple(
+        line
+        for line in passing
+        if line.top > _TOAST_TOP
+        and abs((line.left + line.right) / 2 - 500) < _TOAST_OFF_CENTRE
+        and re.search(r"[^\W\d]{3}", line.text)
+        and not any(_same(line, each) for each in before)
+        and not any(_HINT.match(each.text) for each in (line, *beneath(line, before)))
+    )
+
+
+def typed(lines: Lines, before: Lines, *, keyboard: bool) -> Lines:
+    """A block of words that came while a keyboard was up, or in the place of a field's hint."""
+    fresh = tuple(line for line in added(lines, before) if not _HINT.match(line.text))
+    hinted = any(_HINT.match(each.text) for line in fresh for each in beneath(line, before))
+    return fresh if (keyboard or hinted) and len(blocks(fresh)) == 1 else ()
+
+
+def beneath(line: TextLine, other: Lines) -> Lines:
+    """The lines of another picture that begin where `line` does."""
+    return tuple(each for each in aligned(line, other) if abs(each.top - line.top) < _ALIGNED)
+
+
+def aligned(line: TextLine, lines: Lines) -> Lines:
+    """Those that share its left edge."""
+    return tuple(each for each in lines if abs(each.left - line.left) < _ALIGNED)
+
+
+def _continues(upper: TextLine, lower: TextLine) -> bool:
+    height = min(upper.bottom - upper.top, lower.bottom - lower.top)
+    return abs(upper.left - lower.left) < _ALIGNED and upper.top < lower.top < upper.bottom + height / 2
+
+
+def _same(one: TextLine, other: TextLine) -> bool:
+    """Allowing for a character that was misread."""
+    if one.text == other.text:
+        return True
+    return abs(one.top - other.top) < _ALIGNED and SequenceMatcher(None, one.text, other.text).ratio() > 0.95

@@ -1,0 +1,96 @@
+"""Puts a question to a vision model: to a small one a picture at a time, to a host all pictures at once."""
+
+import math
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from importlib.resources import files
+
+from sideclaw.daemon.recall.candidates import Candidate
+from sideclaw.daemon.recall.index import Index
+from sideclaw.daemon.recall.question import Question
+from sideclaw.daemon.recall.words import FILLER, stem, words
+from sideclaw.models.chat import Caller, ChatModel, Message, Usage
+
+_SHORT_TOKENS, _DESCRIPTION_TOKENS, _HOST_TOKENS = 32, 80, 300
+_TEXT_CHARACTERS = 1500
+_NOT_SEEN = "NOT SEEN"
+_SURE = 0.8
+
+
+@dataclass(frozen=True)
+class Glance:
+    """What a model made of one picture."""
+
+    text: str
+    confidence: float
+    borne_out: bool
+    """The picture's text or caption has the same words."""
+
+    @property
+    def sure(self) -> bool:
+        return self.borne_out and self.confidence >= _SURE
+
+
+@dataclass(frozen=True)
+class Looker:
+    index: Index
+    model: ChatModel
+    caller: Caller
+    spend: Callable[[Usage], None]
+
+    def describe(self, candidate: Candidate) -> str:
+        """More than the caption says. The model is not told what is looked for, because it would agree."""
+        request, opening = _prompt("describe").splitlines()
+        messages = [Message("user", request, (self.index.picture(candidate.reading),)), Message("assistant", opening)]
+        reply = self.model.complete(messages, self.caller, max_tokens=_DESCRIPTION_TOKENS)
+        self.spend(reply.usage)
+        return reply.text
+
+    def glance(self, question: Question, options: Sequence[str], candidate: Candidate) -> Glance:
+        asking = question.wording if options else _prompt("glance").format(question=question.wording)
+        if candidate.is_page:
+            asking = _prompt("page").format(text=_text(candidate), question=asking)
+        messages = [Message("user", asking, (self.index.picture(candidate.reading),))]
+        if options:
+            choice = self.model.choose(messages, options, self.caller)
+            text, usage, logprob = (
+                options[choice.index],
+                choice.usage,
+                choice.logprobs and choice.logprobs[choice.index],
+            )
+        else:
+            reply = self.model.complete(messages, self.caller, max_tokens=_SHORT_TOKENS)
+            text, usage, logprob = " ".join(reply.text.split()).removesuffix("."), reply.usage, reply.logprob
+        self.spend(usage)
+        news = {stem(word) for word in words(text) if word not in FILLER} - set(map(stem, words(question.wording)))
+        confidence = math.exp(logprob) if isinstance(logprob, float) else 0.5
+        return Glance(text, confidence, bool(news) and news <= candidate.stems)
+
+    def consult(self, question: Question, options: Sequence[str], candidates: Sequence[Candidate]) -> str | None:
+        """A large model's answer from all the pictures, or None where it says that they do not show one."""
+        ordered = sorted(candidates, key=lambda each: each.sighting.id)
+        listing = "\n\n".join(_introduce(number, each) for number, each in enumerate(ordered, 1))
+        asking = _prompt("host_question").format(pictures=listing, question=question.text)
+        pictures = tuple(self.index.picture(each.reading) for each in ordered)
+        messages = [Message("system", _prompt("host").format(not_seen=_NOT_SEEN)), Message("user", asking, pictures)]
+        if options:
+            choice = self.model.choose(messages, [*options, _NOT_SEEN], self.caller)
+            self.spend(choice.usage)
+            return options[choice.index] if choice.index < len(options) else None
+        reply = self.model.complete(messages, self.caller, max_tokens=_HOST_TOKENS)
+        self.spend(reply.usage)
+        return None if re.match(rf"\W*(?:{_NOT_SEEN}|$)", reply.text, re.I) else reply.text.strip()
+
+
+def _introduce(number: int, candidate: Candidate) -> str:
+    text = f" Text read in it:\n{_text(candidate)}" if candidate.lines else ""
+    return f"Picture {number}, at {candidate.sighting.when}.{text}"
+
+
+def _text(candidate: Candidate) -> str:
+    return "\n".join(line.text for line in candidate.lines)[:_TEXT_CHARACTERS]
+
+
+def _prompt(name: str) -> str:
+    return files(__package__).joinpath(f"{name}.txt").read_text("utf-8").strip()
