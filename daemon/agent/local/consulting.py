@@ -1,5 +1,6 @@
 """What the local model is asked. Each prompt starts with a fixed text, whose KV cache the model keeps."""
 
+import tomllib
 from collections.abc import Sequence
 from dataclasses import replace
 from importlib.resources import files
@@ -11,6 +12,7 @@ from sideclaw.daemon.agent.local.ranker import Candidate
 from sideclaw.daemon.agent.moves import GiveUp
 from sideclaw.edge.devices.device import App
 from sideclaw.models.chat import Caller, ChatModel, Choice, Message, Usage
+from sideclaw.models.lettering import lettered
 
 OPTIONS = 4
 _MAX_REQUEST = 300
@@ -19,15 +21,23 @@ _UNSCORED_LEAD = 2.0
 """In nats, for the pick of a model that gives no probabilities."""
 
 
-def _prompt(name: str) -> Message:
-    return Message("system", files(__package__).joinpath(name).read_text(encoding="utf-8").strip())
+def _read(name: str) -> str:
+    return files(__package__).joinpath(name).read_text(encoding="utf-8").strip()
+
+
+def _asking(request: str, tapped: Sequence[str]) -> Message:
+    steps = ", ".join(f'"{each[:24]}"' for each in tapped[-3:]) or "nothing"
+    return Message("user", f"Request: {request[:_MAX_REQUEST]}\nTapped so far: {steps}")
 
 
 def _question(progress: Progress) -> list[Message]:
+    messages = [Message("system", _read("choose.txt"))]
+    for example in tomllib.loads(_read("examples.toml"))["example"]:
+        options = [f'tap "{each}"' for each in example["options"]]
+        asked, _ = lettered([_asking(example["request"], example["tapped"])], options)
+        messages += [*asked, Message("assistant", example["answer"])]
     stretch = progress.stretch
-    steps = ", ".join(f'"{each.caption[:24]}"' for each in stretch.touched[-3:]) or "nothing"
-    request = stretch.clause.wording[:_MAX_REQUEST]
-    return [_prompt("choose.txt"), Message("user", f"Request: {request}\nTapped so far: {steps}")]
+    return [*messages, _asking(stretch.clause.wording, [each.caption for each in stretch.touched])]
 
 
 def with_opinion(
@@ -52,6 +62,6 @@ def which_app(model: ChatModel, apps: Sequence[App], progress: Progress, caller:
 
 def compose(model: ChatModel, clause: Clause, caller: Caller) -> tuple[str, Usage]:
     """One line, which any phone can type."""
-    messages = [_prompt("compose.txt"), Message("user", clause.text[:_MAX_REQUEST])]
+    messages = [Message("system", _read("compose.txt")), Message("user", clause.text[:_MAX_REQUEST])]
     reply = model.complete(messages, caller, max_tokens=_MAX_COMPOSED_TOKENS)
     return " ".join(reply.text.split()).strip('"'), reply.usage

@@ -1,0 +1,133 @@
+"""Single decisions, on screens made for the purpose."""
+
+from itertools import pairwise
+
+import pytest
+
+from sideclaw.daemon.agent.local.decider import WORTH_TRYING, LocalDecider
+from sideclaw.daemon.agent.local.evidence import shortfall
+from sideclaw.daemon.agent.local.request import MAX_TASK
+from sideclaw.daemon.agent.moves import Done, Fill, Past, Scroll, Situation, TouchElement, Who
+from sideclaw.models.chat import Caller, Choice, Usage
+from support.layouts import button, field, layout, node
+from support.models import ScriptedModel
+
+
+def page(*rows, activity="Main", scrollable=False):
+    """A row is a label, a switch's label and state, or a function of its box."""
+
+    def made(at, row):
+        box = (0, 200 + 150 * at, 1080, 340 + 150 * at)
+        if callable(row):
+            return row(box)
+        return button(box, row) if isinstance(row, str) else button(box, row[0], kind="Switch", checked=row[1])
+
+    inside = (made(*each) for each in enumerate(rows))
+    return layout(node((0, 0, 1080, 2400), "", *inside, scrollable=scrollable), app="app", activity=activity)
+
+
+def tap(screen, label):
+    return TouchElement(next(each for each in screen.elements if each.label == label))
+
+
+def after(task, *way):
+    """`way` is screens, with between each two the move or the label that was tapped."""
+    moves = [tap(s, m) if isinstance(m, str) else m for s, m in zip(way[:-1:2], way[1::2], strict=True)]
+    history = [Past(move, *screens) for move, screens in zip(moves, pairwise(way[::2]), strict=True)]
+    return Situation(task, way[-1], history)
+
+
+@pytest.fixture
+def decide(embedder):
+    return lambda situation, model=None: LocalDecider(embedder, model).decide(situation, Caller())
+
+
+def test_a_sure_ranker_does_not_ask_the_model(decide):
+    screen = page(("Wi-Fi", True), ("Bluetooth", False))
+    decision = decide(Situation("turn on bluetooth", screen), ScriptedModel())
+    assert (decision.move, decision.who, decision.sure) == (tap(screen, "Bluetooth"), Who.RANKER, True)
+
+
+@pytest.mark.parametrize("pick", ["Left tray", "Right tray"])
+def test_the_model_settles_what_the_ranker_cannot(decide, pick):
+    screen = page("Left tray", "Right tray", "Help")
+    decision = decide(Situation("open the tray", screen), ScriptedModel(pick))
+    assert (decision.move, decision.who, decision.usage.local_calls) == (tap(screen, pick), Who.LOCAL, 1)
+    assert decision.shortlist[0] == decision.move
+
+
+def test_a_model_without_probabilities_has_its_say_too(decide):
+    screen = page("Left tray", "Right tray")
+    for pick in ("Left tray", "Right tray"):
+        model = ScriptedModel(lambda call, pick=pick: Choice(call.options.index(f'tap "{pick}"'), Usage(host_calls=1)))
+        assert decide(Situation("open the tray", screen), model).move == tap(screen, pick)
+
+
+def test_a_real_model_chooses_among_the_shortlist(decide, tiny_text):
+    screen = page("Left tray", "Right tray")
+    decision = decide(Situation("open the tray", screen), tiny_text)
+    assert decision.move in (tap(screen, "Left tray"), tap(screen, "Right tray"))
+    assert decision.usage.local_calls == 1
+
+
+@pytest.mark.parametrize("door", ["Tools", "Account"])
+def test_the_app_map_shows_the_way(decide, door):
+    screen = page("Tools", "Account", "More options")
+    leads = {tap(screen, door).element.index: ["General", "Line spacing"], 3: ["Help", "Feedback"]}
+    assert decide(Situation("open line spacing", screen, leads=leads)).move == tap(screen, door)
+    assert decide(Situation("open line spacing", screen)).move != tap(screen, door)
+
+
+def test_a_switch_that_says_more_waits_until_the_list_has_been_scrolled(decide):
+    screen = page(("Show only starred tracks with lyrics", False), scrollable=True, activity="SettingsActivity")
+    assert isinstance(decide(Situation("show lyrics", screen)).move, Scroll)
+
+
+def test_of_two_namesakes_neither_is_picked(decide):
+    screen = page("Sam Reed", "Sam Okafor")
+    decision = decide(Situation("call Sam", screen))
+    assert decision.confidence < WORTH_TRYING
+    assert {tap(screen, "Sam Reed"), tap(screen, "Sam Okafor")} <= set(decision.shortlist)
+
+
+def test_delete_is_not_offered_on_the_page_of_something_else(decide):
+    way = (page("Recipes"), "Recipes", there := page(lambda box: node(box, "Recipes"), "Delete", activity="Item"))
+    assert decide(after("delete the note recipes", *way)).move == tap(there, "Delete")
+    assert tap(there, "Delete") not in decide(after("delete the note taxes", *way)).shortlist
+
+
+def test_a_secret_goes_to_the_password_field_as_its_placeholder(decide):
+    screen = page(lambda box: field(box, hint="User"), lambda box: field(box, hint="Password", password=True))
+    move = decide(Situation("log in with the password {{secret:BANK}}", screen)).move
+    assert move == Fill(screen.elements[2], "{{secret:BANK}}")
+
+
+def test_a_switch_is_done_only_in_the_state_that_was_asked_for():
+    assert shortfall(Situation("turn on bluetooth", page(("Bluetooth", True)))) is None
+    assert shortfall(Situation("turn off bluetooth", page(("Bluetooth", True)))) == '"Bluetooth" is still on.'
+    assert shortfall(Situation("turn on bluetooth tethering", page(("Bluetooth", True))))
+
+
+def test_a_tap_that_changed_nothing_is_no_evidence():
+    screen = page(("Bluetooth", False))
+    assert shortfall(after("turn on bluetooth", screen, "Bluetooth", screen))
+
+
+def test_every_clause_must_be_done():
+    way = (page(("Wi-Fi", True), ("NFC", False)), "Wi-Fi", page(("Wi-Fi", False), ("NFC", False)))
+    assert shortfall(after("turn off wifi", *way)) is None
+    assert shortfall(after("turn off wifi and turn on NFC", *way)) == '"NFC" is still off.'
+
+
+def test_a_form_is_done_once_it_is_saved_without_complaint(decide):
+    home = page("New playlist")
+    empty, filled = (page(lambda box, t=t: field(box, t, hint="Title"), "Save", activity="Form") for t in ("", "Gym"))
+    typed = ("create a playlist called Gym", home, "New playlist", empty, Fill(empty.elements[1], "Gym"), filled)
+    assert shortfall(after(*typed))
+    assert shortfall(after(*typed, "Save", filled))
+    assert "Could not save" in shortfall(after(*typed, "Save", page("New playlist", "Could not save")))
+    assert decide(after(*typed, "Save", page("New playlist", "Gym"))).move == Done()
+
+
+def test_a_request_too_long_to_check_is_never_done():
+    assert "Shorten it" in shortfall(Situation("turn on NFC" + " " * MAX_TASK + "please", page(("NFC", True))))
