@@ -128,3 +128,14 @@ def prune(bank: Bank, before: float) -> None:
     with bank.write() as db:
         db.execute("DELETE FROM runs WHERE ended < ?", (before,))
         db.execute("DELETE FROM events WHERE run_id IS NULL AND at < ?", (before,))
+
+
+def progress(bank: Bank, run_id: int) -> str | None:
+    with bank.read() as db:
+        stored: str | None = db.execute("SELECT progress FROM runs WHERE id = ?", (run_id,)).fetchone()[0]
+        return stored
+
+
+def set_progress(bank: Bank, run_id: int, progress: str) -> None:
+    with bank.write() as db:
+        db.execute("UPDATE runs SET progress = ? WHERE id = ?", (progress, run_id))

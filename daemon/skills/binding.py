@@ -28,8 +28,12 @@ class Binding:
 
 
 def keywords(template: str) -> frozenset[str]:
-    """Runs of letters that any request which fits `template` holds."""
-    return frozenset(re.findall(r"[a-z]+", skeleton(template)))
+    """Words that any request which fits `template` holds."""
+    return words_of(skeleton(template))
+
+
+def words_of(request: str) -> frozenset[str]:
+    return frozenset(re.findall(r"[a-z]+|[0-9]+", fold(request)))
 
 
 def skeleton(template: str) -> str:

@@ -100,7 +100,8 @@ def _faults(contract: Contract, screen: Screen, arguments: Arguments, scrolled: 
     for fact in contract.required:
         excused = fact.listed and any(each.scrollable for each in screen.elements)
         if not excused and not any(_shown(fact, contract, view, arguments) for view in (screen, *scrolled)):
-            yield f"{spoken(fact.element, arguments)} is not {'there' if fact == Fact(element=fact.element) else 'as it should be'}"
+            is_plain = (fact.holds, fact.checked, fact.selected) == (None, None, None)
+            yield f"{spoken(fact.element, arguments)} is not {'there' if is_plain else 'as it should be'}"
     for fact in contract.states:
         for view in (screen, *scrolled):
             in_sight = find(fact.element, view, reachable(contract, view), arguments)

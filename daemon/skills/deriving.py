@@ -32,6 +32,8 @@ class Deriver:
         own = target and (switch_of(target, screen) or target)
         changing = (deed.verb is Verb.TYPE and not deed.append) or bool(own and own.checked is not None)
         others = [each for each in among if not (changing and own and _same_group(each, own))]
+        # A keypad's key only adds to its field. What the field holds is checked before that is used.
+        others = [each for each in others if confirms or deed.risky or not _grows(each, deed)]
         return Contract(
             app=screen.app,
             activity=screen.activity,
@@ -152,6 +154,13 @@ def confirmation(target: Element, screen: Screen) -> bool:
 def _absent_dialogs(among: Sequence[Element]) -> tuple[Fact, ...]:
     ids = {each.id for each in among}
     return () if ids.intersection(DIALOG_IDS) else tuple(Fact(element=Selector(id=each)) for each in DIALOG_IDS[:3])
+
+
+def _grows(field: Element, deed: Deed) -> bool:
+    later = (each for each in deed.after.elements if each.editable and each.id == field.id and deed.verb is Verb.TAP)
+    return field.editable and any(
+        len(each.text) > len(field.text) and each.text.startswith(field.text) for each in later
+    )
 
 
 def _state(element: Element) -> object:

@@ -4,6 +4,8 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from pydantic import ValidationError
+
 from sideclaw.daemon.skills.anchors import anchor, path
 from sideclaw.daemon.skills.contracts import reachable
 from sideclaw.daemon.skills.deriving import Deriver, confirmation
@@ -42,14 +44,16 @@ def learn(lesson: Lesson) -> Routine:
     for number, deed in enumerate(deeds):
         step = make_step(deeds, number, deriver)
         (popups if _dismisses(deed, deeds[number + 1 :], lesson.request) else steps).append(step)
-    return Routine(
-        app=lesson.app,
-        requests=(reading.template,),
-        parameters=reading.parameters,
-        steps=tuple(steps),
-        popups=tuple(popups),
-        end=deriver.end(lesson.end, deeds),
-    )
+    parts = {"app": lesson.app, "requests": [reading.template], "parameters": reading.parameters}
+    return assemble(**parts, steps=steps, popups=popups, end=deriver.end(lesson.end, deeds))
+
+
+def assemble(**parts: object) -> Routine:
+    try:
+        return Routine.model_validate(parts)
+    except ValidationError as error:
+        why = error.errors()[0]["msg"].removeprefix("Value error, ")
+        raise UnlearnableError(f"No routine can be made of this: {why}.") from error
 
 
 def make_step(deeds: Sequence[Deed], number: int, deriver: Deriver) -> Step:

@@ -15,6 +15,8 @@ PATIENCE = 2
 LOADING_PATIENCE = 12
 MAX_SCROLLS = 60
 _POPUP_TIMES = 2
+_OFFERS = 4
+"""A step is offered again when it was not sent: the screen had moved on, or its field did not take the focus."""
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,7 @@ class _Search:
     """What has been tried for the step in hand."""
 
     waits: int = 0
+    offers: int = 0
     scrolled: list[Screen] = field(default_factory=list)
     directions: list[Literal["up", "down"]] = field(default_factory=lambda: ["down", "up"])
 
@@ -90,7 +93,9 @@ class Replay:
             self.seen[self.position] = screen
             switch = finding.target and switch_of(finding.target, screen)
             if step.want is None or (switch and switch.checked != step.want):
-                return Take(step, self.position, finding.target)
+                self._search.offers += 1
+                is_futile = self._search.offers > _OFFERS
+                return Stuck("the step has no effect") if is_futile else Take(step, self.position, finding.target)
             self.taken(self.position)
             if self.position < len(steps) and steps[self.position].optional:
                 self.taken(self.position)

@@ -15,6 +15,7 @@ from sideclaw.edge.devices.actions import Key
 
 MAX_STEPS = 200
 MAX_PARAMETERS = 20
+MAX_REQUESTS = 50
 ANY = "_"
 
 
@@ -149,7 +150,7 @@ class Parameter(Part):
 
 class Routine(Part):
     app: Annotated[str, StringConstraints(min_length=1, max_length=300)]
-    requests: tuple[Templated, ...] = Field(max_length=50)
+    requests: tuple[Templated, ...] = Field(max_length=MAX_REQUESTS)
     """The sentences that it answers. A fragment, which only leads to a screen, has none."""
     parameters: tuple[Parameter, ...] = Field(default=(), max_length=MAX_PARAMETERS)
     steps: tuple[Step, ...] = Field(max_length=MAX_STEPS)
@@ -164,6 +165,9 @@ class Routine(Part):
         if unknown := sorted(used - names - {ANY}):
             raise ValueError(f"`${{{unknown[0]}}}` is not among the `parameters`")
         spoken = {each.name for each in self.parameters if not each.value}
+        doing = [step.model_dump(include={"text", "target"}) for step in self.steps]
+        if idle := sorted(spoken - {name for text in _strings(tuple(doing)) for name in _names(text)}):
+            raise ValueError(f"no step types or picks `${{{idle[0]}}}`, so its value would be ignored")
         for request in self.requests:
             if set(Template(request).get_identifiers()) != spoken:
                 raise ValueError(f"each of the `requests` must hold just these parameters: {sorted(spoken)}")

@@ -1,0 +1,85 @@
+"""The export format: one JSON document of data only, which any later version reads."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal, TypeVar
+
+from pydantic import Field, ValidationError
+
+from sideclaw.daemon.errors import Code, DaemonError
+from sideclaw.daemon.skills.appmap import AppMap
+from sideclaw.daemon.skills.atlas import Atlas
+from sideclaw.daemon.skills.library import Library, Source, State
+from sideclaw.daemon.skills.routine import Part, Routine
+
+VERSION = 1
+MAX_ROUTINES = 100_000
+Shape = TypeVar("Shape", bound=Part)
+
+
+class Export(Part):
+    format: Literal["sideclaw"]
+    version: Literal[1]
+    routines: tuple[Routine, ...] = Field(default=(), max_length=MAX_ROUTINES)
+    app_maps: tuple[AppMap, ...] = ()
+
+
+@dataclass(frozen=True)
+class Imported:
+    added: int
+    known: int
+    app_maps: int
+
+
+def export(library: Library, atlas: Atlas, mask: Callable[[str], str]) -> Export:
+    """The active routines and every app map. `mask` hides what has become a secret since it was seen."""
+    routines = tuple(each.routine for each in reversed(library.listed()) if each.state == State.ACTIVE)
+    whole = Export(format="sideclaw", version=1, routines=routines, app_maps=tuple(atlas.all()))
+    return Export.model_validate(_masked(whole.model_dump(), mask))
+
+
+def write(part: Part) -> str:
+    return part.model_dump_json(exclude_defaults=True, indent=2) + "\n"
+
+
+def read(shape: type[Shape], text: str, name: str) -> Shape:
+    """All of `text`, or an error that names the place of its first fault."""
+    try:
+        data = json.loads(text)
+        if shape is Export and isinstance(data, dict) and isinstance(v := data.get("version"), int) and v > VERSION:
+            raise DaemonError(Code.BAD_IMPORT, f"{name} is of format version {v}. Upgrade sideclaw to read it.")
+        return shape.model_validate(data)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        place = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in fault["loc"]).lstrip(".")
+        why = f"{place or 'the top level'}: {fault['msg'].removeprefix('Value error, ')}"
+    except (ValueError, RecursionError) as error:
+        why = f"it is not valid JSON: {error}"
+    raise DaemonError(Code.BAD_IMPORT, f"{name}: {why}. Nothing was changed; correct it and try again.")
+
+
+def take_in(whole: Export, library: Library, atlas: Atlas) -> Imported:
+    """What the bank has already stays as it is, so importing twice adds nothing."""
+    have = {_key(skill.routine) for skill in library.listed()}
+    new = list({key: each for each in whole.routines if (key := _key(each)) not in have}.values())
+    library.add_all(new, Source.IMPORTED)
+    for app_map in whole.app_maps:
+        atlas.join(app_map)
+    return Imported(len(new), len(whole.routines) - len(new), len(whole.app_maps))
+
+
+def _key(routine: Routine) -> object:
+    return routine.app, routine.requests[:1], tuple(step.shape for step in routine.steps)
+
+
+def _masked(data: object, mask: Callable[[str], str]) -> object:
+    if isinstance(data, dict):
+        return {key: value if key in _STRUCTURE else _masked(value, mask) for key, value in data.items()}
+    if isinstance(data, tuple):
+        return [_masked(each, mask) for each in data]
+    return mask(data) if isinstance(data, str) else data
+
+
+_STRUCTURE = ("format", "verb", "type", "edge", "name")
+"""Words of the format itself, which a secret may equal by chance."""

@@ -1,0 +1,192 @@
+"""The routines in the bank: finding the one for a request, adding without twins, and keeping count."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import StrEnum, auto
+from functools import cached_property
+from threading import RLock
+
+import numpy as np
+
+from sideclaw.daemon.bank import skills
+from sideclaw.daemon.bank.bank import Bank
+from sideclaw.daemon.bank.skills import Content, SkillRow
+from sideclaw.daemon.errors import Code, DaemonError
+from sideclaw.daemon.skills.binding import Binding, bind, keywords, skeleton, words_of
+from sideclaw.daemon.skills.fragments import shared_beginnings
+from sideclaw.daemon.skills.merging import merged
+from sideclaw.daemon.skills.routine import Routine
+from sideclaw.daemon.skills.telling import title
+from sideclaw.models.text import Embedder, Vectors
+
+RETIRING_STREAK = 4
+_NEIGHBOURS = 300
+"""How many of an app's newest routines a new one is compared with."""
+_WORD_BONUS = (0.09, 0.06, 0.03)
+
+
+class State(StrEnum):
+    ACTIVE = auto()
+    DISABLED = auto()
+    RETIRED = auto()
+
+
+class Source(StrEnum):
+    TAUGHT = auto()
+    LEARNED = auto()
+    DISCOVERED = auto()
+    IMPORTED = auto()
+
+
+@dataclass(frozen=True)
+class Skill(SkillRow):
+    @cached_property
+    def routine(self) -> Routine:
+        return Routine.model_validate_json(self.body)
+
+
+@dataclass(frozen=True)
+class Match:
+    skill: Skill
+    binding: Binding
+
+
+class Library:
+    """Safe from any thread."""
+
+    def __init__(self, bank: Bank, embedder: Embedder) -> None:
+        self._bank, self._embedder = bank, embedder
+        self._lock = RLock()
+        self._keywords = {key: list(map(keywords, texts)) for key, texts in skills.requests(bank).items()}
+        self._meanings: tuple[list[int], Vectors] | None = None
+
+    def find(self, skill_id: int) -> Skill | None:
+        row = skills.get(self._bank, skill_id)
+        return row and Skill(**vars(row))
+
+    def get(self, skill_id: int) -> Skill:
+        if skill := self.find(skill_id):
+            return skill
+        raise DaemonError(Code.NO_SKILL, f"There is no skill {skill_id}. `sideclaw skills list` shows them.")
+
+    def listed(self, app: str | None = None, kind: str | None = None, limit: int = -1) -> list[Skill]:
+        return [Skill(**vars(row)) for row in skills.listed(self._bank, app, kind, limit)]
+
+    def match(self, request: str) -> list[Match]:
+        """The active routines that `request` is a sentence of: the fewest new values first, then the most words."""
+        found = [each for each in self._matches(request) if each.skill.state == State.ACTIVE]
+        return sorted(found, key=lambda each: (each.binding.changes, -len(each.binding.skeleton), -each.skill.id))
+
+    def similar(self, text: str, limit: int, least: float = 0.0) -> list[Skill]:
+        """The active routines nearest to `text` in meaning and in words, best first."""
+        ids, vectors = self._vectors()
+        if not ids:
+            return []
+        scores = vectors @ self._embedder.embed([text])[0]
+        for skill_id, bonus in zip(skills.by_words(self._bank, text, len(_WORD_BONUS)), _WORD_BONUS, strict=False):
+            if skill_id in ids:
+                scores[ids.index(skill_id)] += bonus
+        best = (self.find(ids[index]) for index in np.argsort(-scores)[:limit] if scores[index] >= least)
+        return [skill for skill in best if skill]
+
+    def absorb(self, routine: Routine, source: Source) -> Skill:
+        """Add `routine`, or else merge it into its duplicate, or put it in the place of its sentence's old way."""
+        with self._lock:
+            kin = self.listed(routine.app, limit=_NEIGHBOURS)
+            skill_id = self._fold_in(routine, source, kin) or self.add(routine, source)
+            others = [each.routine for each in kin if each.id != skill_id and each.routine.requests]
+            known = [each.title for each in self.listed(routine.app, "fragment")]
+            for fragment in shared_beginnings(routine, others):
+                if title(fragment) not in known:
+                    self.add(fragment, source)
+            return self.get(skill_id)
+
+    def add(self, routine: Routine, source: Source) -> int:
+        with self._lock:
+            return self._indexed(skills.add(self._bank, _content(routine), source), routine)
+
+    def add_all(self, routines: Sequence[Routine], source: Source) -> None:
+        """All of them, or none."""
+        with self._lock:
+            with self._bank.write():
+                ids = [skills.add(self._bank, _content(routine), source) for routine in routines]
+            for skill_id, routine in zip(ids, routines, strict=True):
+                self._indexed(skill_id, routine)
+
+    def rewrite(self, skill_id: int, routine: Routine, why: str | None = None) -> None:
+        """With a `why`, the old version is kept."""
+        with self._lock:
+            skills.rewrite(self._bank, skill_id, _content(routine), why)
+            self._indexed(skill_id, routine)
+
+    def set_state(self, skill_id: int, state: State, reason: str = "") -> None:
+        with self._lock:
+            skills.set_state(self._bank, skill_id, state, reason)
+            self._meanings = None
+
+    def delete(self, skill_id: int) -> None:
+        with self._lock:
+            skills.delete(self._bank, self.get(skill_id).id)
+            self._keywords.pop(skill_id, None)
+            self._meanings = None
+
+    def succeeded(self, skill_id: int) -> None:
+        skills.count_use(self._bank, skill_id, success=True)
+
+    def failed(self, skill_id: int, why: str, *, at_fault: bool) -> None:
+        """A routine is not `at_fault` for a value that names nothing, such as a contact who does not exist."""
+        skills.count_use(self._bank, skill_id, success=False, at_fault=at_fault)
+        if (skill := self.find(skill_id)) and skill.streak >= RETIRING_STREAK:
+            self.set_state(skill_id, State.RETIRED, f"It failed {skill.streak} times in a row; the last time, {why}.")
+
+    def _matches(self, request: str) -> Iterator[Match]:
+        words = words_of(request)
+        with self._lock:
+            likely = [
+                (key, n) for key, each in self._keywords.items() for n, needs in enumerate(each) if needs <= words
+            ]
+        for skill_id, number in likely:
+            skill = self.find(skill_id)
+            for template in skill.routine.requests[number : number + 1] if skill else ():
+                if skill and (binding := bind(template, skill.routine.parameters, request)):
+                    yield Match(skill, binding)
+
+    def _fold_in(self, routine: Routine, source: Source, kin: list[Skill]) -> int | None:
+        same_words = [each.skill for each in self._matches(title(routine)) if each.skill.app == routine.app]
+        for skill in (*same_words, *kin):
+            if bool(skill.routine.requests) == bool(routine.requests) and (both := merged(skill.routine, routine)):
+                return self._renew(skill, both, source, None)
+        for each in self._matches(title(routine)):
+            # With other values it may rightly take another way, unless the old way is known to be dead.
+            is_dead = each.skill.state == State.RETIRED and each.binding.skeleton in map(skeleton, routine.requests)
+            if each.skill.app == routine.app and (is_dead or not each.binding.changes):
+                return self._renew(each.skill, routine, source, f"{source} again")
+        return None
+
+    def _renew(self, skill: Skill, routine: Routine, source: Source, why: str | None) -> int:
+        # What the person switched off stays as it is, unless they show it again themselves.
+        if skill.state != State.DISABLED or source is Source.TAUGHT:
+            self.rewrite(skill.id, routine, why)
+            self.set_state(skill.id, State.ACTIVE)
+        return skill.id
+
+    def _indexed(self, skill_id: int, routine: Routine) -> int:
+        self._keywords[skill_id], self._meanings = list(map(keywords, routine.requests)), None
+        return skill_id
+
+    def _vectors(self) -> tuple[list[int], Vectors]:
+        with self._lock:
+            if self._meanings is None:
+                rows = skills.vectors(self._bank)
+                lacking = {skill_id: text for skill_id, text, vector in rows if vector is None}
+                made = self._embedder.embed(list(lacking.values())) if lacking else ()
+                fresh = {skill_id: vector.tobytes() for skill_id, vector in zip(lacking, made, strict=True)}
+                skills.set_vectors(self._bank, fresh)
+                flat = np.frombuffer(b"".join(vector or fresh[key] for key, _, vector in rows), np.float32)
+                self._meanings = [row[0] for row in rows], flat.reshape(len(rows), -1) if rows else flat
+            return self._meanings
+
+
+def _content(routine: Routine) -> Content:
+    kind = "routine" if routine.requests else "fragment"
+    return Content(kind, routine.app, title(routine), routine.requests, routine.model_dump_json(exclude_defaults=True))
