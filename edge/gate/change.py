@@ -21,8 +21,8 @@ _SILENCE, _LONG_SILENCE = 0.3, 1.5
 """Seconds without a frame in which a screen, and a source of any kind, is taken to have stood still."""
 _DRIFT = 30
 """Seconds between the reference's steps after slowly changing light."""
-_INK = 20
-"""The contrast of a tile that has something on it."""
+_LIFELESS = 3
+"""Seconds of stillness after which a subject is a thing, and does not fidget."""
 
 
 class ChangeGate(Generic[H]):
@@ -52,17 +52,17 @@ class ChangeGate(Generic[H]):
         """`step` is the hashes' difference from the last picture that moved. Returns who had the last word."""
         moved, restless = step > 1, self._restless.tiles
         seconds = look.t - self._latest_t
-        self._unweighed += seconds
         size = share(moved if share(restless) > WIDE / 2 else moved & ~restless)
         if size:
-            self._learn(look, step)
+            self._learn(look, step, size)
             self._end_rest(look.t, size)
-            if not self._manner.drawn and self._cuts.between(self.latest, look.thumbnail, size, seconds):
+            if size > WIDE and self._manner.drawn and self._rest.calm:
+                self._passage = Passage(cut_at=look.t)
+            elif not self._manner.drawn and self._cuts.between(self.latest, look.thumbnail, size, seconds):
                 self._cut(look.t)
-            self._rest.move(look, size)
-        else:
-            self._rest.stay(look)
+        self._rest.move(look, size)
         self._restless.note(look.t, moved)
+        self._unweighed += min(seconds, GLANCE) if self._manner.drawn else seconds
         # Most of a screen's motion is over within a glance, so it is weighed less often than a camera's.
         due = self._unweighed > GLANCE if self._manner.drawn else size or share(restless) > WIDE / 10
         novelty = self._weigh(look) if due else None
@@ -73,7 +73,9 @@ class ChangeGate(Generic[H]):
         rest, passage, reference = self._rest, self._passage, self._keeper.reference
         rest.wait(t)
         if self._restless.age(t):
-            rest.still_judged = False
+            rest.reopen()
+        if reference and rest.still >= _LIFELESS:
+            reference.drop_subject()
         if self._owed:
             if self._keeper.budget.allows(t):
                 self._settle(replace(rest.showing, t=t), SETTLED)
@@ -103,14 +105,14 @@ class ChangeGate(Generic[H]):
         if reference and not self._manner.drawn and look.t - max(self._rest.calm_since, self._followed) >= _DRIFT:
             self._follow_light(reference, look)
 
-    def _learn(self, look: Look[H], step: Levels) -> None:
+    def _learn(self, look: Look[H], step: Levels, size: float) -> None:
         rest = self._rest
         if rest.still >= 0.75 * GLANCE:
             self._manner.starts(look.t, difference(self.latest, look.thumbnail) * ~self._restless.tiles)
         elif look.t - rest.now >= _SILENCE:
-            self._manner.follows_silence(step)
+            self._manner.follows_silence(look.t, step)
         else:
-            self._manner.goes_on(look.t, step)
+            self._manner.goes_on(look.t, step, unbroken=size > TINY and not rest.calm)
 
     def _end_rest(self, t: float, size: float) -> None:
         rest, silence = self._rest, t - self._rest.now
@@ -133,7 +135,7 @@ class ChangeGate(Generic[H]):
         if reference := self._keeper.reference:
             # The older the keyframe, the less it takes to replace it. On a screen, pages that look alike are not alike.
             bar = 0 if self._manner.drawn else max(SAME_SCENE, ANOTHER_SCENE / max(1, look.t - reference.t))
-            novelty = reference.broadly(look.thumbnail, self._restless.tiles, FIDGET, bar)
+            novelty = reference.broadly(look.thumbnail, self._restless.tiles, FIDGET * reference.sightings, bar)
         else:
             novelty = Novelty(np.ones(look.thumbnail.grid, bool), True)
         if novelty.matters:
@@ -147,7 +149,7 @@ class ChangeGate(Generic[H]):
         if reference is None:
             self._keep(look, Reason.SETTLED)
             return
-        if look.t <= reference.t:
+        if look.t < reference.t:
             look = replace(self._rest.showing, t=self._rest.now)
         if self._manner.drawn or (self._manner.abrupt and held >= SETTLED):
             novelty = reference.exactly(look.thumbnail, self._restless.tiles)
@@ -171,9 +173,11 @@ class ChangeGate(Generic[H]):
             self._passage = Passage()
 
     def _has_dwelt(self, look: Look[H], novelty: Novelty, held: float) -> bool:
+        if novelty.size <= TINY and held < SETTLED:
+            return min(self._rest.best_held, PAUSE) >= dwell(novelty.size)
         if held >= PAUSE:
-            return held >= dwell(novelty.size)
-        inked = share(novelty.tiles & (look.thumbnail.contrast > _INK))
+            return True
+        inked = share(novelty.tiles & look.thumbnail.detailed)
         return held >= dwell(inked) and not self._keeper.views.knows(look.thumbnail, drawn=True)
 
     def _follow_light(self, reference: Reference, look: Look[H]) -> None:

@@ -21,7 +21,6 @@ _EXPOSURE = 1.35
 """Up to this factor, a change in the whole picture's brightness is the camera's or the weather's doing."""
 _SHADOW = 0.2
 """The same for a part of the picture, as a share of its brightness."""
-_TREMOR = np.ones((5, 5), np.uint8)
 
 
 class Hasher:
@@ -56,12 +55,11 @@ def difference(old: Thumbnail, new: Thumbnail, *, leeway: bool = False) -> Level
     floor = max(_floor(old), _floor(new))
     if gaps.max() > floor / 2:
         floor = max(floor, _NOISE_MARGIN * _noise(gaps, np.abs(means - new.means)))
-    tints = cv2.absdiff(old.chroma, new.chroma)
+    if leeway:
+        gaps = peaks(_beyond(_relit(luma, means, new.means), new.luma, 2))
+    tints = _beyond(old.chroma, new.chroma, 1) if leeway else cv2.absdiff(old.chroma, new.chroma)
     tint = peaks(np.maximum(tints[..., 0], tints[..., 1]), 2)
     colour = max(_COLOUR, 3 * quantile(tint, 0.5))
-    if leeway:
-        luma = _relit(luma, means, new.means)
-        gaps, tint = peaks(cv2.max(_beyond(luma, new.luma), _beyond(new.luma, luma))), tint / 2
     ringing = _RINGING * np.minimum(old.contrast, new.contrast)
     return np.maximum(gaps / (floor + ringing), tint / (colour + ringing), dtype=np.float32)
 
@@ -88,6 +86,11 @@ def _relit(luma: MatLike, means: Levels, target: Levels) -> MatLike:
     return cv2.add(luma, cv2.resize(light, luma.shape[::-1]), dtype=cv2.CV_8U)
 
 
-def _beyond(one: MatLike, other: MatLike) -> MatLike:
-    """How much darker or brighter each cell of `other` is than every cell near it in `one`."""
-    return cv2.max(cv2.subtract(cv2.erode(one, _TREMOR), other), cv2.subtract(other, cv2.dilate(one, _TREMOR)))
+def _beyond(one: MatLike, other: MatLike, reach: int) -> MatLike:
+    """How far each cell of either picture lies outside the range of the cells within `reach` of it in the other."""
+    near = np.ones((2 * reach + 1,) * 2, np.uint8)
+    come, gone = (
+        cv2.max(cv2.subtract(cv2.erode(around, near), cells), cv2.subtract(cells, cv2.dilate(around, near)))
+        for around, cells in ((one, other), (other, one))
+    )
+    return cv2.max(come, gone)

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sideclaw.edge.gate import encoder
-from sideclaw.edge.gate.tiles import TILE, Grey, Levels, peaks, quantile, shrink
+from sideclaw.edge.gate.tiles import TILE, Grey, Levels, Tiles, peaks, quantile, shrink
 
 _AREA = 96_000
 """Pixels in a thumbnail: enough for one digit of a phone's smallest text to show."""
@@ -77,6 +77,11 @@ class Thumbnail:
         """The range of brightness in the whole picture, less its extremes."""
         reach = self.contrast / 2
         return quantile(self.means + reach, 0.98) - quantile(self.means - reach, 0.02)
+
+    @cached_property
+    def detailed(self) -> Tiles:
+        """The tiles that have something on them."""
+        return self.contrast > max(5, self.span / 10)
 
     @cached_property
     def sharpness(self) -> float:

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from sideclaw.edge.gate.tiles import WIDE, Levels, share
+from sideclaw.edge.gate.tiles import TINY, WIDE, Levels, share
 
 _OUTRIGHT = 1.8
-_LONGEST_ANIMATION = 1.2
+_LONGEST_ANIMATION = 0.7
 _TOWARDS_DRAWN, _TOWARDS_FILMED = 0.25, 0.12
 """Taking a screen for a camera loses small changes; the opposite mistake only keeps a frame too many."""
 
@@ -18,30 +18,44 @@ class Manner:
 
     def __init__(self) -> None:
         self._belief = 0.5
-        self._began = 0.0
+        self._began = self._flow_began = 0.0
+        self._cleanness = 0
+        self._flowing = False
         self.abrupt = False
         """The latest motion looked drawn, whatever the stream is: a lamp, or a display seen by a camera."""
 
     @property
     def drawn(self) -> bool:
-        return self._belief > 0.5
+        return self._belief > 0.5 and not self._flowing
 
     def starts(self, t: float, step: Levels) -> None:
         """Motion after stillness. A step just over the threshold says nothing: compression makes those too."""
-        self._began, self.abrupt = t, bool(step.max() > _OUTRIGHT)
-        if self.abrupt or step.max() <= 1:
-            self._learn(self.abrupt)
+        self._begin(t, bool(step.max() > _OUTRIGHT))
+        if step.max() <= 1:
+            self._learn(False)
+        elif self.abrupt and (self.drawn or share(step > 1) > TINY):  # A camera's time stamp is drawn too.
+            self._learn(True)
 
-    def goes_on(self, t: float, step: Levels) -> None:
-        if t - self._began > _LONGEST_ANIMATION:
-            self.abrupt = False
-            if not _is_clean(step):
+    def goes_on(self, t: float, step: Levels, *, unbroken: bool) -> None:
+        """`unbroken`: more than tiny things have moved in this frame, and had in the one before."""
+        self.abrupt &= t - self._began <= _LONGEST_ANIMATION
+        if not unbroken:
+            self._flow_began, self._cleanness = t, 0
+            return
+        self._cleanness += 1 if _is_clean(step) else -1
+        if t - self._flow_began > _LONGEST_ANIMATION:
+            self._flowing = self._cleanness < 0
+            if self._flowing:
                 self._learn(False)
 
-    def follows_silence(self, step: Levels) -> None:
+    def follows_silence(self, t: float, step: Levels) -> None:
         """The last frame came long ago: from a still screen, or else from a slow camera."""
-        self.abrupt = _is_clean(step)
+        self._begin(t, _is_clean(step))
         self._learn(self.abrupt)
+
+    def _begin(self, t: float, abrupt: bool) -> None:
+        self._began = self._flow_began = t
+        self.abrupt, self._cleanness, self._flowing = abrupt, 0, False
 
     def _learn(self, drawn: bool) -> None:
         self._belief += (_TOWARDS_DRAWN if drawn else _TOWARDS_FILMED) * (drawn - self._belief)

@@ -7,7 +7,7 @@ from sideclaw.edge.gate import encoder
 from sideclaw.edge.gate.hashes import difference
 from sideclaw.edge.gate.look import H, Look, Thumbnail
 from sideclaw.edge.gate.reference import Novelty
-from sideclaw.edge.gate.tiles import WIDE, share
+from sideclaw.edge.gate.tiles import WIDE, central_share, share
 
 _FLEETING = 0.3
 """Seconds in view below which a thing is a flicker."""
@@ -15,7 +15,7 @@ _OPENING = 0.4
 """Seconds after a cut in which the shot's first sharp frame is chosen."""
 PATIENCE = 4.0
 """Seconds of motion that may pass without a keyframe."""
-_STALE, _SHORTEST_VIEW = 0.6, 1.5
+_STALE, _SHORTEST_VIEW = 0.6, 2.0
 """A moving camera is due sooner: when the keyframe's age times its distance reaches the one, but not within the other."""
 _THING_FADES, _VIEW_FADES = 0.9, 0.45
 """What is left of a peak's score after a second. Later frames are preferred, since they stay true for longer."""
@@ -42,7 +42,7 @@ class Passage(Generic[H]):
         if self.cut_at is not None:
             extent, fades = 1.0, 1.2
         elif novelty.distance is None:
-            extent, fades = novelty.size, _THING_FADES
+            extent, fades = central_share(novelty.tiles), _THING_FADES
         else:
             extent, fades = 1 + novelty.distance, _VIEW_FADES
         score = extent * look.thumbnail.sharpness**0.5
@@ -70,7 +70,7 @@ class Passage(Generic[H]):
         if not (peak := self.lasting) or peak.look.t >= settled.t:
             return None
         gone = peak.novelty.tiles & (difference(settled.thumbnail, peak.look.thumbnail, leeway=True) > 1)
-        return peak if share(gone) > max(2.5 * left_behind.size, peak.novelty.size / 2) else None
+        return peak if share(gone) > max(2.5 * left_behind.size * left_behind.matters, peak.novelty.size / 2) else None
 
 
 class Cuts:
@@ -80,7 +80,7 @@ class Cuts:
         self._usual = 0.0
 
     def between(self, before: Thumbnail, after: Thumbnail, size: float, seconds: float) -> bool:
-        apart = encoder.distance(before.code, after.code) if size > WIDE / 2 else 0
+        apart = encoder.distance(before.code, after.code) if size > WIDE / 4 else 0
         # Between the frames of a slow camera, a turn and a cut look alike.
         if apart > max(_CUT, _CUT_OVER_USUAL * self._usual) and seconds < 0.5:
             return True

@@ -9,6 +9,7 @@ import numpy as np
 from sideclaw.edge.gate import encoder
 from sideclaw.edge.gate.hashes import difference
 from sideclaw.edge.gate.look import Thumbnail
+from sideclaw.edge.gate.steady import aligned
 from sideclaw.edge.gate.tiles import WIDE, Tiles, count, largest_patch, share, widen
 
 _CLEARLY = 1.4
@@ -37,13 +38,17 @@ class Reference:
         self._background: Thumbnail = before._background if before else thumbnail
         self._subject = difference(self._background, thumbnail, leeway=True) > 1
         self.foreground = share(self._subject)
-        if self.foreground > WIDE:
+        self.sightings: int = 1 + (before.sightings if before and before._has_subject(self._subject) else 0)
+        if _is_everywhere(self._subject, self._background):
             self.follow(thumbnail)
 
     def follow(self, thumbnail: Thumbnail) -> None:
         """Move on to a picture of the same scene, all of which is background from now on."""
         self.thumbnail = self._background = thumbnail
-        self._subject = np.zeros(thumbnail.grid, bool)
+        self.drop_subject()
+
+    def drop_subject(self) -> None:
+        self._subject = np.zeros(self.thumbnail.grid, bool)
 
     def distance(self, thumbnail: Thumbnail) -> float:
         """From the keyframe itself, however far the reference has followed since."""
@@ -62,7 +67,11 @@ class Reference:
         changed = difference(self.thumbnail, thumbnail, leeway=True) > 1
         if thumbnail.grid != self.thumbnail.grid:
             return Novelty(changed, True)
-        if share(changed) < WIDE and share(widen(changed, 2, 2)) < 2 * WIDE:
+        if share(changed) < WIDE and _is_scattered(changed) and (steadied := aligned(self.thumbnail, thumbnail)):
+            # What a shake brings into view at the very edge is no news.
+            inner = np.pad(difference(steadied, thumbnail, leeway=True)[1:-1, 1:-1] > 1, 1)
+            changed = min(changed, inner, key=count)
+        if not _is_everywhere(changed, self.thumbnail):
             tiles = changed & ~restless
             if self._stands_out(tiles, count(self._subject & ~restless), slack):
                 return Novelty(tiles, True)
@@ -71,8 +80,23 @@ class Reference:
         apart = self.distance(thumbnail)
         return Novelty(changed, apart > bar, apart)
 
+    def _has_subject(self, tiles: Tiles) -> bool:
+        """Whether `tiles` are this subject again. Each time that it is kept in the same place, it may fidget more."""
+        return tiles.shape == self._subject.shape and count(tiles & self._subject) > 0.5 * count(tiles | self._subject)
+
     def _stands_out(self, tiles: Tiles, subject: int, slack: float) -> bool:
         if largest_patch(tiles) <= _SPECK:
             return False
         beside = largest_patch(tiles & ~widen(self._subject, 2, 2))
         return count(tiles) > slack * subject or beside > max(_SPECK, subject / 16)
+
+
+def _is_scattered(changed: Tiles) -> bool:
+    return count(widen(changed, 2, 2)) > max(2 * count(changed), changed.size / 20)
+
+
+def _is_everywhere(changed: Tiles, before: Thumbnail) -> bool:
+    """When a camera moves, plain surfaces stay as they were, but edges change all over the picture."""
+    if share(changed) > WIDE:
+        return True
+    return count(changed & before.detailed) > WIDE * count(before.detailed) and share(widen(changed, 2, 2)) > WIDE

@@ -16,7 +16,7 @@ _PAGE = 0.08
 
 def dwell(size: float) -> float:
     """Seconds for which new drawing of this size must stay: a page counts at a glance, a letter once typing stops."""
-    return SETTLED if size <= TINY else max(GLANCE, GLANCE * float((_PAGE / size) ** 0.4))
+    return SETTLED if size <= TINY / 2.5 else min(0.55, max(GLANCE, GLANCE * float((_PAGE / size) ** 0.4)))
 
 
 class Rest(Generic[H]):
@@ -27,6 +27,8 @@ class Rest(Generic[H]):
         self.showing = look
         """The present picture, a glance after it stopped: by then a fade has ended and a codec has sharpened it."""
         self._rested: Look[H] | None = None
+        self._ticked: Look[H] | None = None
+        self.best_held = 0.0
         self.calm_judged = self.still_judged = False
 
     @property
@@ -47,12 +49,20 @@ class Rest(Generic[H]):
             self.showing = look
 
     def move(self, look: Look[H], size: float) -> None:
-        self.showing = look
-        self.still_since, self.still_judged = look.t, False
+        """`size` leaves out the restless tiles, so it can be 0."""
+        if not size:
+            self.stay(look)
+            self._ticked = look
+            return
+        self.showing, self._ticked, self.still_since, self.still_judged = look, None, look.t, False
         if size > TINY:
-            self.calm_since, self.calm_judged, self._rested = look.t, False, None
+            self.calm_since, self.calm_judged, self._rested, self.best_held = look.t, False, None, 0
+
+    def reopen(self) -> None:
+        """Restless tiles have stopped, and what they show now is yet to be judged."""
+        self.showing, self._ticked, self.still_judged = self._ticked or self.showing, None, False
 
     def wait(self, t: float) -> None:
         self.now = t
         if self.still >= GLANCE:
-            self._rested = self.showing
+            self._rested, self.best_held = self.showing, self.still

@@ -8,6 +8,7 @@ _PAUSE = 1.25
 """Seconds that a tile may stand still within one streak of changes. A clock's seconds come a little sooner."""
 _SLOWEST_BEAT = 65
 _BEATS = 4
+_TICK = 0.3
 _TICKING, _ESTABLISHED, _SWAYING = 2, 8, 20
 """Seconds of a streak after which a tiny thing, its neighbours, and a thing of any size are ignored."""
 
@@ -43,7 +44,7 @@ class Restlessness:
         ticking = going & (self._beats >= _BEATS) & (length >= _TICKING)
         swaying = going & (length >= _SWAYING) & (self._interval <= _PAUSE)
         # A clock's slower digits stand in a row beside its quickest.
-        tiles = ticking | widen(swaying, 1, 1) | widen(ticking & (length >= _ESTABLISHED), 1, 5)
+        tiles = ticking | widen(swaying | (ticking & (self._interval > _TICK)), 1, 1) | widen(ticking & (length >= _ESTABLISHED), 1, 5)
         self._horizon = float(ends.min(where=ticking | swaying, initial=np.inf))
         freed, self.tiles = bool((self.tiles & ~tiles).any()), tiles
         return freed

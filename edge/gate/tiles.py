@@ -40,6 +40,12 @@ def share(tiles: Tiles) -> float:
     return count(tiles) / tiles.size
 
 
+def central_share(tiles: Tiles) -> float:
+    """As `share`, but a tile at the picture's edge, where things are cut off, counts for less than half."""
+    down, across = (1 - 0.6 * np.linspace(-1, 1, side) ** 2 for side in tiles.shape)
+    return float((tiles * down[:, None] * across).mean())
+
+
 def count(tiles: Tiles) -> int:
     return int(np.count_nonzero(tiles))
 
