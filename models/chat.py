@@ -1,7 +1,7 @@
 """The one protocol for language and vision models, wherever they run."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from threading import Event
 from typing import Literal, Protocol
@@ -16,6 +16,15 @@ class Priority(IntEnum):
 
 
 @dataclass(frozen=True)
+class Shown:
+    """Where the pictures and the text in a prompt were seen."""
+
+    sources: frozenset[str] = frozenset()
+    apps: frozenset[str] = frozenset()
+    """By id. An empty id stands for an app that could not be named."""
+
+
+@dataclass(frozen=True)
 class Caller:
     """On whose behalf a model works."""
 
@@ -24,6 +33,13 @@ class Caller:
     """Once set, a waiting or running call raises CANCELLED within a quarter of a second."""
     report: Callable[[str], None] = lambda line: None
     """Told, in a line for a person, what a long wait is for, such as a download."""
+    shown: Shown | None = None
+    """A prompt that does not say is kept from every endpoint that may see only some sources or apps."""
+
+    def showing(self, *, sources: Iterable[str] = (), apps: Iterable[str] = ()) -> "Caller":
+        """This caller, for a prompt that shows these as well. With neither, it vouches that nothing more is shown."""
+        shown = self.shown or Shown()
+        return replace(self, shown=Shown(shown.sources.union(sources), shown.apps.union(apps)))
 
 
 @dataclass(frozen=True)

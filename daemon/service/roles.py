@@ -1,6 +1,7 @@
 """Turns the config's three roles into models, and those into deciders."""
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,8 +21,17 @@ from sideclaw.models.text import Embedder
 class Roles:
     executor: ChatModel
     vision: ChatModel
-    planner: ChatModel | None
-    """The host. Without one, the executor does its best."""
+    find_planner: Callable[[], ChatModel | None]
+    """For a part that lives long, to keep in place of a model."""
+
+    @property
+    def planner(self) -> ChatModel | None:
+        """The host, or None. Pairing changes it while the daemon runs, so ask at each use."""
+        return self.find_planner()
+
+    def names(self) -> dict[str, str]:
+        cast = {"executor": self.executor, "vision": self.vision, "planner": self.planner}
+        return {role: model.name for role, model in cast.items() if model}
 
 
 def cast_roles(config: Models, runtime: Runtime, beside: Path) -> Roles:
@@ -34,7 +44,7 @@ def cast_roles(config: Models, runtime: Runtime, beside: Path) -> Roles:
         return runtime.chat(LocalSpec(locate(role.model, beside), role.mmproj and locate(role.mmproj, beside)))
 
     planner = model(config.planner) if config.planner else None
-    return Roles(model(config.executor), model(config.vision, sees=True), planner)
+    return Roles(model(config.executor), model(config.vision, sees=True), lambda: planner)
 
 
 def cast_deciders(config: Models, roles: Roles, embedder: Embedder, beside: Path) -> Cascade:

@@ -29,7 +29,7 @@ def status(daemon: Daemon, request: GetStatus) -> Status:
         ),
         devices=[device_to_wire(worker) for worker in daemon.devices.all()],
         models=ModelHealth(
-            roles={role: model.name for role, model in vars(daemon.roles).items() if model},
+            roles=daemon.roles.names(),
             loaded=[LoadedModel(name=each.name, resident_mb=each.resident_mb) for each in daemon.runtime.loaded()],
         ),
         bank=BankHealth(
