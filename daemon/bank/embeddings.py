@@ -6,7 +6,7 @@ from collections.abc import Collection
 import numpy as np
 
 from sideclaw.daemon.bank.bank import Bank
-from sideclaw.daemon.bank.sightings import Scope
+from sideclaw.daemon.bank.sightings import Scope, picture_filter
 from sideclaw.models.text import Vectors
 
 _COMPARED = 500
@@ -26,20 +26,24 @@ def store(bank: Bank, picture_id: int, vector: Vectors) -> None:
 def nearest(bank: Bank, scope: Scope, vector: Vectors, limit: int) -> dict[int, float]:
     """Picture ids and their cosines, best first."""
     signs = np.packbits(vector > 0).view(np.uint64)
-    if scope.timed:
-        within = f"picture_id IN (SELECT picture_id FROM keyframes WHERE {scope.condition})"
-    else:
-        within = scope.condition
+    rough, exact = picture_filter(bank, scope, "embeddings.picture_id") if scope.timed else ("TRUE", "TRUE")
     with bank.read() as db:
         # One blob for all, because making a Python row of each would take longer than the rest of the search.
         (joined,) = db.execute(
             "SELECT CAST(group_concat(sketch, '') AS BLOB) FROM embeddings INDEXED BY embeddings_sketches"
-            f" WHERE {within}",
+            f" WHERE {Scope(scope.source_id).condition} AND {rough}",
             scope.arguments,
         ).fetchone()
-    sketches = np.frombuffer(joined or b"", [("id", ">i8"), ("signs", np.uint64, signs.shape)])
-    distances = np.bitwise_count(sketches["signs"] ^ signs).sum(axis=1, dtype=np.uint16)
-    near = cosines(bank, sketches["id"][np.argsort(distances, kind="stable")[: max(limit, _COMPARED)]].tolist(), vector)
+        sketches = np.frombuffer(joined or b"", [("id", ">i8"), ("signs", np.uint64, signs.shape)])
+        distances = sum(
+            np.bitwise_count(sketches["signs"][:, n] ^ signs[n]).astype(np.uint16) for n in range(len(signs))
+        )
+        closest = sketches["id"][np.argsort(distances, kind="stable")[: max(limit, _COMPARED)]]
+        rows = db.execute(
+            f"SELECT picture_id FROM embeddings WHERE picture_id IN (SELECT value FROM json_each(:ids)) AND {exact}",
+            {**scope.arguments, "ids": json.dumps(closest.tolist())},
+        ).fetchall()
+    near = cosines(bank, [picture_id for (picture_id,) in rows], vector)
     return {picture: near[picture] for picture in sorted(near, key=lambda picture: -near[picture])[:limit]}
 
 

@@ -6,7 +6,7 @@ from enum import Enum
 
 from sideclaw.daemon.bank.bank import Bank
 from sideclaw.daemon.bank.readings import spaced
-from sideclaw.daemon.bank.sightings import Scope
+from sideclaw.daemon.bank.sightings import Scope, picture_filter
 
 _RANKED = 1000
 """Only so many of the newest matches are ranked, so that a common word costs no more than a rare one."""
@@ -27,12 +27,12 @@ def by_words(
     query = (" OR " if any_word else " ").join(f'"{phrase}"' for phrase in phrases if phrase)
     if not query:
         return []
-    within = "" if scope == Scope() else f"AND +rowid IN (SELECT picture_id FROM keyframes WHERE {scope.condition})"
+    within = " AND ".join(picture_filter(bank, scope, "picture_words.rowid"))
     direction = "ASC" if order is Order.OLDEST else "DESC"
     with bank.read() as db:
         rows = db.execute(
             "SELECT id FROM (SELECT rowid AS id, bm25(picture_words) AS score FROM picture_words"
-            f" WHERE picture_words MATCH :query {within} ORDER BY rowid {direction} LIMIT {_RANKED})"
+            f" WHERE picture_words MATCH :query AND {within} ORDER BY rowid {direction} LIMIT {_RANKED})"
             f" ORDER BY {order.value} LIMIT :limit",
             {**scope.arguments, "query": query, "limit": limit},
         )

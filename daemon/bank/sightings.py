@@ -11,6 +11,9 @@ from sideclaw.daemon.bank.bank import Bank
 _COLUMNS = (
     "keyframes.id, picture_id, source_id, name, t, wall, app FROM keyframes JOIN sources ON sources.id = source_id"
 )
+_SHOWING = "SELECT 1 FROM keyframes INDEXED BY keyframes_by_picture WHERE keyframes.picture_id"
+_LISTED = 10_000
+"""Up to so many keyframes, listing a scope's pictures is quicker than testing each picture."""
 
 
 @dataclass(frozen=True)
@@ -104,13 +107,27 @@ def of_pictures(bank: Bank, scope: Scope, picture_ids: Collection[int], *, first
         return [Sighting(*row) for row in rows]
 
 
+def picture_filter(bank: Bank, scope: Scope, column: str) -> tuple[str, str]:
+    """Two conditions on a picture's id that together keep it in `scope`: one cheap for all rows, and one for a few."""
+    if scope == Scope():
+        return "TRUE", "TRUE"
+    with bank.read() as db:
+        count, low, high = db.execute(
+            f"SELECT count(*), min(picture_id), max(picture_id) FROM keyframes WHERE {scope.condition}", scope.arguments
+        ).fetchone()
+    between = f"{column} BETWEEN {low or 0} AND {high or 0}"
+    if count <= _LISTED:
+        return f"{between} AND +{column} IN (SELECT picture_id FROM keyframes WHERE {scope.condition})", "TRUE"
+    return between, f"EXISTS ({_SHOWING} = {column} AND {scope.condition})"
+
+
 def unindexed(bank: Bank, scope: Scope) -> int:
     """How many pictures in `scope` lack their text or their caption for now."""
     with bank.read() as db:
         row = db.execute(
             "SELECT count(*) FROM (SELECT id AS picture FROM pictures WHERE indexed = 0"
-            " UNION ALL SELECT id FROM pictures WHERE indexed = 2) WHERE EXISTS (SELECT 1 FROM keyframes"
-            f" INDEXED BY keyframes_by_picture WHERE picture_id = picture AND {scope.condition})",
+            " UNION ALL SELECT id FROM pictures WHERE indexed = 2)"
+            f" WHERE EXISTS ({_SHOWING} = picture AND {scope.condition})",
             scope.arguments,
         ).fetchone()
     return int(row[0])

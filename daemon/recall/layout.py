@@ -68,10 +68,11 @@ def toast(lines: Lines, before: Lines, after: Lines | None) -> Lines:
 
 
 def typed(lines: Lines, before: Lines, *, keyboard: bool) -> Lines:
-    """A block of words that came while a keyboard was up, or in the place of a field's hint."""
+    """A block of words that came while a keyboard was up, in the place of a field's hint, or by growing."""
     fresh = tuple(line for line in added(lines, before) if not _HINT.match(line.text))
-    hinted = any(_HINT.match(each.text) for line in fresh for each in beneath(line, before))
-    return fresh if (keyboard or hinted) and len(blocks(fresh)) == 1 else ()
+    replaced = [(each.text, line.text) for line in fresh for each in beneath(line, before)]
+    in_field = any(_HINT.match(old) or new.startswith(old) for old, new in replaced)
+    return fresh if (keyboard or in_field) and len(blocks(fresh)) == 1 else ()
 
 
 def beneath(line: TextLine, other: Lines) -> Lines:

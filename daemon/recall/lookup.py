@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from sideclaw.daemon.recall import choosing, layout
 from sideclaw.daemon.recall.finding import STRETCH, Fit
 from sideclaw.daemon.recall.question import Question, Wants
-from sideclaw.daemon.recall.words import FILLER, KINDS, NUMBERS, stem, stems, words
+from sideclaw.daemon.recall.words import FILLER, KINDS, NUMBERS, OF_SCREENS, stem, stems, words
 
 _COUNTS = NUMBERS | {"a": 1, "an": 1, "single": 1}
 _ADJECTIVES = 3
@@ -68,7 +68,7 @@ def _occasions(question: Question, fits: Sequence[Fit], best: Fit) -> Found | No
 def _form(question: Question, eligible: Sequence[Fit]) -> Found | None:
     """The text of the form that is asked for, where one stands nearer to the question's words than any other."""
     assert question.form
-    holding = [fit for fit in eligible if fit.candidate.shows(question.form.name)]
+    holding = [fit for fit in eligible if question.form.found.search(fit.candidate.reading.text)]
     wanted = set(map(stem, question.terms))
     nearness: dict[str, tuple[int, int]] = {}
     for block in layout.blocks(holding[0].candidate.lines) if holding else ():
@@ -76,9 +76,11 @@ def _form(question: Question, eligible: Sequence[Fit]) -> Found | None:
             for found in question.form.found.finditer(line.text):
                 nearness[found[0]] = len(wanted & stems(line.text)), len(wanted & stems(layout.joined(block)))
     nearest = [text for text in nearness if nearness[text] == max(nearness.values())]
-    if len(nearest) != 1:
+    whole = max(nearest, key=len, default="")
+    if not whole or any(text not in whole for text in nearest):
         return None
-    return Found(nearest[0], [fit for fit in holding if nearest[0] in fit.candidate.reading.text])
+    showing = [fit for fit in holding if whole in fit.candidate.reading.text]
+    return Found(whole, [showing[0], min(showing, key=lambda fit: fit.candidate.sighting.id), *showing])
 
 
 def _layer(question: Question, layer: str, fits: Sequence[Fit], eligible: Sequence[Fit]) -> Found | None:
@@ -111,7 +113,7 @@ def _column(lines: layout.Lines) -> layout.Lines:
 
 def _quote(question: Question, eligible: Sequence[Fit]) -> Found | None:
     """What stands under the subject's name. An opened message says more than its row in a list, so it is preferred."""
-    wanted = set(map(stem, question.names or question.subject))
+    wanted = set(map(stem, question.names or question.subject)) - OF_SCREENS
     quotes: dict[Fit, str] = {}
     for fit in choosing.matches(eligible):
         blocks = layout.blocks(fit.candidate.lines)

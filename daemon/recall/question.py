@@ -145,7 +145,7 @@ def _subject(said: list[str]) -> tuple[str, ...]:
     for parts, whole in ((lexicon.OF_PEOPLE, "person"), (lexicon.OF_SCREENS, lexicon.PAGE)):
         if named := [word for word in said if stem(word) in parts]:
             return (whole, *named)
-    return ()
+    return ("person", lexicon.PAGE) if {"who", "he", "she"}.intersection(said) else ()
 
 
 def _phrases(said: list[str]) -> list[list[str]]:
@@ -169,5 +169,7 @@ def _phrases(said: list[str]) -> list[list[str]]:
             named.append(run)
         elif run:
             others.append(run)
-        opener, run, awaits_verb = word, [], awaits_verb or word in _AUXILIARIES
+        # "The number of cups" names the cups as "the cups" would.
+        opener = "the" if word == "of" and run and stem(run[-1]) in lexicon.ASPECTS else word
+        run, awaits_verb = [], awaits_verb or word in _AUXILIARIES
     return named or others

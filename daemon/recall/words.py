@@ -25,7 +25,7 @@ def words(text: str) -> list[str]:
 def stem(word: str) -> str:
     """Rough, but the same for a word's plural, past and -ing form."""
     word = re.sub(r"(?<=..)ie[sd]$", "y", word)
-    word = re.sub(r"(?<=..[^su])s$", "", word)
+    word = re.sub(r"(?<=..[^su])s$|(?<=x)es$|(?<=bus)es$", "", word)
     word = re.sub(r"(?<=...)(?:ing|ed)$", "e", word)
     return re.sub(r"(?<=...)e$", "", re.sub(r"([gmnpt])\1e$", r"\1", word)) if len(word) > 4 else word
 
@@ -46,7 +46,11 @@ class Form:
 FILLER = frozenset(words(_VOCABULARY["filler"]))
 ASPECTS, QUALITIES, LISTED, READING = (stems(_VOCABULARY[key]) for key in ("aspects", "qualities", "listed", "reading"))
 OF_PEOPLE, OF_PLACES, OF_SCREENS = (stems(_VOCABULARY[key]) for key in ("of_people", "of_places", "of_screens"))
-KINDS = {stem(words(group)[0]): tuple(words(group)) for group in _VOCABULARY["kinds"]}
+KINDS = {
+    stem(word): tuple(words(f"{general} {particular}"))
+    for general, particular in _VOCABULARY["kinds"].items()
+    for word in words(general)
+}
 LAYERS = {name: frozenset(words(listed)) for name, listed in _VOCABULARY["layers"].items()}
 FORMS = tuple(
     Form(name, re.compile(rf"\b(?:{form['asked']})\b", re.I), re.compile(form["found"]))

@@ -1,0 +1,78 @@
+import time
+from contextlib import contextmanager
+
+from sideclaw.daemon.bank import keyframes, readings, search, sightings
+from sideclaw.daemon.bank.sightings import Scope
+from sideclaw.daemon.service.events import EventLog
+from sideclaw.daemon.service.indexing import Indexer
+from sideclaw.models.errors import Code, ModelError
+from support.clips import screen
+from support.recall import Recording, jpeg
+
+PICTURE = jpeg(screen("Boarding pass", size=(360, 200)))
+
+
+@contextmanager
+def indexing(index, share=1.0, **settings):
+    events = []
+    indexer = Indexer(index, EventLog(index.bank, events.append), share, **settings)
+    try:
+        yield indexer, events
+    finally:
+        indexer.stop()
+
+
+def until(condition):
+    while not condition():
+        time.sleep(0.02)
+
+
+def test_a_stored_picture_is_read_and_described(index):
+    index.vision.answers.append("A ticket.")
+    with indexing(index) as (indexer, _):
+        picture = Recording(index).store(PICTURE, app="org.example.airline")
+        indexer.wake()
+        until(lambda: not keyframes.waiting(index.bank))
+    assert search.by_words(index.bank, Scope(), ["boarding", "ticket", "airline"], 5) == [picture]
+
+
+def test_a_broken_or_missing_picture_does_not_hold_up_the_rest(index):
+    index.vision.answers.append("A ticket.")
+    recording = Recording(index)
+    good = recording.store(PICTURE)
+    for content in (b"no picture", PICTURE[:700], PICTURE):
+        recording.store(content)
+    (index.frames / "1-3.jpg").unlink()
+    with indexing(index) as (_, events):
+        until(lambda: not sightings.unindexed(index.bank, Scope()))
+    assert readings.get(index.bank, [good])[good].caption == "A ticket."
+    assert not events
+
+
+def test_without_a_vision_model_text_is_indexed_and_captions_are_made_up_later(index):
+    recording = Recording(index)
+    pictures = [recording.store(PICTURE) for _ in range(2)]
+    missing = ModelError(Code.NO_MODEL, "There is no such model.")
+    index.vision.answers.extend([missing, missing, "A ticket.", "A ticket."])
+    with indexing(index) as (_, events):
+        until(lambda: not keyframes.waiting(index.bank))
+    assert len(index.vision.calls) == len(events) == 1
+    assert len(search.by_words(index.bank, Scope(), ["boarding"], 5)) == 2
+
+    with indexing(index, retry_seconds=0.01) as (_, events):
+        until(lambda: not sightings.unindexed(index.bank, Scope()))
+    assert [each.caption for each in readings.get(index.bank, pictures).values()] == ["A ticket."] * 2
+    assert ["no such model" in event.message for event in events] == [True]
+
+
+def test_the_indexer_rests_unless_a_person_waits(index):
+    index.vision.answers.extend(["A ticket."] * 2)
+    background, awaited = Recording(index, "background"), Recording(index, "awaited")
+    picture = background.store(PICTURE)
+    with indexing(index, share=1e-5) as (indexer, _):
+        until(lambda: readings.get(index.bank, [picture])[picture].lines)
+        awaited.store(PICTURE)
+        indexer.hurry(awaited.id)
+        until(lambda: awaited.id not in keyframes.waiting(index.bank))
+        time.sleep(0.2)
+        assert keyframes.waiting(index.bank) == {background.id: 1}
