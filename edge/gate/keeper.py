@@ -6,7 +6,7 @@ import numpy as np
 
 from sideclaw.edge.gate.budget import Budget
 from sideclaw.edge.gate.hashes import difference
-from sideclaw.edge.gate.look import H, Look
+from sideclaw.edge.gate.look import H, Look, Thumbnail
 from sideclaw.edge.gate.reference import Reference
 from sideclaw.edge.gate.tiles import bounds, share
 from sideclaw.edge.gate.verdicts import Kept, Reason
@@ -18,20 +18,34 @@ class Keeper(Generic[H]):
         self.budget = Budget(per_minute)
         self.views = Views()
         self.reference: Reference | None = None
+        self.before_passage: Reference | None = None
+        """The last settled keyframe's, while only peaks have been kept since."""
+        self._settled: Reference | None = None
+        self._last: Thumbnail | None = None
         self._kept: list[Kept[H]] = []
 
     def keep(self, look: Look[H], reason: Reason, drawn: bool) -> bool:
         if not self.budget.allows(look.t):
             return False
         self.budget.spend(look.t)
-        before, thumbnail = self.reference, look.thumbnail
-        changed = difference(before.thumbnail, thumbnail) > 1 if before else np.ones(thumbnail.grid, bool)
-        self.reference = Reference(look.t, thumbnail, before)
+        thumbnail = look.thumbnail
+        changed = difference(self._last, thumbnail) > 1 if self._last else np.ones(thumbnail.grid, bool)
+        self._last, self.reference = thumbnail, Reference(look.t, thumbnail, self.reference)
+        if reason is Reason.PEAK:
+            self.before_passage = self._settled
+        else:
+            self._settled, self.before_passage = self.reference, None
         view, returned = self.views.place(thumbnail, drawn)
         self._kept.append(
             Kept(look.t, look.frame, reason, view, returned, share(changed), bounds(changed), self.reference.foreground)
         )
         return True
+
+    def go_back(self) -> None:
+        """What passed has left the scene as it was, so that is the reference again."""
+        if self.reference and self.before_passage:
+            self.before_passage.t = self.reference.t
+            self.reference, self.before_passage = self.before_passage, None
 
     def take(self) -> list[Kept[H]]:
         """What has been kept since the last call."""

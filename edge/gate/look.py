@@ -57,7 +57,9 @@ class Thumbnail:
         rows, columns = (max(1, round(side / planes.cell / TILE)) for side in planes.luma.shape)
         luma = shrink(planes.luma, TILE * rows, TILE * columns, planes.bits)
         # Colour has no thin strokes to lose, so it is sampled rather than read in full.
-        samples = (cv2.resize(plane, (4 * columns, 4 * rows), interpolation=cv2.INTER_NEAREST) for plane in planes.chroma)
+        samples = (
+            cv2.resize(plane, (4 * columns, 4 * rows), interpolation=cv2.INTER_NEAREST) for plane in planes.chroma
+        )
         chroma = np.dstack([shrink(plane, 2 * rows, 2 * columns, planes.bits) for plane in samples])
         if planes.rotation:
             luma, chroma = (np.rot90(pixels, planes.rotation // 90).copy() for pixels in (luma, chroma))

@@ -4,7 +4,7 @@ import numpy as np
 
 from sideclaw.edge.gate.tiles import TINY, WIDE, Levels, share
 
-_OUTRIGHT = 1.8
+OUTRIGHT = 1.8
 _LONGEST_ANIMATION = 0.7
 _TOWARDS_DRAWN, _TOWARDS_FILMED = 0.25, 0.12
 """Taking a screen for a camera loses small changes; the opposite mistake only keeps a frame too many."""
@@ -30,11 +30,12 @@ class Manner:
 
     def starts(self, t: float, step: Levels) -> None:
         """Motion after stillness. A step just over the threshold says nothing: compression makes those too."""
-        self._begin(t, bool(step.max() > _OUTRIGHT))
-        if step.max() <= 1:
+        strength = float(step.max())
+        if strength <= 1:
             self._learn(False)
-        elif self.abrupt and (self.drawn or share(step > 1) > TINY):  # A camera's time stamp is drawn too.
+        elif strength > OUTRIGHT and self._is_telling(step):
             self._learn(True)
+        self._begin(t, strength > OUTRIGHT and (self._belief >= 0.5 or _is_clean(step)))
 
     def goes_on(self, t: float, step: Levels, *, unbroken: bool) -> None:
         """`unbroken`: more than tiny things have moved in this frame, and had in the one before."""
@@ -52,6 +53,13 @@ class Manner:
         """The last frame came long ago: from a still screen, or else from a slow camera."""
         self._begin(t, _is_clean(step))
         self._learn(self.abrupt)
+
+    def _is_telling(self, step: Levels) -> bool:
+        """A camera's time stamp is drawn too, and a flag can start with a jerk: such steps only confirm a belief."""
+        size = share(step > 1)
+        if size <= TINY:
+            return self._belief > 0.5
+        return self._belief >= 0.5 or size > WIDE / 5 or size > 0.65 * share(step > 0.25)
 
     def _begin(self, t: float, abrupt: bool) -> None:
         self._began = self._flow_began = t

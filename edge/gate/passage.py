@@ -9,16 +9,16 @@ from sideclaw.edge.gate.look import H, Look, Thumbnail
 from sideclaw.edge.gate.reference import Novelty
 from sideclaw.edge.gate.tiles import WIDE, central_share, share
 
-_FLEETING = 0.3
+_FLEETING = 0.24
 """Seconds in view below which a thing is a flicker."""
 _OPENING = 0.4
 """Seconds after a cut in which the shot's first sharp frame is chosen."""
 PATIENCE = 4.0
 """Seconds of motion that may pass without a keyframe."""
 _STALE, _SHORTEST_VIEW = 0.6, 2.0
-"""A moving camera is due sooner: when the keyframe's age times its distance reaches the one, but not within the other."""
-_THING_FADES, _VIEW_FADES = 0.9, 0.45
-"""What is left of a peak's score after a second. Later frames are preferred, since they stay true for longer."""
+"""A moving camera is due when the keyframe's age times its distance reaches the one; but not within the other."""
+_THING_FADES, _VIEW_FADES, _OPENING_FADES = 0.9, 0.45, 1.2
+"""What is left of a peak's score after a second. Later frames stay true for longer; a shot's first shows its subject."""
 _CUT, _CUT_OVER_USUAL = 0.12, 4
 
 
@@ -30,8 +30,11 @@ class Peak(Generic[H]):
 
 
 class Passage(Generic[H]):
-    def __init__(self, cut_at: float | None = None) -> None:
-        self.cut_at = cut_at
+    def __init__(self, cut_at: float) -> None:
+        self.clear(cut_at)
+
+    def clear(self, cut_at: float | None = None) -> None:
+        self._cut_at = cut_at
         self.peak: Peak[H] | None = None
         self._since = 0.0
         self._seen = 0.0
@@ -39,15 +42,15 @@ class Passage(Generic[H]):
     def note(self, look: Look[H], novelty: Novelty, seconds: float) -> None:
         """`look` differs from the last keyframe in a way that matters, and stands for `seconds` of the stream."""
         self._seen += seconds
-        if self.cut_at is not None:
-            extent, fades = 1.0, 1.2
+        if self._cut_at is not None:
+            extent, fades = 1.0, _OPENING_FADES
         elif novelty.distance is None:
             extent, fades = central_share(novelty.tiles), _THING_FADES
         else:
             extent, fades = 1 + novelty.distance, _VIEW_FADES
         score = extent * look.thumbnail.sharpness**0.5
         if self.peak is None:
-            self._since = look.t
+            self._since = look.t - min(seconds, 1)
         if self.peak is None or score > self.peak.score * fades ** min(PATIENCE, look.t - self.peak.look.t):
             self.peak = Peak(look, novelty, score)
 
@@ -55,8 +58,18 @@ class Passage(Generic[H]):
     def lasting(self) -> Peak[H] | None:
         return self.peak if self._seen >= _FLEETING else None
 
+    @property
+    def last_of_shot(self) -> Peak[H] | None:
+        """What to keep if the shot ends now: it has no keyframe yet, or has moved on from it."""
+        peak = self.lasting
+        return (
+            peak
+            if peak and (self._cut_at is not None or (peak.novelty.distance or 0) > encoder.ANOTHER_SCENE)
+            else None
+        )
+
     def has_opened(self, t: float) -> bool:
-        return self.cut_at is not None and t - self.cut_at >= _OPENING
+        return self._cut_at is not None and t - self._cut_at >= _OPENING
 
     def is_overdue(self, t: float, kept_at: float, drawn: bool) -> bool:
         if not (peak := self.lasting):

@@ -36,10 +36,12 @@ class Reference:
         self.t = t
         self.thumbnail = self._kept = thumbnail
         self._background: Thumbnail = before._background if before else thumbnail
-        self._subject = difference(self._background, thumbnail, leeway=True) > 1
-        self.foreground = share(self._subject)
+        foreground = difference(self._background, thumbnail, leeway=True) > 1
+        self.foreground = share(foreground)
+        # The bare wall where something used to be is foreground too, but will not fidget.
+        self._subject = foreground & widen(thumbnail.detailed, 1, 1)
         self.sightings: int = 1 + (before.sightings if before and before._has_subject(self._subject) else 0)
-        if _is_everywhere(self._subject, self._background):
+        if _is_everywhere(foreground, self._background):
             self.follow(thumbnail)
 
     def follow(self, thumbnail: Thumbnail) -> None:

@@ -11,12 +11,6 @@ PAUSE = 0.75
 """Seconds for which a filmed scene, or a screen with nothing new on it, must rest to be worth a frame."""
 SETTLED = 1.0
 """Seconds after which a rest is judged without waiting for its end."""
-_PAGE = 0.08
-
-
-def dwell(size: float) -> float:
-    """Seconds for which new drawing of this size must stay: a page counts at a glance, a letter once typing stops."""
-    return SETTLED if size <= TINY / 2.5 else min(0.55, max(GLANCE, GLANCE * float((_PAGE / size) ** 0.4)))
 
 
 class Rest(Generic[H]):

@@ -44,7 +44,11 @@ class Restlessness:
         ticking = going & (self._beats >= _BEATS) & (length >= _TICKING)
         swaying = going & (length >= _SWAYING) & (self._interval <= _PAUSE)
         # A clock's slower digits stand in a row beside its quickest.
-        tiles = ticking | widen(swaying | (ticking & (self._interval > _TICK)), 1, 1) | widen(ticking & (length >= _ESTABLISHED), 1, 5)
+        tiles = (
+            ticking
+            | widen(swaying | (ticking & (self._interval > _TICK)), 1, 1)
+            | widen(ticking & (length >= _ESTABLISHED), 1, 5)
+        )
         self._horizon = float(ends.min(where=ticking | swaying, initial=np.inf))
         freed, self.tiles = bool((self.tiles & ~tiles).any()), tiles
         return freed

@@ -7,6 +7,9 @@ import av
 import cv2
 import numpy as np
 
+from sideclaw.edge.gate.cascade import Gate
+from sideclaw.edge.gate.look import Planes
+
 
 def write_clip(path, scene, seconds, *, rate=10, times=None, codec="libx264", pixels="yuv420p", rotation=0, **options):
     """Encode `scene` at a steady `rate`, or at the given `times`. `options` go to the encoder."""
@@ -99,3 +102,19 @@ def filmed(scene, *, noise=3.0, exposure=lambda t: 1.0, shake=0.0):
         return cv2.addWeighted(picture, exposure(t), grain[random.integers(7)], 1, 0, dtype=cv2.CV_8U)
 
     return seen
+
+
+def planes(picture):
+    luma, red, blue = cv2.split(cv2.cvtColor(picture, cv2.COLOR_RGB2YCrCb))
+    return Planes(luma, (blue[::2, ::2].copy(), red[::2, ::2].copy()))
+
+
+def gated(scene, seconds, *, rate=10, per_minute=60):
+    """What the gate keeps of `scene`, with no codec in between. Each kept `frame` is an RGB picture."""
+    gate = Gate(planes, per_minute)
+    times = (index / rate for index in range(round(seconds * rate)))
+    return [kept for t in times for kept in gate.see(t, scene(t)).kept] + gate.flush()
+
+
+def within(kept, start, end):
+    return [each for each in kept if start <= each.t <= end]
