@@ -1,6 +1,8 @@
 """The typed client. Each group of methods is defined beside its messages."""
 
 from sideclaw.ipc.devices import DeviceCalls
+from sideclaw.ipc.hosts import HostCalls
+from sideclaw.ipc.memories import MemoryCalls
 from sideclaw.ipc.recall import RecallCalls
 from sideclaw.ipc.runs import RunCalls
 from sideclaw.ipc.secrets import SecretCalls
@@ -10,6 +12,8 @@ from sideclaw.ipc.status import StatusCalls
 
 class Client(
     DeviceCalls,
+    HostCalls,
+    MemoryCalls,
     RecallCalls,
     RunCalls,
     SecretCalls,

@@ -5,6 +5,7 @@ from typing import ClassVar
 
 from sideclaw.ipc.connection import Connection
 from sideclaw.ipc.devices import Device
+from sideclaw.ipc.hosts import HostHealth
 from sideclaw.ipc.sources import Source
 from sideclaw.ipc.wire import Message, Request
 
@@ -49,6 +50,7 @@ class Status(Message):
     devices: list[Device]
     """As last seen; listing devices asks each afresh."""
     models: ModelHealth
+    host: HostHealth | None
     bank: BankHealth
 
 

@@ -1,6 +1,6 @@
 """The cheapest decider that is sure decides; an unsure one passes the question up, in the end to the person."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from sideclaw.daemon.agent.aiming import Sendable, aim
@@ -42,14 +42,16 @@ _REPEATABLE = (Perform(Press(Key.VOLUME_UP)), Perform(Press(Key.VOLUME_DOWN)))
 @dataclass(frozen=True)
 class Cascade:
     local: Decider
-    host: HostDecider | VisionDecider | None = None
+    find_host: Callable[[], HostDecider | VisionDecider | None] = lambda: None
+    """Asked at each step, since a host can be paired or unpaired at any time."""
 
     @property
     def needs_picture(self) -> bool:
-        return any(isinstance(each, VisionDecider) for each in (self.local, self.host))
+        return any(isinstance(each, VisionDecider) for each in (self.local, self.find_host()))
 
     def decide(self, situation: Situation, journal: Journal, caller: Caller) -> Decision:
         """Raises BlockedError where only the person can tell."""
+        caller = caller.showing(apps=[situation.screen.app, *(past.before.app for past in situation.history)])
         try:
             first = self.local.decide(situation, caller)
         except UndecidedError as error:
@@ -71,10 +73,10 @@ class Cascade:
     def _ask_host(
         self, situation: Situation, shortlist: Sequence[Move], journal: Journal, caller: Caller
     ) -> Decision | None:
-        if self.host is None:
+        if (host := self.find_host()) is None:
             return None
         try:
-            decision = self.host.decide(situation, caller, shortlist)
+            decision = host.decide(situation, caller, shortlist)
         except ModelError as error:
             if isinstance(error, UndecidedError):
                 journal.spend(error.usage)

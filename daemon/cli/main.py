@@ -21,6 +21,14 @@ COMMANDS = {
     "service uninstall": "service:uninstall",
     "pair android": "devices:pair_android",
     "pair camera": "sources:pair_camera",
+    "pair host": "pair_host:pair_host",
+    "pair model": "pair_host:pair_model",
+    "unpair host": "pair_host:unpair_host",
+    "usage": "pair_host:usage",
+    "host": "host:host",
+    "host invite": "host:invite",
+    "host keys": "host:keys",
+    "host revoke": "host:revoke",
     "devices list": "devices:list_devices",
     "devices remove": "devices:remove_device",
     "watch": "sources:watch",
@@ -52,6 +60,10 @@ COMMANDS = {
     "act open": "act:open_app",
     "act close": "act:close_app",
     "act link": "act:link",
+    "remember": "memories:remember",
+    "memory list": "memories:list_memories",
+    "memory search": "memories:search",
+    "memory delete": "memories:delete",
     "runs list": "runs:list_runs",
     "runs show": "runs:show_run",
     "runs wait": "runs:wait",
@@ -65,10 +77,13 @@ COMMANDS = {
 }
 GROUPS = {
     "service": "Run the daemon as a systemd user service.",
-    "pair": "Connect a phone or a camera, and remember it.",
+    "pair": "Connect a phone, a camera or a host, and remember it.",
+    "unpair": "Disconnect the host.",
+    "host": "On a larger machine: relay paired daemons to an OpenAI-compatible server.",
     "devices": "The paired devices.",
     "sources": "The sources that are or were watched.",
     "act": "Send one action to a device.",
+    "memory": "Facts about you, lessons from runs, and correct examples.",
     "runs": "Requests, and what became of them.",
     "secret": "Named secrets, typed without being shown or stored elsewhere.",
     "models": "The local models.",
@@ -100,12 +115,14 @@ def _application(arguments: list[str]) -> typer.Typer:
     typed = {name: place for name, place in COMMANDS.items() if name.split()[:1] == arguments[:1]}
     groups: dict[str, typer.Typer] = {"": application}
     for name, place in (typed or COMMANDS).items():
-        group, _, command = name.rpartition(" ")
+        group, _, command = (f"{name} " if name in GROUPS else name).rpartition(" ")
         if group not in groups:
             groups[group] = typer.Typer(help=GROUPS[group], rich_markup_mode=None)
             application.add_typer(groups[group], name=group)
         module, function = place.split(":")
-        groups[group].command(command)(getattr(import_module(f"{__package__}.{module}"), function))
+        # A group may be a command itself, as `host` is.
+        register = groups[group].command(command) if command else groups[group].callback(invoke_without_command=True)
+        register(getattr(import_module(f"{__package__}.{module}"), function))
     return application
 
 

@@ -1,6 +1,7 @@
 """`sideclaw status`."""
 
 from sideclaw.daemon.cli.output import Json, show, size
+from sideclaw.daemon.cli.pair_host import describe
 from sideclaw.daemon.cli.sources import NO_SOURCES, summary
 from sideclaw.ipc import Client, Status
 
@@ -24,6 +25,7 @@ def _lines(health: Status) -> list[tuple[str, str]]:
         *(("device", line) for line in devices or ["none; pair one with `sideclaw pair android HOST:PORT`"]),
         ("models", ", ".join(f"{role} {name}" for role, name in health.models.roles.items())),
         ("loaded", loaded or "none"),
+        *(("host", line) for line in _host(health)),
         ("bank", f"{bank.path}, {size(bank.bytes)}, {bank.runs} runs"),
     ]
     if bank.blocked_runs:
@@ -39,6 +41,11 @@ def _sources(health: Status) -> list[str]:
     if health.paused:
         lines.append("watching is paused; `sideclaw resume` starts it again")
     return lines
+
+
+def _host(health: Status) -> list[str]:
+    host = health.host
+    return [] if host is None else [describe(host), host.problem] if host.problem else [describe(host)]
 
 
 def _frames(health: Status) -> list[str]:

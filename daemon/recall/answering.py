@@ -10,11 +10,12 @@ from sideclaw.daemon.bank import readings, sightings
 from sideclaw.daemon.bank.sightings import Scope, Sighting
 from sideclaw.daemon.recall import choosing
 from sideclaw.daemon.recall.finding import Fit, find, synonyms
-from sideclaw.daemon.recall.index import Index
+from sideclaw.daemon.recall.index import Index, showing
 from sideclaw.daemon.recall.looking import Glance, Looker
 from sideclaw.daemon.recall.lookup import look_up
 from sideclaw.daemon.recall.question import Edge, Question, parse
 from sideclaw.daemon.recall.words import FILLER, stem, stems, words
+from sideclaw.daemon.skills.injection import Injector, Knowledge, Use
 from sideclaw.models.chat import Caller, ChatModel, Usage
 from sideclaw.models.errors import Code, ModelError
 
@@ -39,6 +40,7 @@ class Answerer:
     host: ChatModel | None
     caller: Caller
     spend: Callable[[Usage], None]
+    injector: Injector | None = None
 
     def answer(self, question: Question, options: Sequence[str], scope: Scope) -> Answer:
         self._read_latest(scope)
@@ -107,8 +109,9 @@ class Answerer:
         return not set(map(stem, said)).isdisjoint(stem(word) for group in alike.values() for word in group)
 
     def _consult(self, model: ChatModel, question: Question, options: Sequence[str], frames: list[Fit]) -> Answer:
-        looker = Looker(self.index, model, self.caller, self.spend)
-        text = looker.consult(question, options, [fit.candidate for fit in frames])
+        looker = Looker(self.index, model, showing(self.caller, [fit.candidate.sighting for fit in frames]), self.spend)
+        known = self.injector.inject(question.text, use=Use.QUESTION, cold=0) if self.injector else Knowledge()
+        text = looker.consult(question, options, [fit.candidate for fit in frames], known)
         return _answer(text, frames) if text else Answer(None)
 
     def _beside(self, event: str, after: bool, scope: Scope) -> Scope | None:

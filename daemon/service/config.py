@@ -76,6 +76,21 @@ class Models(Section):
     threads: PositiveInt | None = None
 
 
+class Limits(Section):
+    """What a role's model may be sent, where it is on another machine."""
+
+    daily_calls: int = Field(default=2000, ge=0)
+    daily_tokens: int = Field(default=2_000_000, ge=0)
+    sources: list[str] | None = None
+    apps: list[str] | None = None
+
+
+class Outbound(Section):
+    executor: Limits = Limits()
+    vision: Limits = Limits()
+    planner: Limits = Limits()
+
+
 class Watch(Section):
     keyframes_per_minute: PositiveInt | None = None
     excluded_apps: list[str] = Field(default_factory=list)
@@ -106,13 +121,38 @@ class DeviceSettings(Section):
     unlock_secret: str | None = None
 
 
+class McpServer(Section):
+    command: str = ""
+    args: list[str] = Field(default_factory=list)
+    env: dict[str, str] = Field(default_factory=dict)
+    url: str | None = Field(default=None, pattern=r"^https?://")
+    tools: list[str] | None = None
+    read_only: list[str] | None = None
+    seconds: PositiveFloat = 60
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        if bool(self.command) == bool(self.url) or (self.url and (self.args or self.env)):
+            raise PydanticCustomError("mixed", "give either `command`, with any `args` and `env`, or `url`")
+        return self
+
+
+class Tools(Section):
+    web_fetch: bool = False
+    search_url: str | None = Field(default=None, pattern=r"^https?://[^/@]+(/|$)")
+    mcp: dict[Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,40}$")], McpServer] = Field(default_factory=dict)
+
+
 class Config(Section):
     version: Literal[1] = 1
+    local_only: bool = False
     models: Models = Models()
+    outbound: Outbound = Outbound()
     watch: Watch = Watch()
     retention: Retention = Retention()
     runs: Runs = Runs()
     policy: Policy = Policy()
+    tools: Tools = Tools()
     devices: dict[str, DeviceSettings] = Field(default_factory=dict)
 
 

@@ -8,18 +8,26 @@ from importlib.metadata import version
 from pathlib import Path
 
 from sideclaw.daemon.agent.secrets import Vault
+from sideclaw.daemon.agent.tools.toolbox import Toolbox
 from sideclaw.daemon.bank import runs
 from sideclaw.daemon.bank.bank import Bank
 from sideclaw.daemon.recall.index import Index
 from sideclaw.daemon.service.config import Config
 from sideclaw.daemon.service.devices import Devices
+from sideclaw.daemon.service.equipping import equipped
 from sideclaw.daemon.service.events import EventLog
+from sideclaw.daemon.service.hosts.hosts import Hosts
 from sideclaw.daemon.service.indexing import Indexer
 from sideclaw.daemon.service.paths import Paths
+from sideclaw.daemon.service.reflecting import Reflector
 from sideclaw.daemon.service.roles import Roles, cast_deciders, cast_roles
 from sideclaw.daemon.service.runner import INTERRUPTED, Runner
 from sideclaw.daemon.service.tasks import Tasks
 from sideclaw.daemon.service.watching.watching import Watching
+from sideclaw.daemon.skills.injection import Injector
+from sideclaw.daemon.skills.library import Library
+from sideclaw.daemon.skills.memories import Memories
+from sideclaw.daemon.skills.routine_shelf import RoutineShelf
 from sideclaw.ipc import Event
 from sideclaw.models.chat import Priority
 from sideclaw.models.runtime import Runtime
@@ -37,6 +45,7 @@ class Daemon:
     bank: Bank
     events: EventLog
     runtime: Runtime
+    hosts: Hosts
     roles: Roles
     vault: Vault
     devices: Devices
@@ -44,6 +53,11 @@ class Daemon:
     questions: Runner
     indexer: Indexer
     watching: Watching
+    library: Library
+    memories: Memories
+    injector: Injector
+    toolbox: Toolbox
+    reflector: Reflector
 
 
 @contextmanager
@@ -59,15 +73,24 @@ def assemble(paths: Paths, config: Config, publish: Callable[[Event], None]) -> 
         models = config.models
         runtime = Runtime(Store(), memory_mb=models.memory_mb, idle_seconds=models.idle_seconds, threads=models.threads)
         parts.callback(runtime.close)
-        roles = cast_roles(models, runtime, paths.config.parent)
+        hosts = Hosts(paths.pairing, config, bank)
+        roles = cast_roles(config, runtime, hosts, paths.config.parent)
 
         vault = Vault(paths.secrets)
+        frames = paths.config.parent / config.watch.frames_dir.expanduser() if config.watch.frames_dir else paths.frames
+        index = Index(bank, frames, runtime.reader, roles.vision, runtime.embedder)
+        library = Library(bank, runtime.embedder)
+        memories = Memories(bank, runtime.embedder, vault.mask)
+        injector = Injector(memories, [RoutineShelf(library)])
+        toolbox = parts.enter_context(equipped(config, paths.config.parent, index, injector, roles, vault, events))
+        reflector = Reflector(bank, memories, roles.find_planner, events)
+        reflector.start()
+        parts.callback(reflector.stop)
+
         tasks = Tasks(bank, events, config, cast_deciders(models, roles, runtime.embedder, paths.config.parent), vault)
         devices = parts.enter_context(closing(Devices(bank, events, runtime.reader, vault, paths.device_notes)))
         questions = Runner("questions", events, Priority.QUESTION)
         parts.callback(questions.stop)
-        frames = paths.config.parent / config.watch.frames_dir.expanduser() if config.watch.frames_dir else paths.frames
-        index = Index(bank, frames, runtime.reader, roles.vision, runtime.embedder)
         indexer = Indexer(index, events, config.watch.index_cpu)
         parts.callback(indexer.stop)
         watching = parts.enter_context(closing(Watching(bank, events, config, frames, devices, indexer)))
@@ -80,6 +103,7 @@ def assemble(paths: Paths, config: Config, publish: Callable[[Event], None]) -> 
             bank=bank,
             events=events,
             runtime=runtime,
+            hosts=hosts,
             roles=roles,
             vault=vault,
             devices=devices,
@@ -87,4 +111,9 @@ def assemble(paths: Paths, config: Config, publish: Callable[[Event], None]) -> 
             questions=questions,
             indexer=indexer,
             watching=watching,
+            library=library,
+            memories=memories,
+            injector=injector,
+            toolbox=toolbox,
+            reflector=reflector,
         )

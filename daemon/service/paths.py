@@ -33,6 +33,16 @@ class Paths:
         return self.data / "secrets.json"
 
     @property
+    def pairing(self) -> Path:
+        """The daemon's host."""
+        return self.data / "host.json"
+
+    @property
+    def host_keys(self) -> Path:
+        """Those of a `sideclaw host` on this machine."""
+        return self.data / "host"
+
+    @property
     def device_notes(self) -> Path:
         return self.data / "devices"
 

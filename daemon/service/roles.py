@@ -10,7 +10,8 @@ from sideclaw.daemon.agent.local.decider import LocalDecider
 from sideclaw.daemon.agent.remote.host import HostDecider
 from sideclaw.daemon.agent.remote.vision import VisionDecider, load_profile
 from sideclaw.daemon.errors import Code, DaemonError
-from sideclaw.daemon.service.config import Models, Role
+from sideclaw.daemon.service.config import Config, Models, Role
+from sideclaw.daemon.service.hosts.hosts import Hosts
 from sideclaw.models.chat import ChatModel
 from sideclaw.models.runtime import Runtime
 from sideclaw.models.specs import EndpointSpec, LocalSpec
@@ -34,17 +35,19 @@ class Roles:
         return {role: model.name for role, model in cast.items() if model}
 
 
-def cast_roles(config: Models, runtime: Runtime, beside: Path) -> Roles:
+def cast_roles(config: Config, runtime: Runtime, hosts: Hosts, beside: Path) -> Roles:
     """Nothing is loaded or downloaded yet. Relative paths are taken from the folder `beside`."""
 
-    def model(role: Role, sees: bool = False) -> ChatModel:
+    def model(name: str, role: Role) -> ChatModel:
         if role.url:
-            vision = sees or role.vision or role.profile is not None
-            return runtime.chat(EndpointSpec(role.url, role.model, _api_key(role), vision, role.context))
+            vision = name == "vision" or role.vision or role.profile is not None
+            return hosts.direct(EndpointSpec(role.url, role.model, _api_key(role), vision, role.context), name)
         return runtime.chat(LocalSpec(locate(role.model, beside), role.mmproj and locate(role.mmproj, beside)))
 
-    planner = model(config.planner) if config.planner else None
-    return Roles(model(config.executor), model(config.vision, sees=True), lambda: planner)
+    role = config.models.planner
+    planner = model("planner", role) if role and not (role.url and config.local_only) else None
+    executor, vision = model("executor", config.models.executor), model("vision", config.models.vision)
+    return Roles(executor, vision, lambda: planner or hosts.current())
 
 
 def cast_deciders(config: Models, roles: Roles, embedder: Embedder, beside: Path) -> Cascade:
@@ -54,7 +57,9 @@ def cast_deciders(config: Models, roles: Roles, embedder: Embedder, beside: Path
         return VisionDecider(model, load_profile(locate(role.profile, beside))) if role and role.profile else None
 
     local = seeing(roles.executor, config.executor) or LocalDecider(embedder, roles.executor)
-    return Cascade(local, roles.planner and (seeing(roles.planner, config.planner) or HostDecider(roles.planner)))
+    # Only the config can give a profile, and the planner that it names never changes.
+    seeing_host = roles.planner and seeing(roles.planner, config.planner)
+    return Cascade(local, lambda: seeing_host or (HostDecider(planner) if (planner := roles.planner) else None))
 
 
 def locate(name: str, beside: Path) -> str:

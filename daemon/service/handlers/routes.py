@@ -10,7 +10,7 @@ from pydantic import ConfigDict, ValidationError
 from sideclaw.daemon.bank import requests
 from sideclaw.daemon.errors import DaemonError
 from sideclaw.daemon.service.daemon import Daemon
-from sideclaw.daemon.service.handlers import devices, recall, runs, secrets, sources, status
+from sideclaw.daemon.service.handlers import devices, hosts, memories, recall, runs, secrets, sources, status
 from sideclaw.edge.errors import EdgeError
 from sideclaw.ipc import SideclawError
 from sideclaw.ipc.wire import Call, Message, Request, first_fault
@@ -21,6 +21,8 @@ Handler = Callable[[Daemon, Any], Message]
 # A handler's operation is that of the type of its `request` argument.
 _HANDLERS: list[Handler] = [
     *devices.HANDLERS,
+    *hosts.HANDLERS,
+    *memories.HANDLERS,
     *recall.HANDLERS,
     *runs.HANDLERS,
     *secrets.HANDLERS,

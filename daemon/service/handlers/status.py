@@ -6,6 +6,7 @@ from sideclaw.daemon.bank import keyframes, runs, sources
 from sideclaw.daemon.service.daemon import Daemon
 from sideclaw.daemon.service.events import local_time
 from sideclaw.daemon.service.handlers.devices import device_to_wire
+from sideclaw.daemon.service.handlers.hosts import host_health
 from sideclaw.daemon.service.handlers.sources import sources_to_wire
 from sideclaw.ipc.status import BankHealth, FrameHealth, GetStatus, LoadedModel, ModelHealth, Status
 
@@ -32,6 +33,7 @@ def status(daemon: Daemon, request: GetStatus) -> Status:
             roles=daemon.roles.names(),
             loaded=[LoadedModel(name=each.name, resident_mb=each.resident_mb) for each in daemon.runtime.loaded()],
         ),
+        host=host_health(daemon),
         bank=BankHealth(
             path=str(bank.path),
             version=bank.version,

@@ -1,0 +1,128 @@
+"""The one way by which a prompt leaves the machine: it is checked, and written down, before it is sent."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+from typing import TypeVar
+from urllib.parse import urlsplit
+
+from sideclaw.daemon.bank import outbound
+from sideclaw.daemon.bank.bank import Bank
+from sideclaw.daemon.bank.outbound import Account, Amount
+from sideclaw.daemon.host.errors import NotSentError, WithheldError
+from sideclaw.models.chat import Abilities, Caller, ChatModel, Choice, Message, Reply, Shown
+from sideclaw.models.errors import Code, ModelError
+
+Result = TypeVar("Result", Reply, Choice)
+
+LOCAL_ONLY = "`local_only` is set in config.toml, so nothing is sent to another machine."
+_BYTES_A_TOKEN = 4
+
+
+@dataclass(frozen=True)
+class Allowance:
+    role: str
+    local_only: bool
+    daily_calls: int
+    daily_tokens: int
+    sources: Sequence[str] | None = None
+    """Names in any case, in which `*` stands for anything. None allows all."""
+    apps: Sequence[str] | None = None
+
+    @property
+    def table(self) -> str:
+        return f"[outbound.{self.role}] in config.toml"
+
+    def objection(self, shown: Shown | None) -> str | None:
+        if self.sources is None and self.apps is None:
+            return None
+        if shown is None:
+            return f"This prompt does not say what it shows, so the lists of {self.table} keep it on the machine."
+        for kind, names, allowed in (("source", shown.sources, self.sources), ("app", shown.apps, self.apps)):
+            for name in sorted(names):
+                if allowed is not None and not _listed(name, allowed):
+                    what = f"the {kind} {name!r}" if name else f"an unknown {kind}"
+                    return f"The {self.role} may not see {what}. To allow it, change `{kind}s` of {self.table}."
+        return None
+
+
+class Guarded:
+    """A ChatModel on another machine, within its allowance."""
+
+    def __init__(self, model: ChatModel, endpoint: str, allowance: Allowance, bank: Bank) -> None:
+        self._model, self._allowance, self._bank = model, allowance, bank
+        self.endpoint = endpoint
+        self.problem: str | None = None
+        """Why the last call failed, where the cause lies with the endpoint or its cap."""
+
+    @property
+    def name(self) -> str:
+        return self._model.name
+
+    @property
+    def abilities(self) -> Abilities:
+        return self._model.abilities
+
+    def complete(
+        self,
+        messages: Sequence[Message],
+        caller: Caller,
+        *,
+        max_tokens: int = 128,
+        schema: Mapping[str, object] | None = None,
+    ) -> Reply:
+        return self._let_out(
+            messages, (), caller, lambda: self._model.complete(messages, caller, max_tokens=max_tokens, schema=schema)
+        )
+
+    def choose(self, messages: Sequence[Message], options: Sequence[str], caller: Caller) -> Choice:
+        return self._let_out(messages, options, caller, lambda: self._model.choose(messages, options, caller))
+
+    def _let_out(
+        self, messages: Sequence[Message], options: Sequence[str], caller: Caller, send: Callable[[], Result]
+    ) -> Result:
+        if self._allowance.local_only:
+            raise NotSentError(Code.MODEL_REFUSED, f"{LOCAL_ONLY} Give the {self._allowance.role} role a local model.")
+        if objection := self._allowance.objection(caller.shown):
+            raise WithheldError(Code.MODEL_REFUSED, objection)
+        size = sum(len(text.encode(errors="replace")) for text in [*(each.text for each in messages), *options])
+        estimate = Amount(1, 1 + size // _BYTES_A_TOKEN, sum(len(each.images) for each in messages))
+        try:
+            result = self._booked(estimate, send)
+        except ModelError as error:
+            if error.code in (Code.MODEL_UNREACHABLE, Code.MODEL_REFUSED):
+                self.problem = str(error)
+            raise
+        self.problem = None
+        return result
+
+    def _booked(self, estimate: Amount, send: Callable[[], Result]) -> Result:
+        """The estimate is entered first: calls made at once cannot pass the cap together, and a crash hides none."""
+        bank, allowance = self._bank, self._allowance
+        account = Account(outbound.today(), self.endpoint, self.name)
+        if not outbound.add_within(bank, account, estimate, calls=allowance.daily_calls, tokens=allowance.daily_tokens):
+            cap = f"{allowance.daily_calls} calls or {allowance.daily_tokens} tokens"
+            message = f"{self.endpoint} has had its {cap} for today. Wait until midnight, or change {allowance.table}."
+            raise NotSentError(Code.MODEL_UNREACHABLE, message)
+        try:
+            result = send()
+        except NotSentError:
+            outbound.add(bank, account, Amount() - estimate)
+            raise
+        # A server that counts no tokens must not escape the cap, nor a run's budget.
+        usage = replace(result.usage, tokens=result.usage.tokens or estimate.tokens)
+        outbound.add(bank, account, Amount(max(1, usage.host_calls), usage.tokens, usage.frames_sent) - estimate)
+        return replace(result, usage=usage)
+
+
+def endpoint_of(url: str) -> str:
+    """The host and port alone, since any other part of a URL may hold a key."""
+    try:
+        return urlsplit(url).netloc.rpartition("@")[2].lower()
+    except ValueError:
+        raise ModelError(Code.BAD_INPUT, "The server's URL is not valid. Write it like http://HOST:8080/v1.") from None
+
+
+def _listed(name: str, patterns: Iterable[str]) -> bool:
+    # Only `*` and `?` are special: a file's name may well have brackets.
+    return any(fnmatchcase(name.casefold(), each.strip().casefold().replace("[", "[[]")) for each in patterns)

@@ -1,0 +1,115 @@
+"""All that a host keeps: its own key, and a file for each key that it lets in.
+
+Nothing is cached, so what one process writes holds at once for every host that shares the folder.
+"""
+
+import socket
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import BaseModel, ValidationError
+
+from sideclaw.daemon.errors import Code, DaemonError
+from sideclaw.daemon.host.private import write_private
+from sideclaw.ipc.channel.keys import Credentials, new_secret, public_of, with_port
+
+INVITATION_SECONDS = 3600
+_ID_CHARACTERS = 8
+_EVERY_INTERFACE = ("0.0.0.0", "[::]")
+
+
+class Entry(BaseModel, frozen=True):
+    key: str
+    name: str | None = None
+    """None for an invitation."""
+    since: float
+
+    @property
+    def id(self) -> str:
+        return self.key[:_ID_CHARACTERS]
+
+    @property
+    def lapsed(self) -> bool:
+        return self.name is None and time.time() > self.since + INVITATION_SECONDS
+
+
+@dataclass(frozen=True)
+class Keyring:
+    folder: Path
+
+    def own_secret(self) -> str:
+        """Made at its first use."""
+        path = self.folder / "secret"
+        if not path.exists():
+            write_private(path, new_secret())
+        try:
+            public_of(secret := path.read_text().strip())
+        except ValueError:
+            raise DaemonError(Code.BAD_CONFIG, f"{path} is damaged. Remove it, and pair every daemon again.") from None
+        return secret
+
+    def announce(self, address: str) -> None:
+        """Note where the host listens, for invitations to lead there."""
+        name, _, port = address.rpartition(":")
+        write_private(self.folder / "address", f"{socket.gethostname() if name in _EVERY_INTERFACE else name}:{port}")
+
+    def invite(self, address: str | None = None) -> str:
+        announced = self.folder / "address"
+        if not announced.exists():
+            message = f"No host has run with its keys in {self.folder}. Start `sideclaw host` first, as this user."
+            raise DaemonError(Code.NO_HOST, message)
+        invitation = Credentials(
+            with_port(address or announced.read_text()), public_of(self.own_secret()), new_secret()
+        )
+        for lapsed in (entry for entry in self._stored() if entry.lapsed):
+            self._path(lapsed.key).unlink(missing_ok=True)
+        self._store(Entry(key=public_of(invitation.secret), since=time.time()))
+        return invitation.as_invitation()
+
+    def redeem(self, invited: str, key: str, name: str) -> bool:
+        """Trade an invitation for `key`. Of two who try at once, only one can delete its file."""
+        entry = self.find(invited)
+        if entry is None or entry.name is not None or self.find(key):
+            return False
+        try:
+            self._path(invited).unlink()
+        except FileNotFoundError:
+            return False
+        self._store(Entry(key=key, name=name, since=time.time()))
+        return True
+
+    def find(self, key: str) -> Entry | None:
+        entry = _read(self._path(key))
+        return None if entry is None or entry.lapsed else entry
+
+    def entries(self) -> list[Entry]:
+        return sorted((entry for entry in self._stored() if not entry.lapsed), key=lambda entry: entry.since)
+
+    def revoke(self, which: str) -> Entry:
+        """`which` is an id, or a name that only one key has."""
+        entries, wanted = self.entries(), which.strip().casefold()
+        meant = [each for each in entries if each.id == wanted]
+        meant = meant or [each for each in entries if each.name and each.name.casefold() == wanted]
+        if len(meant) != 1:
+            cause = f"{len(meant)} keys are named {which!r}" if meant else f"There is no key {which!r}"
+            raise DaemonError(Code.BAD_REQUEST, f"{cause}. Give an id from `sideclaw host keys`.")
+        self._path(meant[0].key).unlink(missing_ok=True)
+        return meant[0]
+
+    def _path(self, key: str) -> Path:
+        return self.folder / "keys" / f"{key}.json"
+
+    def _store(self, entry: Entry) -> None:
+        write_private(self._path(entry.key), entry.model_dump_json())
+
+    def _stored(self) -> list[Entry]:
+        return [entry for path in (self.folder / "keys").glob("*.json") if (entry := _read(path))]
+
+
+def _read(path: Path) -> Entry | None:
+    """A file that is gone or damaged lets nobody in."""
+    try:
+        return Entry.model_validate_json(path.read_bytes())
+    except (OSError, ValidationError):
+        return None

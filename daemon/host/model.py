@@ -1,0 +1,84 @@
+"""The ChatModel that reaches a `sideclaw host`."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from threading import Event
+
+from sideclaw.daemon.host.errors import NotSentError
+from sideclaw.ipc.channel.keys import Credentials, new_secret, public_of
+from sideclaw.ipc.channel.line import Line, Patience, UnsentError
+from sideclaw.ipc.channel.messages import Answer, Choose, Complete, Pair, Question, Served, Turn
+from sideclaw.ipc.errors import SideclawError
+from sideclaw.models.chat import Abilities, Caller, Choice, Message, Reply, Usage
+from sideclaw.models.errors import Code, ModelError
+
+
+class HostModel:
+    def __init__(self, line: Line, served: Served, on_change: Callable[[Served], None] = lambda served: None) -> None:
+        """`on_change` hears when the host turns out to serve another model than `served`."""
+        self._line, self._served, self._on_change = line, served, on_change
+
+    @property
+    def name(self) -> str:
+        return self._served.model
+
+    @property
+    def abilities(self) -> Abilities:
+        return Abilities(local=False, vision=self._served.vision, context=self._served.context)
+
+    def complete(
+        self,
+        messages: Sequence[Message],
+        caller: Caller,
+        *,
+        max_tokens: int = 128,
+        schema: Mapping[str, object] | None = None,
+    ) -> Reply:
+        ask = Complete.model_validate({"turns": _turns(messages), "max_tokens": max_tokens, "json_schema": schema})
+        answer = self._ask(ask, caller)
+        return Reply(answer.text, _usage(answer, messages), answer.logprob)
+
+    def choose(self, messages: Sequence[Message], options: Sequence[str], caller: Caller) -> Choice:
+        answer = self._ask(Choose(turns=_turns(messages), options=[_encodable(each) for each in options]), caller)
+        if answer.index is None or answer.index not in range(len(options)):
+            raise ModelError(Code.BAD_REPLY, "The host chose none of the options. Upgrade sideclaw on it.")
+        return Choice(answer.index, _usage(answer, messages), answer.logprobs)
+
+    def _ask(self, ask: Complete | Choose, caller: Caller) -> Answer:
+        answer, served = _call(self._line, ask, caller.cancel)
+        if served != self._served:
+            self._served = served
+            self._on_change(served)
+        return answer
+
+
+def accept_invitation(invitation: str, name: str) -> tuple[Credentials, Served]:
+    """Have the host let in a key that is made here, and whose secret half never leaves."""
+    invited, secret = Credentials.from_invitation(invitation), new_secret()
+    _, served = _call(Line(invited, Patience(answer=10)), Pair(key=public_of(secret), name=name), Event())
+    return replace(invited, secret=secret), served
+
+
+def _call(line: Line, ask: Pair | Complete | Choose, cancel: Event) -> tuple[Answer, Served]:
+    try:
+        answer = line.call(Question(ask=ask), cancel)
+    except SideclawError as error:
+        code = next((code for code in Code if code == error.code), Code.MODEL_REFUSED)
+        raise (NotSentError if isinstance(error, UnsentError) else ModelError)(code, str(error)) from error
+    if answer.served is None:
+        raise ModelError(Code.BAD_REPLY, "The host did not name its model. Upgrade sideclaw on it.")
+    return answer, answer.served
+
+
+def _turns(messages: Sequence[Message]) -> list[Turn]:
+    return [Turn(role=each.role, text=_encodable(each.text), images=each.images, exact=each.exact) for each in messages]
+
+
+def _encodable(text: str) -> str:
+    """A screen's label may be cut in the middle of a surrogate pair."""
+    return text.encode(errors="replace").decode()
+
+
+def _usage(answer: Answer, messages: Sequence[Message]) -> Usage:
+    """However often the host asked its server, the pictures left this machine once."""
+    return Usage(host_calls=answer.calls, tokens=answer.tokens, frames_sent=sum(len(each.images) for each in messages))

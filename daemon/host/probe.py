@@ -1,0 +1,124 @@
+"""Finds out what a server's model can do by trying it, since no two servers describe themselves alike.
+
+Only made-up text and pictures are sent.
+"""
+
+import asyncio
+import io
+import json
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from PIL import Image
+
+from sideclaw.models.chat import Message, Usage
+from sideclaw.models.errors import Code, ModelError
+from sideclaw.models.remote.replies import without_thoughts
+from sideclaw.models.remote.wire import Ask, Completion
+from sideclaw.models.specs import EndpointSpec
+
+SIZES = (1024, 2048, 3072, 4096, 6144, 8192, 12_288, 16_384)
+"""No prompt needs more than the last. They rise, so a server that caches reads only what each adds."""
+UNCOUNTED_CONTEXT = 4096
+_FILLER = " a"
+"""One token in every common vocabulary."""
+_TEMPLATE_TOKENS = 64
+"""Room for the answer, and for what the server puts around the text."""
+_CUT_BELOW = 0.9
+_COLOURS = ("red", "blue")
+_ANSWER_TOKENS = 256
+_WORD = "walnut"
+_SCHEMA: dict[str, object] = {
+    "type": "object",
+    "properties": {"word": {"type": "string", "enum": [_WORD]}},
+    "required": ["word"],
+    "additionalProperties": False,
+}
+
+
+@dataclass(frozen=True)
+class Findings:
+    spec: EndpointSpec
+    notes: tuple[str, ...]
+
+
+class Probe:
+    def __init__(self, spec: EndpointSpec, spend: Callable[[Usage], None], seconds: float = 60) -> None:
+        """`seconds` bounds each of four stages: the greeting, the schema, vision and the context."""
+        from sideclaw.models.remote.transport import Transport
+
+        self._spec, self._spend, self._seconds = spec, spend, seconds
+        self._transport = Transport(spec)
+        self._notes: list[str] = []
+
+    def run(self, vision: bool | None = None, context: int | None = None) -> Findings:
+        """What is given is not measured. Raises ModelError where the server cannot be used at all."""
+        try:
+            greeting = self._send(Ask((Message("user", _FILLER),), 16), self._seconds)
+        except TimeoutError:
+            message = f"{self._spec.model} did not answer in {self._seconds:g} s. Let its server load it, and retry."
+            raise ModelError(Code.MODEL_UNREACHABLE, message) from None
+        if not self._holds_to_schema():
+            self._notes.append("The server does not enforce JSON schemas, so replies are checked and asked for again.")
+        vision = self._sees() if vision is None else vision
+        context = context or self._measure_context(greeting.prompt_tokens)
+        return Findings(replace(self._spec, vision=vision, context=context), tuple(self._notes))
+
+    def _holds_to_schema(self) -> bool:
+        """The word is in the schema alone."""
+        said = self._said(Ask((Message("user", "Say one word, in JSON."),), 64, _SCHEMA), self._seconds)
+        try:
+            return bool(json.loads(said) == {"word": _WORD})
+        except ValueError:
+            return False
+
+    def _sees(self) -> bool:
+        """Some servers drop a picture without a word, and a model that guesses gives both the same colour."""
+        for colour in _COLOURS:
+            Image.new("RGB", (224, 224), colour).save(picture := io.BytesIO(), "PNG")
+            asking = Message("user", "What colour is this picture? Answer in one word.", (picture.getvalue(),))
+            said = self._said(Ask((asking,), _ANSWER_TOKENS), self._seconds / len(_COLOURS)).casefold()
+            if [each for each in _COLOURS if each in said] != [colour]:
+                return False
+        return True
+
+    def _measure_context(self, overhead: int) -> int:
+        """Send longer prompts until one is refused, or the server counts fewer tokens than it was sent."""
+        if not overhead:
+            self._notes.append("The server counts no tokens, so a cut prompt would go unseen. Give `--context`.")
+        deadline, fits = time.monotonic() + self._seconds, 0
+        for size in (size for size in SIZES if overhead or size <= UNCOUNTED_CONTEXT):
+            length = max(1, size - overhead - _TEMPLATE_TOKENS)
+            try:
+                counted = self._send(Ask((Message("user", _FILLER * length),), 16), deadline - time.monotonic())
+            except (ModelError, TimeoutError) as error:
+                if not (isinstance(error, ModelError) and error.code is Code.CONTEXT_OVERFLOW):
+                    cause = str(error) or "The server is slow."
+                    self._notes.append(f"The context could not be measured to its end. {cause} Give `--context`.")
+                break
+            if overhead and counted.prompt_tokens < _CUT_BELOW * length:
+                fits = max(fits, counted.prompt_tokens)
+                self._notes.append(f"The server cuts prompts beyond {fits} tokens silently, so none longer is sent.")
+                break
+            fits = size
+        if fits < SIZES[0]:
+            message = f"{self._spec.model} did not take {SIZES[0]} tokens. Raise its context, or give `--context`."
+            raise ModelError(Code.CONTEXT_OVERFLOW, message)
+        return fits
+
+    def _said(self, ask: Ask, seconds: float) -> str:
+        """Nothing where the server fails, which is how many say that they cannot do a thing."""
+        try:
+            return without_thoughts(self._send(ask, seconds).choices[0].message.content or "")
+        except (ModelError, TimeoutError):
+            return ""
+
+    def _send(self, ask: Ask, seconds: float) -> Completion:
+        tokens = 0
+        try:
+            completion = asyncio.run(asyncio.wait_for(self._transport.send(ask), seconds))
+            tokens = completion.total_tokens
+            return completion
+        finally:
+            self._spend(Usage(host_calls=1, tokens=tokens, frames_sent=ask.pictures))

@@ -1,0 +1,67 @@
+"""What a host does with a call: it passes it to the server, and keeps nothing of it."""
+
+import logging
+from dataclasses import dataclass
+from threading import Event
+
+from sideclaw.daemon.host.keyring import Keyring
+from sideclaw.ipc.channel.messages import Answer, Choose, Complete, Pair, Question, Served
+from sideclaw.ipc.errors import SideclawError
+from sideclaw.models.chat import Caller, ChatModel, Message
+from sideclaw.models.errors import Code, ModelError
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Relay:
+    keyring: Keyring
+    model: ChatModel
+
+    def admits(self, key: str) -> bool:
+        return self.keyring.find(key) is not None
+
+    def handle(self, key: str, question: Question, cancel: Event) -> Answer:
+        ask = question.ask
+        if isinstance(ask, Pair):
+            return self._pair(key, ask)
+        name = self._name_of(key)
+        try:
+            answer = self._pass_on(ask, Caller(cancel=cancel))
+        except ModelError as error:
+            log.warning("%r: %s", name, error)
+            self._name_of(key)  # A call that was cut short by revoking its key is told so.
+            raise SideclawError(error.code, str(error)) from error
+        log.info("%r: %d tokens", name, answer.tokens)
+        return answer
+
+    @property
+    def _served(self) -> Served:
+        abilities = self.model.abilities
+        return Served(model=self.model.name, vision=abilities.vision, context=abilities.context)
+
+    def _pair(self, invited: str, pair: Pair) -> Answer:
+        if not self.keyring.redeem(invited, pair.key, pair.name):
+            raise SideclawError(
+                Code.MODEL_REFUSED, "The invitation is used. Get a new one with `sideclaw host invite`."
+            )
+        log.info("paired with %r", pair.name)
+        return Answer(served=self._served)
+
+    def _name_of(self, key: str) -> str:
+        """Refuses all but a paired daemon: an invitation is good for pairing only."""
+        entry = self.keyring.find(key)
+        if entry is None or entry.name is None:
+            message = "The host refuses this key. Pair again with a new invitation from `sideclaw host invite`."
+            raise SideclawError(Code.MODEL_REFUSED, message)
+        return entry.name
+
+    def _pass_on(self, ask: Complete | Choose, caller: Caller) -> Answer:
+        messages = [Message(turn.role, turn.text, turn.images, turn.exact) for turn in ask.turns]
+        if isinstance(ask, Choose):
+            choice = self.model.choose(messages, ask.options, caller)
+            answer, usage = Answer(index=choice.index, logprobs=choice.logprobs), choice.usage
+        else:
+            reply = self.model.complete(messages, caller, max_tokens=ask.max_tokens, schema=ask.json_schema)
+            answer, usage = Answer(text=reply.text, logprob=reply.logprob), reply.usage
+        return answer.model_copy(update={"served": self._served, "calls": usage.host_calls, "tokens": usage.tokens})

@@ -1,0 +1,1 @@
+"""The daemon's host, and the process that is one."""

@@ -1,0 +1,44 @@
+"""Starts `sideclaw host`, and runs it until it is told to stop."""
+
+import logging
+import signal
+from collections.abc import Callable
+from dataclasses import replace
+from threading import Event
+
+from sideclaw.daemon.host.keyring import Keyring
+from sideclaw.daemon.host.probe import Probe
+from sideclaw.daemon.host.relay import Relay
+from sideclaw.daemon.service import systemd
+from sideclaw.ipc.channel.exchange import Exchange
+from sideclaw.models.remote.endpoint import EndpointModel
+from sideclaw.models.specs import EndpointSpec
+
+log = logging.getLogger(__name__)
+
+
+def settle_spec(spec: EndpointSpec, vision: bool | None, context: int | None) -> EndpointSpec:
+    """Measure what is not given. With both given the server is not asked, and may start later."""
+    systemd.start_logging()
+    # The relay logs each call itself, with the name of the daemon.
+    logging.getLogger("sideclaw.models").setLevel(logging.WARNING)
+    probe = Probe(spec, spend=lambda usage: None)
+    if vision is not None and context:
+        return replace(spec, vision=vision, context=context)
+    log.info("trying what %s can do", spec.model)
+    findings = probe.run(vision, context)
+    for note in findings.notes:
+        log.warning("%s", note)
+    return findings.spec
+
+
+def run_host(keyring: Keyring, listen: str, spec: EndpointSpec, on_ready: Callable[[str], None]) -> None:
+    stop, relay = Event(), Relay(keyring, EndpointModel(spec))
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: stop.set())
+    with Exchange(listen, keyring.own_secret(), relay.admits) as exchange:
+        keyring.announce(exchange.address)
+        systemd.notify("READY=1")
+        on_ready(exchange.address)
+        exchange.serve(relay.handle, stop)
+    log.info("stopped")

@@ -1,0 +1,73 @@
+"""What a daemon and a host say to each other: one question and one answer, each a frame of JSON.
+
+Either side ignores fields that it does not know, so the two need not be upgraded together.
+"""
+
+from typing import Annotated, Literal
+
+from pydantic import ConfigDict, Field, JsonValue, PositiveInt
+
+from sideclaw.ipc.channel.keys import HexKey
+from sideclaw.ipc.wire import Error, Message, Name
+
+VERSION = 1
+MAX_FRAME_BYTES = 32 * 2**20
+
+
+class Turn(Message):
+    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+
+    role: Literal["system", "user", "assistant"]
+    text: str
+    images: tuple[bytes, ...] = ()
+    exact: bool = False
+
+
+class Pair(Message):
+    """Trades the invitation that the connection was made with for the daemon's own key."""
+
+    op: Literal["pair"] = "pair"
+    key: HexKey
+    name: Name
+
+
+class Complete(Message):
+    op: Literal["complete"] = "complete"
+    turns: list[Turn]
+    max_tokens: PositiveInt
+    json_schema: dict[str, JsonValue] | None = None
+
+
+class Choose(Message):
+    op: Literal["choose"] = "choose"
+    turns: list[Turn]
+    options: list[str]
+
+
+class Question(Message):
+    v: int = VERSION
+    ask: Annotated[Pair | Complete | Choose, Field(discriminator="op")]
+
+
+class Served(Message):
+    """The model behind a host."""
+
+    model: str
+    vision: bool
+    context: PositiveInt
+
+
+class Answer(Message):
+    error: Error | None = None
+    served: Served | None = None
+    """Comes with every success, so that a daemon follows a change of model."""
+    text: str = ""
+    logprob: float | None = None
+    index: int | None = None
+    logprobs: tuple[float, ...] | None = None
+    calls: int = 0
+    tokens: int = 0
+
+
+def refusal(code: str, message: str) -> Answer:
+    return Answer(error=Error(code=code, message=message))
