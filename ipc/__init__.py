@@ -3,6 +3,7 @@
 from sideclaw.ipc.client import Client
 from sideclaw.ipc.devices import Action, Device, Screen
 from sideclaw.ipc.errors import NoDaemonError, SideclawError
+from sideclaw.ipc.memories import Memory
 from sideclaw.ipc.recall import Found, Timeline
 from sideclaw.ipc.runs import Event, Run
 from sideclaw.ipc.sources import Source
@@ -14,6 +15,7 @@ __all__ = [
     "Device",
     "Event",
     "Found",
+    "Memory",
     "NoDaemonError",
     "Run",
     "Screen",

@@ -113,6 +113,8 @@ class Situation:
     apps: Sequence[App] = ()
     leads: Mapping[int, Sequence[str]] = field(default_factory=dict)
     """From the app map: for an element's index, the labels known to lie behind it."""
+    known: str = ""
+    """The injector's text for this task, which only the host is shown."""
 
 
 class Who(StrEnum):

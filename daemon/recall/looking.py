@@ -10,6 +10,7 @@ from sideclaw.daemon.recall.candidates import Candidate
 from sideclaw.daemon.recall.index import Index
 from sideclaw.daemon.recall.question import Question
 from sideclaw.daemon.recall.words import FILLER, stem, words
+from sideclaw.daemon.skills.injection import Knowledge
 from sideclaw.models.chat import Caller, ChatModel, Message, Usage
 
 _SHORT_TOKENS, _DESCRIPTION_TOKENS, _HOST_TOKENS = 32, 80, 300
@@ -67,13 +68,16 @@ class Looker:
         confidence = math.exp(logprob) if isinstance(logprob, float) else 0.5
         return Glance(text, confidence, bool(news) and news <= candidate.stems)
 
-    def consult(self, question: Question, options: Sequence[str], candidates: Sequence[Candidate]) -> str | None:
+    def consult(
+        self, question: Question, options: Sequence[str], candidates: Sequence[Candidate], known: Knowledge
+    ) -> str | None:
         """A large model's answer from all the pictures, or None where it says that they do not show one."""
         ordered = sorted(candidates, key=lambda each: each.sighting.id)
         listing = "\n\n".join(_introduce(number, each) for number, each in enumerate(ordered, 1))
         asking = _prompt("host_question").format(pictures=listing, question=question.text)
         pictures = tuple(self.index.picture(each.reading) for each in ordered)
-        messages = [Message("system", _prompt("host").format(not_seen=_NOT_SEEN)), Message("user", asking, pictures)]
+        system = f"{_prompt('host').format(not_seen=_NOT_SEEN)}\n\n{known.text}".strip()
+        messages = [Message("system", system), Message("user", asking, pictures)]
         if options:
             choice = self.model.choose(messages, [*options, _NOT_SEEN], self.caller)
             self.spend(choice.usage)

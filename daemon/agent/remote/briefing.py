@@ -1,8 +1,6 @@
 """Tells a model how a run stands, within a number of tokens."""
 
-import json
-from collections.abc import Iterable, Sequence
-from math import ceil
+from collections.abc import Sequence
 
 from sideclaw.daemon.agent.moves import (
     Ask,
@@ -18,40 +16,18 @@ from sideclaw.daemon.agent.moves import (
     TouchElement,
     Wait,
 )
+from sideclaw.daemon.skills.prompting import fitting, quoted, section, tokens
 from sideclaw.edge.devices.actions import Action, CloseApp, Drag, OpenApp, OpenLink, Press, Swipe, Type
 from sideclaw.edge.devices.screen import Element, Screen
 from sideclaw.models.errors import Code, ModelError
 
-LABEL_CHARACTERS = 160
-
-
-def tokens(text: str) -> int:
-    """An estimate that errs high: the model's own tokenizer may be on another machine."""
-    return ceil(len(text.encode(errors="replace")) / 2.5) + 1
-
-
-def quoted(text: str, limit: int | None = LABEL_CHARACTERS) -> str:
-    """`text` on one line and in quotes, so that nothing in it can pass for a part of the prompt."""
-    shown = text if limit is None or len(text) <= limit else f"{text[:limit]}…"
-    # A server turns "<|im_start|>" in a message into the token that opens a new turn.
-    line = json.dumps(shown, ensure_ascii=False).replace("<|", "<\\u007c")
-    return " ".join(line.splitlines())
-
-
-def fitting(lines: Iterable[str], room: int) -> list[str]:
-    """As many of the first `lines` as fit into `room` tokens."""
-    kept = []
-    for line in lines:
-        if (room := room - tokens(line)) < 0:
-            break
-        kept.append(line)
-    return kept
+__all__ = ["brief", "describe", "fitting", "is_given", "quoted", "section", "tokens"]
 
 
 def brief(situation: Situation, room: int) -> str:
     """All but the screen, with what changes least first so that a server can cache it.
 
-    The request and the values are never cut, since a move must copy from them. The rest takes under half of `room`.
+    The request and the values are never cut, since a move must copy from them. The rest takes about half of `room`.
     """
     values = (
         f"{quoted(each.name)} = {quoted(each.text, None)} (from the {each.provenance})" for each in situation.values
@@ -66,11 +42,9 @@ def brief(situation: Situation, room: int) -> str:
     apps = sorted(situation.apps, key=lambda app: app.name.casefold() not in asked)
     names = fitting((quoted(app.name) for app in apps), room // 8)
     installed = [f"Apps: {', '.join(names)}{', and more' if len(names) < len(apps) else ''}"] if names else []
-    return "\n\n".join([*installed, *whole, *section("Moves so far", _history(situation.history, room // 4))])
-
-
-def section(title: str, lines: Sequence[str]) -> list[str]:
-    return ["\n".join([f"{title}:", *lines])] if lines else []
+    known = "\n".join(fitting(situation.known.splitlines(), room // 6))
+    moves = section("Moves so far", _history(situation.history, room // 4))
+    return "\n\n".join(filter(None, [*installed, known, *whole, *moves]))
 
 
 def describe(move: Move, screen: Screen) -> str:

@@ -41,7 +41,7 @@ def ask(daemon: Daemon, request: wire.Ask) -> Run:
 def _answer(daemon: Daemon, run: int, question: Question, options: list[str], scope: Scope, caller: Caller) -> Outcome:
     bank, planner = daemon.bank, daemon.roles.planner
     host = planner if planner and planner.abilities.vision else None
-    answerer = Answerer(daemon.indexer.index, host, caller, partial(runs.spend, bank, run))
+    answerer = Answerer(daemon.indexer.index, host, caller, partial(runs.spend, bank, run), daemon.injector)
     answer = answerer.answer(question, options, scope)
     evidence.cite(bank, run, [each.id for each in answer.evidence])
     if answer.text and not evidence.of_run(bank, run):

@@ -1,0 +1,94 @@
+"""Has the host write lessons from one ended run."""
+
+import re
+from collections.abc import Sequence
+from importlib.resources import files
+
+from pydantic import BaseModel, ValidationError
+
+from sideclaw.daemon.agent.codec import load_move, load_screen
+from sideclaw.daemon.agent.moves import Fill
+from sideclaw.daemon.agent.secrets import secret_names
+from sideclaw.daemon.bank import evidence, reflections, runs, steps
+from sideclaw.daemon.bank.bank import Bank
+from sideclaw.daemon.bank.steps import StepRow, StepState
+from sideclaw.daemon.skills.memories import Author, Draft, Kind
+from sideclaw.daemon.skills.prompting import fitting, quoted, section, tokens
+from sideclaw.models.chat import Caller, ChatModel, Message
+from sideclaw.models.errors import Code, ModelError
+
+MAX_LESSONS = 3
+_LESSON_CHARACTERS = 400
+_REPLY_TOKENS, _PROMPT_TOKENS = 600, 3000
+_FIRST_STEPS = 3
+_TELLING = 3
+"""A shorter value gives nothing away, and may well be an ordinary word."""
+
+
+class _Lesson(BaseModel):
+    app: str = ""
+    text: str
+
+
+class _Reply(BaseModel):
+    lessons: list[_Lesson]
+
+
+def write_lessons(bank: Bank, run: int, host: ChatModel, caller: Caller) -> list[Draft]:
+    """One call. A lesson that repeats a value of the run is dropped, since lessons go into other requests' prompts."""
+    row, taken = runs.get(bank, run), steps.of_run(bank, run)
+    apps = list(dict.fromkeys(step.app for step in taken if step.app))
+    instructions = files(__package__).joinpath("lessons.txt").read_text("utf-8")
+    room = min(host.abilities.context - _REPLY_TOKENS, _PROMPT_TOKENS) - tokens(instructions)
+    messages = [Message("system", instructions), Message("user", _story(row, taken, room))]
+    caller = caller.showing(
+        apps=[step.app for step in taken], sources=[each.source for each in evidence.of_run(bank, run)]
+    )
+    reply = host.complete(messages, caller, max_tokens=_REPLY_TOKENS, schema=_schema(apps))
+    try:
+        lessons = _Reply.model_validate_json(reply.text).lessons
+    except ValidationError:
+        raise ModelError(Code.BAD_REPLY, f"{host.name} did not answer with lessons. Try another model.") from None
+    values, keyframes = _values(bank, run, taken), reflections.keyframes(bank, run)
+    return [
+        Draft(Kind.LESSON, each.text, Author.MODEL, each.app if each.app in apps else "".join(apps[-1:]), keyframes)
+        for each in lessons
+        if _is_fit(each.text, values)
+    ][:MAX_LESSONS]
+
+
+def _story(run: runs.RunRow, taken: Sequence[StepRow], room: int) -> str:
+    """Of a long run, the beginning and as much of the end as fits."""
+    request = f"Request: {quoted(run.task, 500)}"
+    outcome = f"Outcome: {run.outcome.status} {quoted(run.outcome.reason, 300) if run.outcome.reason else ''}".strip()
+    lines = [_line(step) for step in taken]
+    first, later = lines[:_FIRST_STEPS], lines[_FIRST_STEPS:]
+    last = fitting(reversed(later), room - sum(map(tokens, [request, outcome, *first])) - 20)[::-1]
+    gap = [f"({len(later) - len(last)} steps not shown)"] if len(last) < len(later) else []
+    return "\n\n".join([request, *section("Steps", [*first, *gap, *last]), outcome])
+
+
+def _line(step: StepRow) -> str:
+    notes = [f"notice {quoted(notice, 80)}" for notice in step.notices[:2]]
+    fault = [] if step.state == StepState.DONE else ["it could not be done"]
+    return "; ".join([f"{step.number}. in {quoted(step.app, 80)}: {quoted(step.action)}", *fault, *notes])
+
+
+def _schema(apps: Sequence[str]) -> dict[str, object]:
+    def record(**fields: object) -> dict[str, object]:
+        return {"type": "object", "properties": fields, "required": list(fields), "additionalProperties": False}
+
+    lesson = record(app={"type": "string", "enum": list(apps) or [""]}, text={"type": "string"})
+    return record(lessons={"type": "array", "items": lesson, "maxItems": MAX_LESSONS})
+
+
+def _values(bank: Bank, run: int, taken: Sequence[StepRow]) -> list[str]:
+    moves = (load_move(step.move, load_screen(steps.screen(bank, run, step.number))) for step in taken)
+    return [*(each.text for each in runs.values(bank, run)), *(move.text for move in moves if isinstance(move, Fill))]
+
+
+def _is_fit(lesson: str, values: Sequence[str]) -> bool:
+    if len(lesson) > _LESSON_CHARACTERS or not any(map(str.isalpha, lesson)) or secret_names(lesson):
+        return False
+    patterns = (r"\s+".join(map(re.escape, value.split())) for value in values if len(value.strip()) >= _TELLING)
+    return not any(re.search(rf"(?<![a-z0-9]){each}(?![a-z0-9])", lesson, re.IGNORECASE) for each in patterns)

@@ -1,0 +1,51 @@
+"""The tool that asks what the cameras and screens showed."""
+
+from collections.abc import Callable
+from datetime import datetime
+
+from pydantic import Field
+
+from sideclaw.daemon.agent.tools.toolbox import Form, Result, Tool, ToolError, built_in
+from sideclaw.daemon.bank import sources
+from sideclaw.daemon.bank.sightings import Scope
+from sideclaw.daemon.errors import Code
+from sideclaw.daemon.recall.answering import Answerer
+from sideclaw.daemon.recall.index import Index
+from sideclaw.daemon.recall.question import parse
+from sideclaw.daemon.skills.injection import Injector
+from sideclaw.models.chat import Caller, ChatModel, Usage
+from sideclaw.models.errors import Code as ModelCode
+from sideclaw.models.errors import ModelError
+
+
+class _Question(Form):
+    question: str = Field(min_length=1, max_length=1000)
+    source: str = Field(default="", description="a source's name; leave out to ask all")
+
+
+def ask_tool(index: Index, injector: Injector, planner: Callable[[], ChatModel | None]) -> Tool:
+    def ask(form: _Question, caller: Caller) -> Result:
+        question = parse(form.question, datetime.now().astimezone())
+        source = sources.named(index.bank, form.source) if form.source else None
+        source_id, window = source.id if source else None, question.window
+        timed = source is None or source.live
+        scope = Scope(source_id, since=window.since, until=window.until) if timed else Scope(source_id)
+        host, spent = planner(), list[Usage]()
+        answerer = Answerer(index, host if host and host.abilities.vision else None, caller, spent.append, injector)
+        try:
+            answer = answerer.answer(question, (), scope)
+        except ModelError as error:
+            if error.code is ModelCode.CANCELLED or not spent:
+                raise
+            raise ToolError(Code.TOOL_FAILED, str(error), sum(spent, Usage())) from error
+        if not answer.text or not answer.evidence:
+            raise ToolError(Code.NOT_SEEN, f"Not seen: {form.question} {answer.note}".strip(), sum(spent, Usage()))
+        return Result(
+            answer.text,
+            sum(spent, Usage()),
+            keyframes=tuple(each.id for each in answer.evidence),
+            apps=frozenset(each.app for each in answer.evidence if each.app),
+            sources=frozenset(each.source for each in answer.evidence),
+        )
+
+    return built_in("ask", "Answer a question from what the cameras and watched screens saw.", _Question, ask)

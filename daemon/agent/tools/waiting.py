@@ -1,0 +1,22 @@
+"""Waits for work on another thread, within a time and until the caller cancels."""
+
+import time
+from concurrent.futures import Future, wait
+from typing import TypeVar
+
+from sideclaw.daemon.errors import Code, DaemonError
+from sideclaw.models.chat import Caller
+
+Value = TypeVar("Value")
+
+
+def awaited(future: Future[Value], seconds: float, caller: Caller) -> Value:
+    """Raises TimeoutError, or what the work raised. Ending the work is left to the caller."""
+    deadline = time.monotonic() + seconds
+    while not future.done():
+        if caller.cancel.is_set():
+            raise DaemonError(Code.CANCELLED, "The person stopped it.")
+        if time.monotonic() > deadline:
+            raise TimeoutError
+        wait([future], 0.1)
+    return future.result()

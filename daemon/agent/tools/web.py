@@ -1,0 +1,92 @@
+"""The tools that search the web and read a page."""
+
+import re
+from html import unescape
+from urllib.parse import parse_qsl, urlencode, urlsplit
+
+from pydantic import BaseModel, Field, ValidationError
+
+from sideclaw.daemon.agent.tools.fetching import Fetcher, Page
+from sideclaw.daemon.agent.tools.toolbox import Form, Result, Tool, built_in
+from sideclaw.daemon.errors import Code, DaemonError
+from sideclaw.models.chat import Caller
+
+_HITS = 5
+# Each part ends at the page's end if not before, so no markup makes the scan go back.
+_MARKUP = re.compile(
+    r"<!--.*?(?:-->|\Z)|<(script|style|template|svg)(?=[\s>]).*?(?:</\1\s*>|\Z)"
+    r"""|<[/!?]?([a-z][a-z0-9]*)(?:="[^"]*"?|='[^']*'?|[^>])*+>?""",
+    re.IGNORECASE | re.DOTALL,
+)
+_BLOCK = re.compile("p|div|br|li|tr|h[1-6]|d[dt]|title|table|pre|section|article|header|footer|address|option")
+_META_CHARSET = re.compile(rb"<meta[^<>]{0,200}charset=[\"']?([\w-]+)", re.IGNORECASE)
+
+
+class _Search(Form):
+    query: str = Field(min_length=1, max_length=500)
+
+
+class _Fetch(Form):
+    url: str = Field(min_length=1, max_length=2000)
+    find: str = Field(default="", max_length=200, description="keep only the lines around these words")
+
+
+class _Hit(BaseModel):
+    url: str = ""
+    title: str | None = None
+    content: str | None = None
+
+
+class _Hits(BaseModel):
+    results: list[_Hit]
+
+
+def search_tool(fetcher: Fetcher, endpoint: str) -> Tool:
+    """`endpoint` answers as SearXNG's JSON API does."""
+
+    def search(form: _Search, caller: Caller) -> Result:
+        parts = urlsplit(endpoint)
+        query = urlencode(dict(parse_qsl(parts.query)) | {"q": form.query, "format": "json"})
+        page = fetcher.get(parts._replace(query=query).geturl(), caller, configured=True)
+        try:
+            hits = _Hits.model_validate_json(page.body).results[:_HITS]
+        except ValidationError:
+            message = "The search endpoint did not answer with results in JSON. Check `search_url` in config.toml."
+            raise DaemonError(Code.TOOL_FAILED, message) from None
+        if not hits:
+            raise DaemonError(Code.TOOL_FAILED, "The search found nothing. Try other words.")
+        entries = ((hit.title, hit.url, hit.content) for hit in hits)
+        return Result("\n\n".join("\n".join(" ".join(part.split()) for part in each if part) for each in entries))
+
+    return built_in("web_search", "Search the web. Gives the best pages' titles, URLs and excerpts.", _Search, search)
+
+
+def fetch_tool(fetcher: Fetcher) -> Tool:
+    def fetch(form: _Fetch, caller: Caller) -> Result:
+        lines = _lines(fetcher.get(form.url, caller))
+        if words := form.find.casefold().split():
+            hits = {place for place, line in enumerate(lines) if any(word in line.casefold() for word in words)}
+            lines = [line for place, line in enumerate(lines) if not hits.isdisjoint(range(place - 2, place + 2))]
+        if not lines:
+            raise DaemonError(Code.TOOL_FAILED, f"The page has no {'such ' if words else ''}text. Try another.")
+        return Result("\n".join(lines))
+
+    return built_in("web_fetch", "Read the text of a public web page.", _Fetch, fetch)
+
+
+def _lines(page: Page) -> list[str]:
+    if not page.media_type.startswith("text/") and not page.media_type.endswith(("json", "xml")):
+        raise DaemonError(Code.TOOL_FAILED, f"The page is not text but {page.media_type[:60]!r}. Try another.")
+    declared = _META_CHARSET.search(page.body[:2048])
+    try:
+        text = page.body.decode(page.charset or (declared[1].decode() if declared else "utf-8"), "replace")
+    except (LookupError, ValueError):
+        text = page.body.decode(errors="replace")
+    if "html" in page.media_type:
+        text = unescape(re.sub(r"&#\d{8,}", "", _MARKUP.sub(_gap, " ".join(text.split()))))
+    return [line for each in text.removeprefix("\ufeff").splitlines() if (line := " ".join(each.split()))]
+
+
+def _gap(markup: re.Match[str]) -> str:
+    tag = (markup[2] or "").lower()
+    return "\n" if _BLOCK.fullmatch(tag) else " " if tag in ("td", "th") else ""

@@ -1,0 +1,163 @@
+"""Memories, their word index and their embeddings."""
+
+import json
+import re
+import time
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from enum import StrEnum, auto
+
+import numpy as np
+
+from sideclaw.daemon.bank.bank import Bank
+from sideclaw.daemon.bank.readings import spaced
+from sideclaw.models.text import Vectors
+
+_COMPARED = 300
+"""How many of the memories with the nearest signs have their whole vectors compared."""
+_WITHIN = "kind IN (SELECT value FROM json_each(:kinds)) AND (:app IS NULL OR app IN ('', :app))"
+
+
+class Kind(StrEnum):
+    FACT = auto()
+    LESSON = auto()
+    EXAMPLE = auto()
+
+
+class Author(StrEnum):
+    PERSON = auto()
+    AGENT = auto()
+    MODEL = auto()
+
+
+@dataclass(frozen=True)
+class Draft:
+    kind: Kind
+    text: str
+    author: Author
+    app: str = ""
+    keyframes: tuple[int, ...] = ()
+    """Those that it came from. It is deleted with any of them."""
+
+
+@dataclass(frozen=True)
+class Memory:
+    id: int
+    kind: Kind
+    text: str
+    author: Author
+    app: str
+    created: float
+    sources: tuple[str, ...]
+    """The sources whose frames it came from."""
+
+
+@dataclass(frozen=True)
+class Among:
+    kinds: Collection[Kind] = tuple(Kind)
+    app: str | None = None
+    """Leaves out the memories about other apps."""
+
+    @property
+    def arguments(self) -> dict[str, str | None]:
+        return {"kinds": json.dumps(list(self.kinds)), "app": self.app}
+
+
+def add(bank: Bank, draft: Draft, vector: Vectors) -> int | None:
+    """None where one of its keyframes has gone in the meantime."""
+    with bank.write() as db:
+        keyframes = json.dumps(draft.keyframes)
+        if db.execute("SELECT value FROM json_each(?) EXCEPT SELECT id FROM keyframes", (keyframes,)).fetchall():
+            return None
+        packed = np.packbits(vector > 0).tobytes(), vector.astype(np.float16).tobytes()
+        memory_id = db.execute(
+            "INSERT INTO memories (kind, text, app, author, created, signs, vector) VALUES (?, ?, ?, ?, ?, ?, ?)",
+            (draft.kind, draft.text, draft.app, draft.author, time.time(), *packed),
+        ).lastrowid
+        db.execute("INSERT INTO memory_words (rowid, text) VALUES (?, ?)", (memory_id, spaced(draft.text)))
+        db.execute("INSERT INTO memory_keyframes SELECT DISTINCT ?, value FROM json_each(?)", (memory_id, keyframes))
+        return memory_id
+
+
+def get(bank: Bank, memory_ids: Iterable[int]) -> list[Memory]:
+    """Those that exist, in the order given."""
+    with bank.read() as db:
+        rows = db.execute(
+            "SELECT memories.id, kind, text, author, app, created, ("
+            "  SELECT json_group_array(DISTINCT name) FROM memory_keyframes"
+            "  JOIN keyframes ON keyframes.id = keyframe_id JOIN sources ON sources.id = source_id"
+            "  WHERE memory_id = memories.id"
+            ") FROM json_each(?) AS wanted JOIN memories ON memories.id = wanted.value ORDER BY wanted.key",
+            (json.dumps(list(memory_ids)),),
+        )
+        return [
+            Memory(key, Kind(kind), text, Author(author), app, created, tuple(json.loads(sources)))
+            for key, kind, text, author, app, created, sources in rows
+        ]
+
+
+def newest(bank: Bank, among: Among, limit: int = -1) -> list[int]:
+    with bank.read() as db:
+        query = f"SELECT id FROM memories WHERE {_WITHIN} ORDER BY id DESC LIMIT :limit"
+        return [key for (key,) in db.execute(query, {**among.arguments, "limit": limit})]
+
+
+def count(bank: Bank, among: Among) -> int:
+    with bank.read() as db:
+        return int(db.execute(f"SELECT count(*) FROM memories WHERE {_WITHIN}", among.arguments).fetchall()[0][0])
+
+
+def by_words(bank: Bank, among: Among, words: Iterable[str], limit: int) -> list[int]:
+    """The memories that hold any of `words`, best first."""
+    # Quoting the runs of letters and digits leaves nothing that FTS5 could take for syntax.
+    phrases = {" ".join(re.findall(r"[^\W_]+", spaced(word))) for word in words} - {""}
+    if not phrases:
+        return []
+    with bank.read() as db:
+        rows = db.execute(
+            "SELECT id FROM memory_words CROSS JOIN memories ON id = memory_words.rowid"
+            f" WHERE memory_words MATCH :query AND {_WITHIN} ORDER BY bm25(memory_words), id DESC LIMIT :limit",
+            {**among.arguments, "query": " OR ".join(f'"{phrase}"' for phrase in phrases), "limit": limit},
+        )
+        return [key for (key,) in rows]
+
+
+def cosines(bank: Bank, among: Among, vector: Vectors, also: Iterable[int] = ()) -> dict[int, float]:
+    """For the memories that are nearest to `vector`, and for those in `also`."""
+    signs = np.packbits(vector > 0).view(np.uint64)
+    with bank.read() as db:
+        ((listed, joined),) = db.execute(
+            "SELECT json_group_array(id), CAST(group_concat(signs, '') AS BLOB)"
+            f" FROM memories INDEXED BY memories_signs WHERE {_WITHIN}",
+            among.arguments,
+        ).fetchall()
+        apart = np.bitwise_count(np.frombuffer(joined or b"", np.uint64).reshape(-1, len(signs)) ^ signs).sum(axis=1)
+        near = np.array(json.loads(listed), np.int64)[np.argsort(apart)[:_COMPARED]].tolist()
+        rows = db.execute(
+            "SELECT id, vector FROM memories WHERE id IN (SELECT value FROM json_each(?))",
+            (json.dumps([*near, *also]),),
+        ).fetchall()
+    vectors = np.frombuffer(b"".join(row[1] for row in rows), np.float16).reshape(-1, len(vector))
+    return dict(zip((row[0] for row in rows), (vectors * vector).sum(axis=1).tolist(), strict=True))
+
+
+def delete(bank: Bank, memory_ids: Iterable[int]) -> None:
+    with bank.write() as db:
+        db.execute("DELETE FROM memories WHERE id IN (SELECT value FROM json_each(?))", (json.dumps(list(memory_ids)),))
+
+
+def trim(bank: Bank, kind: Kind, app: str | None, keep: int) -> None:
+    """Delete all but the newest of a kind, about one app or any. What the person wrote neither counts nor goes."""
+    with bank.write() as db:
+        db.execute(
+            "DELETE FROM memories WHERE id IN (SELECT id FROM memories WHERE kind = ? AND coalesce(app = ?, 1)"
+            " AND author != ? ORDER BY id DESC LIMIT -1 OFFSET ?)",
+            (kind, app, Author.PERSON, keep),
+        )
+
+
+def scrub(bank: Bank) -> None:
+    """Leave nothing of deleted memories in the bank's files."""
+    with bank.write() as db:
+        db.execute("INSERT INTO memory_words (memory_words) VALUES ('optimize')")
+    bank.checkpoint()

@@ -1,0 +1,49 @@
+"""`remember` and `memory`."""
+
+from sideclaw.daemon.service.daemon import Daemon
+from sideclaw.daemon.service.events import local_time
+from sideclaw.daemon.skills.memories import Among, Author, Draft, Kind, Memory
+from sideclaw.ipc import memories as wire
+from sideclaw.ipc.wire import Ok
+
+
+def remember(daemon: Daemon, request: wire.Remember) -> wire.Remembered:
+    author = Author.PERSON if request.origin == "person" else Author.AGENT
+    added = daemon.memories.add(Draft(Kind.FACT, request.text, author))
+    return wire.Remembered(memory=_to_wire(added.memory), new=added.new, alike=list(map(_to_wire, added.alike)))
+
+
+def list_memories(daemon: Daemon, request: wire.ListMemories) -> wire.Memories:
+    return _page(daemon.memories.newest(_among(request.kind), request.limit + 1), request.limit)
+
+
+def search_memories(daemon: Daemon, request: wire.SearchMemories) -> wire.Memories:
+    found = daemon.memories.search(daemon.vault.mask(request.words), _among(request.kind), request.limit + 1)
+    return _page(found, request.limit)
+
+
+def delete_memory(daemon: Daemon, request: wire.DeleteMemory) -> Ok:
+    daemon.memories.delete(request.id)
+    return Ok()
+
+
+def _among(kind: str | None) -> Among:
+    return Among([Kind(kind)]) if kind else Among()
+
+
+def _page(found: list[Memory], limit: int) -> wire.Memories:
+    return wire.Memories(memories=list(map(_to_wire, found[:limit])), more=len(found) > limit)
+
+
+def _to_wire(memory: Memory) -> wire.Memory:
+    return wire.Memory(
+        id=memory.id,
+        kind=memory.kind,
+        text=memory.text,
+        app=memory.app or None,
+        author=memory.author,
+        time=local_time(memory.created),
+    )
+
+
+HANDLERS = (remember, list_memories, search_memories, delete_memory)

@@ -1,0 +1,78 @@
+"""A thread that has the host write lessons from ended runs, off any request's path."""
+
+import logging
+from collections.abc import Callable
+from threading import Event, Thread
+
+from sideclaw.daemon.agent.lessons import write_lessons
+from sideclaw.daemon.bank import reflections
+from sideclaw.daemon.bank.bank import Bank
+from sideclaw.daemon.host.errors import WithheldError
+from sideclaw.daemon.service.events import EventLog
+from sideclaw.daemon.skills.memories import Memories
+from sideclaw.models.chat import Caller, ChatModel, Priority
+from sideclaw.models.errors import Code, ModelError
+
+log = logging.getLogger(__name__)
+
+EVERY_SECONDS = 60.0
+ATTEMPTS = 3
+_OF_THE_RUN = (Code.BAD_REPLY, Code.BAD_INPUT, Code.CONTEXT_OVERFLOW)
+"""Faults that may lie with one run, which is given up after some attempts. With any other, the whole queue waits."""
+
+
+class Reflector:
+    def __init__(
+        self, bank: Bank, memories: Memories, planner: Callable[[], ChatModel | None], events: EventLog
+    ) -> None:
+        self._bank, self._memories, self._planner, self._events = bank, memories, planner, events
+        self._caller = Caller(Priority.INDEXING)
+        self._woken = Event()
+        self._thread = Thread(target=self._work, name="reflector", daemon=True)
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def wake(self) -> None:
+        """A run has ended, or a host has come. Either would be noticed within EVERY_SECONDS anyway."""
+        self._woken.set()
+
+    def stop(self) -> None:
+        self._caller.cancel.set()
+        self._woken.set()
+        self._thread.join(5)
+
+    def catch_up(self) -> None:
+        """Give each waiting run one attempt, for as long as the host is there."""
+        for run in reflections.waiting(self._bank) if self._planner() else ():
+            if (host := self._planner()) is None or self._caller.cancel.is_set():
+                return
+            try:
+                self._reflect(run, host)
+            except WithheldError:
+                reflections.settle(self._bank, run)
+            except ModelError as error:
+                log.info("run %d has no lessons yet: %s", run, error)
+                if error.code not in _OF_THE_RUN:
+                    return
+                reflections.note_attempt(self._bank, run, ATTEMPTS)
+            except Exception:
+                log.exception("run %d: writing its lessons met a fault", run)
+                reflections.note_attempt(self._bank, run, ATTEMPTS)
+
+    def _reflect(self, run: int, host: ChatModel) -> None:
+        drafts = write_lessons(self._bank, run, host, self._caller)
+        # Settled first: were the embedder away, the host would otherwise be paid for this run every minute.
+        reflections.settle(self._bank, run)
+        for added in self._memories.add_all(drafts):
+            if added.new:
+                self._events.emit("lesson", f"Run {run} gave memory {added.memory.id}.")
+
+    def _work(self) -> None:
+        while not self._caller.cancel.is_set():
+            try:
+                self.catch_up()
+            except Exception:
+                log.exception("reflection met a fault")
+            self._woken.wait(EVERY_SECONDS)
+            self._woken.clear()

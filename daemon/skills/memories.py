@@ -1,0 +1,130 @@
+"""Memories: adding them without twins and within a cap, and finding them by words and by meaning."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from threading import Lock
+
+from sideclaw.daemon.bank import memories
+from sideclaw.daemon.bank.bank import Bank
+from sideclaw.daemon.bank.memories import Among, Author, Draft, Kind, Memory
+from sideclaw.daemon.errors import Code, DaemonError
+from sideclaw.models.errors import Code as ModelCode
+from sideclaw.models.errors import ModelError
+from sideclaw.models.text import Embedder, Vectors
+
+__all__ = ["Added", "Among", "Author", "Draft", "Kind", "Memories", "Memory"]
+
+MAX_CHARACTERS = 1000
+MAX_OF_A_KIND, MAX_OF_AN_APP = 1000, 40
+"""Caps on what the person did not write. The oldest go first, and one that is learned again is new again."""
+
+_RELATED, _ALIKE, _SAME = 0.3, 0.75, 0.85
+"""Cosines from which a memory bears on a query, is worth pointing out beside a new one, and says the same."""
+_WORD_BONUS, _APP_BONUS = 0.2, 0.15
+_QUERY_WORDS = 32
+_EMPTY_WORDS = re.compile(
+    "a|about|all|an?d?|any|are|a[st]|be|by|can|did|do|does|for|from|ha[sd]|have|her|his|how|i[fnst]?|its|m[ey]|not?"
+    "|o[fnr]|our|please|s|that|the[mny]?|this|to|up|was|we|what|when|where|which|who|will|with|your?"
+)
+
+
+@dataclass(frozen=True)
+class Added:
+    memory: Memory
+    new: bool
+    """False where it was known already."""
+    alike: tuple[Memory, ...] = ()
+    """Others that were kept, though they may say the same or be out of date now."""
+
+
+class Memories:
+    """Safe from any thread."""
+
+    def __init__(self, bank: Bank, embedder: Embedder, mask: Callable[[str], str]) -> None:
+        """`mask` takes the secrets out of a text."""
+        self._bank, self._embedder, self._mask = bank, embedder, mask
+        self._adding = Lock()
+
+    def add(self, draft: Draft) -> Added:
+        return self.add_all([draft])[0]
+
+    def add_all(self, drafts: Sequence[Draft]) -> list[Added]:
+        """A draft that is refused, or an embedder that fails, stops them all before any is stored."""
+        drafts = [self._tidy(draft) for draft in drafts]
+        vectors = self._embedder.embed([draft.text for draft in drafts]) if drafts else ()
+        with self._adding:
+            return [self._store(draft, vector) for draft, vector in zip(drafts, vectors, strict=True)]
+
+    def newest(self, among: Among, limit: int = -1) -> list[Memory]:
+        return self._get(memories.newest(self._bank, among, limit))
+
+    def count(self, among: Among) -> int:
+        return memories.count(self._bank, among)
+
+    def search(self, query: str, among: Among, limit: int) -> list[Memory]:
+        """Those that bear on `query`, best first. Where the embedder cannot be had, its words alone decide."""
+        if not self.count(among):
+            return []
+        words = [word for word in dict.fromkeys(_words(query)) if not _EMPTY_WORDS.fullmatch(word)]
+        matching = memories.by_words(self._bank, among, words[:_QUERY_WORDS], limit)
+        try:
+            scores = memories.cosines(self._bank, among, self._embedder.embed([query])[0], matching)
+        except ModelError as error:
+            if error.code is ModelCode.CANCELLED:
+                raise
+            return self._get(matching)
+        for place, key in enumerate(matching):
+            scores[key] = max(scores.get(key, 0) + _WORD_BONUS * 0.8**place, _RELATED)
+        found = self._get(sorted(scores, key=lambda key: (-scores[key], -key))[: 4 * limit])
+        scores = {each.id: scores[each.id] + _APP_BONUS * (each.app == among.app) for each in found}
+        related = (each for each in found if scores[each.id] >= _RELATED)
+        return sorted(related, key=lambda each: -scores[each.id])[:limit]
+
+    def delete(self, memory_id: int) -> None:
+        if not self._get([memory_id]):
+            raise DaemonError(Code.NO_MEMORY, f"There is no memory {memory_id}. `sideclaw memory list` shows them.")
+        memories.delete(self._bank, [memory_id])
+        memories.scrub(self._bank)
+
+    def _get(self, memory_ids: Sequence[int]) -> list[Memory]:
+        # A text may have been made a secret since it was stored.
+        return [replace(each, text=self._mask(each.text)) for each in memories.get(self._bank, memory_ids)]
+
+    def _tidy(self, draft: Draft) -> Draft:
+        text = " ".join(self._mask(draft.text).split())
+        if not _words(text) or len(text) > MAX_CHARACTERS:
+            raise DaemonError(
+                Code.BAD_REQUEST,
+                f"A memory is some words, of at most {MAX_CHARACTERS} characters. Give one thing each.",
+            )
+        return replace(draft, text=text)
+
+    def _store(self, draft: Draft, vector: Vectors) -> Added:
+        bank = self._bank
+        cosines = memories.cosines(bank, Among([draft.kind], draft.app), vector)
+        near = sorted((key for key in cosines if cosines[key] >= _ALIKE), key=lambda key: -cosines[key])[:10]
+        alike = [each for each in self._get(near) if each.app == draft.app]
+        twins = [each for each in alike if _is_twin(draft, each, cosines[each.id])]
+        if own := next((each for each in twins if each.author is Author.PERSON), None):
+            return Added(own, False)
+        with bank.write():
+            if (memory_id := memories.add(bank, draft, vector)) is None:
+                raise DaemonError(Code.BAD_REQUEST, "The frames that this came from are forgotten, so it is not kept.")
+            memories.delete(bank, (each.id for each in twins))
+            if draft.author is not Author.PERSON:
+                memories.trim(bank, draft.kind, None, MAX_OF_A_KIND)
+                if draft.app:
+                    memories.trim(bank, draft.kind, draft.app, MAX_OF_AN_APP)
+        return Added(self._get([memory_id])[0], not twins, tuple(each for each in alike if each not in twins)[:3])
+
+
+def _is_twin(draft: Draft, old: Memory, cosine: float) -> bool:
+    """An embedding cannot tell a home number from a work number, so only its very words make a fact a twin."""
+    if draft.kind is Kind.FACT or draft.author is old.author is Author.PERSON:
+        return draft.text.casefold().rstrip(".") == old.text.casefold().rstrip(".")
+    return cosine >= _SAME
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+", text.casefold())

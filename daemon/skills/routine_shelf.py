@@ -1,0 +1,29 @@
+"""Shows the library's routines to the injector."""
+
+import re
+from dataclasses import dataclass
+
+from sideclaw.daemon.skills.injection import Entry, Use
+from sideclaw.daemon.skills.library import Library, Skill, State
+from sideclaw.daemon.skills.telling import outline, sentences
+
+_RELATED = 0.2
+
+
+@dataclass(frozen=True)
+class RoutineShelf:
+    library: Library
+
+    def similar(self, query: str, use: Use, limit: int) -> list[Entry]:
+        return [_entry(each) for each in self.library.similar(query, limit, _RELATED)] if use is Use.TASK else []
+
+    def named(self, name: str) -> Entry | None:
+        found = re.fullmatch(r"routine-([0-9]{1,18})", name)
+        skill = self.library.find(int(found[1])) if found else None
+        return _entry(skill) if skill and skill.state == State.ACTIVE else None
+
+
+def _entry(skill: Skill) -> Entry:
+    # With blanks in place of its examples, a sentence shows nobody's name or message.
+    summary = next(iter(sentences(skill.routine)), skill.title)
+    return Entry(f"routine-{skill.id}", summary, tuple(outline(skill.routine)), skill.app)
