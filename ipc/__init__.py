@@ -6,6 +6,7 @@ from sideclaw.ipc.errors import NoDaemonError, SideclawError
 from sideclaw.ipc.memories import Memory
 from sideclaw.ipc.recall import Found, Timeline
 from sideclaw.ipc.runs import Event, Run
+from sideclaw.ipc.skills import Skill
 from sideclaw.ipc.sources import Source
 from sideclaw.ipc.status import Status
 
@@ -20,6 +21,7 @@ __all__ = [
     "Run",
     "Screen",
     "SideclawError",
+    "Skill",
     "Source",
     "Status",
     "Timeline",

@@ -6,6 +6,7 @@ from sideclaw.ipc.memories import MemoryCalls
 from sideclaw.ipc.recall import RecallCalls
 from sideclaw.ipc.runs import RunCalls
 from sideclaw.ipc.secrets import SecretCalls
+from sideclaw.ipc.skills import SkillCalls
 from sideclaw.ipc.sources import SourceCalls
 from sideclaw.ipc.status import StatusCalls
 
@@ -17,6 +18,7 @@ class Client(
     RecallCalls,
     RunCalls,
     SecretCalls,
+    SkillCalls,
     SourceCalls,
     StatusCalls,
 ):

@@ -64,7 +64,7 @@ class Evidence(Message):
 class Run(Message):
     run: int
     kind: str
-    """`do`, `ask`, `act` or `teach`."""
+    """`do`, `ask`, `act`, `teach` or `discover`."""
     task: str
     status: RunStatus
     reason: str

@@ -8,6 +8,9 @@ from sideclaw.daemon.agent.gateway import Gateway
 from sideclaw.daemon.agent.likeness import same_field
 from sideclaw.daemon.agent.moves import Ask, Decision, Done, Fill, GiveUp, Mark, Read, Situation, TouchElement, Wait
 from sideclaw.daemon.agent.pending import BlockedError, Consent, Need, Pending
+from sideclaw.daemon.agent.routines.course import Repertoire
+from sideclaw.daemon.agent.routines.following import Follower
+from sideclaw.daemon.agent.routines.reflecting import Reflection
 from sideclaw.daemon.agent.values import Provenance
 from sideclaw.daemon.bank.runs import Outcome, Status
 from sideclaw.daemon.errors import Code, DaemonError
@@ -18,7 +21,7 @@ from sideclaw.edge.errors import Code as EdgeCode
 from sideclaw.edge.errors import DeviceError
 from sideclaw.models.chat import Caller
 
-WAIT_SECONDS = 1.0
+WAIT_SECONDS = 0.7
 MAX_STALE = 3
 """How often a screen may move on between the look and the touch."""
 
@@ -31,8 +34,11 @@ class Budget:
 
 
 class Executor:
-    def __init__(self, gateway: Gateway, cascade: Cascade, budget: Budget, caller: Caller) -> None:
-        self._gateway, self._journal, self._cascade = gateway, gateway.journal, cascade
+    def __init__(
+        self, gateway: Gateway, repertoire: Repertoire, cascade: Cascade, budget: Budget, caller: Caller
+    ) -> None:
+        self._gateway, self._journal, self._repertoire = gateway, gateway.journal, repertoire
+        self._follower, self._cascade = Follower(repertoire, gateway, caller), cascade
         self._budget, self._caller = budget, caller
         self._stale = 0
 
@@ -41,10 +47,12 @@ class Executor:
         while not self._caller.cancel.is_set():
             screen = self._gateway.look(picture=self._cascade.needs_picture and not self._gateway.terms.skills_only)
             # Consent is for one decision on one screen. If that has changed, the step is decided afresh.
-            held = consent and consent.pending.release(consent.index, screen)
+            held = consent.pending.release(consent.index, screen) if consent else None
             approved = bool(consent and held and consent.pending.need is Need.APPROVAL)
             decision, consent = held or self._decide(screen), None
             if outcome := self._over_budget(decision, screen) or self._carry_out(decision, screen, approved):
+                reflection = Reflection(self._repertoire, self._gateway, screen, self._caller.report)
+                reflection.learn_from(self._follower.course, self._follower.replay, done=outcome.status is Status.DONE)
                 return outcome
         raise DaemonError(Code.CANCELLED, "The person stopped it.")
 
@@ -54,10 +62,15 @@ class Executor:
 
     def _decide(self, screen: Screen) -> Decision:
         journal = self._journal
-        if history := journal.history(screen):
-            journal.add_notices(self._gateway.lookout.notices([history[-1].before, screen]))
         situation = Situation(self._gateway.task, screen, journal.history(screen), journal.values, self._apps)
-        return self._cascade.decide(situation, journal, self._caller)
+        if decision := self._follower.decide(situation):
+            return decision
+        if situation.history:
+            journal.add_notices(self._gateway.lookout.notices([situation.history[-1].before, screen]))
+        leads = self._repertoire.atlas.of(screen.app).leads(screen)
+        situation = replace(situation, history=journal.history(screen), leads=leads)
+        decision = self._cascade.decide(self._follower.remainder(situation), journal, self._caller)
+        return self._follower.extend(decision, situation)
 
     def _over_budget(self, decision: Decision, screen: Screen) -> Outcome | None:
         if isinstance(decision.move, Done | GiveUp):

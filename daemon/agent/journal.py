@@ -65,6 +65,14 @@ class Journal:
         runs.put_value(self._bank, self.run, runs.ValueRow(**vars(value)))
         self.values = [*(each for each in self.values if each.name != name), value]
 
+    @property
+    def progress(self) -> str | None:
+        return runs.progress(self._bank, self.run)
+
+    def keep(self, progress: str) -> None:
+        """Store what the steps alone do not tell of how the run stands."""
+        runs.set_progress(self._bank, self.run, progress)
+
     def spend(self, usage: Usage) -> None:
         if usage != Usage():
             runs.spend(self._bank, self.run, usage)

@@ -16,10 +16,11 @@ from sideclaw.daemon.agent.secrets import Vault
 from sideclaw.edge.devices.device import Device, ReadText
 from sideclaw.edge.devices.screen import Box, Element, Screen
 
-GRACE_SECONDS = 3.0
-"""How long a frame may be on its way through the recorder and the gate."""
+GRACE_SECONDS = 2.0
+"""How long a frame may be on its way through the phone's recorder, and a password's last letter stay in sight."""
 TOAST_SECONDS = 0.8
 """How long after an action its toast may take to become a keyframe."""
+_STRETCHES = 50
 _TOAST_BAND = 0.6
 """Toasts and snackbars lie below this share of the screen's height."""
 
@@ -31,9 +32,11 @@ class Lookout:
 
     def __init__(self, device: Device, read_text: ReadText, vault: Vault) -> None:
         self._device, self._read_text, self._vault = device, read_text, vault
-        self._concealed_until = 0.0
+        self._concealed: tuple[tuple[float, float], ...] = ()
+        """Stretches of Unix time. The gate may hand over a frame long after it was taken."""
         self._exposed_in: str | None = None
         """The app that showed a secret when it was last looked at."""
+        self._exposed_since = 0.0
         self._glimpses: deque[Jpeg] = deque(maxlen=2)
         self._watched = False
         self._acted_at = 0.0
@@ -43,28 +46,30 @@ class Lookout:
         elements = tuple(map(self._masked, screen.elements))
         exposed = [new.box for new, old in zip(elements, screen.elements, strict=True) if new is not old]
         if exposed:
-            self._exposed_in = screen.app
+            self._expose(screen.app)
             return replace(screen, elements=elements, picture=screen.picture and _blacked_out(screen.picture, exposed))
         if self._exposed_in == screen.app:
             self._exposed_in = None
-            self._concealed_until = max(self._concealed_until, time.monotonic() + GRACE_SECONDS)
+            self._conceal(self._exposed_since, time.time() + GRACE_SECONDS)
         return screen
 
     @contextmanager
     def concealed(self, app: str | None = None) -> Iterator[None]:
         """No frame is kept while a secret is typed, nor of `app` until a look shows that the secret has gone."""
-        self._concealed_until = inf
-        self._exposed_in = app or self._exposed_in
+        earlier, began = self._concealed, time.time()
+        self._conceal(began, inf)
+        if app:
+            self._expose(app)
         try:
             yield
         finally:
-            self._concealed_until = time.monotonic() + GRACE_SECONDS
+            self._concealed = (*earlier[-_STRETCHES:], (began, time.time() + GRACE_SECONDS))
 
-    def overlook(self, jpeg: Jpeg, app: str) -> bool:
+    def overlook(self, jpeg: Jpeg, app: str, taken: float) -> bool:
         """Take note of a keyframe of the screen. False means that it may show a secret."""
         self._watched = True
         exposed = self._exposed_in is not None and app in ("", self._exposed_in)
-        if exposed or time.monotonic() < self._concealed_until:
+        if exposed or any(start <= taken <= end for start, end in self._concealed):
             return False
         self._glimpses.append(jpeg)
         return True
@@ -72,13 +77,13 @@ class Lookout:
     def acting(self) -> None:
         """What was glimpsed so far is no answer to the action that is about to be sent."""
         self._glimpses.clear()
-        self._acted_at = time.monotonic()
+        self._acted_at = time.time()
 
     def notices(self, known: Sequence[Screen]) -> list[str]:
         """Text that the gate has seen since the last action, and that is on none of the `known` screens."""
         if not self._watched:
             return []
-        time.sleep(max(0, self._acted_at + TOAST_SECONDS - time.monotonic()))
+        time.sleep(min(max(0, self._acted_at + TOAST_SECONDS - time.time()), TOAST_SECONDS))
         labels = [_squeezed(each.label) for screen in known for each in screen.elements if each.label]
         everything, found = "".join(labels), []
         while self._glimpses:
@@ -88,6 +93,14 @@ class Lookout:
                 if re.search(r"\w\w", text) and line not in everything and not get_close_matches(line, labels, 1, 0.8):
                     found.append(self._vault.mask(text))
         return list(dict.fromkeys(found))
+
+    def _expose(self, app: str) -> None:
+        if self._exposed_in is None:
+            self._exposed_since = self._acted_at
+        self._exposed_in = app
+
+    def _conceal(self, start: float, end: float) -> None:
+        self._concealed = (*self._concealed[-_STRETCHES:], (start, end))
 
     def _masked(self, element: Element) -> Element:
         text, description, hint = map(self._vault.mask, (element.text, element.description, element.hint))

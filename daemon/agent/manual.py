@@ -1,10 +1,12 @@
 """Single actions, chosen by the person or by an outside agent."""
 
+import re
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from sideclaw.daemon.agent.aiming import Sendable, stroke
 from sideclaw.daemon.agent.gateway import UNSEEN, WAYS_OUT, Gateway
-from sideclaw.daemon.agent.moves import Decision, Direction, Fill, Perform, Scroll, TouchElement, Who
+from sideclaw.daemon.agent.moves import Decision, Direction, Fill, Past, Perform, Scroll, TouchElement, Who
 from sideclaw.daemon.agent.pending import Consent
 from sideclaw.daemon.agent.terms import Origin
 from sideclaw.daemon.errors import Code, DaemonError
@@ -22,16 +24,23 @@ class ScrollPage:
 Gesture = Action | ScrollPage
 
 
-def act(gateway: Gateway, gesture: Gesture, *, teaching: bool = False) -> None:
+def name_of(gesture: Gesture) -> str:
+    """Without what it types, which may be a password."""
+    return re.sub(r"(?<=.)(?=[A-Z])", " ", type(gesture).__name__).lower()
+
+
+def act(gateway: Gateway, gesture: Gesture, on_sent: Callable[[Past], None] | None = None) -> None:
     """A look costs seconds on a stock phone, so one is taken only where something depends on it."""
     own = gateway.terms.origin is Origin.PERSON
     leaves = isinstance(gesture, OpenApp | CloseApp | OpenLink) or gesture in WAYS_OUT
     judged = gateway.policy.restricts or not own
-    looks = teaching or isinstance(gesture, Type | ScrollPage) or (judged and not leaves)
+    looks = on_sent or isinstance(gesture, Type | ScrollPage) or (judged and not leaves)
     screen = gateway.look() if looks else UNSEEN
     shown = (gesture.text,) if isinstance(gesture, Type) else (gesture.link,) if isinstance(gesture, OpenLink) else ()
     who = Who.PERSON if own else Who.HOST
     gateway.send(Decision(as_move(gesture, screen), who, None, True, "", shown=shown), screen, approved=own)
+    if on_sent:
+        on_sent(gateway.journal.history(screen)[-1])
 
 
 def act_approved(gateway: Gateway, consent: Consent) -> None:

@@ -21,6 +21,9 @@ class Terms:
     """The kinds of risky action that need no further approval."""
     skills_only: bool = False
     max_steps: int | None = None
+    skill: int | None = None
+    """The routine to run, with these `arguments`, whatever the request says."""
+    arguments: tuple[tuple[str, str], ...] = ()
 
     def dump(self) -> str:
         return _JSON.dump_json(self).decode()

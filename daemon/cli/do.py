@@ -12,9 +12,13 @@ from sideclaw.daemon.cli.runs import RunId, conclude, follow_run, outcome, quest
 from sideclaw.ipc import Client, Run, SideclawError
 from sideclaw.ipc.runs import Pending, RiskKind
 
+_RISKS = get_args(RiskKind)
+
+Inputs = Annotated[list[str] | None, typer.Option("--input", metavar="NAME=VALUE", help="A value to use.")]
+Allow = Annotated[list[str] | None, typer.Option(metavar="KIND", help=f"Approve: {', '.join(_RISKS)}.")]
+Yes = Annotated[bool, typer.Option("--yes", help="Approve every kind of risky action.")]
 Detach = Annotated[bool, typer.Option("--detach", help="Print the run's number and return at once.")]
 
-_RISKS = get_args(RiskKind)
 _PROMPTS = {
     "approval": "Allow it? [y/N]",
     "help": "Go on? [y/N]",
@@ -26,9 +30,9 @@ _PROMPTS = {
 def do(
     task: Annotated[str, typer.Argument(help="What to do, in plain words.")],
     device: DeviceName = None,
-    inputs: Annotated[list[str] | None, typer.Option("--input", metavar="NAME=VALUE", help="A value to use.")] = None,
-    allow: Annotated[list[str] | None, typer.Option(metavar="KIND", help=f"Approve: {', '.join(_RISKS)}.")] = None,
-    yes: Annotated[bool, typer.Option("--yes", help="Approve every kind of risky action.")] = False,
+    inputs: Inputs = None,
+    allow: Allow = None,
+    yes: Yes = False,
     skills_only: Annotated[bool, typer.Option("--skills-only", help="Use a routine or nothing: no model.")] = False,
     max_steps: Annotated[int | None, typer.Option(help="Fail rather than take more steps.")] = None,
     request_id: Annotated[str | None, typer.Option(help="Commands with the same id start one run.")] = None,
@@ -36,33 +40,31 @@ def do(
     json: Json = False,
 ) -> None:
     """Carry out a request on a device."""
-    if any("=" not in pair for pair in inputs or ()):
-        raise typer.BadParameter("it takes NAME=VALUE", param_hint="--input")
     client = Client()
     run = client.do(
         task,
         device=device,
-        inputs=dict(pair.split("=", 1) for pair in inputs or ()),
-        allow=_RISKS if yes else [cast(RiskKind, kind.lower()) for kind in allow or ()],
+        inputs=named(inputs),
+        allow=allowed(allow, yes),
         skills_only=skills_only,
         max_steps=max_steps,
         request_id=request_id,
     )
-    _attend(client, run, 0, detach, json)
+    attend(client, run, 0, detach, json)
 
 
 def approve(run: RunId, detach: Detach = False, json: Json = False) -> None:
     """Allow the one action that a blocked run showed, and resume it."""
     client = Client()
     seen = client.events(run=run).last
-    _attend(client, client.approve(run), seen, detach, json)
+    attend(client, client.approve(run), seen, detach, json)
 
 
 def answer(run: RunId, text: str, detach: Detach = False, json: Json = False) -> None:
     """Answer a blocked run's question, and resume it."""
     client = Client()
     seen = client.events(run=run).last
-    _attend(client, client.answer(run, text), seen, detach, json)
+    attend(client, client.answer(run, text), seen, detach, json)
 
 
 def deny(run: RunId, json: Json = False) -> None:
@@ -77,7 +79,17 @@ def cancel(run: RunId, json: Json = False) -> None:
     show(cancelled, json, outcome(cancelled))
 
 
-def _attend(client: Client, run: Run, seen: int, detach: bool, json: bool) -> None:
+def named(inputs: list[str] | None) -> dict[str, str]:
+    if any("=" not in pair for pair in inputs or ()):
+        raise typer.BadParameter("it takes NAME=VALUE", param_hint="--input")
+    return dict(pair.split("=", 1) for pair in inputs or ())
+
+
+def allowed(kinds: list[str] | None, yes: bool) -> list[RiskKind]:
+    return list(_RISKS) if yes else [cast(RiskKind, kind.lower()) for kind in kinds or ()]
+
+
+def attend(client: Client, run: Run, seen: int, detach: bool, json: bool) -> None:
     if detach:
         return show(run, json, str(run.run))
     run, seen = follow_run(client, run.run, seen)

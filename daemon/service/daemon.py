@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 
+from sideclaw.daemon.agent.routines.course import Repertoire
 from sideclaw.daemon.agent.secrets import Vault
 from sideclaw.daemon.agent.tools.toolbox import Toolbox
 from sideclaw.daemon.bank import runs
@@ -24,6 +25,7 @@ from sideclaw.daemon.service.roles import Roles, cast_deciders, cast_roles
 from sideclaw.daemon.service.runner import INTERRUPTED, Runner
 from sideclaw.daemon.service.tasks import Tasks
 from sideclaw.daemon.service.watching.watching import Watching
+from sideclaw.daemon.skills.atlas import Atlas
 from sideclaw.daemon.skills.injection import Injector
 from sideclaw.daemon.skills.library import Library
 from sideclaw.daemon.skills.memories import Memories
@@ -87,7 +89,10 @@ def assemble(paths: Paths, config: Config, publish: Callable[[Event], None]) -> 
         reflector.start()
         parts.callback(reflector.stop)
 
-        tasks = Tasks(bank, events, config, cast_deciders(models, roles, runtime.embedder, paths.config.parent), vault)
+        repertoire = Repertoire(Library(bank, runtime.embedder), Atlas(bank), roles.executor)
+        tasks = Tasks(
+            bank, events, config, repertoire, cast_deciders(models, roles, runtime.embedder, paths.config.parent), vault
+        )
         devices = parts.enter_context(closing(Devices(bank, events, runtime.reader, vault, paths.device_notes)))
         questions = Runner("questions", events, Priority.QUESTION)
         parts.callback(questions.stop)

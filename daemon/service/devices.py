@@ -1,12 +1,14 @@
 """The paired devices, each with the one worker that may operate it."""
 
 import re
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from itertools import count
 from pathlib import Path
 from threading import Lock
+from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from sideclaw.daemon.agent.lookout import Lookout
@@ -18,14 +20,17 @@ from sideclaw.daemon.bank.runs import Outcome, Status
 from sideclaw.daemon.errors import Code, DaemonError
 from sideclaw.daemon.service.events import EventLog
 from sideclaw.daemon.service.runner import INTERRUPTED, Runner
+from sideclaw.daemon.service.teaching import Teaching
 from sideclaw.edge.devices.android.adb import Adb
 from sideclaw.edge.devices.android.pairing import Paired, pair
 from sideclaw.edge.devices.android.phone import AndroidPhone
 from sideclaw.edge.devices.device import State
 from sideclaw.edge.devices.screen import Box
-from sideclaw.edge.streams.keyframes import Keyframe
 from sideclaw.models.chat import Caller, Priority
 from sideclaw.models.text import Reader
+
+if TYPE_CHECKING:  # Importing it loads FFmpeg and OpenCV, which a daemon that watches nothing does not need.
+    from sideclaw.edge.streams.keyframes import Keyframe
 
 _BORROW_SECONDS = 10
 
@@ -36,6 +41,14 @@ class DeviceWorker:
         self.last_state = "unknown"
         self.turn = Lock()
         """Held by whoever is operating the device."""
+        self.pupil: Teaching | None = None
+        """The demonstration that is being recorded."""
+
+    def check_free(self) -> None:
+        """Refuse a run that could not be queued."""
+        if self.pupil:
+            raise DaemonError(Code.BUSY, f"{self.name} is being taught. End that with `sideclaw teach stop`.")
+        self.runner.check_room()
 
     def state(self) -> State:
         self.last_state = state = self.device.state()
@@ -53,11 +66,13 @@ class DeviceWorker:
         finally:
             self.turn.release()
 
-    def overlook(self, keyframe: Keyframe, app: str) -> bool:
+    def overlook(self, keyframe: "Keyframe", app: str) -> bool:
         """Show the executor a keyframe of this device's screen. False means that it must not be stored."""
-        return self.lookout.overlook(keyframe.jpeg, app)
+        return self.lookout.overlook(keyframe.jpeg, app, keyframe.frame.wall or time.time())
 
     def close(self, outcome: Outcome = INTERRUPTED) -> None:
+        if self.pupil:
+            self.pupil.abandon(outcome)
         self.runner.stop(outcome)
         self.device.close()
 

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from functools import partial
-from threading import Lock
+from threading import Event, Lock
 
 from sideclaw.daemon.agent import manual
 from sideclaw.daemon.agent.cascade import Cascade
@@ -12,6 +13,8 @@ from sideclaw.daemon.agent.gateway import Gateway
 from sideclaw.daemon.agent.journal import Journal
 from sideclaw.daemon.agent.pending import BlockedError, Consent, Need, Pending
 from sideclaw.daemon.agent.policy import Policy
+from sideclaw.daemon.agent.routines.course import Course, Repertoire
+from sideclaw.daemon.agent.routines.discovery import discover
 from sideclaw.daemon.agent.secrets import Vault, secret_names
 from sideclaw.daemon.agent.terms import Origin, Terms
 from sideclaw.daemon.agent.values import Provenance
@@ -26,13 +29,16 @@ from sideclaw.daemon.service.runner import settle
 from sideclaw.edge.devices.screen import Screen
 from sideclaw.edge.errors import Code as EdgeCode
 from sideclaw.edge.errors import DeviceError
-from sideclaw.models.chat import Caller, Priority
+from sideclaw.models.chat import Caller
 
 _PERSON_CAN_MEND = (EdgeCode.LOCKED, EdgeCode.ASLEEP, EdgeCode.SECURE, EdgeCode.UNAUTHORIZED)
 
 
 class Tasks:
-    def __init__(self, bank: Bank, events: EventLog, config: Config, cascade: Cascade, vault: Vault) -> None:
+    def __init__(
+        self, bank: Bank, events: EventLog, config: Config, repertoire: Repertoire, cascade: Cascade, vault: Vault
+    ) -> None:
+        self.repertoire = repertoire
         self._bank, self._events, self._config, self._cascade, self._vault = bank, events, config, cascade, vault
         policy = config.policy
         self._policy = Policy(
@@ -46,27 +52,53 @@ class Tasks:
     def start(self, worker: DeviceWorker, task: str, inputs: Mapping[str, str], terms: Terms) -> int:
         for name in secret_names(" ".join([task, *inputs.values()])):
             self._vault.get(name)  # Refuses a secret that does not exist, before anything is touched.
-        worker.runner.check_room()
-        run = runs.create(self._bank, "do", self._vault.mask(task), terms.origin, worker.name, terms.dump())
-        journal = Journal(self._bank, run)
+        run = self.open("do", worker, task, terms)
+        journal = self.journal(run)
         for name, text in inputs.items():
             journal.put(name, self._vault.mask(text), Provenance.REQUEST)
-        self._events.emit(Status.QUEUED, self._vault.mask(task), run=run)
         worker.runner.submit(run, partial(self._go_on, worker, run, None))
+        return run
+
+    def discover(self, worker: DeviceWorker, name: str) -> int:
+        app = worker.device.find_app(name)
+
+        def work(caller: Caller, gateway: Gateway) -> Outcome:
+            found = discover(gateway, self.repertoire.library, app, caller.report)
+            return Outcome(Status.DONE, f"Routines kept for {app.name}: {len(found)}.")
+
+        def job(caller: Caller) -> Outcome:
+            with worker.turn:
+                return self.operate(worker, run, partial(work, caller), caller.cancel)
+
+        run = self.open("discover", worker, app.id, Terms(Origin.PERSON))
+        worker.runner.submit(run, job)
         return run
 
     def act(self, worker: DeviceWorker, gesture: manual.Gesture, origin: Origin) -> int:
         """Returns when the action has been sent or refused."""
         with worker.borrowed():
-            run = runs.create(self._bank, "act", "one action", origin, worker.name, Terms(origin).dump())
-            work = partial(self._operate, worker, run, Caller(Priority.RUN), partial(manual.act, gesture=gesture))
-            self._events.advance(run, settle(run, work))
+            run = runs.create(self._bank, "act", manual.name_of(gesture), origin, worker.name, Terms(origin).dump())
+            work = partial(manual.act, gesture=gesture, on_sent=worker.pupil and worker.pupil.acted)
+            self._events.advance(run, settle(run, partial(self.operate, worker, run, work)))
         return run
+
+    def open(self, kind: str, worker: DeviceWorker, task: str, terms: Terms) -> int:
+        """A new run, queued in the bank."""
+        worker.check_free()
+        run = runs.create(self._bank, kind, self._vault.mask(task), terms.origin, worker.name, terms.dump())
+        self._events.emit(Status.QUEUED, self._vault.mask(task), run=run)
+        return run
+
+    def journal(self, run: int) -> Journal:
+        return Journal(self._bank, run, partial(self._events.emit, "step", run=run))
+
+    def policy(self, worker: DeviceWorker) -> Policy:
+        return self._policy.on(worker.device)
 
     def look(self, worker: DeviceWorker) -> Screen:
         with worker.borrowed(), self._awake(worker):
             screen = worker.lookout.look()
-            self._policy.on(worker.device).require_app(screen.app)
+            self.policy(worker).require_app(screen.app)
         return screen
 
     def resume(self, devices: Devices, run: int, text: str | None) -> None:
@@ -77,11 +109,14 @@ class Tasks:
                 raise _not_waiting(row)
             pending, worker = Pending.load(row.outcome.pending), devices.get(row.device)
             consent = _consent(run, pending, text)
-            worker.runner.check_room()
+            worker.check_free()
             if not self._events.advance(run, Outcome(Status.QUEUED), [Status.BLOCKED]):
                 raise _not_waiting(runs.get(self._bank, run))
+            journal = self.journal(run)
             if text and pending.need is Need.ANSWER:
-                Journal(self._bank, run).put(pending.name, self._vault.mask(text), Provenance.PERSON)
+                journal.put(pending.name, self._vault.mask(text), Provenance.PERSON)
+            elif consent is None and journal.progress:
+                journal.keep(replace(Course.load(journal.progress), helped=True).dump())
             worker.runner.submit(run, partial(self._go_on, worker, run, consent))
 
     def deny(self, run: int) -> None:
@@ -92,34 +127,34 @@ class Tasks:
         settings = (each for name, each in self._config.devices.items() if name.casefold() == worker.name.casefold())
         return next((each.unlock_secret for each in settings), None)
 
+    def operate(
+        self, worker: DeviceWorker, run: int, work: Callable[[Gateway], Outcome | None], cancel: Event | None = None
+    ) -> Outcome:
+        """Hand `work` the gateway of a run. The caller holds the worker's turn."""
+        row = runs.get(self._bank, run)
+        with self._awake(worker):
+            parts = (worker.device, worker.lookout, self._vault, self.journal(run), cancel or Event())
+            try:
+                return work(Gateway(row.task, Terms.load(row.terms), self.policy(worker), *parts)) or Outcome(
+                    Status.DONE
+                )
+            except BlockedError as blocked:
+                return _blocked(blocked.pending)
+
     def _go_on(self, worker: DeviceWorker, run: int, consent: Consent | None, caller: Caller) -> Outcome:
-        budget = Budget(self._config.runs.max_steps, self._config.runs.max_tokens)
+        def execute(gateway: Gateway) -> Outcome:
+            budget = Budget(self._config.runs.max_steps, self._config.runs.max_tokens)
+            return Executor(gateway, self.repertoire, self._cascade, budget, caller).run(consent)
+
         with worker.turn:
             if consent and runs.get(self._bank, run).kind == "act":
-                return self._operate(worker, run, caller, partial(manual.act_approved, consent=consent))
+                return self.operate(worker, run, partial(manual.act_approved, consent=consent), caller.cancel)
             try:
-                return self._operate(
-                    worker, run, caller, lambda gateway: Executor(gateway, self._cascade, budget, caller).run(consent)
-                )
+                return self.operate(worker, run, execute, caller.cancel)
             except DeviceError as error:
                 if error.code not in _PERSON_CAN_MEND:
                     raise
                 return _blocked(Pending(Need.HELP, str(error)))
-
-    def _operate(
-        self, worker: DeviceWorker, run: int, caller: Caller, work: Callable[[Gateway], Outcome | None]
-    ) -> Outcome:
-        row = runs.get(self._bank, run)
-        journal = Journal(self._bank, run, partial(self._events.emit, "step", run=run))
-        with self._awake(worker):
-            policy, terms = self._policy.on(worker.device), Terms.load(row.terms)
-            gateway = Gateway(
-                row.task, terms, policy, worker.device, worker.lookout, self._vault, journal, caller.cancel
-            )
-            try:
-                return work(gateway) or Outcome(Status.DONE)
-            except BlockedError as blocked:
-                return _blocked(blocked.pending)
 
     @contextmanager
     def _awake(self, worker: DeviceWorker) -> Iterator[None]:

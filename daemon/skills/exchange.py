@@ -43,7 +43,7 @@ def write(part: Part) -> str:
     return part.model_dump_json(exclude_defaults=True, indent=2) + "\n"
 
 
-def read(shape: type[Shape], text: str, name: str) -> Shape:
+def read(shape: type[Shape], text: str | bytes, name: str) -> Shape:
     """All of `text`, or an error that names the place of its first fault."""
     try:
         data = json.loads(text)

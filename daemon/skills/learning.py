@@ -60,9 +60,8 @@ def make_step(deeds: Sequence[Deed], number: int, deriver: Deriver) -> Step:
     """The step that does `deeds[number]` again."""
     deed, arguments, request = deeds[number], deriver.arguments, deriver.request
     if deed.verb in ANYWHERE:
-        return Step(
-            verb=deed.verb, text=abstract(deed.text, arguments) if deed.verb is Verb.LINK else literal(deed.text)
-        )
+        text = abstract(deed.text, arguments) if deed.verb is Verb.LINK else literal(deed.text)
+        return Step(verb=deed.verb, text=text, app=deed.app)
     screen, element, contract = deed.before, anchor(deed, request), deriver.before(deed, deeds[:number])
     if deed.verb is Verb.KEY:
         return Step(verb=deed.verb, text=deed.text, contract=contract)

@@ -103,6 +103,8 @@ class Step(Part):
     target: Selector | None = None
     text: Templated = ""
     """What is typed; a key, direction, app or link; or a label with the parameter that is read from it."""
+    app: Text = ""
+    """The app that must open a link."""
     append: bool = False
     want: bool | None = None
     """The state in which the step leaves its switch. Where that holds already, the step is skipped."""

@@ -22,6 +22,8 @@ class Deed:
     append: bool = False
     value: str = ""
     """The blackboard's name for what was read."""
+    app: str = ""
+    """The app that was to open a link."""
     risky: bool = False
     step: int | None = None
     """The step of a routine that it carried out."""

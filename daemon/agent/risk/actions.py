@@ -1,5 +1,6 @@
 """What each kind of action might do on a screen."""
 
+import re
 from math import dist
 from urllib.parse import parse_qsl, unquote
 
@@ -157,6 +158,8 @@ def _drop(drag: Drag, screen: Screen) -> set[Risk]:
 def _link(link: str, app: str | None) -> set[Risk]:
     scheme, _, rest = link.strip().partition(":")
     scheme = scheme.casefold()
+    if re.fullmatch(r"intent:#Intent;action=[\w.]*(?:SETTINGS|PREFERENCES|SUMMARY|\.(?:SHOW|VIEW)_\w+);end", link):
+        return set()
     if scheme in ("javascript", "intent", "android-app"):
         # These carry any script or any intent.
         return set(Risk)

@@ -10,7 +10,18 @@ from pydantic import ConfigDict, ValidationError
 from sideclaw.daemon.bank import requests
 from sideclaw.daemon.errors import DaemonError
 from sideclaw.daemon.service.daemon import Daemon
-from sideclaw.daemon.service.handlers import devices, hosts, memories, recall, runs, secrets, sources, status
+from sideclaw.daemon.service.handlers import (
+    devices,
+    hosts,
+    memories,
+    recall,
+    runs,
+    secrets,
+    skills,
+    sources,
+    status,
+    teaching,
+)
 from sideclaw.edge.errors import EdgeError
 from sideclaw.ipc import SideclawError
 from sideclaw.ipc.wire import Call, Message, Request, first_fault
@@ -26,7 +37,9 @@ _HANDLERS: list[Handler] = [
     *recall.HANDLERS,
     *runs.HANDLERS,
     *secrets.HANDLERS,
+    *skills.HANDLERS,
     *sources.HANDLERS,
+    *teaching.HANDLERS,
     *status.HANDLERS,
 ]
 ROUTES: dict[str, tuple[type[Request], Handler]] = {
@@ -71,7 +84,7 @@ def _once(daemon: Daemon, request_id: str, request: Request, handler: Handler) -
         return _Stored.model_validate_json(earlier.reply)
     try:
         reply = handler(daemon, request)
-    except DaemonError:
+    except (DaemonError, EdgeError):
         # Handlers refuse before they change anything; what goes wrong later is a run's outcome.
         requests.release(daemon.bank, request_id)
         raise

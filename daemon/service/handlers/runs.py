@@ -55,6 +55,10 @@ def deny(daemon: Daemon, request: wire.Deny) -> wire.Run:
 
 def cancel(daemon: Daemon, request: wire.Cancel) -> wire.Run:
     daemon.events.advance(request.run, Outcome(Status.CANCELLED, "The person stopped it."), (*ACTIVE, Status.BLOCKED))
+    for worker in daemon.devices.all():
+        if (pupil := worker.pupil) and pupil.run == request.run:
+            worker.pupil = None
+            pupil.stop_listening()
     for runner in (daemon.questions, *(worker.runner for worker in daemon.devices.all())):
         runner.cancel(request.run)
     return run_to_wire(daemon, request.run)

@@ -1,0 +1,110 @@
+"""What a run that has ended teaches, with no model: the app map, counters, and a routine mined or repaired."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+
+from sideclaw.daemon.agent.gateway import Gateway
+from sideclaw.daemon.agent.local.clause import Intent
+from sideclaw.daemon.agent.local.request import read_request
+from sideclaw.daemon.agent.moves import Past
+from sideclaw.daemon.agent.routines.course import Course, Fit, Leg, Repertoire
+from sideclaw.daemon.agent.routines.mining import lesson_of, repeatable
+from sideclaw.daemon.agent.routines.steps import deeds_of
+from sideclaw.daemon.skills.deriving import Deriver
+from sideclaw.daemon.skills.learning import UnlearnableError, learn
+from sideclaw.daemon.skills.library import Skill, Source
+from sideclaw.daemon.skills.merging import loosened
+from sideclaw.daemon.skills.repairing import repaired
+from sideclaw.daemon.skills.replay import Replay
+from sideclaw.daemon.skills.routine import Routine, Verb
+from sideclaw.daemon.skills.templates import slots
+from sideclaw.edge.devices.screen import Screen
+from sideclaw.edge.errors import DeviceError
+
+
+class Reflection:
+    def __init__(self, repertoire: Repertoire, gateway: Gateway, end: Screen, report: Callable[[str], None]) -> None:
+        self._library, self._atlas, self._gateway = repertoire.library, repertoire.atlas, gateway
+        self._end, self._history, self._report = end, gateway.journal.history(end), report
+
+    def learn_from(self, course: Course, replay: Replay | None, *, done: bool) -> None:
+        """`replay` is the last leg's."""
+        self._atlas.chart(deeds_of(self._history, self._end))
+        for leg in course.legs:
+            self._count(leg, done)
+        if not done or course.helped:
+            return
+        whole = [leg for leg in course.legs if leg.fit is not Fit.FRAGMENT]
+        # The task is done, and stays so whether or not a routine comes of it.
+        with suppress(UnlearnableError, DeviceError):
+            if len(whole) == 1 and not whole[0].rest and (whole[0].fit is Fit.SENTENCE or whole[0].broke):
+                self._improve(whole[0], replay)
+            elif not any(map(self._skipped, whole)):
+                self._mine()
+
+    def _count(self, leg: Leg, done: bool) -> None:
+        if leg.broke and (skill := self._unchanged(leg)):
+            self._library.failed(skill.id, leg.broke, at_fault=not done and not _picks_new_value(leg, skill.routine))
+        elif leg.arrived:
+            self._library.succeeded(leg.skill)
+
+    def _improve(self, leg: Leg, replay: Replay | None) -> None:
+        if (skill := self._unchanged(leg)) is None or leg.fit is not Fit.SENTENCE:
+            return
+        values = {each.name: each.text for each in self._gateway.journal.values}
+        arguments = {e.name: values[e.value] for e in skill.routine.parameters if e.value in values} | leg.arguments
+        if not leg.broke:
+            if replay and (looser := loosened(skill.routine, replay.seen, arguments)) != skill.routine:
+                self._library.rewrite(skill.id, looser)
+            return
+        since = repeatable(self._history[leg.broke_after :], self._end, self._gateway.device)
+        stale = set(values.values()) - set(arguments.values())
+        if any(deed.verb in (Verb.TYPE, Verb.READ) and deed.text in stale for deed in since):
+            raise UnlearnableError("The new end needs a value that the routine has no parameter for.")
+        deriver = Deriver(self._gateway.task, arguments)
+        mended = repaired(skill.routine, leg.broke_at, since, self._end, deriver, recovered=leg.arrived)
+        if mended != skill.routine and (leg.arrived or self._does_it_all(mended)):
+            self._library.rewrite(skill.id, mended, f"repaired: {leg.broke}")
+            self._report(f"Repaired routine {skill.id}.")
+
+    def _mine(self) -> None:
+        gateway = self._gateway
+        deeds = repeatable(self._history, self._end, gateway.device)
+        routine = learn(lesson_of(gateway.task, deeds, self._end, gateway.journal.values, gateway.device, taught=False))
+        if self._does_it_all(routine):
+            skill = self._library.absorb(routine, Source.LEARNED)
+            self._report(f"Kept as routine {skill.id}: next time this needs no model.")
+
+    def _does_it_all(self, routine: Routine) -> bool:
+        """A run that found a setting as wanted only went to look. As a routine it would not set it."""
+        settings = sum(each.intent in (Intent.SWITCH, Intent.SET) for each in read_request(self._gateway.task))
+        changes = [
+            step
+            for step in routine.steps
+            if step.want is not None or step.verb is not Verb.TAP or (step.target and _is_choice(step.target.kind))
+            or (step.contract and step.contract.only)
+        ]  # fmt: skip
+        return len([step for step in changes if step.verb not in (Verb.KEY, Verb.OPEN, Verb.LINK)]) >= settings
+
+    def _skipped(self, leg: Leg) -> bool:
+        """A step that was not needed this time would be missing from a routine made of this run."""
+        skill = self._unchanged(leg)
+        return skill is None or len(_steps_taken(self._history, leg)) < len(skill.routine.steps)
+
+    def _unchanged(self, leg: Leg) -> Skill | None:
+        skill = self._library.find(leg.skill)
+        return skill if skill and skill.version == leg.version else None
+
+
+def _is_choice(kind: str) -> bool:
+    return kind in ("RadioButton", "CheckedTextView")
+
+
+def _steps_taken(history: Sequence[Past], leg: Leg) -> set[int]:
+    marks = (past.mark for past in history if past.mark and past.mark.skill == leg.skill)
+    return {mark.step for mark in marks if mark.step is not None}
+
+
+def _picks_new_value(leg: Leg, routine: Routine) -> bool:
+    target = routine.steps[leg.broke_at].target if leg.broke_at < len(routine.steps) else None
+    return bool(leg.changes and target and slots(target.label + target.near))

@@ -1,0 +1,150 @@
+"""Listing, running, editing and exchanging skills."""
+
+import json
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+
+from sideclaw.daemon.agent.risk import Risk
+from sideclaw.daemon.agent.terms import Origin, Terms
+from sideclaw.daemon.bank import skills
+from sideclaw.daemon.errors import Code, DaemonError
+from sideclaw.daemon.service.daemon import Daemon
+from sideclaw.daemon.service.events import local_time
+from sideclaw.daemon.service.handlers.runs import run_to_wire
+from sideclaw.daemon.skills import exchange, telling
+from sideclaw.daemon.skills.library import Skill, State
+from sideclaw.daemon.skills.routine import Routine
+from sideclaw.daemon.skills.templates import fill
+from sideclaw.ipc import Run
+from sideclaw.ipc import skills as wire
+from sideclaw.ipc.wire import Ok
+
+MAX_IMPORT_MB = 256
+
+
+def list_skills(daemon: Daemon, request: wire.ListSkills) -> wire.Skills:
+    found = daemon.tasks.repertoire.library.listed(request.app, limit=request.limit)
+    return wire.Skills(skills=[_summary(each) for each in found])
+
+
+def show_skill(daemon: Daemon, request: wire.GetSkill) -> wire.SkillDetail:
+    skill = daemon.tasks.repertoire.library.get(request.skill)
+    earlier = [
+        wire.Version(
+            version=each.version, replaced=local_time(each.replaced), why=each.why, routine=json.loads(each.body)
+        )
+        for each in skills.versions(daemon.bank, skill.id)
+    ]
+    steps = telling.outline(skill.routine)
+    return wire.SkillDetail(**dict(_summary(skill)), steps=steps, routine=json.loads(skill.body), earlier=earlier)
+
+
+def run_skill(daemon: Daemon, request: wire.RunSkill) -> Run:
+    skill = daemon.tasks.repertoire.library.get(request.skill)
+    if skill.state != State.ACTIVE or not skill.routine.requests:
+        fix = f"Use `sideclaw skills enable {skill.id}` first" if skill.routine.requests else "Run a routine"
+        what = skill.state if skill.routine.requests else "only a fragment"
+        raise DaemonError(Code.BAD_REQUEST, f"Skill {skill.id} is {what}. {fix}.")
+    names = {each.name: each for each in skill.routine.parameters}
+    given = {name.lower(): daemon.vault.mask(text) for name, text in request.inputs.items()}
+    spoken = {name: text for name, text in given.items() if name in names and not names[name].value}
+    if wrong := [*(given.keys() - names), *(e.name for e in names.values() if not e.value and e.name not in spoken)]:
+        takes = " ".join(f"--input {name}=VALUE" for name in names) or "no input"
+        cause = f"has no parameter {wrong[0]!r}" if wrong[0] in given else f"needs {wrong[0]!r}"
+        raise DaemonError(Code.BAD_REQUEST, f"Skill {skill.id} {cause}. It takes {takes}.")
+    allowed = frozenset(map(Risk, request.allow))
+    terms = Terms(Origin(request.origin), allowed, skills_only=True, skill=skill.id, arguments=tuple(spoken.items()))
+    inputs = {names[name].value: text for name, text in given.items() if name not in spoken}
+    task = fill(skill.routine.requests[0], spoken)
+    return run_to_wire(daemon, daemon.tasks.start(daemon.devices.get(request.device), task, inputs, terms))
+
+
+def edit_skill(daemon: Daemon, request: wire.EditSkill) -> wire.SkillDetail:
+    library = daemon.tasks.repertoire.library
+    skill, routine = library.get(request.skill), exchange.read(Routine, request.routine, "The routine")
+    if routine != skill.routine:
+        library.rewrite(skill.id, routine, "edited")
+    return show_skill(daemon, wire.GetSkill(skill=skill.id))
+
+
+def enable_skill(daemon: Daemon, request: wire.EnableSkill) -> wire.Skill:
+    return _switch(daemon, request.skill, State.ACTIVE)
+
+
+def disable_skill(daemon: Daemon, request: wire.DisableSkill) -> wire.Skill:
+    return _switch(daemon, request.skill, State.DISABLED)
+
+
+def delete_skill(daemon: Daemon, request: wire.DeleteSkill) -> Ok:
+    daemon.tasks.repertoire.library.delete(request.skill)
+    return Ok()
+
+
+def export_bank(daemon: Daemon, request: wire.ExportBank) -> wire.Exported:
+    repertoire, path = daemon.tasks.repertoire, Path(request.path)
+    whole = exchange.export(repertoire.library, repertoire.atlas, daemon.vault.mask)
+    if path.exists() and not request.overwrite:
+        raise DaemonError(Code.BAD_REQUEST, f"{path} exists. Name another file, or add --overwrite.")
+    try:
+        with NamedTemporaryFile("w", encoding="utf-8", dir=path.parent, delete=False) as draft:
+            draft.write(exchange.write(whole))
+        Path(draft.name).replace(path)
+    except OSError as error:
+        raise DaemonError(
+            Code.BAD_REQUEST, f"{path} cannot be written: {error.strerror}. Name another file."
+        ) from error
+    return wire.Exported(path=str(path), routines=len(whole.routines), app_maps=len(whole.app_maps))
+
+
+def import_bank(daemon: Daemon, request: wire.ImportBank) -> wire.Imported:
+    repertoire, path = daemon.tasks.repertoire, Path(request.path)
+    try:
+        if not path.is_file() or path.stat().st_size > MAX_IMPORT_MB * 2**20:
+            raise DaemonError(Code.BAD_IMPORT, f"{path} is no file, or is over {MAX_IMPORT_MB} MB. Name an export.")
+        whole = exchange.read(exchange.Export, path.read_bytes(), str(path))
+    except OSError as error:
+        raise DaemonError(
+            Code.BAD_IMPORT, f"{path} cannot be read: {error.strerror}. Check its permissions."
+        ) from error
+    return wire.Imported(**vars(exchange.take_in(whole, repertoire.library, repertoire.atlas)))
+
+
+def discover(daemon: Daemon, request: wire.Discover) -> Run:
+    return run_to_wire(daemon, daemon.tasks.discover(daemon.devices.get(request.device), request.app))
+
+
+def _switch(daemon: Daemon, skill_id: int, state: State) -> wire.Skill:
+    library = daemon.tasks.repertoire.library
+    library.set_state(library.get(skill_id).id, state)
+    return _summary(library.get(skill_id))
+
+
+def _summary(skill: Skill) -> wire.Skill:
+    return wire.Skill(
+        skill=skill.id,
+        kind=skill.kind,
+        app=skill.app,
+        title=skill.title,
+        requests=telling.sentences(skill.routine),
+        parameters={each.name: each.type for each in skill.routine.parameters},
+        origin=skill.origin,
+        version=skill.version,
+        state=skill.state,
+        reason=skill.reason,
+        successes=skill.successes,
+        failures=skill.failures,
+    )
+
+
+HANDLERS = (
+    list_skills,
+    show_skill,
+    run_skill,
+    edit_skill,
+    enable_skill,
+    disable_skill,
+    delete_skill,
+    export_bank,
+    import_bank,
+    discover,
+)

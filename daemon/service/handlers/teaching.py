@@ -1,0 +1,49 @@
+"""`teach start` and `teach stop`."""
+
+from functools import partial
+
+from sideclaw.daemon.agent.terms import Origin, Terms
+from sideclaw.daemon.bank import runs
+from sideclaw.daemon.bank.runs import Outcome, Status
+from sideclaw.daemon.errors import Code, DaemonError
+from sideclaw.daemon.service.daemon import Daemon
+from sideclaw.daemon.service.handlers.runs import run_to_wire
+from sideclaw.daemon.service.runner import settle
+from sideclaw.daemon.service.teaching import Teaching
+from sideclaw.ipc import Run
+from sideclaw.ipc.skills import StartTeaching, StopTeaching
+
+_BOTH = "Do it on the phone or with `sideclaw act`, a step at a time, then run `sideclaw teach stop`."
+_ACTS_ONLY = "This phone reports no touches, so do it with `sideclaw act`, then run `sideclaw teach stop`."
+
+
+def start_teaching(daemon: Daemon, request: StartTeaching) -> Run:
+    worker, tasks = daemon.devices.get(request.device), daemon.tasks
+    with worker.borrowed():
+        policy = tasks.policy(worker)
+        run = tasks.open("teach", worker, request.task, Terms(Origin(request.origin)))
+        daemon.events.advance(run, Outcome(Status.RUNNING))
+        journal = tasks.journal(run)
+        worker.pupil = pupil = Teaching(worker.device, worker.lookout, worker.turn, policy, journal, daemon.events)
+    pupil.listen()
+    daemon.events.advance(run, Outcome(Status.RUNNING, _BOTH if pupil.sees_fingers else _ACTS_ONLY))
+    return run_to_wire(daemon, run)
+
+
+def stop_teaching(daemon: Daemon, request: StopTeaching) -> Run:
+    taught = [each.name for each in daemon.devices.all() if each.pupil]
+    worker = daemon.devices.get(request.device or (taught[0] if len(taught) == 1 else None))
+    if (pupil := worker.pupil) is None:
+        raise DaemonError(Code.NOT_TEACHING, "Nothing is being taught. Begin with `sideclaw teach start TASK`.")
+    pupil.stop_listening()
+    with worker.borrowed():
+        worker.pupil = None
+        if runs.get(daemon.bank, pupil.run).outcome.status is Status.RUNNING:
+            finish = partial(pupil.finish, repertoire=daemon.tasks.repertoire)
+            daemon.events.advance(
+                pupil.run, settle(pupil.run, partial(daemon.tasks.operate, worker, pupil.run, finish))
+            )
+    return run_to_wire(daemon, pupil.run)
+
+
+HANDLERS = (start_teaching, stop_teaching)

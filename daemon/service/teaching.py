@@ -1,0 +1,108 @@
+"""`teach start` to `teach stop`: a run that records, beside a thread that follows the person's fingers."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from threading import Event, Lock, Thread
+
+from sideclaw.daemon.agent.gateway import Gateway
+from sideclaw.daemon.agent.journal import Journal
+from sideclaw.daemon.agent.lookout import Lookout
+from sideclaw.daemon.agent.moves import Decision, Done, Mark, Past, Who
+from sideclaw.daemon.agent.policy import Policy
+from sideclaw.daemon.agent.routines.course import Repertoire
+from sideclaw.daemon.agent.routines.mining import lesson_of, repeatable
+from sideclaw.daemon.agent.routines.teaching import Demonstration
+from sideclaw.daemon.bank.runs import Outcome, Status
+from sideclaw.daemon.service.events import EventLog
+from sideclaw.daemon.skills.learning import UnlearnableError, learn
+from sideclaw.daemon.skills.library import Source
+from sideclaw.daemon.skills.telling import sentences
+from sideclaw.edge.devices.device import Device, Finger
+from sideclaw.edge.errors import Code, DeviceError
+
+MAX_SECONDS = 30 * 60
+_LISTENING_SECONDS = 30
+
+
+class Teaching:
+    """It lasts until `finish`, also after a fault, so that `teach stop` can say what went wrong."""
+
+    def __init__(
+        self, device: Device, lookout: Lookout, turn: Lock, policy: Policy, journal: Journal, events: EventLog
+    ) -> None:
+        """Whoever holds `turn` may call `acted` and `finish`."""
+        self._device, self._lookout, self._turn, self._policy = device, lookout, turn, policy
+        self.run, self._shown, self._events = journal.run, Demonstration(journal), events
+        self._ending, self._listening = Event(), Event()
+        self.sees_fingers = False
+        self._thread = Thread(target=self._follow_fingers, name="teaching", daemon=True)
+
+    def listen(self) -> None:
+        """Returns once the first screen has been read, or it is known that the device reports no fingers."""
+        self._thread.start()
+        self._listening.wait(_LISTENING_SECONDS)
+
+    def acted(self, step: Past) -> None:
+        with self._failing():
+            self._shown.acted(step.move, step.before, time.monotonic())
+
+    def stop_listening(self) -> None:
+        self._ending.set()
+        self._thread.join(_LISTENING_SECONDS)
+
+    def abandon(self, outcome: Outcome) -> None:
+        self._events.advance(self.run, outcome)
+        self.stop_listening()
+
+    def finish(self, gateway: Gateway, repertoire: Repertoire) -> Outcome:
+        end, journal = gateway.look(), self._shown.journal
+        try:
+            self._shown.finish(end)
+            if not (history := journal.history(end)):
+                raise UnlearnableError("Nothing was shown. Use `sideclaw act`, or the phone, before `teach stop`.")
+            deeds = repeatable(history, end, gateway.device)
+            routine = learn(lesson_of(gateway.task, deeds, end, (), gateway.device, taught=True))
+        except UnlearnableError as error:
+            return Outcome(Status.FAILED, str(error))
+        repertoire.atlas.chart(deeds)
+        skill = repertoire.library.absorb(routine, Source.TAUGHT)
+        journal.note(Decision(Done(), Who.PERSON, None, True, "it was shown", mark=Mark(skill.id, None)), end)
+        return Outcome(Status.DONE, f"Routine {skill.id}: {sentences(routine)[0]}")
+
+    def _follow_fingers(self) -> None:
+        stop, deadline = Event(), time.monotonic() + MAX_SECONDS
+        with self._failing():
+            try:
+                for finger in self._device.touches(stop):
+                    # Only a silence shows that every finger so far has been handed over.
+                    if finger is None and self._ending.is_set():
+                        return
+                    if time.monotonic() > deadline:
+                        raise UnlearnableError(f"A demonstration lasts at most {MAX_SECONDS // 60} minutes.")
+                    self._take(finger)
+            except DeviceError as error:
+                if error.code is not Code.UNSUPPORTED:
+                    raise
+            finally:
+                stop.set()
+                self._listening.set()
+
+    def _take(self, finger: Finger | None) -> None:
+        with self._turn:
+            if finger:
+                return self._shown.touched(finger)
+            self._shown.caught_up()
+            began = time.monotonic()
+            # A screen that cannot be read is no fault until it is touched.
+            with suppress(DeviceError):
+                self._shown.saw(self._policy.censored(self._lookout.look()), began, time.monotonic())
+        self.sees_fingers = True
+        return self._listening.set()
+
+    @contextmanager
+    def _failing(self) -> Iterator[None]:
+        try:
+            yield
+        except (UnlearnableError, DeviceError) as error:
+            self._events.advance(self.run, Outcome(Status.FAILED, str(error)))

@@ -1,0 +1,201 @@
+"""Skills: teaching them, owning them, and carrying them to another daemon."""
+
+import os
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated, ClassVar
+
+from pydantic import Field, JsonValue, StringConstraints
+
+from sideclaw.ipc.connection import Connection
+from sideclaw.ipc.devices import DEVICE_SECONDS
+from sideclaw.ipc.runs import Origin, RiskKind, Run
+from sideclaw.ipc.wire import Id, Message, Name, Ok, Request, Words
+
+_EXCHANGE_SECONDS = 600
+
+AbsolutePath = Annotated[str, StringConstraints(pattern=r"^/[^\x00]*$", max_length=4096)]
+
+
+class Skill(Message):
+    skill: int
+    kind: str
+    """`routine`, or `fragment` for a beginning that routines share."""
+    app: str
+    title: str
+    requests: list[str]
+    parameters: dict[str, str]
+    """The type of each."""
+    origin: str
+    """`taught`, `learned`, `discovered` or `imported`."""
+    version: int
+    state: str
+    """`active`, `disabled`, or `retired` for the `reason` given."""
+    reason: str
+    successes: int
+    failures: int
+
+
+class Version(Message):
+    version: int
+    replaced: datetime
+    why: str
+    routine: JsonValue
+
+
+class SkillDetail(Skill):
+    steps: list[str]
+    routine: JsonValue
+    """As in an export."""
+    earlier: list[Version]
+
+
+class Skills(Message):
+    skills: list[Skill]
+
+
+class Exported(Message):
+    path: str
+    routines: int
+    app_maps: int
+
+
+class Imported(Message):
+    added: int
+    known: int
+    app_maps: int
+
+
+class StartTeaching(Request):
+    op: ClassVar[str] = "teach.start"
+    once: ClassVar[bool] = True
+    task: Words
+    device: Name | None = None
+    origin: Origin = "person"
+
+
+class StopTeaching(Request):
+    op: ClassVar[str] = "teach.stop"
+    once: ClassVar[bool] = True
+    device: Name | None = None
+
+
+class ListSkills(Request):
+    op: ClassVar[str] = "skills.list"
+    app: Name | None = None
+    limit: Annotated[int, Field(ge=1, le=100_000)] = 200
+
+
+class GetSkill(Request):
+    op: ClassVar[str] = "skills.show"
+    skill: Id
+
+
+class RunSkill(Request):
+    op: ClassVar[str] = "skills.run"
+    once: ClassVar[bool] = True
+    skill: Id
+    device: Name | None = None
+    inputs: dict[Name, Words] = Field(default_factory=dict, max_length=50)
+    allow: list[RiskKind] = Field(default_factory=list)
+    origin: Origin = "person"
+
+
+class EditSkill(Request):
+    op: ClassVar[str] = "skills.edit"
+    skill: Id
+    routine: str
+    """JSON text."""
+
+
+class EnableSkill(Request):
+    op: ClassVar[str] = "skills.enable"
+    skill: Id
+
+
+class DisableSkill(Request):
+    op: ClassVar[str] = "skills.disable"
+    skill: Id
+
+
+class DeleteSkill(Request):
+    op: ClassVar[str] = "skills.delete"
+    once: ClassVar[bool] = True
+    skill: Id
+
+
+class Discover(Request):
+    op: ClassVar[str] = "skills.discover"
+    once: ClassVar[bool] = True
+    app: Name
+    device: Name | None = None
+
+
+class ExportBank(Request):
+    op: ClassVar[str] = "bank.export"
+    once: ClassVar[bool] = True
+    path: AbsolutePath
+    overwrite: bool = False
+
+
+class ImportBank(Request):
+    op: ClassVar[str] = "bank.import"
+    once: ClassVar[bool] = True
+    path: AbsolutePath
+
+
+class SkillCalls(Connection):
+    def teach_start(self, task: str, *, device: str | None = None, origin: Origin = "person") -> Run:
+        """From now on, `act` and the person's fingers show how `task` is done."""
+        return self._call(StartTeaching(task=task, device=device, origin=origin), Run, work_seconds=DEVICE_SECONDS)
+
+    def teach_stop(self, device: str | None = None) -> Run:
+        """The run is `done` if a routine came of it, and its last step then names the skill."""
+        return self._call(StopTeaching(device=device), Run, work_seconds=DEVICE_SECONDS)
+
+    def skills(self, *, app: str | None = None, limit: int = 200) -> Skills:
+        """Newest first."""
+        return self._call(ListSkills(app=app, limit=limit), Skills, work_seconds=limit / 500)
+
+    def skill(self, skill: int) -> SkillDetail:
+        return self._call(GetSkill(skill=skill), SkillDetail)
+
+    def run_skill(
+        self,
+        skill: int,
+        *,
+        device: str | None = None,
+        inputs: Mapping[str, str] | None = None,
+        allow: Sequence[RiskKind] = (),
+        origin: Origin = "person",
+        request_id: str | None = None,
+    ) -> Run:
+        """Start one routine, with no model, and return at once."""
+        request = RunSkill(skill=skill, device=device, inputs=dict(inputs or {}), allow=list(allow), origin=origin)
+        return self._call(request, Run, request_id)
+
+    def edit_skill(self, skill: int, routine: str) -> SkillDetail:
+        """Replace a routine with the JSON text `routine`. The old version is kept."""
+        return self._call(EditSkill(skill=skill, routine=routine), SkillDetail)
+
+    def enable_skill(self, skill: int) -> Skill:
+        return self._call(EnableSkill(skill=skill), Skill)
+
+    def disable_skill(self, skill: int) -> Skill:
+        return self._call(DisableSkill(skill=skill), Skill)
+
+    def delete_skill(self, skill: int) -> Ok:
+        return self._call(DeleteSkill(skill=skill), Ok)
+
+    def discover(self, app: str, *, device: str | None = None) -> Run:
+        """Start trying the links that an app declares, and return at once."""
+        return self._call(Discover(app=app, device=device), Run, work_seconds=DEVICE_SECONDS)
+
+    def export_bank(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> Exported:
+        request = ExportBank(path=str(Path(path).resolve()), overwrite=overwrite)
+        return self._call(request, Exported, work_seconds=_EXCHANGE_SECONDS)
+
+    def import_bank(self, path: str | os.PathLike[str]) -> Imported:
+        """All of an export, or none of it."""
+        return self._call(ImportBank(path=str(Path(path).resolve())), Imported, work_seconds=_EXCHANGE_SECONDS)
