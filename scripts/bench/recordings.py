@@ -2,16 +2,18 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
-from itertools import pairwise
 from pathlib import Path
-
-from maps import AppMap
+from tempfile import TemporaryDirectory
 
 from sideclaw.daemon.agent.local.control import Role
 from sideclaw.daemon.agent.local.deeds import BACK
 from sideclaw.daemon.agent.local.page import Page
 from sideclaw.daemon.agent.moves import Done, Fill, GiveUp, Move, Past, Scroll, Situation, TouchElement
+from sideclaw.daemon.agent.routines.steps import deeds_of
+from sideclaw.daemon.bank.bank import Bank
+from sideclaw.daemon.skills.atlas import Atlas
 from sideclaw.edge.devices.android.apps import parse_launchers
 from sideclaw.edge.devices.android.status import Focus, full_class
 from sideclaw.edge.devices.android.tree import parse_tree
@@ -85,13 +87,15 @@ def cases(folder: Path) -> list[Case]:
     episodes = load(folder)
     apps, halves, found = installed(episodes), (episodes[::2], episodes[1::2]), []
     for taught, asked in (halves, halves[::-1]):
-        known = AppMap()
-        for step, after in (pair for episode in taught for pair in pairwise(episode.steps)):
-            if isinstance(step.move, TouchElement):
-                known.add(step.screen, step.move.element, after.screen)
-        for episode in asked:
-            for situation, step in episode.situations(apps):
-                found.append(Case(episode.app, replace(situation, leads=known.leads(step.screen)), step))
+        with TemporaryDirectory() as scratch, closing(Bank(Path(scratch, "bank"))) as bank:
+            atlas = Atlas(bank)
+            for episode in taught:
+                *_, (last, _) = episode.situations(apps)
+                atlas.chart(deeds_of(last.history, last.screen))
+            for episode in asked:
+                for situation, step in episode.situations(apps):
+                    leads = atlas.of(step.screen.app).leads(step.screen)
+                    found.append(Case(episode.app, replace(situation, leads=leads), step))
     return found
 
 
