@@ -114,7 +114,7 @@ class Situation:
     leads: Mapping[int, Sequence[str]] = field(default_factory=dict)
     """From the app map: for an element's index, the labels known to lie behind it."""
     known: str = ""
-    """The injector's text for this task, which only the host is shown."""
+    """The injector's text for this task, which only the host is shown. The caller must be `showing` its apps."""
 
 
 class Who(StrEnum):

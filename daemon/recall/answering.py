@@ -88,7 +88,9 @@ class Answerer:
         # Where time picks the picture, the others are only its neighbours, and get no say.
         for fit in frames[:1] if question.edge or question.anchor else choosing.matches(frames):
             glance = looker.glance(question, options, fit.candidate)
-            if glance.text:
+            # A value that is to be read must stand in the picture, as must one whose subject does not.
+            must_stand = question.form or (fit.candidate.is_page and not has_subject)
+            if glance.text and (glance.borne_out or not must_stand):
                 glances[fit] = glance
             if glance.sure:
                 break
@@ -98,19 +100,26 @@ class Answerer:
         for place, glance in enumerate(glances.values()):
             votes[stems(glance.text)] += round(100 * glance.confidence * (1 + glance.borne_out) * 0.8**place)
         winner = max(glances, key=lambda fit: votes[stems(glances[fit].text)])
-        return _answer(glances[winner].text, [winner, *frames]), glances[winner].sure
+        answer = _answer(glances[winner].text, [winner, *frames])
+        if not has_subject and winner.candidate.is_page:
+            return replace(answer, note=f"This is a guess: no text says {' '.join(question.subject)!r}."), False
+        return answer, glances[winner].sure
 
     def _shows_after_all(self, looker: Looker, question: Question, fit: Fit) -> bool:
-        """Whether a fuller description has the subject that the caption lacked. A page was read in full already."""
-        if fit.has_subject or fit.candidate.is_page or question.names or question.layer or question.occasion:
+        """Whether a fuller description has the subject that the caption lacked."""
+        if fit.has_subject or question.names or question.layer or question.occasion:
             return False
+        if fit.candidate.is_page:
+            # A page seldom names its parts: "the sauce in the recipe" may be there wherever the recipe is.
+            return any(map(fit.candidate.shows, question.context))
         said = words(looker.describe(fit.candidate))
         alike = synonyms(self.index.embedder, question.subject, said)
         return not set(map(stem, said)).isdisjoint(stem(word) for group in alike.values() for word in group)
 
     def _consult(self, model: ChatModel, question: Question, options: Sequence[str], frames: list[Fit]) -> Answer:
-        looker = Looker(self.index, model, showing(self.caller, [fit.candidate.sighting for fit in frames]), self.spend)
         known = self.injector.inject(question.text, use=Use.QUESTION, cold=0) if self.injector else Knowledge()
+        caller = showing(self.caller, [fit.candidate.sighting for fit in frames])
+        looker = Looker(self.index, model, caller.showing(sources=known.sources, apps=known.apps), self.spend)
         text = looker.consult(question, options, [fit.candidate for fit in frames], known)
         return _answer(text, frames) if text else Answer(None)
 
