@@ -57,7 +57,7 @@ def render() -> str:
         settings["SIDECLAW_HOME"] = str(home)
     start = f"ExecStart={_quoted(str(Path(sys.argv[0]).absolute()))} serve"
     lines = [start, *(f"Environment={_quoted(f'{name}={value}')}" for name, value in settings.items())]
-    template = files("sideclaw.systemd").joinpath(NAME).read_text("utf-8")
+    template = files(__package__).joinpath(NAME).read_text("utf-8")
     return re.sub(r"^ExecStart=.*$", lambda _: "\n".join(lines), template, flags=re.MULTILINE)
 
 
