@@ -10,10 +10,11 @@ from sideclaw.daemon.bank import readings, sightings
 from sideclaw.daemon.bank.sightings import Scope, Sighting
 from sideclaw.daemon.recall import choosing
 from sideclaw.daemon.recall.finding import Fit, find, synonyms
-from sideclaw.daemon.recall.index import Index, showing
+from sideclaw.daemon.recall.index import Index
 from sideclaw.daemon.recall.looking import Glance, Looker
 from sideclaw.daemon.recall.lookup import look_up
 from sideclaw.daemon.recall.question import Edge, Question, parse
+from sideclaw.daemon.recall.showing import showing
 from sideclaw.daemon.recall.words import FILLER, stem, stems, words
 from sideclaw.daemon.skills.injection import Injector, Knowledge, Use
 from sideclaw.models.chat import Caller, ChatModel, Usage

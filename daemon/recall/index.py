@@ -1,6 +1,5 @@
 """Turns a stored picture into what can be searched: its text, a caption, and an embedding of both."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.resources import files
 from io import BytesIO
@@ -11,9 +10,10 @@ from PIL import Image
 from sideclaw.daemon.bank import embeddings, readings, sightings
 from sideclaw.daemon.bank.bank import Bank
 from sideclaw.daemon.bank.readings import Reading, TextLine
-from sideclaw.daemon.bank.sightings import Scope, Sighting
+from sideclaw.daemon.bank.sightings import Scope
 from sideclaw.daemon.host.errors import WithheldError
 from sideclaw.daemon.recall import layout
+from sideclaw.daemon.recall.showing import showing
 from sideclaw.models.chat import Caller, ChatModel, Message
 from sideclaw.models.text import Embedder, Reader
 
@@ -48,7 +48,7 @@ class Index:
     def describe(self, reading: Reading, caller: Caller) -> None:
         prompt = files(__package__).joinpath("caption.txt").read_text("utf-8").strip()
         asking = Message("user", prompt, (self.picture(reading),))
-        caller = showing(caller, sightings.of_pictures(self.bank, Scope(), [reading.picture_id]))
+        caller = showing(self.bank, caller, sightings.of_pictures(self.bank, Scope(), [reading.picture_id]))
         try:
             caption = self.vision.complete([asking], caller, max_tokens=_CAPTION_TOKENS).text
         except WithheldError:
@@ -58,9 +58,3 @@ class Index:
     def embed(self, reading: Reading, caller: Caller) -> None:
         if words := f"{reading.caption or ''}\n{layout.joined(layout.legible(reading.lines))}".strip():
             embeddings.store(self.bank, reading.picture_id, self.embedder.embed([words])[0])
-
-
-def showing(caller: Caller, seen: Sequence[Sighting]) -> Caller:
-    """`caller`, for a prompt with these keyframes. A picture of no keyframe cannot be vouched for."""
-    apps = [each.app for each in seen if each.app is not None]
-    return caller.showing(sources=[each.source for each in seen], apps=apps) if seen else caller

@@ -1,0 +1,18 @@
+"""Says what a prompt with keyframes shows, for the lists of what an endpoint may see."""
+
+from collections.abc import Sequence
+
+from sideclaw.daemon.bank import sources
+from sideclaw.daemon.bank.bank import Bank
+from sideclaw.daemon.bank.sightings import Sighting
+from sideclaw.models.chat import Caller
+
+_SHOW_APPS = ("screen", "display")
+"""A keyframe of these kinds of source shows some app, even where it is not known which."""
+
+
+def showing(bank: Bank, caller: Caller, seen: Sequence[Sighting]) -> Caller:
+    """A picture that belongs to no keyframe cannot be vouched for, so with none `caller` is left as it is."""
+    appless = {source.id for source in sources.listed(bank) if source.kind not in _SHOW_APPS}
+    apps = [each.app or "" for each in seen if each.app or each.source_id not in appless]
+    return caller.showing(sources=[each.source for each in seen], apps=apps) if seen else caller
