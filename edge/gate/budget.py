@@ -1,7 +1,5 @@
 """The limit on keyframes a minute."""
 
-from collections import deque
-
 
 class Budget:
     """No 60 seconds hold more than `per_minute` keyframes.
@@ -11,14 +9,17 @@ class Budget:
 
     def __init__(self, per_minute: int) -> None:
         self._limit = per_minute
-        self._spent: deque[float] = deque(maxlen=per_minute)
+        self._spent: list[float] = []
 
     def allows(self, t: float) -> bool:
-        recent = [spent for spent in self._spent if spent > t - 60]
+        recent = self._recent(t)
         left = self._limit - len(recent)
         if not recent or 3 * left > self._limit:
             return True
         return left > 0 and t - recent[-1] >= (recent[0] + 60 - recent[-1]) / (left + 1)
 
     def spend(self, t: float) -> None:
-        self._spent.append(t)
+        self._spent = [*self._recent(t), t]
+
+    def _recent(self, t: float) -> list[float]:
+        return [spent for spent in self._spent if spent > t - 60]

@@ -10,7 +10,7 @@ from sideclaw.edge.gate.keeper import Keeper
 from sideclaw.edge.gate.look import H, Look
 from sideclaw.edge.gate.manner import OUTRIGHT, Manner
 from sideclaw.edge.gate.passage import Cuts, Passage
-from sideclaw.edge.gate.reference import FIDGET, Novelty
+from sideclaw.edge.gate.reference import Novelty
 from sideclaw.edge.gate.rest import GLANCE, Rest
 from sideclaw.edge.gate.restless import Restlessness
 from sideclaw.edge.gate.settling import Settling
@@ -51,7 +51,7 @@ class ChangeGate(Generic[H]):
             self._end_rest(look.t, step, size)
             self._find_cut(look, size, seconds)
         self._rest.move(look, size)
-        self._restless.note(look.t, moved)
+        self._restless.note(look.t, moved, self._manner.drawn)
         # Most of a screen's motion is over within a glance, so it is weighed less often than a camera's.
         self._unweighed += min(seconds, GLANCE) if self._manner.drawn else seconds
         due = self._unweighed > GLANCE if self._manner.drawn else size or share(restless) > WIDE / 10
@@ -115,7 +115,7 @@ class ChangeGate(Generic[H]):
         if reference := self._keeper.reference:
             # The older the keyframe, the less it takes to replace it. On a screen, pages that look alike are not alike.
             bar = 0 if self._manner.drawn else max(SAME_SCENE, ANOTHER_SCENE / max(1, look.t - reference.t))
-            novelty = reference.broadly(look.thumbnail, self._restless.tiles, FIDGET * reference.sightings, bar)
+            novelty = reference.broadly(look.thumbnail, self._restless.tiles, reference.fidget, bar)
         else:
             novelty = Novelty(np.ones(look.thumbnail.grid, bool), True)
         if novelty.matters:

@@ -13,12 +13,15 @@ _FLEETING = 0.24
 """Seconds in view below which a thing is a flicker."""
 _OPENING = 0.4
 """Seconds after a cut in which the shot's first sharp frame is chosen."""
-PATIENCE = 4.0
+_PATIENCE = 4.0
 """Seconds of motion that may pass without a keyframe."""
-_STALE, _SHORTEST_VIEW = 0.6, 2.0
-"""A moving camera is due when the keyframe's age times its distance reaches the one; but not within the other."""
+_STALE = 0.6
+"""A moving camera's next keyframe is due when the last one's age in seconds, times its distance, comes to this."""
+_SHORTEST_VIEW = 2.0
 _THING_FADES, _VIEW_FADES, _OPENING_FADES = 0.9, 0.45, 1.2
-"""What is left of a peak's score after a second. Later frames stay true for longer; a shot's first shows its subject."""
+"""What is left of a peak's score after a second. Late frames stay true longer; a shot opens on its subject."""
+_EXPLAINED = 2.5
+"""A peak up to this many times the size of the change that it leaves behind is only that change being made."""
 _CUT, _CUT_OVER_USUAL = 0.12, 4
 
 
@@ -51,7 +54,7 @@ class Passage(Generic[H]):
         score = extent * look.thumbnail.sharpness**0.5
         if self.peak is None:
             self._since = look.t - min(seconds, 1)
-        if self.peak is None or score > self.peak.score * fades ** min(PATIENCE, look.t - self.peak.look.t):
+        if self.peak is None or score > self.peak.score * fades ** min(_PATIENCE, look.t - self.peak.look.t):
             self.peak = Peak(look, novelty, score)
 
     @property
@@ -61,12 +64,8 @@ class Passage(Generic[H]):
     @property
     def last_of_shot(self) -> Peak[H] | None:
         """What to keep if the shot ends now: it has no keyframe yet, or has moved on from it."""
-        peak = self.lasting
-        return (
-            peak
-            if peak and (self._cut_at is not None or (peak.novelty.distance or 0) > encoder.ANOTHER_SCENE)
-            else None
-        )
+        moved_on = self.peak and (self.peak.novelty.distance or 0) > encoder.ANOTHER_SCENE
+        return self.lasting if moved_on or self._cut_at is not None else None
 
     def has_opened(self, t: float) -> bool:
         return self._cut_at is not None and t - self._cut_at >= _OPENING
@@ -75,15 +74,16 @@ class Passage(Generic[H]):
         if not (peak := self.lasting):
             return False
         if peak.novelty.distance is not None and not drawn and self._seen >= _SHORTEST_VIEW:
-            return (t - kept_at) * max(peak.novelty.distance, _STALE / PATIENCE) >= _STALE
-        return t - self._since >= PATIENCE
+            return (t - kept_at) * max(peak.novelty.distance, _STALE / _PATIENCE) >= _STALE
+        return t - self._since >= _PATIENCE
 
     def lost_in(self, settled: Look[H], left_behind: Novelty) -> Peak[H] | None:
         """The peak, if it shows much that `settled` does not: a passer-by, but not the hand that moved a cup."""
         if not (peak := self.lasting) or peak.look.t >= settled.t:
             return None
         gone = peak.novelty.tiles & (difference(settled.thumbnail, peak.look.thumbnail, leeway=True) > 1)
-        return peak if share(gone) > max(2.5 * left_behind.size * left_behind.matters, peak.novelty.size / 2) else None
+        explained = _EXPLAINED * left_behind.size if left_behind.matters else 0
+        return peak if share(gone) > max(explained, peak.novelty.size / 2) else None
 
 
 class Cuts:
@@ -95,7 +95,9 @@ class Cuts:
     def between(self, before: Thumbnail, after: Thumbnail, size: float, seconds: float) -> bool:
         apart = encoder.distance(before.code, after.code) if size > WIDE / 4 else 0
         # Between the frames of a slow camera, a turn and a cut look alike.
-        if apart > max(_CUT, _CUT_OVER_USUAL * self._usual) and seconds < 0.5:
+        if apart > max(_EXPLAINED = 2.5
+"""A peak up to this many times the size of the change that it leaves behind is only that change being made."""
+_CUT, _CUT_OVER_USUAL * self._usual) and seconds < 0.5:
             return True
         self._usual += 0.3 * (apart - self._usual)
         return False

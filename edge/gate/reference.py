@@ -17,6 +17,8 @@ _SPECK = 2
 """Tiles side by side that may differ in a filmed picture through compression alone."""
 FIDGET, NUDGE = 0.7, 0.2
 """Shares of the subject that may change and leave it the same subject: as it stands, and after some commotion."""
+_KNOWN_FIDGET = 0.95
+"""The same for a subject that has been kept twice in one place."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +42,7 @@ class Reference:
         self.foreground = share(foreground)
         # The bare wall where something used to be is foreground too, but will not fidget.
         self._subject = foreground & widen(thumbnail.detailed, 1, 1)
-        self.sightings: int = 1 + (before.sightings if before and before._has_subject(self._subject) else 0)
+        self.fidget = _KNOWN_FIDGET if before and before._has_subject(self._subject) else FIDGET
         if _is_everywhere(foreground, self._background):
             self.follow(thumbnail)
 
@@ -83,7 +85,6 @@ class Reference:
         return Novelty(changed, apart > bar, apart)
 
     def _has_subject(self, tiles: Tiles) -> bool:
-        """Whether `tiles` are this subject again. Each time that it is kept in the same place, it may fidget more."""
         return tiles.shape == self._subject.shape and count(tiles & self._subject) > 0.5 * count(tiles | self._subject)
 
     def _stands_out(self, tiles: Tiles, subject: int, slack: float) -> bool:

@@ -59,7 +59,8 @@ class FileSource:
                         thinner.prepare(packet)
                 for picture in decode_packet(decoder, packet):
                     decoded += 1
-                    self.undecoded = max(0, sent - decoded)
+                    in_decoder = 0 if packet is None else decoder.reorder_depth
+                    self.undecoded = max(0, sent - decoded - in_decoder)
                     stamp = picture.pts if stamped else picture.dts
                     seconds = None if stamp is None or not tick else stamp * tick
                     yield Frame(timeline.place(seconds), picture, rotation_of(picture))

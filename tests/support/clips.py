@@ -19,6 +19,7 @@ def write_clip(path, scene, seconds, *, rate=10, times=None, codec="libx264", pi
         stream = container.add_stream(codec, rate=rate, options=defaults | options)
         stream.height, stream.width = scene(0).shape[:2]
         stream.pix_fmt, stream.time_base, stream.thread_count = pixels, tick, 1
+        stream.codec_context.time_base = tick
         if rotation:
             stream.set_display_rotation(rotation)
         for t in times or [index / rate for index in range(round(seconds * rate))]:

@@ -66,6 +66,12 @@ def test_a_parcel_that_is_left_behind_is_kept_as_well_as_who_left_it():
     assert 2.3 < kept[1].t < 4.7 < kept[2].t
 
 
+def test_the_short_gap_between_two_passers_by_is_not_kept():
+    kept = gated(filmed(crossing(7, 2, background=crossing(3, 2))), 15)
+    assert [(round(each.t / 2), each.reason) for each in kept[1:3]] == [(2, Reason.PEAK), (4, Reason.PEAK)]
+    assert [each.returned for each in kept] == [False, False, False, True]
+
+
 def test_fading_daylight_and_hunting_exposure_are_no_events():
     camera = filmed(lambda t: room(), noise=4, exposure=lambda t: 1 - t / 800 + 0.06 * (t % 20 < 10))
     assert len(gated(camera, 200, rate=1)) == 1

@@ -125,6 +125,11 @@ def test_a_long_scroll_is_sampled_and_its_end_is_kept():
     assert np.array_equal(kept[-1].frame, scene(13))
 
 
+def test_pages_that_are_turned_quickly_for_a_long_time_are_all_kept():
+    kept = gated(lambda t: screen(*[f"{int(t) * 7919 % 997} and {int(t) * 31}"] * 12), 36, rate=5)
+    assert [int(each.t) for each in kept] == list(range(36))
+
+
 def test_the_last_frame_of_a_burst_is_kept_though_no_more_come():
     gate = Gate(planes, 60)
     gate.see(0, INBOX)
