@@ -95,9 +95,7 @@ class Cuts:
     def between(self, before: Thumbnail, after: Thumbnail, size: float, seconds: float) -> bool:
         apart = encoder.distance(before.code, after.code) if size > WIDE / 4 else 0
         # Between the frames of a slow camera, a turn and a cut look alike.
-        if apart > max(_EXPLAINED = 2.5
-"""A peak up to this many times the size of the change that it leaves behind is only that change being made."""
-_CUT, _CUT_OVER_USUAL * self._usual) and seconds < 0.5:
+        if apart > max(_CUT, _CUT_OVER_USUAL * self._usual) and seconds < 0.5:
             return True
         self._usual += 0.3 * (apart - self._usual)
         return False
