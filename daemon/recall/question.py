@@ -75,6 +75,8 @@ class Question:
     """The words to search for."""
     subject: tuple[str, ...]
     """What it takes for granted. If none of these words was seen, there is no answer."""
+    context: tuple[str, ...]
+    """The other things that it names."""
     names: tuple[str, ...]
     wants: Wants
     form: Form | None
@@ -100,6 +102,7 @@ def parse(text: str, now: datetime) -> Question:
     said = words(wording)
     form = next((form for form in lexicon.FORMS if _asks_for(form, wording)), None)
     layer = next((name for name, cues in lexicon.LAYERS.items() if cues.intersection(said)), None)
+    things = _things(words(form.asked.sub("", wording)) if form else said)
     return Question(
         text=text,
         wording=wording,
@@ -109,7 +112,8 @@ def parse(text: str, now: datetime) -> Question:
         occasion=occasion,
         place=place,
         terms=_terms(wording),
-        subject=_subject(words(form.asked.sub("", wording)) if form else said),
+        subject=things[0] if things else _whole(said),
+        context=tuple(word for thing in things[1:] for word in thing),
         names=_names(wording),
         wants=next((kind for kind, pattern in _WANTS.items() if pattern.search(wording)), Wants.ANYTHING),
         form=form,
@@ -136,12 +140,17 @@ def _names(wording: str) -> tuple[str, ...]:
     return tuple(word for pair in found for name in pair if name.istitle() for word in _terms(name))
 
 
-def _subject(said: list[str]) -> tuple[str, ...]:
-    """The first thing that the question names, leaving out what a caption would leave out."""
+def _things(said: list[str]) -> list[tuple[str, ...]]:
+    """What the question names, leaving out what a caption would leave out."""
     implied = lexicon.QUALITIES | lexicon.OF_PEOPLE | lexicon.OF_PLACES | lexicon.OF_SCREENS
-    for phrase in _phrases(said):
-        if things := tuple(word for word in _terms(" ".join(phrase)) if stem(word) not in implied):
-            return things
+    things = (
+        tuple(word for word in _terms(" ".join(phrase)) if stem(word) not in implied) for phrase in _phrases(said)
+    )
+    return [thing for thing in things if thing]
+
+
+def _whole(said: list[str]) -> tuple[str, ...]:
+    """The subject of a question that names only parts: a sleeve takes a person for granted, and a button a screen."""
     for parts, whole in ((lexicon.OF_PEOPLE, "person"), (lexicon.OF_SCREENS, lexicon.PAGE)):
         if named := [word for word in said if stem(word) in parts]:
             return (whole, *named)
