@@ -119,7 +119,7 @@ class Answerer:
 
     def _consult(self, model: ChatModel, question: Question, options: Sequence[str], frames: list[Fit]) -> Answer:
         known = self.injector.inject(question.text, use=Use.QUESTION, cold=0) if self.injector else Knowledge()
-        caller = showing(self.caller, [fit.candidate.sighting for fit in frames])
+        caller = showing(self.index.bank, self.caller, [fit.candidate.sighting for fit in frames])
         looker = Looker(self.index, model, caller.showing(sources=known.sources, apps=known.apps), self.spend)
         text = looker.consult(question, options, [fit.candidate for fit in frames], known)
         return _answer(text, frames) if text else Answer(None)
