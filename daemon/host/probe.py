@@ -111,14 +111,18 @@ class Probe:
         """Nothing where the server fails, which is how many say that they cannot do a thing."""
         try:
             return without_thoughts(self._send(ask, seconds).choices[0].message.content or "")
-        except (ModelError, TimeoutError):
+        except TimeoutError:
+            if ask.pictures:
+                self._notes.append("The server was too slow with a picture to tell. Give `--vision` if it can see.")
+            return ""
+        except ModelError:
             return ""
 
     def _send(self, ask: Ask, seconds: float) -> Completion:
-        tokens = 0
+        tokens = sum(len(message.text.split()) for message in ask.messages)
         try:
             completion = asyncio.run(asyncio.wait_for(self._transport.send(ask), seconds))
-            tokens = completion.total_tokens
+            tokens = completion.total_tokens or tokens
             return completion
         finally:
             self._spend(Usage(host_calls=1, tokens=tokens, frames_sent=ask.pictures))

@@ -2,13 +2,17 @@
 
 import json
 import os
+import re
 import subprocess
+import sys
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from sideclaw.daemon.host.keyring import Keyring
 from sideclaw.daemon.service.paths import Paths
+from sideclaw.models.store import Store
+from support.cameras import eventually
 from support.daemon import SIDECLAW
 
 UNPROBED = ("--no-vision", "--context", "8192")
@@ -56,3 +60,26 @@ def paired_host(client, home, url, options=UNPROBED, **settings):
     with host_process(home, url, options, **settings) as host:
         client.pair_host(host.keyring.invite())
         yield host
+
+
+@contextmanager
+def llama_server(model, log, context=2048):
+    """The OpenAI-compatible server of llama-cpp-python, with a model that has been pulled. Yields its URL."""
+    options = {"model": Store().files(model)[0], "n_ctx": context, "host": "127.0.0.1", "port": 0, "verbose": False}
+    # More threads spin against each other on a busy machine.
+    options |= {"n_threads": 1, "n_threads_batch": 1}
+    command = [sys.executable, "-m", "llama_cpp.server", *(f"--{name}={value}" for name, value in options.items())]
+    # The server takes these from its environment before its options.
+    environment = {name: value for name, value in os.environ.items() if name not in ("HOST", "PORT", "CONFIG_FILE")}
+    with log.open("wb") as output:
+        process = subprocess.Popen(command, stdout=output, stderr=output, env=environment)
+
+    def listening():
+        assert process.poll() is None, log.read_text()
+        return re.search(r"running on (http://\S+) ", log.read_text())
+
+    try:
+        yield eventually(listening, 120)[1] + "/v1"
+    finally:
+        process.kill()
+        process.wait()
