@@ -1,5 +1,6 @@
 """The entry point: finds the command, runs it, and turns every failure into one line and an exit code."""
 
+import gc
 import os
 import sys
 from importlib import import_module
@@ -108,7 +109,12 @@ GROUPS = {
 def main() -> None:
     arguments = sys.argv[1:]
     try:
-        sys.exit(_application(arguments)(arguments or ["--help"], prog_name="sideclaw", standalone_mode=False))
+        # Imports make no garbage, and searching them for it, then and at exit, is a sixth of a short command's time.
+        gc.disable()
+        application = _application(arguments)
+        gc.freeze()
+        gc.enable()
+        sys.exit(application(arguments or ["--help"], prog_name="sideclaw", standalone_mode=False))
     except (KeyboardInterrupt, typer.Abort):
         sys.exit(INTERRUPTED)
     except BrokenPipeError:
