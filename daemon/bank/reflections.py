@@ -1,4 +1,4 @@
-"""The queue of runs that the host is to learn from. It is every ended run that is not settled, so nothing adds to it."""
+"""The queue of runs that the host is to learn from. It is every ended run that is not settled."""
 
 from sideclaw.daemon.bank.bank import Bank
 

@@ -62,11 +62,12 @@ class Reflector:
 
     def _reflect(self, run: int, host: ChatModel) -> None:
         drafts = write_lessons(self._bank, run, host, self._caller)
-        # Settled first: were the embedder away, the host would otherwise be paid for this run every minute.
-        reflections.settle(self._bank, run)
+        # Counted first: were the embedder away, the host would otherwise be paid for this run every minute.
+        reflections.note_attempt(self._bank, run, ATTEMPTS)
         for added in self._memories.add_all(drafts):
             if added.new:
                 self._events.emit("lesson", f"Run {run} gave memory {added.memory.id}.")
+        reflections.settle(self._bank, run)
 
     def _work(self) -> None:
         while not self._caller.cancel.is_set():

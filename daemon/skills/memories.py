@@ -96,7 +96,7 @@ class Memories:
         if not _words(text) or len(text) > MAX_CHARACTERS:
             raise DaemonError(
                 Code.BAD_REQUEST,
-                f"A memory is some words, of at most {MAX_CHARACTERS} characters. Give one thing each.",
+                f"A memory is words, of at most {MAX_CHARACTERS} characters. Keep to one thing.",
             )
         return replace(draft, text=text)
 
@@ -113,9 +113,9 @@ class Memories:
                 raise DaemonError(Code.BAD_REQUEST, "The frames that this came from are forgotten, so it is not kept.")
             memories.delete(bank, (each.id for each in twins))
             if draft.author is not Author.PERSON:
-                memories.trim(bank, draft.kind, None, MAX_OF_A_KIND)
                 if draft.app:
                     memories.trim(bank, draft.kind, draft.app, MAX_OF_AN_APP)
+                memories.trim(bank, draft.kind, None, MAX_OF_A_KIND)
         return Added(self._get([memory_id])[0], not twins, tuple(each for each in alike if each not in twins)[:3])
 
 

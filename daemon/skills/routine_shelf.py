@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from sideclaw.daemon.skills.injection import Entry, Use
 from sideclaw.daemon.skills.library import Library, Skill, State
 from sideclaw.daemon.skills.telling import outline, sentences
+from sideclaw.models.errors import Code, ModelError
 
 _RELATED = 0.2
 
@@ -15,7 +16,13 @@ class RoutineShelf:
     library: Library
 
     def similar(self, query: str, use: Use, limit: int) -> list[Entry]:
-        return [_entry(each) for each in self.library.similar(query, limit, _RELATED)] if use is Use.TASK else []
+        try:
+            return [_entry(each) for each in self.library.similar(query, limit, _RELATED)] if use is Use.TASK else []
+        except ModelError as error:
+            if error.code is Code.CANCELLED:
+                raise
+            # A prompt is only the poorer without them, so an embedder that cannot be had stops no request.
+            return []
 
     def named(self, name: str) -> Entry | None:
         found = re.fullmatch(r"routine-([0-9]{1,18})", name)

@@ -1,13 +1,14 @@
 """The tool that asks what the cameras and screens showed."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
 from datetime import datetime
 
 from pydantic import Field
 
 from sideclaw.daemon.agent.tools.toolbox import Form, Result, Tool, ToolError, built_in
-from sideclaw.daemon.bank import sources
-from sideclaw.daemon.bank.sightings import Scope
+from sideclaw.daemon.bank import readings, sources
+from sideclaw.daemon.bank.sightings import Scope, Sighting
 from sideclaw.daemon.errors import Code
 from sideclaw.daemon.recall.answering import Answerer
 from sideclaw.daemon.recall.index import Index
@@ -38,14 +39,26 @@ def ask_tool(index: Index, injector: Injector, planner: Callable[[], ChatModel |
             if error.code is ModelCode.CANCELLED or not spent:
                 raise
             raise ToolError(Code.TOOL_FAILED, str(error), sum(spent, Usage())) from error
+        usage = sum(spent, Usage())
         if not answer.text or not answer.evidence:
-            raise ToolError(Code.NOT_SEEN, f"Not seen: {form.question} {answer.note}".strip(), sum(spent, Usage()))
+            raise ToolError(Code.NOT_SEEN, f"Not seen: {form.question} {answer.note}".strip(), usage)
+        if usage.local_calls and not usage.host_calls and not _is_legible(index, answer.text, answer.evidence):
+            doubt = f"The guess {answer.text[:60]!r} cannot be read in any frame. Give the value in the request."
+            raise ToolError(Code.NOT_SEEN, f"Not seen: {form.question} {doubt}", usage)
         return Result(
             answer.text,
-            sum(spent, Usage()),
+            usage,
             keyframes=tuple(each.id for each in answer.evidence),
             apps=frozenset(each.app for each in answer.evidence if each.app),
             sources=frozenset(each.source for each in answer.evidence),
         )
 
     return built_in("ask", "Answer a question from what the cameras and watched screens saw.", _Question, ask)
+
+
+def _is_legible(index: Index, answer: str, evidence: Sequence[Sighting]) -> bool:
+    """A small model makes up long numbers, so each must also have been read off a frame. A count need not be."""
+    read = readings.get(index.bank, {each.picture_id for each in evidence}).values()
+    texts = [re.sub(r"[\W_]", "", each.text.casefold()) for each in read]
+    numbers = [word for word in re.findall(r"[^\W_]+", answer.casefold()) if any(map(str.isdigit, word))]
+    return len("".join(numbers)) < 3 or all(any(number in text for text in texts) for number in numbers)
