@@ -134,8 +134,8 @@ def test_a_number_that_the_local_model_only_believes_it_saw_is_not_seen(bank, me
     index = Index(bank, tmp_path / "frames", None, ScriptedModel("1Z 4471", "Brown", "1Z 4417"), embedder)
     Recording(index, "porch").show("A parcel on a porch.", page("1Z4417", "FRAGILE"))
     toolbox = Toolbox([ask_tool(index, Injector(memories), lambda: None)], str)
-    assert "1Z 4471" in str(error := refusal(toolbox, "ask", question="What was the parcel's tracking number?"))
+    assert "1Z 4471" in str(error := refusal(toolbox, "ask", question="Which number was on the parcel?"))
     assert error.code is Code.NOT_SEEN
     assert toolbox.call("ask", {"question": "What colour was the parcel?"}, Caller()).text == "Brown"
-    seen = toolbox.call("ask", {"question": "What was the parcel's tracking number?", "source": "porch"}, Caller())
+    seen = toolbox.call("ask", {"question": "Which number was on the parcel?", "source": "porch"}, Caller())
     assert (seen.text, seen.sources, len(seen.keyframes), seen.usage.local_calls) == ("1Z 4417", {"porch"}, 1, 1)
