@@ -19,7 +19,7 @@ SheetPath = Annotated[
     typer.Option("--sheet", metavar="OUT.png", dir_okay=False, help="Draw the kept frames and the change curve."),
 ]
 Seconds = Annotated[
-    float | None, typer.Option(min=0, max=10**6, help="Stop after this much of it. A live source else runs to Ctrl-C.")
+    float | None, typer.Option(min=0, max=10**6, help="Stop after this long. Without it, Ctrl-C ends a live source.")
 ]
 PerMinute = Annotated[int | None, typer.Option(min=1, max=6000, help="Keep at most this many frames a minute.")]
 

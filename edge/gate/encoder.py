@@ -28,7 +28,8 @@ def _colours(luma: Grey, chroma: Grey) -> Levels:
     tints = np.clip(chroma, 96, 159) - 96
     planes = (luma >> 2, tints[..., 0], tints[..., 1])
     counts = np.array([np.bincount(plane.ravel(), minlength=64) for plane in planes], np.float32)
-    return np.sqrt(cv2.blur(counts, (5, 1)).reshape(3, 16, 4).sum(axis=2).clip(0), dtype=np.float32)
+    bins = cv2.blur(counts, (5, 1)).reshape(3, 16, 4).sum(axis=2)
+    return np.asarray(np.sqrt(bins.clip(0)), np.float32)
 
 
 def _edges(luma: Grey) -> Levels:

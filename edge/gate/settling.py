@@ -100,17 +100,17 @@ class Settling(Generic[H]):
         if lost := passage.lost_in(look, novelty):
             self.keep(lost.look, Reason.PEAK)
         if lost or novelty.matters:
-            self._keep_unless_as_it_was(look)
+            self._keep_unless_as_it_was(look, passed=bool(lost) or look.t - reference.t < 2 * _ALL_CLEAR)
             return
         if novelty.distance is not None:
             reference.follow(look.thumbnail)
         if not passage.peak or passage.peak.look.t <= look.t:
             passage.clear()
 
-    def _keep_unless_as_it_was(self, look: Look[H]) -> None:
-        """In a busy place, the gap between two passers-by is no event."""
+    def _keep_unless_as_it_was(self, look: Look[H], *, passed: bool) -> None:
+        """In a busy place, the gap between two passers-by is no event. The leaving of someone who stayed is."""
         before = self._keeper.before_passage
-        if before and not self._manner.drawn and not self._broadly(before, look, NUDGE).matters:
+        if passed and before and not self._manner.drawn and not self._broadly(before, look, NUDGE).matters:
             self._keeper.go_back()
             self._passage.clear()
             self._all_clear = look

@@ -32,7 +32,8 @@ def planes(frame: Frame) -> Planes:
 
 
 def _view(plane: VideoPlane, bits: int) -> Plane:
-    samples = np.frombuffer(plane, np.uint8) if bits == 8 else np.frombuffer(plane, np.uint16)
+    buffer = memoryview(plane)
+    samples = np.frombuffer(buffer, np.uint8) if bits == 8 else np.frombuffer(buffer, np.uint16)
     return samples.reshape(plane.height, -1)[:, : plane.width]
 
 

@@ -67,7 +67,7 @@ def test_a_parcel_that_is_left_behind_is_kept_as_well_as_who_left_it():
 
 
 def test_the_short_gap_between_two_passers_by_is_not_kept():
-    kept = gated(filmed(crossing(7, 2, background=crossing(3, 2))), 15)
+    kept = gated(filmed(crossing(7, 2, 0.3, background=crossing(3, 2))), 15)
     assert [(round(each.t / 2), each.reason) for each in kept[1:3]] == [(2, Reason.PEAK), (4, Reason.PEAK)]
     assert [each.returned for each in kept] == [False, False, False, True]
 
