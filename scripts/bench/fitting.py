@@ -31,7 +31,7 @@ def example(case: Case, embedder: Embedder, model: ChatModel | None, prior: Weig
     candidates = offer.candidates(Outlook(progress), case.situation.leads, embedder)
     ranked = chances(candidates, prior)
     if model and ranked[0][1] < SURE:
-        candidates, _ = consulting.with_opinion(model, [each for each, _ in ranked], progress, Caller())
+        candidates, _ = consulting.with_opinion(model, ranked, progress, Caller())
     return Example(case.app, candidates, [case.accepts(each.move) for each in candidates])
 
 

@@ -27,10 +27,10 @@ def tab_meant(stretch: Stretch) -> Control | None:
 def _asked_of(stretch: Stretch, switch: Control) -> Terms:
     """What the clause says of the switch itself, apart from whose switch it is."""
     clause = stretch.clause
-    subjects = [term for slot in clause.slots_for(Part.SUBJECT) for term in terms(slot.text)]
-    asked = [term for term in stretch.telling if term not in subjects] or list(stretch.telling)
+    mute = (*clause.value_terms, *clause.manner)
+    asked = [term for term in stretch.telling if term not in mute] or list(stretch.telling)
     # "PNG images" is the switch "PNG", but "show images" is not the switch "show videos".
-    if not found(KINDS, switch.terms):
+    if not found(KINDS, switch.terms) and not found(KINDS, terms(clause.wording.partition(" for ")[2])[:1]):
         asked = [term for term in asked if term not in KINDS] or asked
     return (*asked, *found(terms(clause.verb), switch.terms))
 
@@ -45,11 +45,11 @@ def _explained(stretch: Stretch, switch: Control, page: Page) -> float:
 def may_be_switch(stretch: Stretch, switch: Control, page: Page) -> bool:
     """The clause could be about this switch. "Bluetooth tethering" says all of "Bluetooth" and more, so is another."""
     clause = stretch.clause
-    if clause.intent not in _SWITCHING and clause.verb not in _SWITCHING_VERBS:
-        return False
     if any(not names(switch.label, slot) for slot in stretch.pending if slot.part is Part.SUBJECT):
         return False
     shared, explained = found(switch.terms, terms(clause.wording)), _explained(stretch, switch, page)
+    if clause.intent not in _SWITCHING and clause.verb not in _SWITCHING_VERBS:
+        return clause.intent in (Intent.CREATE, Intent.DELETE) and len(shared) >= _ENOUGH_TERMS
     whole = len(shared) == len(switch.terms)
     partly = explained >= 0.5 and not whole and bool(shared - {*KINDS, *VAGUE})
     return explained > MOST or len(shared) >= _ENOUGH_TERMS or partly

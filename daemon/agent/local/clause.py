@@ -90,6 +90,12 @@ class Clause:
         return self.verb if own else self.intent.value
 
     @property
+    def manner(self) -> Terms:
+        """Its negations, and a verb that only says how. "Restart" in "restart Wi-Fi" says more than that."""
+        idle = self.intent is not Intent.OTHER or self.verb in (*POLARITY["negative_verbs"], "take", "record")
+        return terms(" ".join([self.verb * idle, *POLARITY["negative"]]))
+
+    @property
     def is_deferred(self) -> bool:
         """It cannot be taken back, and is wanted only later or on some condition."""
         wording = self.wording
@@ -110,7 +116,7 @@ class Clause:
     @property
     def captures(self) -> int:
         """How many presses of a capture button it takes: one for a picture, two to start and stop a recording."""
-        if self.verb not in ("take", "record") or speaks_of(terms(self.wording), SIGNS["preference"]):
+        if self.verb not in ("take", "record") or self.slots or speaks_of(terms(self.wording), SIGNS["preference"]):
             return 0
         return 2 if says(self.wording, ["record", "video", "recording"]) else 1
 
@@ -154,7 +160,10 @@ class Clause:
         """The state wanted of a switch. Negations cancel: "show seconds" wants "Hide seconds" off."""
         negations = sum(word in POLARITY["negative"] for word in words(f"{self.wording} {label}"))
         by_verb = self.verb in POLARITY["negative_verbs"] and not says(label, [self.verb])
-        return (negations + by_verb) % 2 == 0
+        asked, said = set(terms(self.wording)), set(terms(label))
+        pairs = (set(terms(pair)) for pair in POLARITY["opposites"])
+        opposed = sum(pair <= asked ^ said and not (pair <= asked or pair <= said) for pair in pairs)
+        return (negations + by_verb + opposed) % 2 == 0
 
 
 def _points_at_item(wording: str) -> bool:

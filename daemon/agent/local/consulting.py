@@ -9,12 +9,14 @@ from zlib import crc32
 from sideclaw.daemon.agent.local.clause import Clause
 from sideclaw.daemon.agent.local.evidence import Progress
 from sideclaw.daemon.agent.local.ranker import Candidate
-from sideclaw.daemon.agent.moves import GiveUp
+from sideclaw.daemon.agent.moves import Fill, TouchElement
 from sideclaw.edge.devices.device import App
 from sideclaw.models.chat import Caller, ChatModel, Choice, Message, Usage
 from sideclaw.models.lettering import lettered
 
 OPTIONS = 4
+_WORTH_ASKING = 0.4
+"""The chance that one of the options is right."""
 _MAX_REQUEST = 300
 _MAX_COMPOSED_TOKENS = 80
 _UNSCORED_LEAD = 2.0
@@ -41,19 +43,25 @@ def _question(progress: Progress) -> list[Message]:
 
 
 def with_opinion(
-    model: ChatModel, ranked: Sequence[Candidate], progress: Progress, caller: Caller
+    model: ChatModel, ranked: Sequence[tuple[Candidate, float]], progress: Progress, caller: Caller
 ) -> tuple[list[Candidate], Usage]:
-    """The candidates, with the model's choice among the best few as one more signal."""
-    options = [each for each in ranked if not isinstance(each.move, GiveUp)][:OPTIONS]
+    """The candidates, with the model's choice among the best few as one more signal.
+
+    It sees only labels, so it cannot judge whether to scroll or go back, and only moves the odds among the others.
+    """
+    candidates = [each for each, _ in ranked]
+    options = [pair for pair in ranked if isinstance(pair[0].move, TouchElement | Fill)][:OPTIONS]
+    at_stake = sum(chance for _, chance in options)
+    if len(options) < 2 or at_stake < _WORTH_ASKING:
+        return candidates, Usage()
     # In the ranker's order, a small model's liking for the first letter would pass for agreement.
-    options.sort(key=lambda each: crc32(each.caption.encode(errors="replace")))
-    if len(options) < 2:
-        return list(ranked), Usage()
-    choice = model.choose(_question(progress), [each.caption for each in options], caller)
+    options.sort(key=lambda pair: crc32(pair[0].caption.encode(errors="replace")))
+    choice = model.choose(_question(progress), [each.caption for each, _ in options], caller)
     logprobs = choice.logprobs or [_UNSCORED_LEAD * (index == choice.index) for index in range(len(options))]
-    mean = sum(logprobs) / len(logprobs)
-    heard = [replace(e, signals={**e.signals, "model": p - mean}) for e, p in zip(options, logprobs, strict=True)]
-    return heard + [each for each in ranked if each not in options], choice.usage
+    expected = sum(chance * logprob for (_, chance), logprob in zip(options, logprobs, strict=True)) / at_stake
+    for (each, _), logprob in zip(options, logprobs, strict=True):
+        candidates[candidates.index(each)] = replace(each, signals={**each.signals, "model": logprob - expected})
+    return candidates, choice.usage
 
 
 def which_app(model: ChatModel, apps: Sequence[App], progress: Progress, caller: Caller) -> Choice:

@@ -15,8 +15,11 @@ from sideclaw.models.text import Embedder
 
 SURE = 0.8
 """From this confidence up, a step is not passed up."""
-WORTH_TRYING = 0.3
-"""From this confidence up, an unsure step is still taken where there is no host to pass it to."""
+WORTH_TRYING = 0.4
+"""From this confidence up, an unsure step is still taken where there is no host to pass it to.
+
+Below it, most taps on the recorded steps are wrong.
+"""
 PLAIN = 0.95
 SHORTLIST = 6
 
@@ -35,7 +38,7 @@ class LocalDecider:
         candidates, usage = offer.candidates(outlook, situation.leads, self._embedder), Usage()
         ranked = chances(candidates, self._weights)
         if self._model and ranked[0][1] < SURE:
-            candidates, usage = consulting.with_opinion(self._model, [each for each, _ in ranked], progress, caller)
+            candidates, usage = consulting.with_opinion(self._model, ranked, progress, caller)
         decision = self._best(candidates, usage)
         if outlook.namesakes:
             return replace(decision, confidence=0, sure=False, reason="several rows have that name")
@@ -52,6 +55,9 @@ class LocalDecider:
         shortlist = tuple(each.move for each, _ in moves[:SHORTLIST])
         who = Who.RANKER if usage == Usage() else Who.LOCAL
         sure = chance >= SURE and not isinstance(best.move, GiveUp)
+        if best.looks_elsewhere:
+            # Whichever of these is right, the others cost no more than a step.
+            chance = sum(share for each, share in ranked if each.looks_elsewhere)
         return Decision(best.move, who, chance, sure, best.caption, usage, shortlist)
 
     def _without_ranking(self, progress: Progress, situation: Situation, caller: Caller) -> Decision | None:

@@ -94,7 +94,7 @@ def _viewed(stretch: Stretch) -> bool:
     asked = [*stretch.clause.terms, *(term for slot in stretch.clause.slots for term in terms(slot.text))]
     arrived = any(found(asked, each.all_terms) and not says(each.caption, ["toggle"]) for each in stretch.touched[-1:])
     moved = any(deed.changed for deed in stretch.deeds if deed.touched and deed.touched in stretch.touched[-1:])
-    shown = stretch.accounted(stretch.telling) >= _NEARLY_ALL
+    shown = stretch.accounted(stretch.substance) >= _NEARLY_ALL
     return shown and not _onward(stretch) and ((arrived and moved) or bool(found(asked, stretch.page.heading_terms)))
 
 
@@ -135,7 +135,7 @@ def _created(stretch: Stretch) -> bool:
     places = [term for slot in stretch.clause.slots_for(Part.TARGET) for term in terms(slot.text)]
     acts = [each for each in stretch.touched[-2:] if each.role is not Role.TAB and found(places, each.terms)]
     undone = any(found(terms("delete"), each.terms) for each in acts)
-    return len(acts) == 1 and not undone and not stretch.opened_page and stretch.understood
+    return acts == [stretch.deeds[-1].touched] and not undone and not stretch.opened_page and stretch.understood
 
 
 def _nothing_left_out(stretch: Stretch) -> bool:

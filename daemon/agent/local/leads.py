@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from sideclaw.daemon.agent.local.control import Control
+from sideclaw.daemon.agent.local.control import Control, Role
 from sideclaw.daemon.agent.local.outlook import Outlook
 from sideclaw.daemon.agent.local.words import overlap, terms
 from sideclaw.models.text import Embedder
@@ -24,7 +24,7 @@ class Promise:
 
 def promises(outlook: Outlook, leads: Leads, embedder: Embedder) -> dict[int, Promise]:
     """By the index of each control's receiver. Only what the page does not offer itself is a reason to leave it."""
-    if outlook.work or not outlook.progress.missing:
+    if any(each.role is not Role.TAB for each in outlook.work) or not outlook.progress.missing:
         return {}
     behind = _behind(outlook, leads)
     if not behind:

@@ -136,7 +136,7 @@ def _detours(outlook: Outlook) -> Iterator[Candidate]:
         settings = says(f"{spelt_out(page.screen.activity)} {page.headings[:1]}", ["settings", "preferences"])
         likely = outlook.seeking or settings or page.popup or bool(page.having(Role.SWITCH, Role.FIELD, Role.OPTION))
         signals = {"scroll": 1, "scroll_lost": outlook.lost, "scroll_likely": outlook.lost * likely}
-        yield Candidate(Scroll(page.scroller, way), f"scroll {way}", signals)
+        yield Candidate(Scroll(page.scroller, way), f"scroll {way}", {"evident": 1} if outlook.must_scroll else signals)
     if BACK not in tried and (page.popup or page.having(Role.UP)) and outlook.progress.missing:
         found_so = not outlook.stretch.touched
         signals = {"back": 1, "back_lost": outlook.lost, "back_found_so": outlook.lost * found_so}

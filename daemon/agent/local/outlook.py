@@ -13,6 +13,7 @@ from sideclaw.daemon.agent.local.words import (
     BEHIND,
     KINDS,
     SIGNS,
+    VAGUE,
     Terms,
     found,
     overlap,
@@ -76,14 +77,22 @@ class Outlook:
         clause, stretch = self.clause, self.stretch
         if control.role is Role.SWITCH and clause.intent is not Intent.TOUCH:
             right = control.on == choices.wanted_on(stretch, control)
-            early = self.unexplored == "down" and not self.page.popup and choices.says_more(stretch, control)
-            return right or early or not choices.may_be_switch(stretch, control, self.page)
+            return right or self._too_early(control) or not choices.may_be_switch(stretch, control, self.page)
         if control.role in (Role.OPTION, Role.TAB):
             return control.role is Role.OPTION and clause.intent is Intent.ASK
         if control.role is Role.CONFIRM and says(f"{control.label} {control.name}", ["send"]) and not self.page.popup:
             asked = clause.action in ("send", "reply", "forward", "share") or says(clause.wording, ["send"])
             return not asked or bool(stretch.pending) or any(each.key == control.key for each in stretch.touched)
         return self._grave(control)
+
+    def _too_early(self, switch: Control) -> bool:
+        return self.unexplored == "down" and not self.page.popup and choices.says_more(self.stretch, switch)
+
+    @cached_property
+    def must_scroll(self) -> bool:
+        """The best in sight is a switch that only nearly fits, so the rest of the list comes first."""
+        switch = choices.switch_meant(self.stretch, self.page)
+        return switch is not None and self._too_early(switch)
 
     def _grave(self, control: Control) -> bool:
         """It cannot be taken back, and either was not asked for or might fall on the wrong thing."""
@@ -149,7 +158,11 @@ class Outlook:
         """How much of what is still to do the control speaks of, from 0 to 1."""
         if self.shown_on(control):
             return 1
-        return 0 if control.drops_down or self.mere_action(control) else overlap(control.terms, self.wanted)
+        if control.drops_down or self.mere_action(control):
+            return 0
+        # Half of what a notes app shows says "note".
+        telling = found(self.wanted, control.terms) - {*KINDS, *VAGUE} or set(self.wanted) <= {*KINDS, *VAGUE}
+        return overlap(control.terms, self.wanted) * (1 if telling else 0.4)
 
     def is_section(self, control: Control) -> bool:
         """It is where Android usually keeps what is wanted."""

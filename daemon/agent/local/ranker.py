@@ -26,6 +26,11 @@ class Candidate:
     signals: Mapping[str, float]
     """Named as in weights.toml, which says what each one means."""
 
+    @property
+    def looks_elsewhere(self) -> bool:
+        """It changes nothing, and only brings something else into sight."""
+        return not self.signals.keys().isdisjoint(("scroll", "back", "menu"))
+
     def score(self, weights: Weights) -> float:
         return sum(weights[name] * value for name, value in self.signals.items())
 

@@ -15,7 +15,7 @@ MAX_TASK = 4000
 _INTENTS = {verb: Intent(name) for name, verbs in VERBS.items() for verb in verbs}
 _VERB = "|".join(map(re.escape, sorted(_INTENTS, key=len, reverse=True)))
 _POLITE = r"(?:(?:please|can you|could you|help me|i want to|i'd like to|i need to|also|then|now)\W+)*"
-_LEAD_IN = re.compile(rf"\W*{_POLITE}(?:(?:in|on|from|using) [^,]{{1,30}}, *)?", re.IGNORECASE)
+_LEAD_IN = re.compile(rf"\W*{_POLITE}(?:(?:in|on|for|from|using) [^,]{{1,30}}, *)?", re.IGNORECASE)
 _OPENING = re.compile(rf"{_LEAD_IN.pattern}({_VERB})\b", re.IGNORECASE)
 _JOINT = re.compile(rf"(?:[,;.] +(?:and +)?(?:then +)?| and +(?:then +)?| then +)(?=(?:{_VERB})\b)", re.IGNORECASE)
 _FORMERLY = re.compile(r""" from ["'“]?([^"'“”]{1,40}?)["'”]?(?= to )""", re.IGNORECASE)
@@ -26,7 +26,12 @@ def read_request(task: str, values: Sequence[Value] = ()) -> tuple[Clause, ...]:
     clauses: list[Clause] = []
     for text in chain.from_iterable(map(_each_switch, _split(task[:MAX_TASK].strip()))):
         clause = _clause(text, values)
-        clauses.append(_inherit(clause, clauses[-1]) if clauses else clause)
+        if clauses:
+            clause = _inherit(clause, clauses[-1])
+            # "Edit Sam, and set his number ..." is one wish.
+            if clauses[-1].verb == "edit" and not clauses[-1].slots_for(Part.TARGET):
+                clauses.pop()
+        clauses.append(clause)
     return tuple(clauses)
 
 
@@ -52,7 +57,7 @@ def _split(task: str) -> list[str]:
 
 def _continues(before: str, text: str) -> bool:
     """ "In Notes, ..." and "... and phone 555 0142" only look like clauses."""
-    if re.match(r"(?i)(?:in|on|from|using) ", before) and not _verb(before):
+    if re.match(r"(?i)(?:in|on|for|from|using) ", before) and not _verb(before):
         return True
     detail = _verb(text) in ("phone", "email", "mail", "text") and not has_name(text)
     return _intent(_plainly(before)) is Intent.CREATE and (detail or text.casefold().startswith("call it "))

@@ -22,8 +22,9 @@ _DICTATED = re.compile(rf"{_DICTATION} +(.+?)(?=,? (?:and )?then |$)", re.IGNORE
 _TOLD = re.compile(r" that +(.+?)(?=,? (?:and )?then |$)", re.IGNORECASE | re.DOTALL)
 _END = r"(?=,| (?:and|with|in|into|on|to|from|at|for|saying|that)\b|[.?!]?$| *\0)"
 _FILE = r"\b[\w-]+\.[a-z][a-z0-9]{1,3}\b"
+_PHONE = r"(?:\+?\d(?:[ ()-]{0,2}\d){6,14}|\(\d{2,5}\)(?:[ -]?\d){5,12})\b"
 _ADDRESS = re.compile(
-    rf"[^\s@\0]+@[^\s@]+\.\w+|(?:\b[a-z][a-z0-9+.-]*://|\bwww\.)\S*[\w/]|{_FILE}|\+?\(?\d(?:[ ()-]{{0,2}}\d){{6,14}}\b",
+    rf"[^\s@\0]+@[^\s@]+\.\w+|(?:\b[a-z][a-z0-9+.-]*://|\bwww\.)\S*[\w/]|{_FILE}|{_PHONE}",
     re.IGNORECASE,
 )
 _NUMBER = re.compile(r"(?<![\w.])\d+(?:[.:]\d+)*(?: ?[ap]m\b|(?!\w))", re.IGNORECASE)
@@ -33,7 +34,7 @@ _ARTICLE = r"(?:(?:the|a|an|my) )?"
 _KIND = f"(?:{'|'.join(SIGNS['kinds'])})"
 # A name may have "to" or "for" in it, so it runs on until something else plainly begins.
 _NAME_END = (
-    r"(?=,| (?:with|saying|that)\b| and (?:the|a|an|its|body|content|text|number|phone|email)\b"
+    r"(?=,| \(?\+?\d[\d ()-]{6}| (?:with|saying|that)\b| and (?:the|a|an|its|body|content|text|number|phone|email)\b"
     r"| (?:in|into|to|from|on|at|and(?= \0)) (?:(?:the|my) |(?-i:[A-Z\d\0]))|[.?!]?$| *\0)"
 )
 _NAMING = rf"named|called|titled|labell?ed|(?:name|call) it|(?:with|and) {_ARTICLE}(?:title|subject|name|label)"
@@ -55,6 +56,8 @@ _PHRASES = {
     Intent.SET: [_BECOMES],
     Intent.OTHER: [_BECOMES],
 }
+_LABELLED = re.compile(rf"{_KIND} ([A-Z].*)|([A-Z].*?) (?:{_KIND}|(?i:wi-?fi)(?: network)?)")
+_COUNTED = re.compile(r"\d+(?= [a-z]{3})")
 _WRITES_FILE = ("export", "save", "print")
 _BARE_QUERY = re.compile(rf"(?i)^\W*(?:search|find) {_ARTICLE}([^\0]+?){_END}")
 
@@ -134,11 +137,11 @@ def _spans(text: str, intent: Intent) -> list[Span]:
 def _narrowed(text: str, span: Span, intent: Intent) -> Span:
     """ "As file a.txt" gives only the file's name, "to 30 pixels" the number, and "the Work folder" only Work."""
     start, end = span
-    if intent in (Intent.SET, Intent.OTHER):
-        counted = re.compile(r"\d+(?= [a-z]{3})").match(text, start, end)
-        return inner.span() if (inner := _ADDRESS.search(text, start, end) or counted) else span
-    labelled = re.compile(rf"{_KIND} ((?-i:[A-Z]).*)|((?-i:[A-Z]).*) {_KIND}", re.IGNORECASE)
-    inner = labelled.fullmatch(text, start, end) if intent is Intent.SEARCH else None
+    if intent not in (Intent.SET, Intent.OTHER, Intent.SEARCH):
+        return span
+    inner = _LABELLED.fullmatch(text, start, end)
+    if intent is not Intent.SEARCH:
+        inner = _ADDRESS.search(text, start, end) or _COUNTED.match(text, start, end) or inner
     return inner.span(inner.lastindex or 0) if inner else span
 
 
@@ -155,7 +158,7 @@ def _part(value: str, before: str, verb: str, intent: Intent, spoken: bool) -> P
         (value.startswith("{{secret:") or lead.endswith(("password", "passcode")), Part.SECRET),
         (intent is Intent.TYPE, Part.BODY),
         (intent is Intent.SEARCH, Part.QUERY),
-        (makes and titled, Part.TITLE),
+        (titled and (makes or says(before, ["a", "new"])), Part.TITLE),
         (intent is Intent.SEND and not becomes and (spoken or _is_prose(value)), Part.BODY),
         (intent is Intent.SEND and says(lead, ["from"]), Part.SUBJECT),
         (intent in (Intent.SEND, Intent.CALL), Part.PARTY),

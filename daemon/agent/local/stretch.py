@@ -56,6 +56,12 @@ class Stretch:
         }
         return tuple(term for term in self.clause.terms if term not in mute)
 
+    @cached_property
+    def substance(self) -> Terms:
+        """`telling` without the manner and the kinds of thing, where anything is left then."""
+        mute = (*KINDS, *self.clause.manner)
+        return tuple(term for term in self.telling if term not in mute) or self.telling
+
     def accounted(self, asked: Terms) -> float:
         """The share of `asked` that was touched, typed, or said by a page on the way."""
         said = [term for page in self.pages for term in page.heading_terms]
@@ -67,7 +73,7 @@ class Stretch:
 
     @property
     def understood(self) -> bool:
-        return self.accounted(self.telling) > MOST
+        return max(self.accounted(self.telling), self.accounted(self.substance)) > MOST
 
     @property
     def opened_page(self) -> bool:

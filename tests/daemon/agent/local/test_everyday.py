@@ -191,6 +191,9 @@ def test_a_draft_is_not_sent(do):
         "set the screen timeout to 7 minutes",  # The wheel has no such row.
         "archive the mail from Garden Club",  # Only an unlabelled icon does it.
         "turn on bluetooth tethering",
+        "restart wifi",
+        "turn on location for Notes",
+        "add a photo to the note Films",
         "delete the contact Bob Marley",
         "delete the note holiday",
         'text Alex "hi" tomorrow',

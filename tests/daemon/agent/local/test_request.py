@@ -21,6 +21,7 @@ def read(task, values=()):
         ("create a note titled Salt and Pepper", "create", {"Salt and Pepper": "title"}),
         ("make a playlist called Songs to run to", "create", {"Songs to run to": "title"}),
         ("add Ana Lima to my contacts with number 555-0100", "create", {"Ana Lima": "title", "555-0100": "target"}),
+        ("add Ana Lima (5550100) as a contact", "create", {"Ana Lima": "title", "5550100": "target"}),
         ("add Ana to the team", "create", {"Ana": "subject", "team": "target"}),
         ("change the margin from 5 to 10", "set", {"10": "target"}),
         ("search for the Work folder", "search", {"Work": "query"}),
@@ -55,6 +56,7 @@ def test_what_was_read_is_used_only_where_the_request_refers_to_it():
         ("hide the seconds", "Try hiding seconds", True),
         ("turn on Do Not Disturb", "Do Not Disturb", True),
         ("turn off Do Not Disturb", "Do Not Disturb", False),
+        ("use the light theme", "Dark theme", False),
         ("don't vibrate", "Vibrate", False),
     ],
 )
