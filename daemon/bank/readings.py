@@ -59,10 +59,9 @@ def get(bank: Bank, picture_ids: Collection[int]) -> dict[int, Reading]:
     return {identity: Reading(identity, path, _lines(lines), caption) for identity, path, lines, caption in rows}
 
 
-def newest(bank: Bank, state: Indexed, *, unread: bool = False, sources: Collection[int] | None = None) -> int | None:
-    """The id of the latest picture in `state`."""
-    # The state is written out, because SQLite matches a partial index only with a literal.
-    query = f"SELECT max(id + 0) FROM pictures WHERE indexed = {state:d}"
+def newest_waiting(bank: Bank, *, unread: bool = False, sources: Collection[int] | None = None) -> int | None:
+    # `+ 0` keeps SQLite to the small index of waiting pictures, where it would walk back through all of them.
+    query = "SELECT max(id + 0) FROM pictures WHERE indexed = 0"
     if unread:
         query += " AND NOT EXISTS (SELECT 1 FROM readings WHERE picture_id = id)"
     if sources is not None:
@@ -70,6 +69,13 @@ def newest(bank: Bank, state: Indexed, *, unread: bool = False, sources: Collect
     with bank.read() as db:
         found: int | None = db.execute(query, {"sources": json.dumps(list(sources or ()))}).fetchone()[0]
     return found
+
+
+def any_owed(bank: Bank) -> int | None:
+    """One at random, so that a picture on which a model always fails does not hold up the others."""
+    with bank.read() as db:
+        rows = db.execute("SELECT id FROM pictures WHERE indexed = 2 ORDER BY random() LIMIT 1").fetchall()
+    return rows[0][0] if rows else None
 
 
 def store(bank: Bank, picture_id: int, *, lines: Sequence[TextLine] | None = None, caption: str | None = None) -> None:

@@ -146,6 +146,8 @@ class Answerer:
                 try:
                     with suppress(OSError):
                         self.index.read(reading, self.caller)
+                    for read in readings.get(self.index.bank, [reading.picture_id]).values():
+                        self.index.embed(read, self.caller)
                 except ModelError as error:
                     # The indexer reports the fault, and the answer mentions the backlog.
                     if error.code is Code.CANCELLED:

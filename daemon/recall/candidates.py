@@ -36,10 +36,12 @@ class Candidate:
 
     @cached_property
     def stems(self) -> frozenset[str]:
-        """Those of its words, and of the names of the forms of text that it holds, such as "address"."""
+        """Those of its words, of the forms of text that it holds ("address"), and of a hint that was typed over."""
         text = "\n".join(line.text for line in self.lines)
         names = {form.name for form in FORMS if form.found.search(text)} | ({PAGE} if self.is_page else set())
-        return frozenset(map(stem, self.words | names))
+        before = layout.legible(self.before.lines) if self.before else ()
+        hints = words(layout.joined([hint for line in self.layer("typed") for hint in layout.beneath(line, before)]))
+        return frozenset(map(stem, self.words.union(names, hints)))
 
     def shows(self, word: str) -> bool:
         layer = next((name for name, cues in LAYERS.items() if word in cues), None)

@@ -10,6 +10,7 @@ from sideclaw.daemon.recall.question import Edge, Question
 MOST_FRAMES = 3
 _NEARLY = 0.15
 """How much less of a question's words a keyframe may show than the best does, and still count as a match."""
+_AS_GOOD = 0.15
 
 
 def eligible(question: Question, fits: Sequence[Fit]) -> list[Fit]:
@@ -57,12 +58,13 @@ def matches(fits: Sequence[Fit]) -> list[Fit]:
     return [each for each in fits if each.coverage >= best - _NEARLY]
 
 
-def best_first(fits: Iterable[Fit]) -> list[Fit]:
-    """Of two that fit as well, a live source's later one comes first, and a file's earlier one."""
+def best_first(fits: Sequence[Fit]) -> list[Fit]:
+    """Of those that fit about as well as the best, a live source's latest comes first: it has overtaken the others."""
+    best = max((each.score for each in fits), default=0)
 
-    def rank(fit: Fit) -> tuple[float, int]:
-        sighting = fit.candidate.sighting
-        return -round(fit.score, 1), sighting.id if sighting.wall is None else -sighting.id
+    def rank(fit: Fit) -> tuple[float, float]:
+        wall = fit.candidate.sighting.wall
+        return -wall if wall is not None and fit.score >= best - _AS_GOOD else 0, -fit.score
 
     return sorted(fits, key=rank)
 

@@ -4,13 +4,13 @@ import math
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from sideclaw.daemon.bank import embeddings, readings, search, sightings
+from sideclaw.daemon.bank import embeddings, readings, search, sightings, sources
 from sideclaw.daemon.bank.search import Order
 from sideclaw.daemon.bank.sightings import Scope
 from sideclaw.daemon.recall.candidates import Candidate, in_sequence
 from sideclaw.daemon.recall.index import Index
 from sideclaw.daemon.recall.question import Edge, Question
-from sideclaw.daemon.recall.words import FILLER, KINDS, stem
+from sideclaw.daemon.recall.words import FILLER, KINDS, OF_SCREENS, stem
 from sideclaw.models.text import Embedder
 
 STRETCH = 300
@@ -20,6 +20,7 @@ _COMPARED_WORDS = 1500
 _SYNONYM = 0.72
 """The cosine from which two words name the same thing. A cat and a dog are just below it."""
 _TEXT_BONUS = 0.15
+_ROLE_WEIGHT = 0.2
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ def find(index: Index, question: Question, scope: Scope, hints: Sequence[str] = 
     wanted = list(dict.fromkeys([*terms, *question.subject]))
     alike = synonyms(index.embedder, wanted, (word for each in reversed(pool) for word in sorted(each.words)))
     showing = {term: {each for each in pool if any(map(each.shows, alike[term]))} for term in wanted}
-    weights = {term: math.log(1 + len(pool) / len(showing[term])) for term in terms if showing[term]}
+    weights = {term: _weight(term) * math.log(1 + len(pool) / len(showing[term])) for term in terms if showing[term]}
     cosines = embeddings.cosines(bank, read.keys(), vector)
 
     def fit(each: Candidate) -> Fit:
@@ -58,7 +59,9 @@ def find(index: Index, question: Question, scope: Scope, hints: Sequence[str] = 
         score = (
             coverage + cosines.get(each.sighting.picture_id, 0) + _TEXT_BONUS * (question.reads and bool(each.lines))
         )
-        has_subject = not question.subject or any(each in showing[word] for word in question.subject)
+        # A caption may call a thing by any of its words; a page was read in full, so it must have the main one.
+        needed = question.subject[-1:] if each.is_page else question.subject
+        has_subject = not needed or any(each in showing[word] for word in needed)
         return Fit(each, coverage, score, has_subject and all(map(each.shows, question.names)))
 
     return [fit(each) for each in pool]
@@ -75,6 +78,11 @@ def synonyms(embedder: Embedder, terms: Sequence[str], seen: Iterable[str]) -> d
     }
 
 
+def _weight(term: str) -> float:
+    """A screen that has the word "title" or "message" is seldom the one with the title or the message."""
+    return _ROLE_WEIGHT if stem(term) in OF_SCREENS else 1
+
+
 def _with_kinds(terms: Collection[str]) -> list[str]:
     return [word for term in terms for word in KINDS.get(stem(term), (term,))]
 
@@ -82,6 +90,10 @@ def _with_kinds(terms: Collection[str]) -> list[str]:
 def _stretch(index: Index, question: Question, scope: Scope) -> list[sightings.Sighting]:
     """The keyframes at the end of time that the question counts from; from its subject on, if that is further in."""
     bank = index.bank
+    if question.edge is Edge.NOW:
+        # A quiet source's last keyframe may lie far behind those of a busy one.
+        chosen = [scope.source_id] if scope.source_id else [each.id for each in sources.listed(bank)]
+        return [each for one in chosen for each in sightings.latest(bank, replace(scope, source_id=one), 2)]
     forwards = question.edge is Edge.START or (question.occasion is not None and question.occasion >= 0)
     take = sightings.earliest if forwards else sightings.latest
     stretch = take(bank, scope, STRETCH)

@@ -6,10 +6,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib.resources import files
 
+from sideclaw.daemon.recall import layout
 from sideclaw.daemon.recall.candidates import Candidate
 from sideclaw.daemon.recall.index import Index
 from sideclaw.daemon.recall.question import Question
-from sideclaw.daemon.recall.words import FILLER, stem, words
+from sideclaw.daemon.recall.words import FILLER, OF_SCREENS, stem, stems, words
 from sideclaw.daemon.skills.injection import Knowledge
 from sideclaw.models.chat import Caller, ChatModel, Message, Usage
 
@@ -17,6 +18,7 @@ _SHORT_TOKENS, _DESCRIPTION_TOKENS, _HOST_TOKENS = 32, 80, 300
 _TEXT_CHARACTERS = 1500
 _NOT_SEEN = "NOT SEEN"
 _SURE = 0.8
+_FEW_BLOCKS = 10
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,7 @@ class Looker:
     def glance(self, question: Question, options: Sequence[str], candidate: Candidate) -> Glance:
         asking = question.wording if options else _prompt("glance").format(question=question.wording)
         if candidate.is_page:
-            asking = _prompt("page").format(text=_text(candidate), question=asking)
+            asking = _prompt("page").format(text=_passages(question, candidate), question=asking)
         messages = [Message("user", asking, (self.index.picture(candidate.reading),))]
         if options:
             choice = self.model.choose(messages, options, self.caller)
@@ -90,6 +92,16 @@ class Looker:
 def _introduce(number: int, candidate: Candidate) -> str:
     text = f" Text read in it:\n{_text(candidate)}" if candidate.lines else ""
     return f"Picture {number}, at {candidate.sighting.when}.{text}"
+
+
+def _passages(question: Question, candidate: Candidate) -> str:
+    """A block to a line. A small model loses its way in a long list, so there it gets the blocks that are named."""
+    blocks = [layout.joined(block) for block in layout.blocks(candidate.lines)]
+    wanted = {stem(word) for word in (*question.subject, *question.context)} - OF_SCREENS
+    named = [place for place, block in enumerate(blocks) if wanted & stems(block)]
+    if named and len(blocks) > _FEW_BLOCKS:
+        blocks = [block for place, block in enumerate(blocks) if place in named or place - 1 in named]
+    return "\n".join(blocks)[:_TEXT_CHARACTERS]
 
 
 def _text(candidate: Candidate) -> str:

@@ -32,7 +32,7 @@ _ORDINALS = {
     )
     for word in listed.split()
 } | {"sixth": 5, "seventh": 6, "eighth": 7, "ninth": 8, "tenth": 9, "most recent": -1, "most recently": -1}
-_ORDINAL = re.compile(rf"\b({'|'.join(_ORDINALS)})\b(?! name\b)", re.I | re.A)
+_ORDINAL = re.compile(rf"(?<!\d[ -])\b({'|'.join(_ORDINALS)})\b(?! name\b)", re.I | re.A)
 _OF_CLIP = r"(?: of the (?:video|clip|recording|stream))?(?! of\b)"
 _EDGES = {
     Edge.START: re.compile(rf"\b(?:(?:at|in) the (?:very )?(?:start|beginning)\b{_OF_CLIP}|at first|initially)", re.I),
@@ -47,7 +47,9 @@ _WANTS = {
     Wants.MOMENT: re.compile(r"^(?:when|(?:at )?what time) (?:did|was|were|does .* (?:appear|arrive|enter))\b", re.I),
     Wants.QUOTE: re.compile(r"^what (?:did|does|do)\b.*\b(?:say|write|read)\b", re.I),
 }
-_DETERMINERS = frozenset({"the", "a", "an", "my", "our", "his", "her", "their", "any", "s", "many"})
+_DID_TYPE = re.compile(r"\b(?:did|does) (?:\w+ ){1,2}type\b", re.I)
+_DETERMINERS = frozenset({"the", "a", "an", "my", "our", "his", "her", "their", "any", "s", "many", "there"})
+_SOMEONE = frozenset({"anybody", "anyone", "somebody", "someone"})
 _AUXILIARIES = frozenset({"do", "does", "did"})
 
 
@@ -101,6 +103,8 @@ def parse(text: str, now: datetime) -> Question:
             place = _ORDINALS[found[1].lower()]
     said = words(wording)
     form = next((form for form in lexicon.FORMS if _asks_for(form, wording)), None)
+    if _DID_TYPE.search(wording):
+        said.append("typed")
     layer = next((name for name, cues in lexicon.LAYERS.items() if cues.intersection(said)), None)
     things = _things(words(form.asked.sub("", wording)) if form else said)
     return Question(
@@ -142,7 +146,7 @@ def _names(wording: str) -> tuple[str, ...]:
 
 def _things(said: list[str]) -> list[tuple[str, ...]]:
     """What the question names, leaving out what a caption would leave out."""
-    implied = lexicon.QUALITIES | lexicon.OF_PEOPLE | lexicon.OF_PLACES | lexicon.OF_SCREENS
+    implied = lexicon.QUALITIES | lexicon.OF_PEOPLE | lexicon.OF_THINGS | lexicon.OF_SCREENS
     things = (
         tuple(word for word in _terms(" ".join(phrase)) if stem(word) not in implied) for phrase in _phrases(said)
     )
@@ -153,12 +157,12 @@ def _whole(said: list[str]) -> tuple[str, ...]:
     """The subject of a question that names only parts: a sleeve takes a person for granted, and a button a screen."""
     for parts, whole in ((lexicon.OF_PEOPLE, "person"), (lexicon.OF_SCREENS, lexicon.PAGE)):
         if named := [word for word in said if stem(word) in parts]:
-            return (whole, *named)
+            return (*named, whole)
     return ("person", lexicon.PAGE) if {"who", "he", "she"}.intersection(said) else ()
 
 
 def _phrases(said: list[str]) -> list[list[str]]:
-    """The runs of words between words of grammar. Those that follow "the" or the like come first, then the rest."""
+    """The runs of words between words of grammar. Where any follows "the" or the like, only those."""
     named: list[list[str]] = []
     others: list[list[str]] = []
     run: list[str] = []
@@ -167,6 +171,8 @@ def _phrases(said: list[str]) -> list[list[str]]:
         if word and word not in lexicon.FILLER:
             run.append(word)
             continue
+        if run and (run[0] in _SOMEONE or (opener in ("what", "which") and stem(run[0]) in lexicon.KINDS)):
+            opener, run = "the", run[:1]
         if len(run) > 1 and word != "s":
             # In "did the man enter" and "is the man eating", the run ends with its verb.
             if awaits_verb or run[-1].endswith(("ing", "ed")):
@@ -181,4 +187,4 @@ def _phrases(said: list[str]) -> list[list[str]]:
         # "The number of cups" names the cups as "the cups" would.
         opener = "the" if word == "of" and run and stem(run[-1]) in lexicon.ASPECTS else word
         run, awaits_verb = [], awaits_verb or word in _AUXILIARIES
-    return named or others
+    return named or ([] if lexicon.OF_SCREENS.intersection(map(stem, said)) else others)

@@ -65,17 +65,17 @@ class Indexer:
     def _take_one(self) -> float | None:
         """Do one piece of work if any is due, and return the seconds until the next; None when nothing is left."""
         bank, started = self.index.bank, time.monotonic()
-        if self._hurried and (picture := readings.newest(bank, Indexed.WAITING, sources=self._hurried)):
+        if self._hurried and (picture := readings.newest_waiting(bank, sources=self._hurried)):
             self._index(picture)
             return 0
         if started < self._rested_at:
             return self._rested_at - started
         # Text costs a tenth of a caption, so all of it is read first.
-        if self._is_due("text") and (picture := readings.newest(bank, Indexed.WAITING, unread=True)):
+        if self._is_due("text") and (picture := readings.newest_waiting(bank, unread=True)):
             self._index(picture, whole=False)
-        elif picture := readings.newest(bank, Indexed.WAITING):
+        elif picture := readings.newest_waiting(bank):
             self._index(picture)
-        elif picture := readings.newest(bank, Indexed.OWED):
+        elif picture := readings.any_owed(bank):
             if (wait := max(self._retry_at.values(), default=0) - started) > 0:
                 return wait
             self._index(picture)

@@ -146,9 +146,34 @@ def test_a_price_is_taken_from_beside_the_words_of_the_question(index):
     assert not index.vision.calls
 
 
+def test_on_a_live_screen_the_latest_value_wins(index):
+    recording = Recording(index, began=1000)
+    for lines in (page("Account balance", "$80.00"), page("Account balance", "$12.50", "Low funds")):
+        recording.show("A screenshot of an app.", lines)
+    assert ask(index, "What is the account balance?") == ("$12.50", [1])
+
+
+def test_now_reaches_a_quiet_source_behind_a_busy_one(index, monkeypatch):
+    monkeypatch.setattr(finding, "STRETCH", 3)
+    film(index, ["A van in a garage."], name="garage", began=1000)
+    film(index, PORCH, began=2000)
+    assert ask(index, "Is the van there now?") == ("unsure", [0])
+
+
+def test_a_part_that_a_page_does_not_name_is_answered_only_from_its_text(index):
+    phone(index, page("Pancake recipe", "Two eggs and some flour"))
+    assert ask(index, "What are the ingredients of the recipe?", "Eggs and flour")[0] == "Eggs and flour"
+    assert ask(index, "Who is the author of the recipe?") == (None, [])
+
+
+def test_a_page_must_have_the_main_word_of_the_subject(index):
+    phone(index, page("Settings", "Wi-Fi and airplane mode"))
+    assert ask(index, "What is the Wi-Fi password?") == (None, [])
+
+
 def test_typed_text_is_taken_once_it_is_whole(index):
     phone(index, *(page("New note", "Save", text) for text in ("Type here", "Buy mi", "Buy milk and eggs")))
-    assert ask(index, "What was typed?") == ("Buy milk and eggs", [2])
+    assert ask(index, "What did I type?") == ("Buy milk and eggs", [2])
 
 
 def test_the_last_option_is_a_place_in_a_menu(index):

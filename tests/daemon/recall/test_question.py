@@ -57,7 +57,10 @@ def test_days_and_numbers_that_belong_to_the_subject_are_no_window(text):
         ("What does the driver hold?", ("driver",)),
         ("What is the largest number of cups on the tray?", ("cups",)),
         ("Was there a fox?", ("fox",)),
-        ("What colour is the coat?", ("person", "coat")),
+        ("What colour is the coat?", ("coat", "person")),
+        ("Was anyone at the door?", ("anyone",)),
+        ("Were there foxes in the garden?", ("foxes",)),
+        ("What animal comes out of the hedge?", ("animal",)),
         ("What is the floor made of?", ()),
     ],
 )
