@@ -9,6 +9,8 @@ from sideclaw.daemon.agent.local.page import Page
 from sideclaw.daemon.agent.local.words import APP_KINDS, says, speaks_of, squeezed, terms, words
 from sideclaw.edge.devices.device import App
 
+_PLACE_ENDS = r"\b(?! (?!(?:and|to|for|with|on|off|by|as|called|named|titled|saying)\b)\w)"
+
 
 def topics(app: App) -> list[str]:
     """What requests for the app tend to speak of, its main business first."""
@@ -37,7 +39,7 @@ def named_as_place(clause: Clause, apps: Sequence[App]) -> App | None:
         # Any app has settings, and "search for the Clock app" is not done in it.
         if says(app.name, ["settings"]) or any(slot.text == app.name for slot in clause.slots_for(Part.QUERY)):
             continue
-        if re.search(rf"(?i)\b(?:in|using|via) (?:the )?{name}(?:$|[,.]| and | app\b)|\b{name} app\b", clause.wording):
+        if re.search(rf"(?i)\b(?:in|using|via) (?:the )?{name}{_PLACE_ENDS}|\b{name} app\b", clause.wording):
             return app
     return None
 

@@ -4,7 +4,7 @@ from sideclaw.daemon.agent.local.clause import Intent, Part
 from sideclaw.daemon.agent.local.control import Control, Role
 from sideclaw.daemon.agent.local.page import Page
 from sideclaw.daemon.agent.local.stretch import MOST, Stretch, names
-from sideclaw.daemon.agent.local.words import KINDS, VAGUE, Terms, found, says, share, terms
+from sideclaw.daemon.agent.local.words import KINDS, POLARITY, VAGUE, VERBS, Terms, found, says, share, terms
 
 _SWITCHING = (Intent.SWITCH, Intent.SET, Intent.OTHER)
 _SWITCHING_VERBS = ("show", "display", "make")
@@ -89,7 +89,10 @@ def switch_state(stretch: Stretch) -> tuple[Control, bool, bool] | None:
         if switch := switch_meant(stretch, page) or next(tried, None):
             on = bool(switch.on) != (deed is not None and deed.touched == switch and deed.changed)
             exact = _explained(stretch, switch, page) == 1 and not says_more(stretch, switch)
-            return switch, on, switch.key in flipped or exact
+            # That Wi-Fi is on does not show that the phone was told to connect to anything.
+            acts = stretch.clause.verb in VERBS["other"] and stretch.clause.verb not in POLARITY["negative_verbs"]
+            said = not acts or bool(found(terms(stretch.clause.verb), switch.terms))
+            return switch, on, switch.key in flipped or (exact and said)
     return None
 
 

@@ -9,7 +9,7 @@ from sideclaw.daemon.agent.local.deeds import BACK, ENTER
 from sideclaw.daemon.agent.local.leads import Leads, promises
 from sideclaw.daemon.agent.local.outlook import Outlook
 from sideclaw.daemon.agent.local.ranker import Candidate
-from sideclaw.daemon.agent.local.words import SIGNS, found, says, share, speaks_of, spelt_out, squeezed, terms
+from sideclaw.daemon.agent.local.words import SIGNS, found, says, share, speaks_of, squeezed, terms
 from sideclaw.daemon.agent.moves import Fill, GiveUp, Scroll, TouchElement
 from sideclaw.daemon.agent.values import Kind, kind_of
 from sideclaw.models.text import Embedder
@@ -133,8 +133,8 @@ def _detours(outlook: Outlook) -> Iterator[Candidate]:
     tried = [deed.move for deed in outlook.tried_here]
     if page.scroller and outlook.progress.missing and (way := outlook.unexplored):
         # A list of notes or photos is worth scrolling only for one of them.
-        settings = says(f"{spelt_out(page.screen.activity)} {page.headings[:1]}", ["settings", "preferences"])
-        likely = outlook.seeking or settings or page.popup or bool(page.having(Role.SWITCH, Role.FIELD, Role.OPTION))
+        form = page.of_settings or page.popup or page.having(Role.SWITCH, Role.FIELD, Role.OPTION)
+        likely = outlook.seeking or bool(form)
         signals = {"scroll": 1, "scroll_lost": outlook.lost, "scroll_likely": outlook.lost * likely}
         yield Candidate(Scroll(page.scroller, way), f"scroll {way}", {"evident": 1} if outlook.must_scroll else signals)
     if BACK not in tried and (page.popup or page.having(Role.UP)) and outlook.progress.missing:

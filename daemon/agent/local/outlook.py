@@ -167,7 +167,8 @@ class Outlook:
     def is_section(self, control: Control) -> bool:
         """It is where Android usually keeps what is wanted."""
         held = (topics for places, topics in BEHIND.items() if speaks_of(control.terms, places))
-        return control.role is Role.PLAIN and any(speaks_of(self.stretch.unused, topics) for topics in held)
+        plain = control.role is Role.PLAIN and not self.page.is_content(control)
+        return plain and any(speaks_of(self.stretch.unused, topics) for topics in held)
 
     def mere_action(self, control: Control) -> bool:
         """An icon that does the thing whose preference is wanted: Print, for "turn off the print preview"."""

@@ -52,6 +52,14 @@ class Page:
     def _listed(self, element: Element) -> bool:
         return any(up.kind.endswith(_LISTS) for up in self.screen.lineage(element))
 
+    @cached_property
+    def of_settings(self) -> bool:
+        return says(f"{spelt_out(self.screen.activity)} {self.headings[:1]}", ["settings", "preferences"])
+
+    def is_content(self, control: Control) -> bool:
+        """It is one of the person's own things, in a list of them."""
+        return self._listed(control.receiver) and not (self.popup or self.of_settings)
+
     def section(self, control: Control) -> str:
         """The nearest heading above a control in the main list."""
         above = (each for each in reversed(self.elements) if each.index < control.receiver.index)
