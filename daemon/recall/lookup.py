@@ -11,6 +11,7 @@ from sideclaw.daemon.recall.words import FILLER, KINDS, NUMBERS, OF_SCREENS, ste
 
 _COUNTS = NUMBERS | {"a": 1, "an": 1, "single": 1}
 _ADJECTIVES = 3
+_WORDS_OF_A_SENTENCE = 4
 
 
 @dataclass(frozen=True)
@@ -113,18 +114,23 @@ def _column(lines: layout.Lines) -> layout.Lines:
 
 def _quote(question: Question, eligible: Sequence[Fit]) -> Found | None:
     """What stands under the subject's name. An opened message says more than its row in a list, so it is preferred."""
-    wanted = set(map(stem, question.names or question.subject)) - OF_SCREENS
-    quotes: dict[Fit, str] = {}
-    for fit in choosing.matches(eligible):
-        blocks = layout.blocks(fit.candidate.lines)
-        for place, block in enumerate(blocks):
-            if wanted & stems(block[0].text):
-                # A sender's name and address are a heading, and what they head is the next block.
-                heading = all(" " not in line.text for line in block[1:]) and len(words(block[0].text)) < 4
-                body = next((each for each in blocks[place + 1 :] if heading and len(each[0].text) > 2), block[1:])
-                quotes[fit] = f"{block[0].text}: {layout.joined(body)}".removesuffix(": ")
-                break
+    quotes = {fit: quote for fit in choosing.matches(eligible) if (quote := _said(question, fit.candidate.lines))}
     if not quotes:
         return None
     ordered = list(quotes) if question.edge or question.anchor else sorted(quotes, key=lambda fit: -len(quotes[fit]))
     return Found(quotes[ordered[0]], ordered)
+
+
+def _said(question: Question, lines: layout.Lines) -> str | None:
+    speaker = set(map(stem, question.names or question.subject)) - OF_SCREENS
+    blocks = layout.blocks(lines)
+    place = next((place for place, block in enumerate(blocks) if speaker & stems(block[0].text)), None)
+    if place is None:
+        return None
+    first, *body = blocks[place]
+    # A name, alone or above an address, is a heading: of a mail, or of a conversation with its many messages.
+    if len(words(first.text)) < _WORDS_OF_A_SENTENCE and all("@" in line.text for line in body):
+        topic = set(map(stem, question.terms)) - speaker - OF_SCREENS
+        below = [block for block in blocks[place + 1 :] if re.search(r"[^\W\d]{2}", layout.joined(block))]
+        body = list(max(below, key=lambda block: len(topic & stems(layout.joined(block))), default=body))
+    return f"{first.text}: {layout.joined(body)}".removesuffix(": ")

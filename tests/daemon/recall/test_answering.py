@@ -138,6 +138,11 @@ def test_a_mail_is_quoted_from_where_it_was_open(index):
     assert ask(index, "What did Joe's mail say?") == (None, [])
 
 
+def test_the_message_on_the_topic_is_quoted_from_a_conversation(index):
+    phone(index, page("Ana Ruiz", "Good morning", "The keys are under the pot", "See you"))
+    assert ask(index, "What did Ana Ruiz say about the keys?")[0] == "Ana Ruiz: The keys are under the pot"
+
+
 def test_a_price_is_taken_from_beside_the_words_of_the_question(index):
     phone(index, page("Your order", "Shipping: $4.50", "Total: $31.20"))
     assert ask(index, "How much is the shipping?") == ("$4.50", [0])
