@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-pytest_plugins = ["support.adb", "support.daemon", "support.models"]
+pytest_plugins = ["support.adb", "support.daemon", "support.models", "support.operating"]
 
 
 @pytest.fixture(autouse=True)

@@ -62,7 +62,7 @@ def _action(action: Action, screen: Screen) -> str:
 
 def _name(element: Element, screen: Screen) -> str:
     if element.editable:
-        return _field(element)
+        return f'"{_field(element)}"'
     label = element.label or next(iter(screen.labels(screen.receiver(element))), "")
     return f'"{_short(label, _NAME_CHARACTERS)}"' if label else f"the {element.kind or 'element'} {element.id}".strip()
 

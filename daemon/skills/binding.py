@@ -45,9 +45,7 @@ def bind(template: str, parameters: Sequence[Parameter], request: str) -> Bindin
     texts, order = _split(template)
     known = {each.name: each for each in parameters}
     request = _COURTESY.sub("", request).strip()
-    ends_in_prose = bool(order) and not texts[-1] and PROSE_FOLLOWS.search(texts[-2]) is not None
-    ending = r"\Z" if ends_in_prose else r"[.!?\s]*\Z"
-    patterns = [*map(_loose, texts[:-1]), _loose(texts[-1].rstrip(".!? ")) + ending]
+    patterns = [*map(_loose, texts[:-1]), _loose(texts[-1].rstrip(".!? ")) + r"[.!?\s]*\Z"]
     between = [re.compile(pattern, re.IGNORECASE) for pattern in patterns]
 
     @cache
@@ -110,6 +108,9 @@ def _values(
         if not (match := following.match(request, end)):
             continue
         value = request[at:end]
+        # A message keeps its last mark, where a name does not.
+        if is_prose and not is_quoted and not request[end:].strip(".!? ") and end < len(request):
+            continue
         if _is_example(value, parameter):
             yield value, match.end()
         elif is_quoted:

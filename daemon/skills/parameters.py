@@ -7,12 +7,13 @@ from itertools import count
 
 from sideclaw.daemon.skills.anchors import anchor
 from sideclaw.daemon.skills.kinds import kind_of
-from sideclaw.daemon.skills.layout import front, is_button, is_dialog, list_of, name_of
+from sideclaw.daemon.skills.layout import front, is_button, is_dialog, list_of, name_of, switch_of
 from sideclaw.daemon.skills.routine import MAX_PARAMETERS, TOUCHES, Parameter, Verb
 from sideclaw.daemon.skills.selectors import single_out
 from sideclaw.daemon.skills.templates import Arguments, fold, literal, slot, whole
 from sideclaw.daemon.skills.trace import Deed
 from sideclaw.daemon.skills.vocabulary import POLARITY
+from sideclaw.edge.devices.screen import Element, Screen
 
 QUOTES = "'\"‘’“”«»「」"
 
@@ -58,25 +59,46 @@ def read_parameters(request: str, deeds: Sequence[Deed], blackboard: Mapping[str
         parameters.append(parameter)
         arguments[name] = use.text
         taken |= dict.fromkeys(spans, name)
+    return Reading(_template(request, taken), tuple(parameters), arguments)
+
+
+def reworded(request: str, arguments: Arguments) -> str:
+    """The template of a request whose values are known."""
+    taken: dict[tuple[int, int], str] = {}
+    for name, text in sorted(arguments.items(), key=lambda each: -len(each[1])):
+        taken |= dict.fromkeys(_spans(_Use(text, name, typed=True), request, list(taken)), name)
+    return _template(request, taken)
+
+
+def _template(request: str, taken: Mapping[tuple[int, int], str]) -> str:
     template, at = "", 0
     for (start, end), name in sorted(taken.items()):
         template, at = template + literal(request[at:start]) + slot(name), end
-    return Reading(template + literal(request[at:]), tuple(parameters), arguments)
+    return template + literal(request[at:])
 
 
 def _uses(deeds: Sequence[Deed], request: str) -> Iterator[_Use]:
-    for deed in deeds:
+    for number, deed in enumerate(deeds):
         screen, element = deed.before, anchor(deed, request)
         if deed.verb in (Verb.TYPE, Verb.READ, Verb.LINK) and deed.text.strip():
             yield _Use(deed.text, deed.value or (element and (name_of(element) or element.id)) or "text", typed=True)
         elif deed.verb in TOUCHES and element and not element.editable:
             is_option = element.kind == "RadioButton" and not element.id
-            if name_of(element) and (is_option or (list_of(element, screen) and not is_button(element))):
+            is_row = (
+                list_of(element, screen) and not is_button(element) and not (number and _is_setting(element, screen))
+            )
+            if name_of(element) and (is_option or is_row):
                 # The rows of a menu are commands: another row would not do the same to something else.
                 is_menu = is_dialog(screen) and element.checked is None
                 yield _Use(name_of(element), "option" if is_option else "item", typed=False, if_quoted=is_menu)
             if list_of(element, screen) and (near := single_out(element, screen, front(screen), {}, request).near):
                 yield _Use(near.replace("$$", "$"), "item", typed=False)
+
+
+def _is_setting(label: Element, screen: Screen) -> bool:
+    """Another setting may lie on another page, so the way to this one says nothing about it."""
+    switch = switch_of(label, screen)
+    return not is_dialog(screen) and (switch is not None or label.id == "title")
 
 
 def _spans(use: _Use, request: str, taken: Sequence[tuple[int, int]]) -> list[tuple[int, int]]:

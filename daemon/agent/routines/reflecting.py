@@ -6,14 +6,15 @@ from contextlib import suppress
 from sideclaw.daemon.agent.gateway import Gateway
 from sideclaw.daemon.agent.local.clause import Intent
 from sideclaw.daemon.agent.local.request import read_request
-from sideclaw.daemon.agent.moves import Past
+from sideclaw.daemon.agent.moves import Done, Past
 from sideclaw.daemon.agent.routines.course import Course, Fit, Leg, Repertoire
 from sideclaw.daemon.agent.routines.mining import lesson_of, repeatable
 from sideclaw.daemon.agent.routines.steps import deeds_of
 from sideclaw.daemon.skills.deriving import Deriver
-from sideclaw.daemon.skills.learning import UnlearnableError, learn
+from sideclaw.daemon.skills.learning import UnlearnableError, assemble, learn
 from sideclaw.daemon.skills.library import Skill, Source
 from sideclaw.daemon.skills.merging import loosened
+from sideclaw.daemon.skills.parameters import reworded
 from sideclaw.daemon.skills.repairing import repaired
 from sideclaw.daemon.skills.replay import Replay
 from sideclaw.daemon.skills.routine import Routine, Verb
@@ -37,7 +38,7 @@ class Reflection:
         whole = [leg for leg in course.legs if leg.fit is not Fit.FRAGMENT]
         # The task is done, and stays so whether or not a routine comes of it.
         with suppress(UnlearnableError, DeviceError):
-            if len(whole) == 1 and not whole[0].rest and (whole[0].fit is Fit.SENTENCE or whole[0].broke):
+            if len(whole) == 1 and not whole[0].rest:
                 self._improve(whole[0], replay)
             elif not any(map(self._skipped, whole)):
                 self._mine()
@@ -49,7 +50,14 @@ class Reflection:
             self._library.succeeded(leg.skill)
 
     def _improve(self, leg: Leg, replay: Replay | None) -> None:
-        if (skill := self._unchanged(leg)) is None or leg.fit is not Fit.SENTENCE:
+        if (skill := self._unchanged(leg)) is None:
+            return
+        if leg.fit is Fit.PARAPHRASE:
+            self._add_wording(leg, skill)
+            return
+        # The routine is sound. This value lies somewhere else, and gets a routine of its own.
+        if leg.broke and _picks_new_value(leg, skill.routine):
+            self._mine()
             return
         values = {each.name: each.text for each in self._gateway.journal.values}
         arguments = {e.name: values[e.value] for e in skill.routine.parameters if e.value in values} | leg.arguments
@@ -66,6 +74,12 @@ class Reflection:
         if mended != skill.routine and (leg.arrived or self._does_it_all(mended)):
             self._library.rewrite(skill.id, mended, f"repaired: {leg.broke}")
             self._report(f"Repaired routine {skill.id}.")
+
+    def _add_wording(self, leg: Leg, skill: Skill) -> None:
+        """Only if the routine did all of it."""
+        if not leg.broke and all(past.mark or isinstance(past.move, Done) for past in self._history):
+            requests = [*skill.routine.requests, reworded(self._gateway.task, leg.arguments)]
+            self._library.rewrite(skill.id, assemble(**dict(skill.routine) | {"requests": requests}))
 
     def _mine(self) -> None:
         gateway = self._gateway

@@ -1,0 +1,158 @@
+"""What runs leave behind: routines, repairs, fragments, the app map and deeplinks."""
+
+from sideclaw.daemon.agent.moves import Done, GiveUp, Perform, Read
+from sideclaw.edge.devices.actions import Key, OpenApp, Press
+from support.operating import fill, tap
+
+NOTES = Perform(OpenApp("notes"))
+NOTE = ("create a note titled Trip", "notes", "New note", ("Title", "Trip"), "Save")
+
+
+def titles(phone):
+    return [each["title"] for each in phone.state["notes"]["notes"]]
+
+
+def routines(rig):
+    return [each for each in rig.client.skills().skills if each.kind == "routine"]
+
+
+def test_a_request_done_once_by_the_real_deciders_needs_no_model_the_next_time(rig):
+    first = rig.do('text Maya Patel "see you soon"', allow=["send"])
+    second = rig.do('text Omar Haddad "bring the ball"', allow=["send"])
+    assert (first.status, second.status) == ("done", "done")
+    assert rig.phone.state["messages"]["sent"][-1] == {"to": "Omar Haddad", "body": "bring the ball"}
+    assert ({step.decider for step in second.steps}, second.usage.local_calls) == ({"routine"}, 0)
+    assert [(each.origin, each.successes) for each in routines(rig)] == [("learned", 1)]
+
+
+def test_a_detour_is_dropped(rig, script):
+    detour = (tap("Search"), Perform(Press(Key.BACK)))
+    script(NOTES, *detour, tap("New note"), fill("Title", "Trip"), tap("Save"), Done())
+    assert rig.do("create a note titled Trip").status == "done"
+    steps = rig.client.skill(routines(rig)[0].skill).steps
+    assert steps[1:] == ['tap "New note"', 'type "<note_title>" into the note_title', 'tap "Save"']
+
+
+def test_a_run_that_failed_teaches_no_routine(rig, script):
+    script(NOTES, tap("New note"), GiveUp("lost"))
+    assert rig.do("create a note titled Trip").status == "failed"
+    assert routines(rig) == []
+
+
+def test_a_run_that_found_the_setting_already_right_teaches_no_routine(rig):
+    rig.phone.state["settings"]["dark_theme"] = True
+    assert rig.do("turn on dark theme").status == "done"
+    assert routines(rig) == []
+
+
+def test_inputs_and_read_values_are_parameters(rig, script):
+    script(NOTES, tap("New note"), fill("Title", "Trip"), tap("Save"), Done())
+    assert rig.do("create a note with the title", inputs={"title": "Trip"}).status == "done"
+    assert rig.replay("create a note with the title", inputs={"title": "Rome"}).status == "done"
+    asking = rig.replay("create a note with the title")
+    assert (asking.pending.need, asking.steps) == ("answer", [])
+    assert rig.finish(rig.client.answer(asking.run, "Oslo")).status == "done"
+    assert titles(rig.phone)[-3:] == ["Trip", "Rome", "Oslo"]
+
+    script(Perform(OpenApp("settings")), tap("Battery"), Read("level", "80%"), Done())
+    assert rig.do("what is the battery level?").status == "done"
+    rig.phone.apps["settings"].change("battery", "level", text="35%")
+    assert rig.replay("what is the battery level?").outputs["level"].value == "35%"
+
+
+def test_after_an_app_update_the_routine_is_repaired_in_place(rig):
+    skill = rig.teach(*NOTE)
+    rig.phone.install_update()
+    mending = rig.do("create a note titled Rome")
+    assert (mending.status, mending.steps[0].decider, titles(rig.phone)[-1]) == ("done", "routine", "Rome")
+    (repaired,) = routines(rig)
+    detail = rig.client.skill(skill)
+    assert (repaired.skill, detail.version, detail.steps[-1]) == (skill, 2, 'tap "Done"')
+    assert detail.earlier[0].routine["steps"][-1]["target"]["label"] == "Save"
+    assert rig.replay("create a note titled Oslo").status == "done"
+    assert titles(rig.phone)[-3:] == ["Trip", "Rome", "Oslo"]
+
+
+def test_a_pop_up_that_the_executor_cleared_is_known_and_stays_optional(rig, script):
+    rig.teach(*NOTE)
+    rig.phone.apps["notes"].add_popup("create", "What is new", "Folders are here.", "OK", 2)
+    script(tap("OK"))
+    assert rig.do("create a note titled Rome").status == "done"
+    assert rig.replay("create a note titled Oslo").status == "done"
+    assert rig.replay("create a note titled Bern").status == "done"
+    assert (titles(rig.phone)[-3:], rig.tapped.count("OK"), len(routines(rig))) == (["Rome", "Oslo", "Bern"], 2, 1)
+
+
+def test_a_broken_routine_does_not_start_again_when_the_executor_has_done_the_job(rig, script):
+    rig.teach(*NOTE)
+    rig.phone.apps["notes"].change("list", "new_note", text="Write")
+
+    def restored(screen):
+        rig.phone.apps["notes"].change("list", "new_note", text="New note")
+        return tap("Save")(screen)
+
+    script(tap("Write"), fill("Title", "Rome"), restored, Done())
+    assert rig.do("create a note titled Rome").status == "done"
+    assert titles(rig.phone).count("Rome") == 1
+
+
+def test_a_paraphrase_runs_the_routine_and_becomes_one_of_its_sentences(rig):
+    skill = rig.teach(*NOTE)
+    run = rig.do("make a new note called Rome")
+    assert (run.status, {step.decider for step in run.steps}, titles(rig.phone)[-1]) == ("done", {"routine"}, "Rome")
+    assert run.usage.local_calls == 1
+    assert rig.replay("make a new note called Oslo").status == "done"
+    assert [each.skill for each in routines(rig)] == [skill]
+
+
+def test_a_near_request_that_wants_something_else_is_no_paraphrase(rig, script):
+    rig.teach(*NOTE)
+    for task in ("delete the note titled Trip", "create a checklist titled Rome", "create a pinned note titled Rome"):
+        script(GiveUp("no routine"))
+        assert rig.do(task).steps == []
+    assert rig.phone.inputs == []
+
+
+def test_teaching_the_same_thing_twice_leaves_one_routine(rig):
+    first = rig.teach(*NOTE)
+    assert rig.teach("create a note titled Rome", "notes", "New note", ("Title", "Rome"), "Save") == first
+    assert len(routines(rig)) == 1
+
+
+def test_a_shared_beginning_is_one_decision_in_a_longer_task(rig, script):
+    rig.teach("use a large font", "notes", "More options", "Settings", "Font size", "Large")
+    rig.teach("stop checking my spelling", "notes", "More options", "Settings", "Spell check")
+    (fragment,) = [each for each in rig.client.skills().skills if each.kind == "fragment"]
+    assert fragment.title == "More options > Settings"
+    script(NOTES, tap("More options"), tap("Spell check"), tap("Font size"), tap("Small"), Done())
+    run = rig.do("in Notes, turn on spell check and set the font size to Small")
+    assert (run.status, rig.phone.state["notes"]["font_size"]) == ("done", "Small")
+    assert [(step.decider, step.skill) for step in run.steps[1:3]] == [
+        ("local", fragment.skill),
+        ("routine", fragment.skill),
+    ]
+    assert rig.client.skill(fragment.skill).successes == 1
+
+
+def test_the_app_map_leads_to_an_element_that_a_demonstration_only_passed(rig, script):
+    rig.teach("stop checking my spelling", "notes", "More options", "Settings", "Spell check")
+    rig.phone.open("notes", "list")
+    run = rig.do("set the font size to Large")
+    assert (run.status, rig.tapped) == ("done", ["More options", "Settings", "Font size", "Large"])
+    rig.phone.open("notes", "list")
+    seen = script(GiveUp("only looking"))
+    rig.do("something else")
+    ((index, labels),) = seen[0].leads.items()
+    assert seen[0].screen.elements[index].label == "More options"
+    assert labels.index("Settings") < labels.index("Font size") < labels.index("Small")
+
+
+def test_discovered_deeplinks_are_one_step_routines(rig):
+    assert rig.finish(rig.client.discover("settings")).status == "done"
+    assert sorted(each.title for each in routines(rig)) == [
+        "open Display in Settings",
+        "open Network & internet in Settings",
+    ]
+    rig.act("key", key="home")
+    run = rig.replay("open display settings")
+    assert (run.status, len(run.steps), rig.phone.page, rig.tapped) == ("done", 2, "settings/display", [])

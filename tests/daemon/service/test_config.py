@@ -1,0 +1,48 @@
+import pytest
+
+from sideclaw.daemon.errors import DaemonError
+from sideclaw.daemon.service.config import Config, load_config
+
+CLEAN = '[models]\nidle_seconds = 5\nexecutor = "my.gguf"\n\n[policy]\nforbidden_actions = ["pay"]\n'
+
+
+def load(tmp_path, content):
+    (path := tmp_path / "config.toml").write_bytes(content if isinstance(content, bytes) else content.encode())
+    return load_config(path)
+
+
+def test_no_file_is_needed(tmp_path):
+    assert load_config(tmp_path / "config.toml") == Config()
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        "\ufeff" + CLEAN.replace("\n", "\r\n\r\n"),
+        CLEAN.replace("idle_seconds", "Idle-Seconds").replace("[models]", "[MODELS]").replace("pay", "Pay"),
+    ],
+)
+def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, saved):
+    config = load(tmp_path, saved)
+    assert config == load(tmp_path, CLEAN)
+    assert (config.models.idle_seconds, config.policy.forbidden_actions) == (5, ["pay"])
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("[models]\nexecuter = 'x'", "models: unknown key `executer`; did you mean `executor`?"),
+        ("[modles]", "did you mean `models`?"),
+        ("[runs]\nmax_steps = -1", "runs.max_steps"),
+        ("[runs]\nmax_steps = 1\nMax_Steps = 2", "given twice"),
+        ("[policy]\nforbidden_actions = ['buy']", "'pay'"),
+        ("[models.planner]\nmodel = 'x'\ncontext = 9", "only with `url`"),
+        ("[models\n", "line 1"),
+        (CLEAN.encode("utf-16"), "not UTF-8"),
+    ],
+)
+def test_a_mistake_is_one_line_that_names_it(tmp_path, content, cause):
+    with pytest.raises(DaemonError) as refusal:
+        load(tmp_path, content)
+    assert cause in str(refusal.value)
+    assert "\n" not in str(refusal.value)

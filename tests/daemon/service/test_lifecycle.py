@@ -1,0 +1,84 @@
+"""`sideclaw serve` as a process, and the systemd unit."""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from sideclaw.ipc import Client, NoDaemonError
+from support.adb import wait_until
+from support.daemon import daemon_process, sideclaw, sideclaw_json
+
+
+def test_one_daemon_to_a_home_which_tells_systemd_and_stops_cleanly(scratch_home, monkeypatch):
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as manager:
+        manager.bind(address := str(scratch_home / "notify"))
+        manager.settimeout(60)
+        monkeypatch.setenv("NOTIFY_SOCKET", address)
+        with daemon_process(scratch_home) as process:
+            assert manager.recv(100) == b"READY=1"
+            assert sideclaw_json("serve", exit_code=1)["error"]["code"] == "already_running"
+            assert sideclaw_json("status")["pid"] == process.pid
+            libraries = Path(f"/proc/{process.pid}/maps").read_text()
+            assert not any(heavy in libraries for heavy in ("libavcodec", "onnxruntime", "libllama"))
+        assert (manager.recv(100), process.returncode) == (b"STOPPING=1", 0)
+    assert "Traceback" not in (scratch_home / "log").read_text()
+    assert sideclaw_json("status", exit_code=3)["error"]["code"] == "no_daemon"
+
+
+def test_a_daemon_that_is_killed_hangs_no_client_and_repeats_nothing(scratch_home, phone):
+    phone.set(stock_only=True, loading_seconds=600)
+    client = Client()
+    with daemon_process(scratch_home) as process:
+        client.pair_android(phone.address)
+        phone.open("settings", "home")
+        run = client.do("turn on dark theme", request_id="once")
+        wait_until(lambda: client.run(run.run).status == "running")
+        process.kill()
+        with pytest.raises(NoDaemonError):
+            client.wait(run.run)
+    with daemon_process(scratch_home):
+        assert client.do("turn on dark theme", request_id="once").run == run.run
+        (only,) = client.runs().runs
+        assert (only.status, only.error.code) == ("failed", "interrupted")
+
+
+def test_a_misspelt_config_key_is_one_line(scratch_home):
+    (scratch_home / "config.toml").write_text("[retention]\nframe_dyas = 3")
+    done = sideclaw("serve")
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+    assert "did you mean `frame_days`" in done.stderr
+
+
+@pytest.fixture
+def manager(tmp_path, monkeypatch):
+    """Stand-ins for systemctl and loginctl, which write down how they were called."""
+    for name in ("systemctl", "loginctl"):
+        (tmp_path / name).write_text(f'#!/bin/sh\necho {name} "$@" >> {tmp_path}/calls\n')
+        (tmp_path / name).chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
+    return tmp_path
+
+
+def test_the_installed_unit_is_valid_enabled_and_lingers(manager, monkeypatch):
+    analyze = shutil.which("systemd-analyze") or pytest.skip("needs systemd")
+    monkeypatch.setenv("SIDECLAW_HOME", '/tmp/my "home" 100%')
+    unit = Path(sideclaw_json("service", "install")["unit"])
+    assert 'Environment="SIDECLAW_HOME=/tmp/my \\x22home\\x22 100%%"' in unit.read_text()
+    checked = subprocess.run([analyze, "verify", unit], capture_output=True, text=True)
+    assert (checked.returncode, "sideclaw" in checked.stderr) == (0, False), checked.stderr
+    assert (sideclaw_json("service", "uninstall")["removed"], unit.exists()) == (True, False)
+    calls = (manager / "calls").read_text()
+    assert all(call in calls for call in ("--user enable sideclaw.service", "enable-linger", "disable --now"))
+
+
+def test_with_no_user_manager_nothing_is_installed(manager):
+    (manager / "systemctl").write_text("#!/bin/sh\necho 'Failed to connect to bus' >&2; exit 1")
+    done = sideclaw("service", "install", "--json")
+    assert "connect to bus" in json.loads(done.stdout)["error"]["message"]
+    assert not (manager / "systemd").exists()

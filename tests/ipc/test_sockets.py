@@ -1,0 +1,100 @@
+"""The server and the client over real sockets."""
+
+import json
+from contextlib import contextmanager
+from threading import Event, Thread
+
+import pytest
+import zmq
+
+from sideclaw.ipc import Client, NoDaemonError
+from sideclaw.ipc.address import Address
+from sideclaw.ipc.server import Server
+from sideclaw.ipc.wire import Ok
+from support.adb import wait_until
+
+
+@contextmanager
+def answering(home, handle):
+    stop = Event()
+    with Server(Address.of(home)) as server:
+        thread = Thread(target=server.serve, args=(handle, stop))
+        thread.start()
+        try:
+            yield
+        finally:
+            stop.set()
+            thread.join()
+
+
+def raw(home, frame):
+    with zmq.Context.instance().socket(zmq.DEALER) as dealer:
+        dealer.linger, dealer.rcvtimeo = 0, 30_000
+        dealer.connect(f"ipc://{Address.of(home).requests}")
+        dealer.send(frame if isinstance(frame, bytes) else json.dumps(frame).encode())
+        return dealer.recv_json()
+
+
+def test_an_absent_daemon_is_an_error_and_no_wait(scratch_home):
+    with pytest.raises(NoDaemonError, match="sideclaw serve"):
+        Client(timeout=600).status()
+
+
+def test_a_mute_daemon_meets_the_deadline_and_the_client_stays_usable(scratch_home):
+    calls, release = [], Event()
+
+    def handle(call):
+        calls.append(call.id)
+        release.wait(30)
+        return Ok()
+
+    with answering(scratch_home, handle):
+        client = Client(timeout=1.5)
+        with pytest.raises(NoDaemonError, match="did not answer"):
+            client.remove_secret("a")
+        assert len(calls) == 1, "the resent call was worked on twice"
+        release.set()
+        assert client.remove_secret("b").ok
+
+
+def test_a_slow_request_delays_no_other(scratch_home):
+    began, release = Event(), Event()
+
+    def handle(call):
+        if call.args["name"] == "slow":
+            began.set()
+            release.wait(30)
+        return Ok()
+
+    with answering(scratch_home, handle):
+        slow = Thread(target=Client(timeout=60).remove_secret, args=("slow",))
+        slow.start()
+        wait_until(began.is_set)
+        assert Client().remove_secret("quick").ok
+        assert slow.is_alive()
+        release.set()
+        slow.join()
+
+
+@pytest.mark.parametrize(
+    ("frame", "code", "hint"),
+    [
+        (b"\xff\x00 not json", "bad_message", "Send JSON"),
+        (b"", "bad_message", "Send JSON"),
+        ([1, 2], "bad_message", "Send JSON"),
+        ({"v": 9, "id": "a", "op": "status"}, "bad_version", "Upgrade"),
+        ({"v": 1, "id": "a", "op": "stauts"}, "bad_message", "status"),
+        ({"v": 1, "id": "a", "op": "do", "args": {"taks": "x"}}, "bad_message", "task"),
+        ({"v": 1, "id": "a", "op": "runs.show", "args": {"run": 2**70}}, "bad_message", "run"),
+        (b" " * (17 * 2**20), "too_large", "16 MB"),
+    ],
+    ids=lambda each: each if isinstance(each, str) else "",
+)
+def test_a_malformed_message_gets_one_line_and_the_daemon_stays_up(client, scratch_home, frame, code, hint):
+    error = raw(scratch_home, frame)["error"]
+    assert (error["code"], hint in error["message"], "\n" in error["message"]) == (code, True, False)
+    assert client.status().bank.runs == 0
+
+
+def test_the_sockets_folder_is_private(client, scratch_home):
+    assert Address.of(scratch_home).folder.stat().st_mode & 0o777 == 0o700
