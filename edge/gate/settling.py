@@ -100,7 +100,8 @@ class Settling(Generic[H]):
         if lost := passage.lost_in(look, novelty):
             self.keep(lost.look, Reason.PEAK)
         if lost or novelty.matters:
-            self._keep_unless_as_it_was(look, passed=bool(lost) or look.t - reference.t < 2 * _ALL_CLEAR)
+            passed = novelty.distance is None and (lost is not None or look.t - reference.t < 2 * _ALL_CLEAR)
+            self._keep_unless_as_it_was(look, passed=passed)
             return
         if novelty.distance is not None:
             reference.follow(look.thumbnail)
@@ -108,7 +109,7 @@ class Settling(Generic[H]):
             passage.clear()
 
     def _keep_unless_as_it_was(self, look: Look[H], *, passed: bool) -> None:
-        """In a busy place, the gap between two passers-by is no event. The leaving of someone who stayed is."""
+        """In a busy place, the gap between two passers-by is no event. A cut back, or a leaving after a stay, is."""
         before = self._keeper.before_passage
         if passed and before and not self._manner.drawn and not self._broadly(before, look, NUDGE).matters:
             self._keeper.go_back()
