@@ -14,6 +14,7 @@ from sideclaw.daemon.agent.values import Kind, kind_of
 
 _SHAPED = (Kind.EMAIL, Kind.PHONE, Kind.URL)
 GOOD = 0.5
+_HINT_WORDS = 3
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,14 @@ class Entry:
     slot: Slot
     fit: float
     """From 0 to 1."""
+
+    @property
+    def move(self) -> Fill:
+        """A text is added to one that is there already, which replacing would destroy."""
+        held = self.field.element.text
+        prose = speaks_of(terms(self.field.name), FIELDS["body"]) or len(held.split()) > _HINT_WORDS
+        adds = self.slot.part is Part.BODY and prose and not self.field.blank
+        return Fill(self.field.element, self.slot.text, append=adds)
 
 
 def entries(stretch: Stretch) -> list[Entry]:

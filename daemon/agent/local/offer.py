@@ -10,7 +10,7 @@ from sideclaw.daemon.agent.local.leads import Leads, promises
 from sideclaw.daemon.agent.local.outlook import Outlook
 from sideclaw.daemon.agent.local.ranker import Candidate
 from sideclaw.daemon.agent.local.words import SIGNS, found, says, share, speaks_of, squeezed, terms
-from sideclaw.daemon.agent.moves import Fill, GiveUp, Scroll, TouchElement
+from sideclaw.daemon.agent.moves import GiveUp, Scroll, TouchElement
 from sideclaw.daemon.agent.values import Kind, kind_of
 from sideclaw.models.text import Embedder
 
@@ -120,12 +120,13 @@ def _opens_form(outlook: Outlook, control: Control) -> bool:
 
 def _fills(outlook: Outlook) -> Iterator[Candidate]:
     for entry in outlook.entries:
-        meant = entry.field in outlook.work
-        signals = {"meant": 1, "first": entry.field == outlook.work[0]} if meant else {"fill": entry.fit}
+        signals: dict[str, float] = {"fill": entry.fit}
+        if entry.field in outlook.work:
+            signals = {"meant": 1, "first": entry.field == outlook.work[0]}
         if entry.field.role is Role.SEARCH and entry.slot.part is not Part.QUERY:
             signals["look_up"] = outlook.lost
         caption = f'type "{entry.slot.text[:30]}" into "{entry.field.caption[:30]}"'
-        yield Candidate(Fill(entry.field.element, entry.slot.text), caption, signals)
+        yield Candidate(entry.move, caption, signals)
 
 
 def _detours(outlook: Outlook) -> Iterator[Candidate]:

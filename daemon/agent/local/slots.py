@@ -80,7 +80,8 @@ def has_name(text: str) -> bool:
 
 def read_slots(text: str, verb: str, intent: Intent) -> tuple[list[Slot], str]:
     """The values in `text`, and `text` without those that are only there to be typed."""
-    slots, wording, previous = [], text, 0
+    slots: list[Slot] = []
+    wording, previous = text, 0
     spans = sorted(_spans(text, intent))
     for start, end in spans:
         value, before = text[start:end], text[previous:start].rstrip("\"'“‘ ")

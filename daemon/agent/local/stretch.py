@@ -10,7 +10,7 @@ from sideclaw.daemon.agent.local.clause import Clause, Intent, Part, Slot
 from sideclaw.daemon.agent.local.control import Control, Role
 from sideclaw.daemon.agent.local.deeds import Deed
 from sideclaw.daemon.agent.local.page import Page
-from sideclaw.daemon.agent.local.words import KINDS, POLARITY, VAGUE, Terms, found, share, squeezed, terms
+from sideclaw.daemon.agent.local.words import KINDS, POLARITY, VAGUE, Terms, found, share, squeezed, terms, words
 
 MOST = 0.6
 """More than this share of a clause's words must be accounted for: two of three, but not one of two."""
@@ -20,8 +20,10 @@ _HEADING_TERMS = 4
 
 def names(label: str, slot: Slot) -> bool:
     """Whether `label` shows a value: "3 columns" shows 3, and "13 columns" does not."""
-    wanted = terms(slot.text)
-    return squeezed(label) == squeezed(slot.text) or (bool(wanted) and set(wanted) <= set(terms(label)))
+    # A name is taken word for word: "Will Smith" is not any Smith, nor "Mark" "Marks".
+    split = terms if slot.part is Part.TARGET or slot.text[0].isdigit() else words
+    wanted = split(slot.text)
+    return squeezed(label) == squeezed(slot.text) or (bool(wanted) and set(wanted) <= set(split(label)))
 
 
 @dataclass(frozen=True)
@@ -97,7 +99,7 @@ class Stretch:
         return tuple(term for term in self.clause.terms if term not in used and term not in self.app_terms)
 
     def entered(self, slot: Slot) -> bool:
-        """It was typed, whole or in pieces, or keyed in, or stood in a field already."""
+        """It was typed, whole or in pieces, or stood in a field already."""
         whole = squeezed(slot.text)
         typed = [squeezed(d.typed) for d in self.deeds if d.typed and (d.edits or slot.part is Part.QUERY)]
         held = [[squeezed(each.element.text) for each in page.having(Role.FIELD)] for page in self.pages]
@@ -110,7 +112,7 @@ class Stretch:
         in_pieces = any(all(piece in [*typed, *fields] for piece in pieces) for fields in held)
         if stem and re.search(r"\.[a-z]\w{1,3}$", slot.text) and any(stem in each for each in (typed, *held)):
             return True
-        return whole in typed or whole in "".join(typed) or in_pieces or any(whole in fields for fields in held)
+        return whole in typed or in_pieces or any(whole in fields for fields in held)
 
     def picked(self, slot: Slot) -> bool:
         # A row's summary may mention anyone, or show the value that is about to be changed.

@@ -65,7 +65,9 @@ def terms(text: str) -> Terms:
 
 VAGUE = terms(_CONVENTIONS["vague"])
 KINDS = terms(" ".join(SIGNS["kinds"]))
-IDIOMS = tuple((re.compile(idiom, re.IGNORECASE), plain) for idiom, plain in _CONVENTIONS["idioms"].items())
+IDIOMS: Sequence[tuple[re.Pattern[str], str]] = tuple(
+    (re.compile(idiom, re.IGNORECASE), plain) for idiom, plain in _CONVENTIONS["idioms"].items()
+)
 
 
 def spelt_out(identifier: str) -> str:

@@ -90,6 +90,17 @@ def test_of_two_namesakes_neither_is_picked(decide):
     assert {tap(screen, "Sam Reed"), tap(screen, "Sam Okafor")} <= set(decision.shortlist)
 
 
+def test_a_name_is_taken_word_for_word():
+    way = (page("Jane Smith"), "Jane Smith", page(lambda box: node(box, "Jane Smith"), activity="Person"))
+    assert shortfall(after("open Jane Smith", *way)) is None
+    assert shortfall(after("open Will Smith", *way)) == '"Will Smith" has not been found.'
+
+
+def test_typing_adds_to_a_text_that_is_there(decide):
+    screen = page(lambda box: field(box, "Eggs, flour, milk and butter", id="body"))
+    assert decide(Situation('type "salt"', screen)).move == Fill(screen.elements[1], "salt", append=True)
+
+
 def test_delete_is_not_offered_on_the_page_of_something_else(decide):
     way = (page("Recipes"), "Recipes", there := page(lambda box: node(box, "Recipes"), "Delete", activity="Item"))
     assert decide(after("delete the note recipes", *way)).move == tap(there, "Delete")

@@ -102,6 +102,7 @@ def test_a_setting_ends_as_asked_and_nothing_else_changes(do, task, app, changes
     [
         ("create a note titled Things to do", "notes.notes", {"title": "Things to do", "body": ""}),
         ('make a note called Log saying "it failed"', "notes.notes", {"title": "Log", "body": "it failed"}),
+        ('make a note called Monday saying "on"', "notes.notes", {"title": "Monday", "body": "on"}),
         ('text Alex "ok"', "messages.sent", {"to": "Alex Rivera", "body": "ok"}),
         ("send a text to Priya saying I am late", "messages.sent", {"to": "Priya Nair", "body": "I am late"}),
         ("find Zoe Turner's phone number and text it to Alex", "messages.sent", {"body": "555-0124"}),
