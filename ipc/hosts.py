@@ -8,8 +8,8 @@ from pydantic import Field, StringConstraints
 from sideclaw.ipc.connection import Connection
 from sideclaw.ipc.wire import Message, Name, Ok, Request, Words
 
-_PAIRING_SECONDS = 20
-_PROBING_SECONDS = 300
+_PAIRING_SECONDS = 30
+_PROBING_SECONDS = 330
 
 
 class Host(Message):

@@ -45,7 +45,7 @@ class Findings:
 
 class Probe:
     def __init__(self, spec: EndpointSpec, spend: Callable[[Usage], None], seconds: float = 60) -> None:
-        """`seconds` bounds each of four stages: the greeting, the schema, vision and the context."""
+        """`seconds` bounds each stage: the greeting, the schema, the context, and each of two pictures."""
         from sideclaw.models.remote.transport import Transport
 
         self._spec, self._spend, self._seconds = spec, spend, seconds
@@ -61,8 +61,9 @@ class Probe:
             raise ModelError(Code.MODEL_UNREACHABLE, message) from None
         if not self._holds_to_schema():
             self._notes.append("The server does not enforce JSON schemas, so replies are checked and asked for again.")
-        vision = self._sees() if vision is None else vision
         context = context or self._measure_context(greeting.prompt_tokens)
+        # Last, because a server may go on with a picture long after it was given up on.
+        vision = self._sees() if vision is None else vision
         return Findings(replace(self._spec, vision=vision, context=context), tuple(self._notes))
 
     def _holds_to_schema(self) -> bool:
@@ -78,7 +79,7 @@ class Probe:
         for colour in _COLOURS:
             Image.new("RGB", (224, 224), colour).save(picture := io.BytesIO(), "PNG")
             asking = Message("user", "What colour is this picture? Answer in one word.", (picture.getvalue(),))
-            said = self._said(Ask((asking,), _ANSWER_TOKENS), self._seconds / len(_COLOURS)).casefold()
+            said = self._said(Ask((asking,), _ANSWER_TOKENS), self._seconds).casefold()
             if [each for each in _COLOURS if each in said] != [colour]:
                 return False
         return True
@@ -95,7 +96,10 @@ class Probe:
             except (ModelError, TimeoutError) as error:
                 if not (isinstance(error, ModelError) and error.code is Code.CONTEXT_OVERFLOW):
                     cause = str(error) or "The server is slow."
-                    self._notes.append(f"The context could not be measured to its end. {cause} Give `--context`.")
+                    note = f"The context could not be measured beyond {fits} tokens. {cause} Give `--context`."
+                    if not fits:
+                        raise ModelError(Code.MODEL_UNREACHABLE, note) from None
+                    self._notes.append(note)
                 break
             if overhead and counted.prompt_tokens < _CUT_BELOW * length:
                 fits = max(fits, counted.prompt_tokens)

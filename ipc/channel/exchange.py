@@ -1,4 +1,4 @@
-"""The host's end of the channel: admits keys, works on each question in a thread, and notices who has hung up."""
+"""The host's end of the channel: works on each question in a thread, and notices who has hung up."""
 
 import logging
 import os
@@ -13,6 +13,7 @@ from typing import Self
 import zmq
 from pydantic import ValidationError
 
+from sideclaw.ipc.channel.door import guard_door
 from sideclaw.ipc.channel.messages import MAX_FRAME_BYTES, VERSION, Answer, Question, refusal
 from sideclaw.ipc.errors import SideclawError
 from sideclaw.ipc.wire import first_fault
@@ -21,7 +22,7 @@ log = logging.getLogger(__name__)
 
 MAX_CALLS = 128
 MAX_CALLS_A_KEY = 8
-_TICK_SECONDS = 0.25
+_TICK_SECONDS = 0.5
 _HEARTBEAT_MS, _SILENCE_MS = 2000, 60_000
 """A daemon's heartbeats wait behind the pictures that it sends, so it is given long."""
 
@@ -37,16 +38,14 @@ class _Call:
 
 
 class Exchange:
-    """Only `serve`'s thread touches the sockets."""
+    """Only `serve`'s thread touches the ROUTER."""
 
     def __init__(self, address: str, secret: str, admits: Callable[[str], bool]) -> None:
         """`admits` is asked about a public key at each handshake, and again while its call lasts."""
         self._admits = admits
         self._context = zmq.Context()
         self._context.linger = 0
-        # Bound first: while there is no such socket, ZeroMQ lets every key in.
-        self._door = self._context.socket(zmq.REP)
-        self._door.bind("inproc://zeromq.zap.01")
+        guard_door(self._context, admits)
         self._router = router = self._context.socket(zmq.ROUTER)
         router.curve_server, router.curve_secretkey = True, bytes.fromhex(secret)
         router.router_mandatory, router.maxmsgsize, router.rcvhwm = True, MAX_FRAME_BYTES + 1024, 2
@@ -55,7 +54,7 @@ class Exchange:
         try:
             router.bind(f"tcp://{address}")
         except zmq.ZMQError as error:
-            self._context.destroy()
+            self._hang_up()
             why = f"Cannot listen on {address}: {os.strerror(error.errno)}."
             raise SideclawError(
                 "bad_config", f"{why} Give `--listen` a free port at an IP address of this machine."
@@ -67,13 +66,11 @@ class Exchange:
 
     def serve(self, handle: Handler, stop: Event) -> None:
         poller = zmq.Poller()
-        for source in (self._door, self._router, self._bell):
+        for source in (self._router, self._bell):
             poller.register(source, zmq.POLLIN)
         checked = time.monotonic()
         while not stop.is_set():
             ready = dict(poller.poll(1000 * _TICK_SECONDS))
-            if self._door in ready:
-                self._answer_door()
             if self._router in ready:
                 self._accept(handle)
             if self._bell in ready:
@@ -87,20 +84,16 @@ class Exchange:
         return self
 
     def __exit__(self, *error: object) -> None:
-        self._context.destroy()
+        self._hang_up()
         for call in self._calls.values():
             call.cancel.set()
         self._pool.shutdown()
         os.close(self._bell)
         os.close(self._ringer)
 
-    def _answer_door(self) -> None:
-        """ZeroMQ's authentication protocol, RFC 27."""
-        version, request, _domain, peer, _identity, _mechanism, public = self._door.recv_multipart()
-        key = public.hex()
-        if not (admitted := self._admits(key)):
-            log.warning("refused the unknown key %s from %s", key[:8], peer.decode())
-        self._door.send_multipart([version, request, b"200" if admitted else b"400", b"", key.encode(), b""])
+    def _hang_up(self) -> None:
+        self._router.close()
+        self._context.term()
 
     def _accept(self, handle: Handler) -> None:
         sender, *_, frame = self._router.recv_multipart(copy=False)

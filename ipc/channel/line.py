@@ -22,7 +22,7 @@ from sideclaw.ipc.errors import SideclawError
 _POLL_MS = 50
 _REFUSED = zmq.EVENT_CLOSED | zmq.EVENT_CONNECT_RETRIED
 _BROKEN = zmq.EVENT_DISCONNECTED | zmq.EVENT_HANDSHAKE_FAILED_NO_DETAIL | zmq.EVENT_HANDSHAKE_FAILED_PROTOCOL
-_WATCHED = zmq.EVENT_HANDSHAKE_SUCCEEDED | zmq.EVENT_HANDSHAKE_FAILED_AUTH | _REFUSED | _BROKEN
+_WATCHED = zmq.EVENT_CONNECTED | zmq.EVENT_HANDSHAKE_SUCCEEDED | zmq.EVENT_HANDSHAKE_FAILED_AUTH | _REFUSED | _BROKEN
 
 
 class UnsentError(SideclawError):
@@ -35,7 +35,7 @@ class Patience:
 
     connect: float = 5
     silence: float = 15
-    """How long a heartbeat may go unanswered."""
+    """How long the handshake or a heartbeat may go unanswered."""
     answer: float = 130
     """Longer than the host gives its server, so that the host can say what went wrong."""
     rest: float = 20
@@ -94,14 +94,9 @@ class Line:
                     socket.disable_monitor()
 
     def _await_handshake(self, monitor: zmq.Socket[bytes], cancel: Event) -> None:
-        deadline = time.monotonic() + self._patience.connect
-        while not cancel.is_set() and not monitor.poll(_POLL_MS):
-            if time.monotonic() > deadline:
-                self._away_until = time.monotonic() + self._patience.rest
-                raise self._away()
-        if cancel.is_set():
-            raise UnsentError("cancelled", "The request was cancelled.")
-        event = recv_monitor_message(monitor)["event"]
+        event = self._next_event(monitor, cancel, self._patience.connect)
+        if event == zmq.EVENT_CONNECTED:
+            event = self._next_event(monitor, cancel, self._patience.silence)
         again = "Pair again with a new invitation from `sideclaw host invite`."
         if event == zmq.EVENT_HANDSHAKE_FAILED_AUTH:
             raise UnsentError("model_refused", f"{self._host} refuses this key: it is revoked, used or old. {again}")
@@ -109,6 +104,16 @@ class Line:
             raise UnsentError("model_unreachable", f"{self._host} did not prove who it is. If its key is new: {again}")
         if event & _REFUSED:
             raise self._away()
+
+    def _next_event(self, monitor: zmq.Socket[bytes], cancel: Event, seconds: float) -> int:
+        deadline = time.monotonic() + seconds
+        while not cancel.is_set():
+            if monitor.poll(_POLL_MS):
+                return recv_monitor_message(monitor)["event"]
+            if time.monotonic() > deadline:
+                self._away_until = time.monotonic() + self._patience.rest
+                raise self._away()
+        raise UnsentError("cancelled", "The request was cancelled.")
 
     def _await_reply(self, socket: zmq.Socket[bytes], monitor: zmq.Socket[bytes], cancel: Event) -> bytes:
         seconds = self._patience.answer

@@ -32,7 +32,7 @@ def join(keyring, name="pi"):
 
 
 def model(credentials, **patience):
-    return HostModel(Line(credentials, Patience(**{"connect": 60} | patience)), SERVED)
+    return HostModel(Line(credentials, Patience(**patience)), SERVED)
 
 
 def failure(host, messages=HELLO, caller=None):
@@ -215,7 +215,7 @@ def test_a_daemon_follows_a_change_of_model(server, keyring):
 def test_a_silent_host_is_waited_for_once():
     with socket.create_server(("127.0.0.1", 0)) as silent:
         address = f"127.0.0.1:{silent.getsockname()[1]}"
-        host = model(Credentials(address, public_of(new_secret()), new_secret()), connect=0.2, rest=600)
+        host = model(Credentials(address, public_of(new_secret()), new_secret()), silence=0.2, rest=600)
         assert "is away" in str(failure(host))
         silent.accept()[0].close()
         assert "is away" in str(failure(host))

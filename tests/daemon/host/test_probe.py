@@ -86,6 +86,7 @@ def test_a_model_that_is_not_shown_the_picture_does_not_see(pictures):
     [
         (refusal(401, "Bad key."), 60, Code.MODEL_REFUSED),
         (Server(512), 60, Code.CONTEXT_OVERFLOW),
+        (lambda r: refusal(402, "") if len(str(r)) > 1000 else "Hi", 60, Code.MODEL_UNREACHABLE),
         (HANG, 0.2, Code.MODEL_UNREACHABLE),
     ],
 )

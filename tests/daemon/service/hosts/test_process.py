@@ -23,7 +23,7 @@ DAEMONS = 50
 
 def daemon_of(host, name, **patience):
     credentials, served = accept_invitation(host.keyring.invite(), name)
-    return HostModel(Line(credentials, Patience(**{"connect": 60} | patience)), served)
+    return HostModel(Line(credentials, Patience(**patience)), served)
 
 
 def test_fifty_daemons_at_once_each_get_their_own_answer_and_all_hear_of_a_kill(tmp_path):
@@ -44,7 +44,7 @@ def test_fifty_daemons_at_once_each_get_their_own_answer_and_all_hear_of_a_kill(
     ):
         server.socket.listen(DAEMONS)
         names = [f"daemon {n}" for n in range(DAEMONS)]
-        models = list(pool.map(lambda name: daemon_of(host, name), names))
+        models = list(pool.map(lambda name: daemon_of(host, name, silence=120), names))
         replies = pool.map(lambda model, name: model.complete([Message("user", name)], Caller()).text, models, names)
         assert list(replies) == names
 
@@ -57,7 +57,7 @@ def test_fifty_daemons_at_once_each_get_their_own_answer_and_all_hear_of_a_kill(
 
 def test_a_frozen_host_is_noticed_by_its_heartbeat(tmp_path):
     with stand_in_endpoint(HANG) as server, host_process(tmp_path, server.url) as host, ThreadPoolExecutor() as pool:
-        call = pool.submit(daemon_of(host, "pi", silence=2).complete, HELLO, Caller())
+        call = pool.submit(daemon_of(host, "pi", silence=3).complete, HELLO, Caller())
         assert server.asked.wait(60)
         host.process.send_signal(signal.SIGSTOP)
         try:
