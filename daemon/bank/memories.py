@@ -98,7 +98,7 @@ def get(bank: Bank, memory_ids: Iterable[int]) -> list[Memory]:
 
 def newest(bank: Bank, among: Among, limit: int = -1) -> list[int]:
     with bank.read() as db:
-        query = f"SELECT id FROM memories WHERE {_WITHIN} ORDER BY id DESC LIMIT :limit"
+        query = f"SELECT id FROM memories NOT INDEXED WHERE {_WITHIN} ORDER BY id DESC LIMIT :limit"
         return [key for (key,) in db.execute(query, {**among.arguments, "limit": limit})]
 
 
@@ -115,8 +115,10 @@ def by_words(bank: Bank, among: Among, words: Iterable[str], limit: int) -> list
         return []
     with bank.read() as db:
         rows = db.execute(
-            "SELECT id FROM memory_words CROSS JOIN memories ON id = memory_words.rowid"
-            f" WHERE memory_words MATCH :query AND {_WITHIN} ORDER BY bm25(memory_words), id DESC LIMIT :limit",
+            # Ranked before the join, which then reads only as many rows as it takes to reach the limit.
+            "SELECT id FROM (SELECT rowid AS hit FROM memory_words WHERE memory_words MATCH :query"
+            " ORDER BY bm25(memory_words), rowid DESC LIMIT -1)"
+            f" CROSS JOIN memories ON id = hit WHERE {_WITHIN} LIMIT :limit",
             {**among.arguments, "query": " OR ".join(f'"{phrase}"' for phrase in phrases), "limit": limit},
         )
         return [key for (key,) in rows]

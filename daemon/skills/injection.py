@@ -1,5 +1,6 @@
 """Hot and cold injection: what the bank knows about a request, as prompt text within a budget of tokens."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import Enum
@@ -13,7 +14,9 @@ from sideclaw.daemon.skills.prompting import quoted, section, tokens
 BUDGET = 800
 HOT, COLD = 3, 20
 _RELEVANT = 5
-_PROFILE_FACTS = 100
+_PROFILE_FACTS = 50
+_SPARE = 20
+"""How many more skills are fetched than can be shown, since those of other apps may have to be left out."""
 
 _PROFILE = "Facts about the owner (values may be copied from these; of two that disagree, the later holds)"
 _CATALOGUE = "Other skills (ask for one by its name)"
@@ -36,7 +39,8 @@ class Entry:
     name: str
     """One word, unique among all shelves."""
     summary: str
-    lines: tuple[str, ...]
+    lines: Callable[[], Sequence[str]]
+    """Its body, which is made only for the few that are shown in full."""
     app: str = ""
 
     @property
@@ -45,7 +49,7 @@ class Entry:
 
     @property
     def full(self) -> str:
-        return "\n".join([self.heading, *(f"  {quoted(line, 400)}" for line in self.lines)])
+        return "\n".join([self.heading, *(f"  {quoted(line, 400)}" for line in self.lines())])
 
 
 class Shelf(Protocol):
@@ -86,7 +90,7 @@ class Injector:
         cold: int = COLD,
         permits: Callable[[str], bool] = lambda app: True,
     ) -> Knowledge:
-        """`tokens(text)` is at most `budget`. The profile, which no query changes, comes first, so that it is cached.
+        """`cost(text)` is at most `budget`. The profile, which no query changes, comes first, so that it is cached.
 
         With `app`, what is about other apps is left out, as is what `permits` refuses. A model that has no way to ask
         for a skill needs no catalogue: `cold=0`.
@@ -106,7 +110,7 @@ class Injector:
         facts, room = _take(more_facts, (each for each in relevant if each.kind is Kind.FACT), _line, room)
 
         # Skills and advice share the rest. Each leaves the other a part, and the catalogue gets what is left.
-        ranks = zip_longest(*(shelf.similar(query, use, HOT + COLD + hot + cold) for shelf in self.shelves))
+        ranks = zip_longest(*(shelf.similar(query, use, hot + cold + _SPARE) for shelf in self.shelves))
         skills = [each for each in chain.from_iterable(ranks) if each and is_shown(each)]
         advice, left = _take(_ADVICE, (each for each in relevant if each.kind is not Kind.FACT), _line, room // 2)
         room += left - room // 2
@@ -140,16 +144,22 @@ class Injector:
         raise DaemonError(Code.NO_SKILL, f"There is no skill named {quoted(name, 60)}. Use a name from the catalogue.")
 
 
+def cost(text: str) -> int:
+    """In tokens. Facts are full of numbers, and many tokenizers give each digit a token of its own."""
+    wordy = re.sub(r"\d", "", text)
+    return tokens(wordy) + len(text) - len(wordy)
+
+
 Item = TypeVar("Item")
 
 
 def _take(title: str, items: Iterable[Item], show: Callable[[Item], str], room: int) -> tuple[list[Item], int]:
     """The first items that fit under `title`, passing over any that is too long, and the room that is left."""
-    taken, left = [], room - tokens(f"{title}:\n\n")
+    taken, left = [], room - cost(f"{title}:\n\n")
     for item in items:
-        if (cost := tokens(show(item))) <= left:
+        if (needed := cost(show(item))) <= left:
             taken.append(item)
-            left -= cost
+            left -= needed
     return taken, left if taken else room
 
 

@@ -64,7 +64,7 @@ class Memories:
 
     def search(self, query: str, among: Among, limit: int) -> list[Memory]:
         """Those that bear on `query`, best first. Where the embedder cannot be had, its words alone decide."""
-        if not self.count(among):
+        if not memories.newest(self._bank, among, 1):
             return []
         words = [word for word in dict.fromkeys(_words(query)) if not _EMPTY_WORDS.fullmatch(word)]
         matching = memories.by_words(self._bank, among, words[:_QUERY_WORDS], limit)

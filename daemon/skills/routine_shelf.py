@@ -1,11 +1,15 @@
 """Shows the library's routines to the injector."""
 
+import json
 import re
 from dataclasses import dataclass
+from functools import partial
+from string import Template
 
 from sideclaw.daemon.skills.injection import Entry, Use
 from sideclaw.daemon.skills.library import Library, Skill, State
-from sideclaw.daemon.skills.telling import outline, sentences
+from sideclaw.daemon.skills.telling import outline
+from sideclaw.daemon.skills.templates import fill
 from sideclaw.models.errors import Code, ModelError
 
 _RELATED = 0.2
@@ -31,6 +35,14 @@ class RoutineShelf:
 
 
 def _entry(skill: Skill) -> Entry:
-    # With blanks in place of its examples, a sentence shows nobody's name or message.
-    summary = next(iter(sentences(skill.routine)), skill.title)
-    return Entry(f"routine-{skill.id}", summary, tuple(outline(skill.routine)), skill.app)
+    """With blanks in place of its examples, a sentence shows nobody's name or message."""
+    # Validating a whole routine for each line of a catalogue would take longer than the search.
+    requests = json.loads(skill.body)["requests"]
+    blanks = {name: f"<{name}>" for request in requests[:1] for name in Template(request).get_identifiers()}
+    summary = fill(requests[0], blanks) if requests else skill.title
+    return Entry(f"routine-{skill.id}", summary, partial(_lines, skill), skill.app)
+
+
+def _lines(skill: Skill) -> list[str]:
+    # Each line will be quoted, and an escaped quote costs tokens.
+    return [line.replace('"', "'") for line in outline(skill.routine)]

@@ -36,6 +36,8 @@ def memory_tool(memories: Memories) -> Tool:
 def skill_tool(injector: Injector) -> Tool:
     def show(form: _Name, caller: Caller) -> Result:
         entry = injector.skill(form.name)
-        return Result("\n".join([entry.summary, *entry.lines]), apps=frozenset({entry.app}) - {""}, gives_values=False)
+        return Result(
+            "\n".join([entry.summary, *entry.lines()]), apps=frozenset({entry.app}) - {""}, gives_values=False
+        )
 
     return built_in("skill", "Read in full a skill that the catalogue names.", _Name, show)

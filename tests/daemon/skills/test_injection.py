@@ -3,7 +3,7 @@ import pytest
 from sideclaw.daemon.agent.moves import Situation
 from sideclaw.daemon.agent.remote.briefing import brief
 from sideclaw.daemon.errors import DaemonError
-from sideclaw.daemon.skills.injection import Injector, Knowledge, Use
+from sideclaw.daemon.skills.injection import Injector, Knowledge, Use, cost
 from sideclaw.daemon.skills.library import Library, Source, State
 from sideclaw.daemon.skills.memories import Memories
 from sideclaw.daemon.skills.prompting import tokens
@@ -41,10 +41,10 @@ def test_an_empty_bank_gives_no_text_and_loads_no_model(bank):
 def test_the_best_skills_are_in_full_and_the_rest_can_be_asked_for(injector):
     known = injector.inject(ASKED, app="settings", hot=1)
     assert known.hot == ("routine-1",)
-    assert known.text.count("Display\\") == 1
+    assert known.text.count("tap 'Display'") == 1
     assert "routine-2" in known.cold
     assert 'routine-2: "turn on night light"' in known.text
-    assert injector.skill(" Routine-2").lines == ("open settings", 'tap "Display"', 'tap "night light"')
+    assert injector.skill(" Routine-2").lines() == ["open settings", "tap 'Display'", "tap 'night light'"]
     assert injector.inject(ASKED, cold=0).cold == ()
 
 
@@ -88,7 +88,7 @@ def test_no_budget_is_ever_passed_and_only_what_is_shown_is_reported(injector, m
     library.add(routine(f"{ASKED} slowly", "settings", *["Next"] * 200), Source.TAUGHT)
     for budget in range(0, 1500, 23):
         known = injector.inject(ASKED, budget)
-        assert not known.text or tokens(known.text) <= budget
+        assert not known.text or tokens(known.text) <= cost(known.text) <= budget
         assert all(each in known.text for each in (*known.facts, *known.hot, *known.cold))
     assert known.hot
     assert "routine-7" in known.cold

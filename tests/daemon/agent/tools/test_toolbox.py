@@ -113,7 +113,7 @@ def test_a_daemon_looks_up_facts_and_skills(scratch_home):
 
         daemon.library.add(routine("turn on Wi-Fi", "settings", "Network"), Source.TAUGHT)
         skill = toolbox.call("skill", {"name": "routine-1"}, Caller())
-        assert (skill.text, skill.gives_values) == ('turn on Wi-Fi\nopen settings\ntap "Network"', False)
+        assert (skill.text, skill.gives_values) == ("turn on Wi-Fi\nopen settings\ntap 'Network'", False)
 
 
 @pytest.mark.usefixtures("embedder")
