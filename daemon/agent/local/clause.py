@@ -158,12 +158,16 @@ class Clause:
 
     def wants_on(self, label: str) -> bool:
         """The state wanted of a switch. Negations cancel: "show seconds" wants "Hide seconds" off."""
-        negations = sum(word in POLARITY["negative"] for word in words(f"{self.wording} {label}"))
+        negations = sum(map(_negates, words(f"{self.wording} {label}")))
         by_verb = self.verb in POLARITY["negative_verbs"] and not says(label, [self.verb])
         asked, said = set(terms(self.wording)), set(terms(label))
         pairs = (set(terms(pair)) for pair in POLARITY["opposites"])
         opposed = sum(pair <= asked ^ said and not (pair <= asked or pair <= said) for pair in pairs)
         return (negations + by_verb + opposed) % 2 == 0
+
+
+def _negates(word: str) -> bool:
+    return word in POLARITY["negative"] or speaks_of(terms(word), POLARITY["negative"])
 
 
 def _points_at_item(wording: str) -> bool:

@@ -65,7 +65,7 @@ def _already_so(stretch: Stretch) -> bool:
     """The setting's own row shows the value that is wanted, or the tab that is wanted is in front."""
     clause, page = stretch.clause, stretch.page
     if clause.intent is Intent.VIEW:
-        return any(each.on and each.terms == clause.terms for each in page.having(Role.TAB))
+        return not stretch.pending and any(each.on and each.terms == clause.terms for each in page.having(Role.TAB))
     rows = [each for each in page.having(Role.PLAIN) if share(each.terms, clause.terms) == 1 and each.terms]
     targets = clause.slots_for(Part.TARGET)
     if clause.intent is not Intent.SET or len(targets) != 1 or any(slot not in targets for slot in stretch.pending):

@@ -57,6 +57,7 @@ def test_what_was_read_is_used_only_where_the_request_refers_to_it():
         ("turn on Do Not Disturb", "Do Not Disturb", True),
         ("turn off Do Not Disturb", "Do Not Disturb", False),
         ("use the light theme", "Dark theme", False),
+        ("enable the setting that hides seconds", "Hide seconds", True),
         ("don't vibrate", "Vibrate", False),
     ],
 )
