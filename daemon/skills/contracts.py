@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum, auto
 
-from sideclaw.daemon.skills.layout import front, is_loading, list_of, name_of
+from sideclaw.daemon.skills.layout import front, is_entry, is_loading, name_of
 from sideclaw.daemon.skills.routine import Contract, Fact, Selector, Step
 from sideclaw.daemon.skills.selectors import find
 from sideclaw.daemon.skills.templates import Arguments, fill, fits
@@ -59,7 +59,7 @@ def reachable(contract: Contract, screen: Screen) -> Sequence[Element]:
 def wording(screen: Screen) -> list[Element]:
     """What a confirmation says. Its lists count only where it says nothing else but for its buttons."""
     named = [each for each in front(screen) if name_of(each) and not each.editable]
-    fixed = [each for each in named if list_of(each, screen) is None]
+    fixed = [each for each in named if not is_entry(each, screen)]
     return fixed if any(not each.kind.endswith("Button") for each in fixed) else named
 
 

@@ -6,9 +6,19 @@ from dataclasses import dataclass
 
 from sideclaw.daemon.skills.anchors import anchor
 from sideclaw.daemon.skills.contracts import wording
-from sideclaw.daemon.skills.layout import DIALOG_IDS, front, is_button, is_dialog, list_of, name_of, switch_of, title_of
+from sideclaw.daemon.skills.layout import (
+    DIALOG_IDS,
+    front,
+    is_button,
+    is_dialog,
+    is_entry,
+    list_of,
+    name_of,
+    switch_of,
+    title_of,
+)
 from sideclaw.daemon.skills.routine import ANY, TOUCHES, Contract, Fact, Selector, Verb
-from sideclaw.daemon.skills.selectors import find, plain, single_out
+from sideclaw.daemon.skills.selectors import find, peers, plain, single_out
 from sideclaw.daemon.skills.templates import Arguments, abstract, fold, names, slot, slots
 from sideclaw.daemon.skills.trace import Deed
 from sideclaw.edge.devices.screen import Element, Screen
@@ -76,7 +86,7 @@ class Deriver:
 
     def _subject(self, screen: Screen, among: Sequence[Element], deed: Deed) -> Iterator[Fact]:
         """Whom or what the page is about: Bob's page, and not Jack's."""
-        fixed = [e for e in among if e.label and not e.editable and e.checked is None and list_of(e, screen) is None]
+        fixed = [e for e in among if e.label and not e.editable and e.checked is None and not is_entry(e, screen)]
         for element in fixed:
             is_value = title_of(screen.receiver(element), screen) is not element
             if self._is_named(element.label) and not is_value and not is_button(element):
@@ -147,7 +157,7 @@ class Deriver:
 
 def confirmation(target: Element, screen: Screen) -> bool:
     """A button of a dialog: what it does depends wholly on what the dialog says."""
-    is_listed = list_of(target, screen) is not None
+    is_listed = list_of(target, screen) is not None and bool(peers(target, screen))
     return target.id == DIALOG_IDS[0] or (is_dialog(screen) and is_button(screen.receiver(target)) and not is_listed)
 
 

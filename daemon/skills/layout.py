@@ -47,6 +47,15 @@ def list_of(element: Element, screen: Screen) -> Element | None:
     return next((each for each in screen.lineage(element) if each is not element and _is_list(each)), None)
 
 
+def is_entry(element: Element, screen: Screen) -> bool:
+    """It is part of one of a list's rows. Some pages are one list from top to bottom; their heading is no entry."""
+    if (holder := list_of(element, screen)) is None:
+        return False
+    like = (each for each in screen.subtree(holder) if (each.kind, each.id) == (element.kind, element.id))
+    is_touchable = any(each.touchable and each.index > holder.index for each in screen.lineage(element))
+    return is_touchable or (bool(element.id) and any(each is not element for each in like))
+
+
 def row_of(element: Element, screen: Screen) -> Element | None:
     holder = list_of(element, screen)
     return holder and next(each for each in screen.lineage(element) if each.parent == holder.index)

@@ -12,8 +12,8 @@ from sideclaw.daemon.skills.routine import MAX_PARAMETERS, TOUCHES, Parameter, V
 from sideclaw.daemon.skills.selectors import single_out
 from sideclaw.daemon.skills.templates import Arguments, fold, literal, slot, whole
 from sideclaw.daemon.skills.trace import Deed
-from sideclaw.daemon.skills.vocabulary import POLARITY
-from sideclaw.edge.devices.screen import Element, Screen
+from sideclaw.daemon.skills.vocabulary import POLARITY, SETTINGS
+from sideclaw.edge.devices.screen import Element
 
 QUOTES = "'\"‘’“”«»「」"
 
@@ -85,7 +85,7 @@ def _uses(deeds: Sequence[Deed], request: str) -> Iterator[_Use]:
         elif deed.verb in TOUCHES and element and not element.editable:
             is_option = element.kind == "RadioButton" and not element.id
             is_row = (
-                list_of(element, screen) and not is_button(element) and not (number and _is_setting(element, screen))
+                list_of(element, screen) and not is_button(element) and not _is_setting(element, deeds[: number + 1])
             )
             if name_of(element) and (is_option or is_row):
                 # The rows of a menu are commands: another row would not do the same to something else.
@@ -95,10 +95,14 @@ def _uses(deeds: Sequence[Deed], request: str) -> Iterator[_Use]:
                 yield _Use(near.replace("$$", "$"), "item", typed=False)
 
 
-def _is_setting(label: Element, screen: Screen) -> bool:
+def _is_setting(label: Element, way: Sequence[Deed]) -> bool:
     """Another setting may lie on another page, so the way to this one says nothing about it."""
-    switch = switch_of(label, screen)
-    return not is_dialog(screen) and (switch is not None or label.id == "title")
+    screen = way[-1].before
+    if len(way) == 1 or is_dialog(screen):
+        return False
+    tapped = (name for deed in way[:-1] if deed.element for name in deed.before.labels(deed.element))
+    in_settings = any(SETTINGS.search(name) for name in (screen.activity, *tapped))
+    return switch_of(label, screen) is not None or (in_settings and label.id == "title")
 
 
 def _spans(use: _Use, request: str, taken: Sequence[tuple[int, int]]) -> list[tuple[int, int]]:
