@@ -42,6 +42,8 @@ class Device(Message):
     """`ready`, `locked`, `asleep`, `unauthorized` or `offline`."""
     run: int | None = None
     """The run that is using it."""
+    warnings: list[str] = Field(default_factory=list)
+    """What pairing found that will get in the way, each with its remedy."""
 
 
 class Devices(Message):

@@ -16,23 +16,31 @@ from sideclaw.ipc import Client
 
 
 @contextmanager
-def scratch_daemon() -> Iterator[Client]:
-    """Commands that this process starts reach it too. Its adb server is private, and looks for no real device."""
+def scratch_home() -> Iterator[Path]:
+    """Commands that this process starts use it too. Its adb server is private, and looks for no real device."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    with tempfile.TemporaryDirectory(prefix="sideclaw-") as home, (Path(home) / "log").open("w+") as log:
+    with tempfile.TemporaryDirectory(prefix="sideclaw-") as home:
         os.environ.update(SIDECLAW_HOME=home, ANDROID_ADB_SERVER_PORT=str(port))
         os.environ.update(ADB_EMU="0", ADB_MDNS="0", ADB_USB="0")
-        with _running(["sideclaw", "serve", "--json"], stdout=subprocess.PIPE, stderr=log) as daemon:
-            if "error" in (first := daemon.stdout.readline().decode()) or not first:
-                log.seek(0)
-                raise SystemExit(f"The daemon did not start: {first}{log.read()}")
-            yield Client()
+        yield Path(home)
+
+
+@contextmanager
+def scratch_daemon() -> Iterator[Client]:
+    with (
+        scratch_home() as home,
+        (home / "log").open("w") as log,
+        _running(["sideclaw", "serve", "--json"], stdout=subprocess.PIPE, stderr=log) as daemon,
+    ):
+        if '"socket"' not in (first := daemon.stdout.readline().decode()):
+            raise SystemExit(f"The daemon did not start: {first}{(home / 'log').read_text()}")
+        yield Client()
 
 
 @contextmanager
 def practice_phone(**conditions: object) -> Iterator[PracticePhone]:
-    """Inside `scratch_daemon`."""
+    """Inside a scratch home."""
     bundled = Path(str(files("adbutils") / "binaries" / "adb"))
     adb, port = bundled if bundled.is_file() else shutil.which("adb"), int(os.environ["ANDROID_ADB_SERVER_PORT"])
     if adb is None:

@@ -26,7 +26,7 @@ def pair_android(
 ) -> None:
     """Connect an Android phone and remember it."""
     device = Client().pair_android(address, code=code, name=name)
-    show(device, json, f"Paired {device.name} ({device.model}, serial {device.serial}).")
+    show(device, json, "\n".join([f"Paired {device.name} ({device.model}, serial {device.serial}).", *device.warnings]))
 
 
 def list_devices(json: Json = False) -> None:

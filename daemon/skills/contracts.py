@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum, auto
 
-from sideclaw.daemon.skills.layout import front, is_entry, is_loading, name_of
+from sideclaw.daemon.skills.layout import front, is_disabled, is_entry, is_loading, name_of
 from sideclaw.daemon.skills.routine import Contract, Fact, Selector, Step
 from sideclaw.daemon.skills.selectors import find
 from sideclaw.daemon.skills.templates import Arguments, fill, fits
@@ -46,7 +46,7 @@ def locate(step: Step, screen: Screen, arguments: Arguments, scrolled: Sequence[
         return Finding(missing.verdict, missing.why, may_scroll=missing.verdict is Verdict.BROKEN)
     if len(found) > 1:
         return _failed(f"{spoken(step.target, arguments)} is there {len(found)} times", screen)
-    if not all(each.enabled for each in (found[0], screen.receiver(found[0]))):
+    if is_disabled(found[0], screen) and not step.disabled:
         return _failed(f"{spoken(step.target, arguments)} is disabled", screen)
     why = next(_faults(step.contract, screen, arguments, scrolled), "")
     return _failed(why, screen) if why else Finding(Verdict.HOLDS, target=found[0])

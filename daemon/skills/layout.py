@@ -42,6 +42,10 @@ def is_button(element: Element) -> bool:
     return element.kind.endswith("Button") and element.checked is None
 
 
+def is_disabled(element: Element, screen: Screen) -> bool:
+    return not (element.enabled and screen.receiver(element).enabled)
+
+
 def list_of(element: Element, screen: Screen) -> Element | None:
     """The list whose content `element` is. Such content comes and goes."""
     return next((each for each in screen.lineage(element) if each is not element and _is_list(each)), None)

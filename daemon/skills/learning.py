@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from sideclaw.daemon.skills.anchors import anchor, path
 from sideclaw.daemon.skills.contracts import reachable
 from sideclaw.daemon.skills.deriving import Deriver, confirmation
-from sideclaw.daemon.skills.layout import front, is_button, is_dialog, name_of, row_of, switch_of
+from sideclaw.daemon.skills.layout import front, is_button, is_dialog, is_disabled, name_of, row_of, switch_of
 from sideclaw.daemon.skills.parameters import read_parameters
 from sideclaw.daemon.skills.routine import ANYWHERE, MAX_STEPS, TOUCHES, Routine, Selector, Step, Verb
 from sideclaw.daemon.skills.selectors import edges, find, single_out
@@ -78,6 +78,7 @@ def make_step(deeds: Sequence[Deed], number: int, deriver: Deriver) -> Step:
         append=deed.append,
         want=_want(deeds[number:], target, deriver) if deed.verb is Verb.TAP else None,
         optional=number > 0 and _answers_switch(deeds[number - 1], deed, request),
+        disabled=is_disabled(element, screen),
         path=path(deed, element),
         contract=contract,
     )

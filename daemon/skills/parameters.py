@@ -109,6 +109,7 @@ def _spans(use: _Use, request: str, taken: Sequence[tuple[int, int]]) -> list[tu
     """Where the request gives a value. Its first word is what to do, and never what to do it with."""
     found = (match.span() for match in re.finditer(whole(use.text), request, re.IGNORECASE))
     free = [(a, b) for a, b in found if not any(a < end and start < b for start, end in taken)]
+    free = [(a, b) for a, b in free if request[a:b] == use.text] or free
     quoted = [(a, b) for a, b in free if a and request[a - 1] in QUOTES and request[b : b + 1] in tuple(QUOTES)]
     if quoted or use.if_quoted or POLARITY.fullmatch(use.text):
         return quoted if use.typed or not POLARITY.fullmatch(use.text) else []

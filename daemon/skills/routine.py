@@ -110,6 +110,8 @@ class Step(Part):
     """The state in which the step leaves its switch. Where that holds already, the step is skipped."""
     optional: bool = False
     """It answers a dialog that only a skipped step would have raised."""
+    disabled: bool = False
+    """The tree called the target disabled, and the touch worked all the same."""
     path: tuple[tuple[Share, Share], ...] = Field(default=(), max_length=2)
     """Where the place on the target matters: points as shares of its width and height."""
     contract: Contract | None = None

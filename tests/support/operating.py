@@ -32,6 +32,7 @@ class Rig:
         self.parts, self.client = self._running.enter_context(serving(self.home, models + config))
         if not self.client.status().devices:
             self.client.pair_android(self.phone.address, name="pixel")
+            self.phone.inputs.clear()
         return self
 
     def stop(self):

@@ -6,6 +6,7 @@ from dataclasses import replace
 from sideclaw.daemon.agent.aiming import Sendable, aim
 from sideclaw.daemon.agent.gateway import Gateway
 from sideclaw.daemon.agent.local.evidence import shortfall
+from sideclaw.daemon.agent.local.words import SIGNS, says
 from sideclaw.daemon.agent.moves import (
     Ask,
     Decision,
@@ -147,7 +148,17 @@ class Follower:
         given = {e.name: values[e.value.casefold()] for e in skill.routine.parameters if e.value.casefold() in values}
         return given | leg.arguments
 
+    def _complaint(self, situation: Situation) -> str | None:
+        """A toast may be the only sign that the last step failed."""
+        known = [*(past.before for past in situation.history[-1:]), situation.screen]
+        notices = self._gateway.lookout.notices(known) if situation.history else []
+        self._gateway.journal.add_notices(notices)
+        return next((each for each in notices if says(each, SIGNS["error"])), None)
+
     def _arrive(self, leg: Leg, situation: Situation) -> Decision | None:
+        if complaint := self._complaint(situation):
+            leg.broke = f'the screen said "{complaint}"'
+            return Decision(GiveUp(f"The routine ran, but {leg.broke}."), Who.ROUTINE, None, True, leg.broke)
         leg.arrived = True
         if leg.rest:
             self.course.matched = False

@@ -9,6 +9,7 @@ from sideclaw.daemon.service.daemon import Daemon
 from sideclaw.daemon.service.devices import DeviceWorker
 from sideclaw.daemon.service.handlers.runs import run_to_wire
 from sideclaw.edge.devices import actions
+from sideclaw.edge.devices.device import State
 from sideclaw.edge.devices.screen import Element, Screen
 from sideclaw.ipc import Run
 from sideclaw.ipc import devices as wire
@@ -17,8 +18,8 @@ from sideclaw.ipc.wire import Ok
 
 def pair_android(daemon: Daemon, request: wire.PairAndroid) -> wire.Device:
     worker = daemon.devices.pair_android(request.address, request.code, request.name)
-    worker.state()
-    return device_to_wire(worker)
+    warnings = worker.device.warnings() if worker.state() is State.READY else []
+    return device_to_wire(worker).model_copy(update={"warnings": warnings})
 
 
 def list_devices(daemon: Daemon, request: wire.ListDevices) -> wire.Devices:

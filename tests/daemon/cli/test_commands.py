@@ -83,3 +83,8 @@ def test_look_act_secrets_and_devices(rig):
     assert sideclaw_json("devices", "list")["devices"][0]["state"] == "ready"
     sideclaw_json("devices", "remove", "PIXEL")
     assert rig.client.devices().devices == []
+
+
+def test_pairing_warns_of_a_phone_that_refuses_input(rig):
+    rig.phone.set(input_refused=True)
+    assert "Security settings" in sideclaw("pair", "android", rig.phone.address).stdout

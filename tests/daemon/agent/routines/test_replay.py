@@ -181,3 +181,10 @@ def test_values_that_name_nothing_do_not_retire_a_routine(rig):
     assert rig.client.skill(skill).state == "active"
     assert rig.replay("set the font size to small").status == "done"
     assert rig.phone.state["notes"]["font_size"] == "Small"
+
+
+def test_an_error_toast_after_the_last_step_is_not_done(rig, monkeypatch):
+    rig.teach(*TEXT)
+    monkeypatch.setattr(rig.parts.devices.get(None).lookout, "notices", lambda known: ["Message failed to send"])
+    run = rig.replay("text Sam Carter that hello", allow=["send"])
+    assert (run.status, run.steps[-1].notices) == ("failed", ["Message failed to send"])
