@@ -59,9 +59,8 @@ class Keyring:
         if not announced.exists():
             message = f"No host has run with its keys in {self.folder}. Start `sideclaw host` first, as this user."
             raise DaemonError(Code.NO_HOST, message)
-        invitation = Credentials(
-            with_port(address or announced.read_text()), public_of(self.own_secret()), new_secret()
-        )
+        name, _, port = announced.read_text().rpartition(":")
+        invitation = Credentials(with_port(address or name, int(port)), public_of(self.own_secret()), new_secret())
         for lapsed in (entry for entry in self._stored() if entry.lapsed):
             self._path(lapsed.key).unlink(missing_ok=True)
         self._store(Entry(key=public_of(invitation.secret), since=time.time()))

@@ -27,6 +27,8 @@ _TEMPLATE_TOKENS = 64
 """Room for the answer, and for what the server puts around the text."""
 _CUT_BELOW = 0.9
 _COLOURS = ("red", "blue")
+_STRIP = (448, 112)
+"""Some models enlarge any picture and cut it into square tiles, of which a strip has few."""
 _ANSWER_TOKENS = 256
 _WORD = "walnut"
 _SCHEMA: dict[str, object] = {
@@ -77,7 +79,7 @@ class Probe:
     def _sees(self) -> bool:
         """Some servers drop a picture without a word, and a model that guesses gives both the same colour."""
         for colour in _COLOURS:
-            Image.new("RGB", (224, 224), colour).save(picture := io.BytesIO(), "PNG")
+            Image.new("RGB", _STRIP, colour).save(picture := io.BytesIO(), "PNG")
             asking = Message("user", "What colour is this picture? Answer in one word.", (picture.getvalue(),))
             said = self._said(Ask((asking,), _ANSWER_TOKENS), self._seconds).casefold()
             if [each for each in _COLOURS if each in said] != [colour]:

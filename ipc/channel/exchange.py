@@ -52,10 +52,11 @@ class Exchange:
         router.heartbeat_ivl, router.heartbeat_timeout = _HEARTBEAT_MS, _SILENCE_MS
         router.ipv6, router.backlog = address.startswith("["), 4 * MAX_CALLS
         try:
-            router.bind(f"tcp://{address}")
+            # ZeroMQ looks up no name to bind to.
+            router.bind(f"tcp://{address}".replace("//localhost:", "//127.0.0.1:"))
         except zmq.ZMQError as error:
             self._hang_up()
-            why = f"Cannot listen on {address}: {os.strerror(error.errno)}."
+            why = f"Cannot listen on {address}: {os.strerror(error.errno or 0)}."
             raise SideclawError(
                 "bad_config", f"{why} Give `--listen` a free port at an IP address of this machine."
             ) from None
@@ -70,7 +71,7 @@ class Exchange:
             poller.register(source, zmq.POLLIN)
         checked = time.monotonic()
         while not stop.is_set():
-            ready = dict(poller.poll(1000 * _TICK_SECONDS))
+            ready = dict(poller.poll(round(1000 * _TICK_SECONDS)))
             if self._router in ready:
                 self._accept(handle)
             if self._bell in ready:

@@ -28,10 +28,10 @@ def public_of(secret: str) -> str:
     return bytes(z85.decode(zmq.curve_public(z85.encode(bytes.fromhex(secret))))).hex()
 
 
-def with_port(address: str) -> str:
+def with_port(address: str, default: int = DEFAULT_PORT) -> str:
     """`address` as NAME:PORT, where it may lack the port."""
     found = _ADDRESS.fullmatch(address.strip())
-    port = int(found["port"] or DEFAULT_PORT) if found else 0
+    port = int(found["port"] or default) if found else 0
     if not found or port >= 2**16:
         raise SideclawError("bad_request", f"{address!r} is not an address. Write it like 192.168.1.5:{DEFAULT_PORT}.")
     return f"{found['name']}:{port}"

@@ -72,7 +72,8 @@ class Line:
     @contextmanager
     def _dial(self) -> Iterator[tuple[zmq.Socket[bytes], zmq.Socket[bytes]]]:
         credentials = self._credentials
-        with zmq.Context.instance().socket(zmq.DEALER) as socket:
+        context: zmq.Context[zmq.Socket[bytes]] = zmq.Context.instance()
+        with context.socket(zmq.DEALER) as socket:
             socket.linger = 0
             socket.maxmsgsize = MAX_FRAME_BYTES
             # With the IPv6 option, ZeroMQ would try only the IPv6 address of a name that has both.

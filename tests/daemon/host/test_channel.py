@@ -125,6 +125,10 @@ def test_a_paired_daemon_cannot_let_another_in(server, keyring):
     assert [each.name for each in keyring.entries()] == ["pi"]
 
 
+def test_an_invitation_for_another_name_keeps_the_hosts_port(server, keyring):
+    assert accept_invitation(keyring.invite("localhost"), "pi")[0].address.startswith("localhost:")
+
+
 def test_an_invitation_lapses(server, keyring, monkeypatch):
     invitation, later = keyring.invite(), time.time() + INVITATION_SECONDS + 1
     monkeypatch.setattr(time, "time", lambda: later)
