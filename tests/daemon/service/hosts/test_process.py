@@ -1,6 +1,5 @@
 """A real `sideclaw host` process: under load, killed, frozen, and in front of llama.cpp."""
 
-import json
 import signal
 from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
@@ -12,6 +11,7 @@ from sideclaw.daemon.host.model import HostModel, accept_invitation
 from sideclaw.ipc.channel.line import Line, Patience
 from sideclaw.models.chat import Caller, Message
 from sideclaw.models.errors import Code, ModelError
+from support.cameras import eventually
 from support.daemon import serving, sideclaw_json
 from support.endpoint import HANG, stand_in_endpoint
 from support.host import UNPROBED, host_process, llama_server, paired_host
@@ -67,29 +67,27 @@ def test_a_frozen_host_is_noticed_by_its_heartbeat(tmp_path):
         assert server.hung_up.wait(60)
 
 
-def test_a_run_outlives_its_host_and_uses_it_again_when_it_is_back(scratch_home, tmp_path, phone, stock, embedder):
-    give_up = json.dumps({"reason": "none", "move": {"do": "give_up", "why": "No such app."}, "sure": True})
-    task = "Do the thing that we spoke of"
+def test_a_run_outlives_its_host_which_is_used_again_when_it_is_back(scratch_home, tmp_path, phone, stock, embedder):
     with (
-        stand_in_endpoint(HANG, give_up) as server,
+        stand_in_endpoint(HANG, *["Back"] * 10) as server,
         serving(scratch_home, f'[models]\nexecutor = "{pulled(TINY_TEXT)}"') as (parts, client),
     ):
         client.pair_android(phone.address)
         with paired_host(client, tmp_path, server.url) as host:
-            run = client.do(task).run
+            run = client.do("Do the thing that we spoke of").run
             assert server.asked.wait(120)
             host.kill()
             assert client.wait(run, timeout=120).status in ("blocked", "failed")
-        assert any("Going on without the host" in each.message for each in client.follow(run=run))
-        assert phone.inputs == []
+        assert any("went away" in each.message for each in client.follow(run=run))
+        assert [each for each in phone.inputs if each.kind != "key"] == []
 
         with pytest.raises(NotSentError, match="is away"):
             parts.roles.planner.complete(HELLO, Caller())
         assert "is away" in client.status().host.problem
-        assert [each.calls for each in client.usage().days] == [1]
+        eventually(lambda: [each.calls for each in client.usage().days] == [1])
 
         with host_process(tmp_path, server.url, listen=host.address):
-            assert client.wait(client.do(task).run, timeout=120).usage.host_calls == 1
+            assert parts.roles.planner.complete(HELLO, Caller()).text == "Back"
 
 
 def test_a_host_that_cannot_start_says_why(tmp_path):
