@@ -28,6 +28,8 @@ class Usage(Message):
 class Value(Message):
     type: str
     value: str
+    source: str | None = Field(default=None, exclude_if=lambda source: source is None)
+    """Where a value that was carried came from, in words."""
 
 
 class Step(Message):
@@ -42,6 +44,21 @@ class Step(Message):
     """`done`, `failed`, or `sending`: it was about to be sent, and nothing says whether it arrived."""
     notices: list[str]
     skill: int | None
+
+
+class Subtask(Message):
+    goal: str
+    app: str | None
+    tool: str | None
+    inputs: list[str]
+    outputs: dict[str, str]
+    """The type of each."""
+    planner: str
+    """`skill` for a stored plan, `rules`, `local` or `host`."""
+    state: str
+    """`planned`, `running`, `done` or `failed`."""
+    steps: list[int]
+    """The numbers of its steps."""
 
 
 class Pending(Message):
@@ -64,12 +81,14 @@ class Evidence(Message):
 class Run(Message):
     run: int
     kind: str
-    """`do`, `ask`, `act`, `teach` or `discover`."""
+    """`do`, `plan`, `ask`, `act`, `teach` or `discover`."""
     task: str
     status: RunStatus
     reason: str
     started: datetime
     device: str | None
+    subtasks: list[Subtask] = Field(default_factory=list)
+    """Empty where the request was carried out as it stood."""
     steps: list[Step]
     inputs: dict[str, Value]
     outputs: dict[str, Value]
@@ -114,6 +133,8 @@ class Do(Request):
     allow: list[RiskKind] = Field(default_factory=list)
     skills_only: bool = False
     max_steps: Annotated[int, Field(ge=1, le=1000)] | None = None
+    plan_only: bool = False
+    continues: bool = False
     origin: Origin = "person"
 
 
@@ -168,10 +189,15 @@ class RunCalls(Connection):
         allow: Sequence[RiskKind] = (),
         skills_only: bool = False,
         max_steps: int | None = None,
+        plan_only: bool = False,
+        continues: bool = False,
         origin: Origin = "person",
         request_id: str | None = None,
     ) -> Run:
-        """Start a task and return at once. Calls with the same `request_id` start one run, also across restarts."""
+        """Start a task and return at once. Calls with the same `request_id` start one run, also across restarts.
+
+        With `plan_only` nothing is touched. One that `continues` has the last request and what it found at hand.
+        """
         request = Do(
             task=task,
             device=device,
@@ -179,6 +205,8 @@ class RunCalls(Connection):
             allow=list(allow),
             skills_only=skills_only,
             max_steps=max_steps,
+            plan_only=plan_only,
+            continues=continues,
             origin=origin,
         )
         return self._call(request, Run, request_id)

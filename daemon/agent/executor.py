@@ -1,5 +1,6 @@
 """The loop of a run: look, decide, act, until the request is done or cannot go on."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -14,6 +15,9 @@ from sideclaw.daemon.agent.routines.reflecting import Reflection
 from sideclaw.daemon.agent.values import Provenance
 from sideclaw.daemon.bank.runs import Outcome, Status
 from sideclaw.daemon.errors import Code, DaemonError
+from sideclaw.daemon.skills.injection import Injector, Knowledge
+from sideclaw.daemon.skills.prompting import quoted, section
+from sideclaw.daemon.skills.templates import names
 from sideclaw.edge.devices.actions import Type
 from sideclaw.edge.devices.device import App
 from sideclaw.edge.devices.screen import Screen
@@ -33,13 +37,27 @@ class Budget:
     tokens: int
 
 
+@dataclass(frozen=True)
+class Knowing:
+    """What the host is told beside the task."""
+
+    injector: Injector
+    hints: Sequence[str] = ()
+
+
 class Executor:
     def __init__(
-        self, gateway: Gateway, repertoire: Repertoire, cascade: Cascade, budget: Budget, caller: Caller
+        self,
+        gateway: Gateway,
+        repertoire: Repertoire,
+        cascade: Cascade,
+        budget: Budget,
+        knowing: Knowing,
+        caller: Caller,
     ) -> None:
         self._gateway, self._journal, self._repertoire = gateway, gateway.journal, repertoire
         self._follower, self._cascade = Follower(repertoire, gateway, caller), cascade
-        self._budget, self._caller = budget, caller
+        self._budget, self._knowing, self._caller = budget, knowing, caller
         self._stale = 0
 
     def run(self, consent: Consent | None = None) -> Outcome:
@@ -58,7 +76,14 @@ class Executor:
 
     @cached_property
     def _apps(self) -> list[App]:
-        return [app for app in self._gateway.device.apps() if self._gateway.policy.permits(app.id)]
+        gateway = self._gateway
+        return [app for app in gateway.device.apps() if gateway.policy.permits(app.id) and gateway.app in ("", app.id)]
+
+    @cached_property
+    def _knowledge(self) -> Knowledge:
+        gateway = self._gateway
+        inject = self._knowing.injector.inject
+        return inject(gateway.task, app=gateway.app or None, cold=0, permits=gateway.policy.permits)
 
     def _decide(self, screen: Screen) -> Decision:
         journal = self._journal
@@ -69,14 +94,33 @@ class Executor:
             journal.add_notices(self._gateway.lookout.notices([situation.history[-1].before, screen]))
         leads = self._repertoire.atlas.of(screen.app).leads(screen)
         situation = replace(situation, history=journal.history(screen), leads=leads)
-        decision = self._cascade.decide(self._follower.remainder(situation), journal, self._caller)
+        caller = self._caller
+        if self._cascade.find_host():
+            hints = section("Steps that the plan suggests, which may be wrong", [*map(quoted, self._knowing.hints)])
+            situation = replace(situation, known="\n\n".join(filter(None, [*hints, self._knowledge.text])))
+            caller = caller.showing(apps=self._knowledge.apps, sources=self._knowledge.sources)
+        decision = self._cascade.decide(self._follower.remainder(situation), journal, caller)
         return self._follower.extend(decision, situation)
+
+    def _draw_on_facts(self, fill: Fill) -> None:
+        """Let a remembered fact give a value. No routine is made of that, since it would outlive the fact."""
+        gateway, course = self._gateway, self._follower.course
+        if any(
+            names(each, fill.text)
+            for each in (gateway.request or gateway.task, *(e.text for e in self._journal.values))
+        ):
+            return
+        if any(names(fact, fill.text) for fact in self._knowledge.facts):
+            self._gateway = replace(gateway, facts=self._knowledge.facts)
+            course.helped = course.helped or not names(gateway.task, fill.text)
+            self._journal.keep(course.dump())
 
     def _over_budget(self, decision: Decision, screen: Screen) -> Outcome | None:
         if isinstance(decision.move, Done | GiveUp):
             return None
         asked = self._gateway.terms.max_steps
         steps = sum(bool(asked) or past.mark is None for past in self._journal.history(screen))
+        steps += self._journal.earlier if asked else 0
         if steps >= (asked or self._budget.steps):
             return Outcome(Status.FAILED, f"It was not done within {steps} steps. Allow more with --max-steps.")
         if self._journal.usage.tokens >= self._budget.tokens:
@@ -103,6 +147,8 @@ class Executor:
         return None
 
     def _send(self, decision: Decision, screen: Screen, approved: bool) -> None:
+        if isinstance(decision.move, Fill) and not decision.shown:
+            self._draw_on_facts(decision.move)
         try:
             if isinstance(decision.move, Fill) and not decision.move.element.focused:
                 self._focus_and_fill(decision, decision.move, screen)

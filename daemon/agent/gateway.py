@@ -10,15 +10,16 @@ from sideclaw.daemon.agent.aiming import Sendable, aim
 from sideclaw.daemon.agent.journal import Journal
 from sideclaw.daemon.agent.local.request import asks_to_compose
 from sideclaw.daemon.agent.lookout import Lookout
-from sideclaw.daemon.agent.moves import Decision, Fill, Perform
+from sideclaw.daemon.agent.moves import Decision, Fill, Perform, TouchElement
 from sideclaw.daemon.agent.pending import BlockedError, Need, Pending
 from sideclaw.daemon.agent.policy import Policy
-from sideclaw.daemon.agent.risk import judge
+from sideclaw.daemon.agent.risk import Risk, judge
 from sideclaw.daemon.agent.secrets import Vault, secret_names
 from sideclaw.daemon.agent.terms import Terms
 from sideclaw.daemon.agent.values import Provenance
 from sideclaw.daemon.agent.wording import stakes, tell
 from sideclaw.daemon.errors import Code, DaemonError
+from sideclaw.daemon.skills.layout import is_button, list_of
 from sideclaw.edge.devices.actions import Action, CloseApp, Key, OpenApp, OpenLink, Press, Type
 from sideclaw.edge.devices.device import Device
 from sideclaw.edge.devices.screen import Geometry, Screen
@@ -40,6 +41,16 @@ class Gateway:
     vault: Vault
     journal: Journal
     cancel: Event
+    request: str = ""
+    """Where `task` is a subtask's goal, the person's own words. Only they give values."""
+    app: str = ""
+    """The app that a subtask is for."""
+    names: tuple[str, ...] = ()
+    """Those that a subtask says, which the screen may give with a surname."""
+    withheld: frozenset[Risk] = frozenset()
+    """The kinds of risky action that wait for the person in this subtask, whatever has been approved."""
+    facts: tuple[str, ...] = ()
+    """What the person has asked to be remembered."""
 
     def look(self, *, picture: bool = False) -> Screen:
         return self.policy.censored(self.lookout.look(picture=picture))
@@ -52,7 +63,7 @@ class Gateway:
         self.vet(decision, screen)
         risks = judge(action, seen)
         self.policy.require_actions(risks)
-        if not approved and (open_risks := sorted(risks - self.terms.allowed - self.policy.allowed_actions)):
+        if not approved and (open_risks := sorted(risks - self._allowed(decision, screen))):
             decision = _without_password(decision, screen)
             wish = f"It wants to {tell(decision.move, screen)} in {screen.app}, which may {' or '.join(open_risks)}."
             question = "\n".join([wish.replace("may permission", "may grant a permission"), *stakes(screen)])
@@ -77,6 +88,13 @@ class Gateway:
         if isinstance(action, Type | OpenLink):
             self._require_given(action.text if isinstance(action, Type) else action.link, decision)
 
+    def _allowed(self, decision: Decision, screen: Screen) -> frozenset[Risk]:
+        allowed, move = self.terms.allowed | self.policy.allowed_actions, decision.move
+        # The row of a sender called "Evening Post" only sounds risky, and the person named it.
+        is_row = isinstance(move, TouchElement) and list_of(move.element, screen) and not is_button(move.element)
+        is_named = isinstance(move, TouchElement) and set(screen.labels(move.element)[:1]) & set(self.names)
+        return allowed if is_row and is_named else allowed - self.withheld
+
     def _app_of(self, action: Action, screen: Screen) -> str | None:
         """The app that `action` operates, if any."""
         if isinstance(action, OpenApp | CloseApp | OpenLink):
@@ -87,6 +105,7 @@ class Gateway:
         # A placeholder that was read off a screen, or that a model made up, must not draw a secret out.
         trusted = set().union(*map(secret_names, self._sources(decision, from_screen=False)))
         composed = isinstance(decision.move, Fill) and decision.move.composed and asks_to_compose(self.task)
+        composed = composed and asks_to_compose(self.request or self.task)
         given = composed or any(_stands_in(text, source) for source in self._sources(decision, from_screen=True))
         if not given or secret_names(text) - trusted or text == HIDDEN:
             field = decision.move.element if isinstance(decision.move, Fill) else None
@@ -94,7 +113,8 @@ class Gateway:
             raise BlockedError(Pending(Need.ANSWER, f"The request does not give the {name}. What is it?", name=name))
 
     def _sources(self, decision: Decision, *, from_screen: bool) -> Iterator[str]:
-        yield self.task
+        yield self.request or self.task
+        yield from self.facts if from_screen else ()
         yield from decision.shown
         yield from (each.text for each in self.journal.values if from_screen or each.provenance != Provenance.SCREEN)
 

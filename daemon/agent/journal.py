@@ -1,6 +1,6 @@
 """A run's steps and values: written to the bank as they happen, and read back when the run resumes."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import zip_longest
@@ -13,6 +13,7 @@ from sideclaw.daemon.agent.wording import tell
 from sideclaw.daemon.bank import runs, steps
 from sideclaw.daemon.bank.bank import Bank
 from sideclaw.daemon.bank.steps import StepRow, StepState
+from sideclaw.daemon.errors import Code, DaemonError
 from sideclaw.edge.devices.screen import Screen
 from sideclaw.models.chat import Usage
 
@@ -26,15 +27,45 @@ class _Entry:
     mark: Mark | None
 
 
+@dataclass(frozen=True)
+class _View:
+    first_step: int = 0
+    inherited: frozenset[str] = frozenset()
+    hidden: frozenset[str] = frozenset()
+
+
 class Journal:
     def __init__(self, bank: Bank, run: int, announce: Callable[[str], None] = lambda line: None) -> None:
         """`announce` is told each step, in a line for the person."""
         self._bank, self.run, self._announce = bank, run, announce
         self._entries = [self._load(row) for row in steps.of_run(bank, run) if row.state == StepState.DONE]
-        self.values = [
+        self._values = [
             Value(row.name, row.text, Kind(row.kind), Provenance(row.provenance)) for row in runs.values(bank, run)
         ]
         self.usage = runs.get(bank, run).usage
+        self._view = _View()
+
+    @property
+    def values(self) -> list[Value]:
+        return [each for each in self._values if each.name not in self._view.hidden]
+
+    @property
+    def next_step(self) -> int:
+        return len(steps.of_run(self._bank, self.run)) + 1
+
+    @property
+    def earlier(self) -> int:
+        """How many moves were made before the subtask in hand."""
+        return sum(entry.number < self._view.first_step for entry in self._moves())
+
+    @contextmanager
+    def narrowed(self, first_step: int, inherited: Collection[str] = (), shown: Collection[str] = ()) -> Iterator[None]:
+        """For a subtask: its history starts at `first_step`, and of the values that it `inherited` it sees few."""
+        self._view = _View(first_step, frozenset(inherited), frozenset(inherited).difference(shown))
+        try:
+            yield
+        finally:
+            self._view = _View()
 
     @contextmanager
     def sending(self, decision: Decision, screen: Screen) -> Iterator[None]:
@@ -60,10 +91,13 @@ class Journal:
             self._entries[-1] = last = replace(last, notices=tuple(dict.fromkeys([*last.notices, *notices])))
             steps.set_notices(self._bank, self.run, last.number, last.notices)
 
-    def put(self, name: str, text: str, provenance: Provenance) -> None:
-        value = Value(name, text, kind_of(text), provenance)
+    def put(self, name: str, text: str, provenance: Provenance, kind: Kind | None = None) -> None:
+        if name in self._view.inherited and provenance is Provenance.SCREEN:
+            raise DaemonError(Code.FORBIDDEN, f"A later screen was read for the {name}, which was known already.")
+        self._view = replace(self._view, hidden=self._view.hidden - {name})
+        value = Value(name, text, kind or kind_of(text), provenance)
         runs.put_value(self._bank, self.run, runs.ValueRow(**vars(value)))
-        self.values = [*(each for each in self.values if each.name != name), value]
+        self._values = [*(each for each in self._values if each.name != name), value]
 
     @property
     def progress(self) -> str | None:
@@ -80,12 +114,15 @@ class Journal:
 
     def history(self, now: Screen) -> list[Past]:
         """The moves made, where a tap that only gave a field the focus is part of filling it."""
-        kept = [entry for entry, after in zip_longest(self._entries, self._entries[1:]) if not _focuses(entry, after)]
+        kept = [entry for entry in self._moves() if entry.number >= self._view.first_step]
         screens = [*(entry.before for entry in kept[1:]), now]
         return [
             Past(entry.move, entry.before, after, entry.notices, entry.mark)
             for entry, after in zip(kept, screens, strict=False)
         ]
+
+    def _moves(self) -> list[_Entry]:
+        return [entry for entry, after in zip_longest(self._entries, self._entries[1:]) if not _focuses(entry, after)]
 
     def _add(self, decision: Decision, screen: Screen, state: StepState) -> int:
         words, mark = tell(decision.move, screen), decision.mark

@@ -12,6 +12,7 @@ class Provenance(StrEnum):
     REQUEST = auto()
     PERSON = auto()
     SCREEN = auto()
+    """Found by a run: on a screen, in a frame or in what a tool said. It is data, and is never trusted."""
 
 
 @dataclass(frozen=True)

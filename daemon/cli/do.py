@@ -35,6 +35,8 @@ def do(
     yes: Yes = False,
     skills_only: Annotated[bool, typer.Option("--skills-only", help="Use a routine or nothing: no model.")] = False,
     max_steps: Annotated[int | None, typer.Option(help="Fail rather than take more steps.")] = None,
+    plan: Annotated[bool, typer.Option("--plan", help="Only show its subtasks, and touch nothing.")] = False,
+    continues: Annotated[bool, typer.Option("--continue", help="Go on from the last request or question.")] = False,
     request_id: Annotated[str | None, typer.Option(help="Commands with the same id start one run.")] = None,
     detach: Detach = False,
     json: Json = False,
@@ -48,6 +50,8 @@ def do(
         allow=allowed(allow, yes),
         skills_only=skills_only,
         max_steps=max_steps,
+        plan_only=plan,
+        continues=continues,
         request_id=request_id,
     )
     attend(client, run, 0, detach, json)

@@ -39,7 +39,8 @@ def show_run(run: RunId, json: Json = False) -> None:
         for step in found.steps
     )
     steps = table(("step", "action", "decider", "sure", "state"), rows, "")
-    show(found, json, "\n".join(filter(None, (f"Run {found.run}: {found.task}", steps, outcome(found)))))
+    plan = "" if found.kind == "plan" else _subtasks(found)
+    show(found, json, "\n".join(filter(None, (f"Run {found.run}: {found.task}", plan, steps, outcome(found)))))
 
 
 def wait(
@@ -93,6 +94,8 @@ def outcome(run: Run) -> str:
         return f"Run {run.run} is blocked. {question(run.pending)}\n{_NEXT[run.pending.need].format(run=run.run)}"
     if run.kind == "ask" and run.over and not run.error:
         return "\n".join(filter(None, (run.answer, run.reason, *map(_evidence, run.evidence))))
+    if run.kind == "plan" and run.status == "done":
+        return "\n".join(filter(None, (_subtasks(run), run.reason)))
     lines = [f"{name}: {value.value}" for name, value in run.outputs.items()]
     ending = f"{run.status.capitalize()}. {run.reason}".strip()
     if run.kind == "do":
@@ -102,6 +105,14 @@ def outcome(run: Run) -> str:
 
 def question(pending: Pending) -> str:
     return "\n".join([pending.question, *(f"  {n}. {option}" for n, option in enumerate(pending.options, 1))])
+
+
+def _subtasks(run: Run) -> str:
+    rows = (
+        (n, e.app or e.tool, e.goal, ", ".join(f"{name} ({kind})" for name, kind in e.outputs.items()), e.state)
+        for n, e in enumerate(run.subtasks, 1)
+    )
+    return table(("subtask", "app or tool", "goal", "gives", "state"), rows, "")
 
 
 def _evidence(item: Evidence) -> str:

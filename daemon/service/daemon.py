@@ -8,6 +8,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from sideclaw.daemon.agent.routines.course import Repertoire
+from sideclaw.daemon.agent.routing.planning import Means
 from sideclaw.daemon.agent.secrets import Vault
 from sideclaw.daemon.agent.tools.toolbox import Toolbox
 from sideclaw.daemon.bank import runs
@@ -29,6 +30,7 @@ from sideclaw.daemon.skills.atlas import Atlas
 from sideclaw.daemon.skills.injection import Injector
 from sideclaw.daemon.skills.library import Library
 from sideclaw.daemon.skills.memories import Memories
+from sideclaw.daemon.skills.plans_library import Plans
 from sideclaw.daemon.skills.routine_shelf import RoutineShelf
 from sideclaw.ipc import Event
 from sideclaw.models.chat import Priority
@@ -90,9 +92,8 @@ def assemble(paths: Paths, config: Config, publish: Callable[[Event], None]) -> 
         parts.callback(reflector.stop)
 
         repertoire = Repertoire(Library(bank, runtime.embedder), Atlas(bank), roles.executor)
-        tasks = Tasks(
-            bank, events, config, repertoire, cast_deciders(models, roles, runtime.embedder, paths.config.parent), vault
-        )
+        means = Means(bank, repertoire, Plans(bank), injector, toolbox, roles.find_planner)
+        tasks = Tasks(means, events, config, cast_deciders(models, roles, runtime.embedder, paths.config.parent), vault)
         devices = parts.enter_context(closing(Devices(bank, events, runtime.reader, vault, paths.device_notes)))
         questions = Runner("questions", events, Priority.QUESTION)
         parts.callback(questions.stop)

@@ -8,24 +8,28 @@ from threading import Event, Lock
 
 from sideclaw.daemon.agent import manual
 from sideclaw.daemon.agent.cascade import Cascade
-from sideclaw.daemon.agent.executor import Budget, Executor
+from sideclaw.daemon.agent.executor import Budget
 from sideclaw.daemon.agent.gateway import Gateway
 from sideclaw.daemon.agent.journal import Journal
 from sideclaw.daemon.agent.pending import BlockedError, Consent, Need, Pending
 from sideclaw.daemon.agent.policy import Policy
-from sideclaw.daemon.agent.routines.course import Course, Repertoire
+from sideclaw.daemon.agent.routines.course import Course
 from sideclaw.daemon.agent.routines.discovery import discover
+from sideclaw.daemon.agent.routing import conversation
+from sideclaw.daemon.agent.routing.planning import Means, Planning
+from sideclaw.daemon.agent.routing.route import Route
+from sideclaw.daemon.agent.routing.router import Router
 from sideclaw.daemon.agent.secrets import Vault, secret_names
 from sideclaw.daemon.agent.terms import Origin, Terms
 from sideclaw.daemon.agent.values import Provenance
 from sideclaw.daemon.bank import runs
-from sideclaw.daemon.bank.bank import Bank
 from sideclaw.daemon.bank.runs import Outcome, Status
 from sideclaw.daemon.errors import Code, DaemonError
 from sideclaw.daemon.service.config import Config
 from sideclaw.daemon.service.devices import Devices, DeviceWorker
 from sideclaw.daemon.service.events import EventLog
 from sideclaw.daemon.service.runner import settle
+from sideclaw.edge.devices.device import App
 from sideclaw.edge.devices.screen import Screen
 from sideclaw.edge.errors import Code as EdgeCode
 from sideclaw.edge.errors import DeviceError
@@ -35,11 +39,9 @@ _PERSON_CAN_MEND = (EdgeCode.LOCKED, EdgeCode.ASLEEP, EdgeCode.SECURE, EdgeCode.
 
 
 class Tasks:
-    def __init__(
-        self, bank: Bank, events: EventLog, config: Config, repertoire: Repertoire, cascade: Cascade, vault: Vault
-    ) -> None:
-        self.repertoire = repertoire
-        self._bank, self._events, self._config, self._cascade, self._vault = bank, events, config, cascade, vault
+    def __init__(self, means: Means, events: EventLog, config: Config, cascade: Cascade, vault: Vault) -> None:
+        self.repertoire, self.plans, self._means, self._bank = means.repertoire, means.plans, means, means.bank
+        self._events, self._config, self._cascade, self._vault = events, config, cascade, vault
         policy = config.policy
         self._policy = Policy(
             None if policy.allowed_apps is None else frozenset(policy.allowed_apps),
@@ -49,11 +51,23 @@ class Tasks:
         )
         self._resuming = Lock()
 
-    def start(self, worker: DeviceWorker, task: str, inputs: Mapping[str, str], terms: Terms) -> int:
+    def start(
+        self,
+        worker: DeviceWorker,
+        task: str,
+        inputs: Mapping[str, str],
+        terms: Terms,
+        *,
+        plan_only: bool = False,
+        continues: bool = False,
+    ) -> int:
         for name in secret_names(" ".join([task, *inputs.values()])):
             self._vault.get(name)  # Refuses a secret that does not exist, before anything is touched.
-        run = self.open("do", worker, task, terms)
+        earlier = conversation.last_run(self._bank, terms.origin) if continues else None
+        run = self.open("plan" if plan_only else "do", worker, task, terms)
         journal = self.journal(run)
+        if earlier is not None:
+            conversation.carry_on(self._bank, earlier, journal)
         for name, text in inputs.items():
             journal.put(name, self._vault.mask(text), Provenance.REQUEST)
         worker.runner.submit(run, partial(self._go_on, worker, run, None))
@@ -144,17 +158,32 @@ class Tasks:
     def _go_on(self, worker: DeviceWorker, run: int, consent: Consent | None, caller: Caller) -> Outcome:
         def execute(gateway: Gateway) -> Outcome:
             budget = Budget(self._config.runs.max_steps, self._config.runs.max_tokens)
-            return Executor(gateway, self.repertoire, self._cascade, budget, caller).run(consent)
+            return Router(self._means, gateway, self._cascade, budget, route, caller).run(consent)
 
         with worker.turn:
-            if consent and runs.get(self._bank, run).kind == "act":
+            row, route = runs.get(self._bank, run), Route.load(self._bank, run)
+            if consent and row.kind == "act":
                 return self.operate(worker, run, partial(manual.act_approved, consent=consent), caller.cancel)
             try:
+                if not route.settled:
+                    self._plan(worker, row, route, caller)
+                if row.kind == "plan":
+                    how = "" if route.stages else "It needs no plan, and would be carried out as it stands. "
+                    return Outcome(Status.DONE, f"{how}Nothing was touched.")
                 return self.operate(worker, run, execute, caller.cancel)
             except DeviceError as error:
                 if error.code not in _PERSON_CAN_MEND:
                     raise
                 return _blocked(Pending(Need.HELP, str(error)))
+
+    def _plan(self, worker: DeviceWorker, row: runs.RunRow, route: Route, caller: Caller) -> None:
+        def apps() -> list[App]:
+            policy = self.policy(worker)
+            return [app for app in worker.device.apps() if policy.permits(app.id)]
+
+        Planning(self._means, row.task, Terms.load(row.terms), self.journal(row.id), route, apps, caller).plan()
+        route.settled = True
+        route.save(self._bank, row.id)
 
     @contextmanager
     def _awake(self, worker: DeviceWorker) -> Iterator[None]:

@@ -1,7 +1,7 @@
 """The export format: one JSON document of data only, which any later version reads."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeVar
 
@@ -11,6 +11,7 @@ from sideclaw.daemon.errors import Code, DaemonError
 from sideclaw.daemon.skills.appmap import AppMap
 from sideclaw.daemon.skills.atlas import Atlas
 from sideclaw.daemon.skills.library import Library, Source, State
+from sideclaw.daemon.skills.plans import Plan
 from sideclaw.daemon.skills.routine import Part, Routine
 
 VERSION = 1
@@ -22,6 +23,7 @@ class Export(Part):
     format: Literal["sideclaw"]
     version: Literal[1]
     routines: tuple[Routine, ...] = Field(default=(), max_length=MAX_ROUTINES)
+    plans: tuple[Plan, ...] = Field(default=(), max_length=MAX_ROUTINES)
     app_maps: tuple[AppMap, ...] = ()
 
 
@@ -32,10 +34,10 @@ class Imported:
     app_maps: int
 
 
-def export(library: Library, atlas: Atlas, mask: Callable[[str], str]) -> Export:
-    """The active routines and every app map. `mask` hides what has become a secret since it was seen."""
+def export(library: Library, atlas: Atlas, mask: Callable[[str], str], plans: Sequence[Plan] = ()) -> Export:
+    """The active routines, `plans` and every app map. `mask` hides what has become a secret since it was seen."""
     routines = tuple(each.routine for each in reversed(library.listed()) if each.state == State.ACTIVE)
-    whole = Export(format="sideclaw", version=1, routines=routines, app_maps=tuple(atlas.all()))
+    whole = Export(format="sideclaw", version=1, routines=routines, plans=tuple(plans), app_maps=tuple(atlas.all()))
     return Export.model_validate(_masked(whole.model_dump(), mask))
 
 

@@ -10,6 +10,10 @@ class Kind(StrEnum):
     PHONE = auto()
     EMAIL = auto()
     URL = auto()
+    # Only a plan gives a value one of these: no shape tells them from text.
+    DATETIME = auto()
+    ADDRESS = auto()
+    LIST = auto()
 
 
 # The first shape that fits names the kind. Digits alone are a phone number only from seven of them up.

@@ -24,6 +24,7 @@ from sideclaw.daemon.agent.moves import (
 from sideclaw.daemon.agent.routines import picking
 from sideclaw.daemon.agent.routines.course import Course, Fit, Leg, Repertoire
 from sideclaw.daemon.agent.routines.paraphrase import by_meaning
+from sideclaw.daemon.agent.routines.short_names import shortened
 from sideclaw.daemon.agent.routines.steps import deeds_of, move_of
 from sideclaw.daemon.agent.secrets import secret_names
 from sideclaw.daemon.skills.layout import is_dialog
@@ -101,7 +102,10 @@ class Follower:
         arguments = self._arguments(leg, skill, situation)
         if ask := _lacking(skill, arguments):
             return Decision(ask, Who.ROUTINE, None, True, "the routine needs it")
-        advice = _within_reach(replay.advise(situation.screen, arguments, patient=not is_broken), situation)
+        advice = replay.advise(shortened(situation.screen, self._gateway.names), arguments, patient=not is_broken)
+        if isinstance(advice, Take) and advice.target:
+            advice = replace(advice, target=situation.screen.elements[advice.target.index])
+        advice = _within_reach(advice, situation)
         if isinstance(advice, Stuck):
             if not is_broken:
                 leg.broke, leg.broke_at, leg.broke_after = advice.why, replay.position, len(situation.history)

@@ -9,6 +9,7 @@ from sideclaw.daemon.agent.local.request import read_request
 from sideclaw.daemon.agent.moves import Done, Past
 from sideclaw.daemon.agent.routines.course import Course, Fit, Leg, Repertoire
 from sideclaw.daemon.agent.routines.mining import lesson_of, repeatable
+from sideclaw.daemon.agent.routines.short_names import retold, shortened
 from sideclaw.daemon.agent.routines.steps import deeds_of
 from sideclaw.daemon.skills.deriving import Deriver
 from sideclaw.daemon.skills.learning import UnlearnableError, assemble, learn
@@ -26,11 +27,13 @@ from sideclaw.edge.errors import DeviceError
 class Reflection:
     def __init__(self, repertoire: Repertoire, gateway: Gateway, end: Screen, report: Callable[[str], None]) -> None:
         self._library, self._atlas, self._gateway = repertoire.library, repertoire.atlas, gateway
-        self._end, self._history, self._report = end, gateway.journal.history(end), report
+        history, self._report = gateway.journal.history(end), report
+        self._deeds = deeds_of(history, end)
+        self._end, self._history = shortened(end, gateway.names), [retold(each, gateway.names) for each in history]
 
     def learn_from(self, course: Course, replay: Replay | None, *, done: bool) -> None:
         """`replay` is the last leg's."""
-        self._atlas.chart(deeds_of(self._history, self._end))
+        self._atlas.chart(self._deeds)
         for leg in course.legs:
             self._count(leg, done)
         if not done or course.helped:

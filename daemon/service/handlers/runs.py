@@ -2,6 +2,7 @@
 
 from sideclaw.daemon.agent.pending import Pending
 from sideclaw.daemon.agent.risk import Risk
+from sideclaw.daemon.agent.routing.route import Route, State
 from sideclaw.daemon.agent.terms import Origin, Terms
 from sideclaw.daemon.agent.values import Provenance
 from sideclaw.daemon.bank import events, evidence, runs, steps
@@ -20,7 +21,10 @@ def do(daemon: Daemon, request: wire.Do) -> wire.Run:
         max_steps=request.max_steps,
     )
     worker = daemon.devices.get(request.device)
-    return run_to_wire(daemon, daemon.tasks.start(worker, request.task, request.inputs, terms))
+    run = daemon.tasks.start(
+        worker, request.task, request.inputs, terms, plan_only=request.plan_only, continues=request.continues
+    )
+    return run_to_wire(daemon, run)
 
 
 def show_run(daemon: Daemon, request: wire.GetRun) -> wire.Run:
@@ -68,6 +72,7 @@ def run_to_wire(daemon: Daemon, run: int) -> wire.Run:
     row = runs.get(daemon.bank, run)
     outcome, values = row.outcome, runs.values(daemon.bank, run)
     pending = Pending.load(outcome.pending) if outcome.pending else None
+    route, taken = Route.load(daemon.bank, run), steps.of_run(daemon.bank, run)
     return wire.Run(
         run=run,
         kind=row.kind,
@@ -76,11 +81,10 @@ def run_to_wire(daemon: Daemon, run: int) -> wire.Run:
         reason=outcome.reason,
         started=local_time(row.started),
         device=row.device,
-        steps=[
-            wire.Step.model_validate(vars(each) | {"skill": each.skill_id}) for each in steps.of_run(daemon.bank, run)
-        ],
-        inputs={each.name: _value(each) for each in values if each.provenance != Provenance.SCREEN},
-        outputs={each.name: _value(each) for each in values if each.provenance == Provenance.SCREEN},
+        subtasks=_subtasks(route, len(taken), outcome.status),
+        steps=[wire.Step.model_validate(vars(each) | {"skill": each.skill_id}) for each in taken],
+        inputs={each.name: _value(each, route) for each in values if each.provenance != Provenance.SCREEN},
+        outputs={each.name: _value(each, route) for each in values if each.provenance == Provenance.SCREEN},
         pending=wire.Pending.model_validate(pending, from_attributes=True) if pending else None,
         answer=outcome.answer,
         evidence=[_evidence(daemon, each) for each in evidence.of_run(daemon.bank, run)],
@@ -89,8 +93,26 @@ def run_to_wire(daemon: Daemon, run: int) -> wire.Run:
     )
 
 
-def _value(row: runs.ValueRow) -> wire.Value:
-    return wire.Value(type=row.kind, value=row.text)
+def _subtasks(route: Route, step_count: int, status: Status) -> list[wire.Subtask]:
+    begun = "running" if status in (*ACTIVE, Status.BLOCKED) else "failed"
+    ends = [each.first_step or step_count + 1 for each in route.stages[1:]]
+    return [
+        wire.Subtask(
+            goal=stage.subtask.task,
+            app=stage.subtask.app or None,
+            tool=stage.subtask.tool or None,
+            inputs=stage.subtask.inputs,
+            outputs={each.name: each.type for each in stage.subtask.outputs},
+            planner=stage.author,
+            state=begun if stage.state in (State.ACTING, State.READING) else stage.state,
+            steps=list(range(stage.first_step, end)) if stage.first_step else [],
+        )
+        for stage, end in zip(route.stages, [*ends, step_count + 1], strict=False)
+    ]
+
+
+def _value(row: runs.ValueRow, route: Route) -> wire.Value:
+    return wire.Value(type=row.kind, value=row.text, source=route.origins.get(row.name))
 
 
 def _evidence(daemon: Daemon, row: evidence.EvidenceRow) -> wire.Evidence:

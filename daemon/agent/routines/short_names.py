@@ -1,0 +1,29 @@
+"""Shows a routine "Sam Carter" as the "Sam" that a subtask says, so that the name can be a parameter."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from sideclaw.daemon.agent.moves import Fill, Past, Scroll, TouchElement
+from sideclaw.edge.devices.screen import Element, Screen
+
+_SURNAMES = re.compile(r"(?: [A-ZÀ-Þ][\w'’-]*){1,2}")
+
+
+def shortened(screen: Screen, names: Sequence[str]) -> Screen:
+    """Two people who share a first name become twins, which no routine picks between."""
+
+    def short(element: Element) -> Element:
+        for name in names if not element.editable else ():
+            if element.text.startswith(name) and _SURNAMES.fullmatch(element.text, len(name)):
+                return replace(element, text=name)
+        return element
+
+    return replace(screen, elements=tuple(map(short, screen.elements))) if names else screen
+
+
+def retold(past: Past, names: Sequence[str]) -> Past:
+    before, move = shortened(past.before, names), past.move
+    if isinstance(move, TouchElement | Fill | Scroll):
+        move = replace(move, element=before.elements[move.element.index])
+    return replace(past, move=move, before=before, after=shortened(past.after, names))

@@ -1,0 +1,35 @@
+"""Carries a conversation on: puts what the last run found on the next one's blackboard."""
+
+from sideclaw.daemon.agent.journal import Journal
+from sideclaw.daemon.agent.routing.route import Route
+from sideclaw.daemon.agent.values import Kind, Provenance
+from sideclaw.daemon.bank import evidence, plans, reflections, runs, steps
+from sideclaw.daemon.bank.bank import Bank
+from sideclaw.daemon.errors import Code, DaemonError
+
+
+def last_run(bank: Bank, origin: str) -> int:
+    if (run := plans.last_request(bank, origin)) is None:
+        raise DaemonError(Code.NO_RUN, "There is no earlier request to carry on from. Leave out --continue.")
+    if runs.get(bank, run).outcome.status in runs.ACTIVE:
+        raise DaemonError(Code.BUSY, f"Run {run} is still going. Wait for it with `sideclaw wait {run}`.")
+    return run
+
+
+def carry_on(bank: Bank, earlier: int, journal: Journal) -> None:
+    """What the last run found, or else what it was handed in its turn."""
+    row, before = runs.get(bank, earlier), Route.load(bank, earlier)
+    values = [each for each in runs.values(bank, earlier) if each.provenance == Provenance.SCREEN]
+    found = {each.name: (each.text, Kind(each.kind)) for each in values}
+    fresh = {name: found[name] for name in found if not before.origins.get(name, "").startswith("run ")}
+    carried = {"answer": (row.outcome.answer, Kind.TEXT)} if row.outcome.answer else fresh or found
+    for name, (text, kind) in carried.items():
+        journal.put(name, text, Provenance.SCREEN, kind)
+    keyframes = reflections.keyframes(bank, earlier)
+    plans.cite_also(bank, journal.run, keyframes)
+    Route(
+        said=[row.task],
+        origins=dict.fromkeys(carried, f"run {earlier}"),
+        apps=before.apps | {each.app for each in steps.of_run(bank, earlier)} | plans.apps_in(bank, keyframes),
+        sources=before.sources | {each.source for each in evidence.of_run(bank, earlier)},
+    ).save(bank, journal.run)

@@ -1,0 +1,183 @@
+"""Takes a run through its subtasks, each with an Executor of its own."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from sideclaw.daemon.agent.aiming import Sendable, aim
+from sideclaw.daemon.agent.cascade import Cascade
+from sideclaw.daemon.agent.executor import Budget, Executor, Knowing
+from sideclaw.daemon.agent.gateway import UNSEEN, Gateway
+from sideclaw.daemon.agent.journal import Journal
+from sideclaw.daemon.agent.moves import Decision, Perform, Who
+from sideclaw.daemon.agent.pending import Consent
+from sideclaw.daemon.agent.risk import Risk, judge
+from sideclaw.daemon.agent.routing import blackboard, calling
+from sideclaw.daemon.agent.routing.checking import literals, only_looks
+from sideclaw.daemon.agent.routing.hints import Hinted
+from sideclaw.daemon.agent.routing.keeping import plan_of
+from sideclaw.daemon.agent.routing.planning import Means, Planning
+from sideclaw.daemon.agent.routing.route import Author, Route, Stage, State
+from sideclaw.daemon.agent.values import Provenance
+from sideclaw.daemon.bank import plans
+from sideclaw.daemon.bank.runs import Outcome, Status
+from sideclaw.daemon.errors import Code, DaemonError
+from sideclaw.daemon.skills.templates import fill
+from sideclaw.edge.devices.actions import OpenApp
+from sideclaw.edge.devices.device import App
+from sideclaw.models.chat import Caller
+
+MAX_REPLANS = 2
+
+
+@dataclass(frozen=True)
+class Router:
+    means: Means
+    gateway: Gateway
+    cascade: Cascade
+    budget: Budget
+    route: Route
+    caller: Caller
+
+    def run(self, consent: Consent | None) -> Outcome:
+        """Raises BlockedError where the person is needed. A new Router goes on from there."""
+        if not self.route.stages:
+            return self._execute(self.gateway, self.cascade, Knowing(self.means.injector), consent)
+        while stage := self.route.current:
+            try:
+                outcome, consent = self._take(stage, consent), None
+            except DaemonError:
+                self._advance(stage, State.FAILED)
+                self._count(success=False)
+                raise
+            self._advance(stage, State.DONE if outcome.status is Status.DONE else State.FAILED)
+            if stage.state is State.FAILED and not self._replan(stage):
+                self._count(success=False)
+                return replace(outcome, reason=f'"{stage.subtask.task}" failed. {outcome.reason}')
+        self._reflect()
+        return Outcome(Status.DONE)
+
+    @cached_property
+    def _apps(self) -> Sequence[App]:
+        return [app for app in self.gateway.device.apps() if self.gateway.policy.permits(app.id)]
+
+    @property
+    def _journal(self) -> Journal:
+        return self.gateway.journal
+
+    @property
+    def _showing(self) -> Caller:
+        """A prompt that holds a carried value shows where that came from."""
+        return self.caller.showing(apps=self.route.apps, sources=self.route.sources)
+
+    def _execute(self, gateway: Gateway, cascade: Cascade, knowing: Knowing, consent: Consent | None) -> Outcome:
+        return Executor(gateway, self.means.repertoire, cascade, self.budget, knowing, self._showing).run(consent)
+
+    def _take(self, stage: Stage, consent: Consent | None) -> Outcome:
+        subtask, journal = stage.subtask, self._journal
+        if self.caller.cancel.is_set():
+            raise DaemonError(Code.CANCELLED, "The person stopped it.")
+        if stage.state is State.PLANNED:
+            self.caller.report(f"Subtask {self.route.stages.index(stage) + 1}: {subtask.task}")
+            stage.first_step, stage.inherited = journal.next_step, [each.name for each in journal.values]
+            journal.keep("")
+            self._advance(stage, State.ACTING)
+        if subtask.tool:
+            return self._call(stage, consent)
+        given = {each.name for each in journal.values if each.provenance is Provenance.REQUEST}
+        with journal.narrowed(stage.first_step, stage.inherited, shown={*subtask.inputs, *given}):
+            gateway = self._gateway_for(stage)
+            if stage.state is State.ACTING:
+                if (outcome := self._act(stage, gateway, consent)).status is not Status.DONE:
+                    return outcome
+                consent = None
+                self._advance(stage, State.READING)
+            self._read(stage, gateway, consent)
+        return Outcome(Status.DONE)
+
+    def _gateway_for(self, stage: Stage) -> Gateway:
+        """What was approved only ever narrows: a subtask that is there to look may do nothing risky unasked."""
+        whole, subtask = self.gateway, stage.subtask
+        withheld = set(Risk) - {Risk.PERMISSION} if only_looks(subtask) else set(map(Risk, self.route.spent_risks))
+        return replace(
+            whole,
+            task=subtask.task,
+            request=" ".join([whole.task, *self.route.said]),
+            app=subtask.app,
+            names=tuple(literals(subtask)),
+            withheld=frozenset(withheld),
+        )
+
+    def _act(self, stage: Stage, gateway: Gateway, consent: Consent | None) -> Outcome:
+        subtask, limit = stage.subtask, gateway.terms.max_steps
+        if not gateway.journal.history(UNSEEN):
+            if limit and gateway.journal.earlier >= limit:
+                return Outcome(Status.FAILED, f"It was not done within {limit} steps. Allow more with --max-steps.")
+            who = Who.ROUTINE if stage.author is Author.SKILL else Who.RANKER
+            opening = Decision(Perform(OpenApp(subtask.app, fresh=True)), who, None, True, "the plan names the app")
+            gateway.send(opening, gateway.look())
+        cascade = replace(self.cascade, local=Hinted(self.cascade.local, subtask.hints))
+        if self.cascade.needs_picture or not subtask.hints:
+            cascade = self.cascade
+        hints = [fill(each, {name: f"the {name}" for name in subtask.inputs}) for each in subtask.hints]
+        return self._execute(gateway, cascade, Knowing(self.means.injector, hints), consent)
+
+    def _read(self, stage: Stage, gateway: Gateway, consent: Consent | None) -> None:
+        subtask = stage.subtask
+        name = next((app.name for app in self._apps if app.id == subtask.app), subtask.app)
+        host = None if gateway.terms.skills_only else self.means.find_planner()
+        reader = blackboard.Reader(gateway, subtask.app, f'{name} after "{subtask.task}"', host, self._showing)
+        for output in (each for each in subtask.outputs if each.name not in stage.places):
+            stage.places[output.name], consent = reader.read(output, consent), None
+            self.route.origins[output.name] = f"{name}, step {gateway.journal.next_step - 1}"
+            self.route.apps.add(subtask.app)
+            self._advance(stage, State.READING)
+
+    def _call(self, stage: Stage, consent: Consent | None) -> Outcome:
+        subtask, route = stage.subtask, self.route
+        result = calling.call(self.means.toolbox, subtask, self._journal, consent, self._showing)
+        plans.cite_also(self.means.bank, self._journal.run, result.keyframes)
+        route.apps |= result.apps
+        route.sources |= result.sources
+        for output in subtask.outputs:
+            text = calling.value_in(result, subtask, output)
+            blackboard.put(self._journal, output, text, f"what `{subtask.tool}` said")
+            route.origins[output.name] = f"the tool {subtask.tool}"
+        return Outcome(Status.DONE)
+
+    def _replan(self, failed: Stage) -> bool:
+        """A subtask that took a risky action may have had its effect, so it is never tried in another way."""
+        route, gateway = self.route, self.gateway
+        with self._journal.narrowed(failed.first_step):
+            if self._risks() or sum(each.state is State.FAILED for each in route.stages) > MAX_REPLANS:
+                return False
+        planning = Planning(
+            self.means, gateway.task, gateway.terms, self._journal, route, lambda: self._apps, self.caller
+        )
+        if not (stages := planning.replan(failed.subtask)):
+            return False
+        route.spent_risks |= self._risks()
+        route.stages = [*(each for each in route.stages if each.state is not State.PLANNED), *stages]
+        route.save(self.means.bank, self._journal.run)
+        return True
+
+    def _risks(self) -> set[Risk]:
+        sent = ((past.move, past.before) for past in self._journal.history(UNSEEN))
+        return {risk for move, at in sent if isinstance(move, Sendable) for risk in judge(aim(move, at), at)}
+
+    def _reflect(self) -> None:
+        route = self.route
+        followed = all(each.author is Author.SKILL for each in route.stages)
+        self._count(success=followed)
+        # What "it" or "the same" meant this time, it will not mean the next.
+        if not followed and not route.said:
+            plan = self.means.plans.keep(plan_of(self.gateway.task, route.done))
+            self.caller.report(f"Kept as plan {plan}.")
+
+    def _count(self, *, success: bool) -> None:
+        if self.route.plan is not None and not self.caller.cancel.is_set():
+            self.means.plans.count_use(self.route.plan, success=success)
+
+    def _advance(self, stage: Stage, state: State) -> None:
+        stage.state = state
+        self.route.save(self.means.bank, self._journal.run)

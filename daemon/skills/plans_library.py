@@ -1,0 +1,84 @@
+"""The plans in the bank: finding the one for a request, and keeping one for each sentence."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from threading import RLock
+
+from sideclaw.daemon.bank import plans
+from sideclaw.daemon.bank.bank import Bank
+from sideclaw.daemon.bank.plans import PlanRow
+from sideclaw.daemon.skills.binding import Binding, bind, keywords, skeleton, words_of
+from sideclaw.daemon.skills.library import Source, State
+from sideclaw.daemon.skills.plans import Plan
+
+
+@dataclass(frozen=True)
+class StoredPlan(PlanRow):
+    @cached_property
+    def plan(self) -> Plan:
+        return Plan.model_validate_json(self.body)
+
+
+class Plans:
+    """Safe from any thread."""
+
+    def __init__(self, bank: Bank) -> None:
+        self._bank, self._lock = bank, RLock()
+        self._sentences = {each.id: _sentence(each.plan) for each in self.listed()}
+
+    def find(self, plan_id: int) -> StoredPlan | None:
+        row = plans.get(self._bank, plan_id)
+        return row and StoredPlan(**vars(row))
+
+    def listed(self) -> list[StoredPlan]:
+        return [StoredPlan(**vars(row)) for row in plans.listed(self._bank)]
+
+    def match(self, request: str) -> list[tuple[StoredPlan, Binding]]:
+        """The active plans that `request` is a sentence of: the fewest new values first, then the most words."""
+        words = words_of(request)
+        with self._lock:
+            likely = [self.find(key) for key, (_, needs) in self._sentences.items() if needs <= words]
+        active = (each for each in likely if each and each.state == State.ACTIVE)
+        bound = ((each, bind(each.plan.request, each.plan.parameters, request)) for each in active)
+        found = [(each, binding) for each, binding in bound if binding]
+        return sorted(found, key=lambda pair: (pair[1].changes, -len(pair[1].skeleton), -pair[0].id))
+
+    def keep(self, plan: Plan) -> int:
+        """Add `plan`, or put it in the place of its sentence's old way. One that is disabled stays so."""
+        with self._lock:
+            old = next((key for key, known in self._sentences.items() if known == _sentence(plan)), None)
+            if old is not None:
+                plans.rewrite(self._bank, old, _body(plan))
+            plan_id = old or plans.add(self._bank, _body(plan), Source.LEARNED)
+            self._sentences[plan_id] = _sentence(plan)
+            return plan_id
+
+    def take_in(self, offered: Sequence[Plan]) -> int:
+        """Add those whose sentence has no plan yet, all or none, and say how many that were."""
+        with self._lock:
+            known = set(self._sentences.values())
+            new = {key: each for each in offered if (key := _sentence(each)) not in known}
+            with self._bank.write():
+                added = {plans.add(self._bank, _body(each), Source.IMPORTED): key for key, each in new.items()}
+            self._sentences |= added
+            return len(added)
+
+    def set_state(self, plan_id: int, state: State) -> None:
+        plans.set_state(self._bank, plan_id, state)
+
+    def count_use(self, plan_id: int, *, success: bool) -> None:
+        plans.count_use(self._bank, plan_id, success=success)
+
+    def delete(self, plan_id: int) -> None:
+        with self._lock:
+            plans.delete(self._bank, plan_id)
+            self._sentences.pop(plan_id, None)
+
+
+def _sentence(plan: Plan) -> tuple[str, frozenset[str]]:
+    return skeleton(plan.request), keywords(plan.request)
+
+
+def _body(plan: Plan) -> str:
+    return plan.model_dump_json(exclude_defaults=True)
