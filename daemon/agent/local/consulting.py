@@ -15,7 +15,7 @@ from sideclaw.models.chat import Caller, ChatModel, Choice, Message, Usage
 from sideclaw.models.lettering import lettered
 
 OPTIONS = 4
-_WORTH_ASKING = 0.4
+_WORTH_ASKING = 0.5
 """The chance that one of the options is right."""
 _MAX_REQUEST = 300
 _MAX_COMPOSED_TOKENS = 80

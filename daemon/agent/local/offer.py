@@ -70,7 +70,7 @@ def _word_signals(outlook: Outlook, control: Control) -> dict[str, float]:
         "value": bool(named),
         "verb": does,
         "other_verb": bool(unasked) and control.role is Role.PLAIN and not (named or _opens_form(outlook, control)),
-        "too_soon": does and early,
+        "too_soon": early and (does or control.terms == terms(clause.verb)),
         "section": outlook.is_section(control),
         "again": any(e.key == control.key for e in stretch.touched) and control.role != Role.CONFIRM and not recording,
         "unlabelled": not control.label,
@@ -135,7 +135,8 @@ def _detours(outlook: Outlook) -> Iterator[Candidate]:
     if page.scroller and outlook.progress.missing and (way := outlook.unexplored):
         # A list of notes or photos is worth scrolling only for one of them.
         form = page.of_settings or page.popup or page.having(Role.SWITCH, Role.FIELD, Role.OPTION)
-        likely = outlook.seeking or bool(form)
+        by_name = outlook.seeking and any(kind_of(slot.text) not in (Kind.PHONE, Kind.EMAIL) for slot in outlook.sought)
+        likely = by_name or bool(form)
         signals = {"scroll": 1, "scroll_lost": outlook.lost, "scroll_likely": outlook.lost * likely}
         yield Candidate(Scroll(page.scroller, way), f"scroll {way}", {"evident": 1} if outlook.must_scroll else signals)
     if BACK not in tried and (page.popup or page.having(Role.UP)) and outlook.progress.missing:
