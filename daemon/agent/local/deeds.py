@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from sideclaw.daemon.agent.local.control import Control, Role
 from sideclaw.daemon.agent.local.page import Page
 from sideclaw.daemon.agent.local.words import SIGNS, says, squeezed
-from sideclaw.daemon.agent.moves import Fill, Move, Past, Perform, TouchElement
+from sideclaw.daemon.agent.moves import Fill, Move, Past, Perform, Read, TouchElement
 from sideclaw.edge.devices.actions import DoubleTap, Key, LongPress, Press, Tap
 
 BACK = Perform(Press(Key.BACK))
@@ -93,7 +93,7 @@ def standing(deeds: Sequence[Deed]) -> list[Deed]:
         for index in reversed(range(len(kept) - 1)):
             earlier = kept[index]
             applied = earlier.edits and not discards and not earlier.before.having(Role.CONFIRM)
-            if applied or earlier.commits:
+            if applied or earlier.commits or isinstance(earlier.move, Read):
                 break
             if earlier.before.place == deed.after.place or earlier.before.place != deed.before.place:
                 del kept[index:]

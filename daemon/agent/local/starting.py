@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sideclaw.daemon.agent.local import apps
+from sideclaw.daemon.agent.local.clause import Intent
 from sideclaw.daemon.agent.local.evidence import Progress
 from sideclaw.daemon.agent.local.words import says
 from sideclaw.daemon.agent.moves import Move, Perform, Situation
@@ -37,6 +38,9 @@ def elsewhere(progress: Progress, situation: Situation, embedder: Embedder) -> S
     if place := apps.named_as_place(clause, installed):
         return None if place is front else Start([place], _NAMED)
     best = max(installed, key=lambda app: apps.claim(app, clause))
+    # Where a value was looked up says nothing of where it is to be used.
+    if front and any(before.intent is Intent.ASK for before in progress.earlier[-1:]):
+        return Start([best], _CLAIMED) if apps.claim(best, clause) > apps.claim(front, clause) else None
     if front:
         offered = [*stretch.page.texts, *(label for labels in situation.leads.values() for label in labels)]
         return Start([best], _CLAIMED) if apps.belongs_elsewhere(clause, offered, front, best) else None
