@@ -59,7 +59,7 @@ class Subtask(Part):
     @property
     def task(self) -> str:
         """The goal as a request. It names its inputs and never holds them, so nothing that was read is an order."""
-        return fill(self.goal, {name: f"this {name.replace('_', ' ')}" for name in self.inputs})
+        return spelt_out(self.goal)
 
 
 class Plan(Part):
@@ -105,6 +105,10 @@ class Plan(Part):
             )
             for each in self.subtasks
         ]
+
+
+def spelt_out(template: str) -> str:
+    return fill(template, {name: f"this {name.replace('_', ' ')}" for name in slots(template)})
 
 
 def _with_blanks(template: str) -> str:

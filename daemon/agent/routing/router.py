@@ -22,7 +22,7 @@ from sideclaw.daemon.agent.values import Provenance
 from sideclaw.daemon.bank import plans
 from sideclaw.daemon.bank.runs import Outcome, Status
 from sideclaw.daemon.errors import Code, DaemonError
-from sideclaw.daemon.skills.templates import fill
+from sideclaw.daemon.skills.plans import spelt_out
 from sideclaw.edge.devices.actions import OpenApp
 from sideclaw.edge.devices.device import App
 from sideclaw.models.chat import Caller
@@ -78,14 +78,14 @@ class Router:
         if self.caller.cancel.is_set():
             raise DaemonError(Code.CANCELLED, "The person stopped it.")
         if stage.state is State.PLANNED:
-            self.caller.report(f"Subtask {self.route.stages.index(stage) + 1}: {subtask.task}")
-            stage.first_step, stage.inherited = journal.next_step, [each.name for each in journal.values]
-            journal.keep("")
-            self._advance(stage, State.ACTING)
+            if (limit := self.gateway.terms.max_steps) and subtask.app and len(journal.history(UNSEEN)) >= limit:
+                return Outcome(Status.FAILED, f"It was not done within {limit} steps. Allow more with --max-steps.")
+            self._begin(stage)
         if subtask.tool:
             return self._call(stage, consent)
         given = {each.name for each in journal.values if each.provenance is Provenance.REQUEST}
-        with journal.narrowed(stage.first_step, stage.inherited, shown={*subtask.inputs, *given}):
+        # Its history starts once the app is open: what the last app showed is no evidence of anything here.
+        with journal.narrowed(stage.first_step + 1, stage.inherited, shown={*subtask.inputs, *given}):
             gateway = self._gateway_for(stage)
             if stage.state is State.ACTING:
                 if (outcome := self._act(stage, gateway, consent)).status is not Status.DONE:
@@ -94,6 +94,17 @@ class Router:
                 self._advance(stage, State.READING)
             self._read(stage, gateway, consent)
         return Outcome(Status.DONE)
+
+    def _begin(self, stage: Stage) -> None:
+        subtask, journal = stage.subtask, self._journal
+        self.caller.report(f"Subtask {len(self.route.done) + 1}: {subtask.task}")
+        stage.first_step, stage.inherited = journal.next_step, [each.name for each in journal.values]
+        journal.keep("")
+        if subtask.app:
+            who = Who.ROUTINE if stage.author is Author.SKILL else Who.RANKER
+            opening = Decision(Perform(OpenApp(subtask.app, fresh=True)), who, None, True, "the plan names the app")
+            self.gateway.send(opening, replace(UNSEEN, app=subtask.app))
+        self._advance(stage, State.ACTING)
 
     def _gateway_for(self, stage: Stage) -> Gateway:
         """What was approved only ever narrows: a subtask that is there to look may do nothing risky unasked."""
@@ -109,17 +120,10 @@ class Router:
         )
 
     def _act(self, stage: Stage, gateway: Gateway, consent: Consent | None) -> Outcome:
-        subtask, limit = stage.subtask, gateway.terms.max_steps
-        if not gateway.journal.history(UNSEEN):
-            if limit and gateway.journal.earlier >= limit:
-                return Outcome(Status.FAILED, f"It was not done within {limit} steps. Allow more with --max-steps.")
-            who = Who.ROUTINE if stage.author is Author.SKILL else Who.RANKER
-            opening = Decision(Perform(OpenApp(subtask.app, fresh=True)), who, None, True, "the plan names the app")
-            gateway.send(opening, gateway.look())
-        cascade = replace(self.cascade, local=Hinted(self.cascade.local, subtask.hints))
-        if self.cascade.needs_picture or not subtask.hints:
-            cascade = self.cascade
-        hints = [fill(each, {name: f"the {name}" for name in subtask.inputs}) for each in subtask.hints]
+        subtask, cascade = stage.subtask, self.cascade
+        if subtask.hints and not cascade.needs_picture:
+            cascade = replace(cascade, local=Hinted(cascade.local, subtask.hints))
+        hints = [spelt_out(each) for each in subtask.hints]
         return self._execute(gateway, cascade, Knowing(self.means.injector, hints), consent)
 
     def _read(self, stage: Stage, gateway: Gateway, consent: Consent | None) -> None:
@@ -149,7 +153,11 @@ class Router:
         """A subtask that took a risky action may have had its effect, so it is never tried in another way."""
         route, gateway = self.route, self.gateway
         with self._journal.narrowed(failed.first_step):
-            if self._risks() or sum(each.state is State.FAILED for each in route.stages) > MAX_REPLANS:
+            if (
+                not failed.first_step
+                or self._risks()
+                or sum(each.state is State.FAILED for each in route.stages) > MAX_REPLANS
+            ):
                 return False
         planning = Planning(
             self.means, gateway.task, gateway.terms, self._journal, route, lambda: self._apps, self.caller
