@@ -111,14 +111,18 @@ def picture_filter(bank: Bank, scope: Scope, column: str) -> tuple[str, str]:
     """Two conditions on a picture's id that together keep it in `scope`: one cheap for all rows, and one for a few."""
     if scope == Scope():
         return "TRUE", "TRUE"
+    listed = f"SELECT picture_id FROM keyframes WHERE {scope.condition}"
+    # Walking in from each end costs only as much as lies outside the scope.
+    ends = f"SELECT picture_id FROM keyframes INDEXED BY keyframes_by_picture WHERE {scope.condition} ORDER BY 1"
     with bank.read() as db:
-        count, low, high = db.execute(
-            f"SELECT count(*), min(picture_id), max(picture_id) FROM keyframes WHERE {scope.condition}", scope.arguments
-        ).fetchone()
-    between = f"{column} BETWEEN {low or 0} AND {high or 0}"
-    if count <= _LISTED:
-        return f"{between} AND +{column} IN (SELECT picture_id FROM keyframes WHERE {scope.condition})", "TRUE"
-    return between, f"EXISTS ({_SHOWING} = {column} AND {scope.condition})"
+        some = [picture_id for (picture_id,) in db.execute(f"{listed} LIMIT {_LISTED + 1}", scope.arguments)]
+        if len(some) <= _LISTED:
+            return (
+                f"{column} BETWEEN {min(some, default=0)} AND {max(some, default=0)} AND +{column} IN ({listed})",
+                "TRUE",
+            )
+        low, high = db.execute(f"SELECT ({ends} LIMIT 1), ({ends} DESC LIMIT 1)", scope.arguments).fetchone()
+    return f"{column} BETWEEN {low or 0} AND {high or 0}", f"EXISTS ({_SHOWING} = {column} AND {scope.condition})"
 
 
 def unindexed(bank: Bank, scope: Scope) -> int:
