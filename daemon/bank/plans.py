@@ -65,7 +65,7 @@ def delete(bank: Bank, plan_id: int) -> None:
 def route(bank: Bank, run_id: int) -> str | None:
     with bank.read() as db:
         row = db.execute("SELECT body FROM routes WHERE run_id = ?", (run_id,)).fetchone()
-        return row and row[0]
+        return str(row[0]) if row else None
 
 
 def set_route(bank: Bank, run_id: int, body: str) -> None:
@@ -96,4 +96,4 @@ def last_request(bank: Bank, origin: str) -> int | None:
     with bank.read() as db:
         query = "SELECT id FROM runs WHERE kind IN ('do', 'ask') AND origin = ? ORDER BY id DESC LIMIT 1"
         row = db.execute(query, (origin,)).fetchone()
-        return row and row[0]
+        return int(row[0]) if row else None

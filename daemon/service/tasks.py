@@ -92,7 +92,7 @@ class Tasks:
         """Returns when the action has been sent or refused."""
         with worker.borrowed():
             run = runs.create(self._bank, "act", manual.name_of(gesture), origin, worker.name, Terms(origin).dump())
-            work = partial(manual.act, gesture=gesture, on_sent=worker.pupil and worker.pupil.acted)
+            work = partial(manual.act, gesture=gesture, on_sent=worker.pupil.acted if worker.pupil else None)
             self._events.advance(run, settle(run, partial(self.operate, worker, run, work)))
         return run
 

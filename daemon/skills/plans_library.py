@@ -29,7 +29,7 @@ class Plans:
 
     def find(self, plan_id: int) -> StoredPlan | None:
         row = plans.get(self._bank, plan_id)
-        return row and StoredPlan(**vars(row))
+        return StoredPlan(**vars(row)) if row else None
 
     def listed(self) -> list[StoredPlan]:
         return [StoredPlan(**vars(row)) for row in plans.listed(self._bank)]

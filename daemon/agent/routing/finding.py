@@ -78,7 +78,7 @@ def find(output: Output, lines: Sequence[Line]) -> list[Find]:
 def locate(text: str, lines: Sequence[Line]) -> Find | None:
     """Where `text` stands, in the shortest line that has it."""
     line = min((each for each in lines if text and text in each.text), key=lambda e: len(e.text), default=None)
-    return line and Find(line, (start := line.text.index(text), start + len(text)))
+    return Find(line, (start := line.text.index(text), start + len(text))) if line else None
 
 
 def _shaped(output: Output, lines: Sequence[Line]) -> list[Find]:

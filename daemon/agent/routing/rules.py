@@ -175,12 +175,15 @@ def _source(carry: Carry, output: Output, apps: Sequence[App]) -> Subtask | None
     goal = f"Open the {carry['age']}{item} {link}{carry['who']}"
     named = [app for app in apps if says(app.name, [carry["app"]])]
     home = next(iter(named), None) if carry["app"] else _app_for(f"Open the {item}", apps)
-    return home and Subtask(goal=literal(goal), app=home.id, outputs=(output,))
+    return Subtask(goal=literal(goal), app=home.id, outputs=(output,)) if home else None
 
 
 def _app_for(text: str, apps: Sequence[App]) -> App | None:
     """The one app with the strongest claim on a clause."""
     clause = read_request(text)[0]
+    if clause.intent is Intent.SEND:
+        # An address book can start a message too, but only by handing it to another app.
+        apps = [app for app in apps if claims.topics(app)[0] in ("message", "email") or says(text, [app.name])]
     strengths = sorted(((claims.claim(app, clause), number) for number, app in enumerate(apps)), reverse=True)
     best, second = [*(strength for strength, _ in strengths), 0, 0][:2]
     return claims.named_as_place(clause, apps) or (apps[strengths[0][1]] if best > second else None)

@@ -61,7 +61,8 @@ def has_shape(kind: Kind) -> bool:
 def is_a(kind: Kind, text: str) -> bool:
     if kind is Kind.ADDRESS:
         # Addresses are written in more ways than can be found by shape, but all have a number and a name.
-        return bool(re.search(r"\d", text) and re.search(r"[^\W\d]{3}", text)) and kind_of(text) is Kind.TEXT
+        is_named = re.search(r"\d", text) and re.search(r"[^\W\d]{3}", text) and not text[0].islower()
+        return bool(is_named) and kind_of(text) is Kind.TEXT and not re.search(CLOCK, text)
     return _PATTERNS[kind].fullmatch(text) is not None if has_shape(kind) else bool(text.strip())
 
 
