@@ -83,6 +83,8 @@ def _role_signals(outlook: Outlook, control: Control) -> dict[str, float]:
     # "Show seconds", and a verb that is not known here, are often preferences too.
     vague = clause.verb in ("show", "display") or (clause.intent is Intent.OTHER and not clause.captures)
     undecided = vague and not preference and not clause.about_an_item
+    if role is Role.OVERFLOW and any(_opens_form(outlook, each) for each in outlook.controls):
+        lost /= 2
     by_role: dict[Role, dict[str, float]] = {
         Role.OPTION: {"other_choice": 1},
         Role.SWITCH: {"other_choice": 1},
