@@ -81,7 +81,8 @@ class Connection:
     @staticmethod
     @contextmanager
     def _socket(kind: int, path: Path) -> Iterator[zmq.Socket[bytes]]:
-        with zmq.Context.instance().socket(kind) as opened:
+        opened: zmq.Socket[bytes] = zmq.Context.instance().socket(kind)
+        with opened:
             opened.linger = 0
             opened.connect(f"ipc://{path}")
             yield opened

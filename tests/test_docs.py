@@ -52,7 +52,8 @@ def test_the_table_of_operations_is_current():
 @pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
 def test_links_lead_somewhere_and_config_examples_load(path, tmp_path):
     for target, _, anchor in (link.partition("#") for link in re.findall(r"\]\((?!http)(\S+?)\)", path.read_text())):
-        assert (linked := path.parent / target if target else path).exists(), target
+        linked = path.parent / target if target else path
+        assert linked.exists(), target
         headings = re.findall(r"^#+ (.*)", linked.read_text(), re.MULTILINE) if anchor else []
         assert not anchor or anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
     for example in blocks(path.read_text(), "toml"):

@@ -9,9 +9,11 @@ from pydantic import BaseModel, ValidationError
 from sideclaw.daemon.agent.codec import load_move, load_screen
 from sideclaw.daemon.agent.moves import Fill
 from sideclaw.daemon.agent.secrets import secret_names
-from sideclaw.daemon.bank import evidence, reflections, runs, steps
+from sideclaw.daemon.bank import reflections, runs, sightings, steps
 from sideclaw.daemon.bank.bank import Bank
+from sideclaw.daemon.bank.sightings import Scope
 from sideclaw.daemon.bank.steps import StepRow, StepState
+from sideclaw.daemon.recall.showing import showing
 from sideclaw.daemon.skills.memories import Author, Draft, Kind
 from sideclaw.daemon.skills.prompting import fitting, quoted, section, tokens
 from sideclaw.models.chat import Caller, ChatModel, Message
@@ -41,15 +43,15 @@ def write_lessons(bank: Bank, run: int, host: ChatModel, caller: Caller) -> list
     instructions = files(__package__).joinpath("lessons.txt").read_text("utf-8")
     room = min(host.abilities.context - _REPLY_TOKENS, _PROMPT_TOKENS) - tokens(instructions)
     messages = [Message("system", instructions), Message("user", _story(row, taken, room))]
-    caller = caller.showing(
-        apps=[step.app for step in taken], sources=[each.source for each in evidence.of_run(bank, run)]
-    )
+    keyframes = reflections.keyframes(bank, run)
+    cited = sightings.of_pictures(bank, Scope(), reflections.pictures(bank, run))
+    caller = showing(bank, caller.showing(apps=[step.app for step in taken]), cited)
     reply = host.complete(messages, caller, max_tokens=_REPLY_TOKENS, schema=_schema(apps))
     try:
         lessons = _Reply.model_validate_json(reply.text).lessons
     except ValidationError:
         raise ModelError(Code.BAD_REPLY, f"{host.name} did not answer with lessons. Try another model.") from None
-    values, keyframes = _values(bank, run, taken), reflections.keyframes(bank, run)
+    values = _values(bank, run, taken)
     return [
         Draft(Kind.LESSON, each.text, Author.MODEL, each.app if each.app in apps else "".join(apps[-1:]), keyframes)
         for each in lessons

@@ -42,3 +42,10 @@ def keyframes(bank: Bank, run_id: int) -> tuple[int, ...]:
     """Those that a run drew on, and so its lessons too."""
     with bank.read() as db:
         return tuple(key for (key,) in db.execute("SELECT keyframe_id FROM evidence WHERE run_id = ?", (run_id,)))
+
+
+def pictures(bank: Bank, run_id: int) -> list[int]:
+    """Those of its `keyframes`."""
+    with bank.read() as db:
+        query = "SELECT picture_id FROM evidence JOIN keyframes ON keyframes.id = keyframe_id WHERE run_id = ?"
+        return [key for (key,) in db.execute(query, (run_id,))]

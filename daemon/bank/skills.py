@@ -136,8 +136,8 @@ def set_vectors(bank: Bank, by_id: Mapping[int, bytes]) -> None:
 
 
 def by_words(bank: Bank, text: str, limit: int) -> list[int]:
-    """Best first. Each word is quoted, so none is ever FTS syntax."""
-    words = " OR ".join(f'"{word}"' for word in dict.fromkeys(re.findall(r"[^\W_]{3,}", text.casefold())[:16]))
+    """Best first. Each word is quoted, so none is ever FTS syntax. Short ones are in every title, and are left out."""
+    words = " OR ".join(f'"{word}"' for word in dict.fromkeys(re.findall(r"[^\W_]{4,}", text.casefold())[:16]))
     with bank.read() as db:
         query = "SELECT rowid FROM skill_words WHERE skill_words MATCH ? ORDER BY rank LIMIT ?"
         return [skill_id for (skill_id,) in db.execute(query, (words, limit))] if words else []
@@ -146,7 +146,7 @@ def by_words(bank: Bank, text: str, limit: int) -> list[int]:
 def app_map(bank: Bank, app: str) -> str | None:
     with bank.read() as db:
         row = db.execute("SELECT body FROM app_maps WHERE app = ?", (app,)).fetchone()
-        return row and row[0]
+        return str(row[0]) if row else None
 
 
 def mapped_apps(bank: Bank) -> list[str]:

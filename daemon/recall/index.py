@@ -1,5 +1,6 @@
 """Turns a stored picture into what can be searched: its text, a caption, and an embedding of both."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from importlib.resources import files
 from io import BytesIO
@@ -7,7 +8,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from sideclaw.daemon.bank import embeddings, readings, sightings
+from sideclaw.daemon.bank import embeddings, readings, retention, sightings
 from sideclaw.daemon.bank.bank import Bank
 from sideclaw.daemon.bank.readings import Reading, TextLine
 from sideclaw.daemon.bank.sightings import Scope
@@ -29,6 +30,8 @@ class Index:
     reader: Reader
     vision: ChatModel
     embedder: Embedder
+    mask: Callable[[str], str] = str
+    """Hides secrets. A picture whose text it would change is not kept."""
 
     def picture(self, reading: Reading) -> bytes:
         return (self.frames / reading.path).read_bytes()
@@ -43,7 +46,11 @@ class Index:
             TextLine(line.text, *(1000 * edge // side for edge, side in zip(line.box, size * 2, strict=True)))
             for line in self.reader.read(picture, caller)
         ]
-        readings.store(self.bank, reading.picture_id, lines=lines)
+        if any(self.mask(line.text) != line.text for line in lines):
+            (self.frames / reading.path).unlink(missing_ok=True)
+            retention.delete_pictures(self.bank, [retention.Picture(reading.picture_id, reading.path, len(picture))])
+        else:
+            readings.store(self.bank, reading.picture_id, lines=lines)
 
     def describe(self, reading: Reading, caller: Caller) -> None:
         prompt = files(__package__).joinpath("caption.txt").read_text("utf-8").strip()

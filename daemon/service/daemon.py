@@ -82,7 +82,7 @@ def assemble(paths: Paths, config: Config, publish: Callable[[Event], None]) -> 
 
         vault = Vault(paths.secrets)
         frames = paths.config.parent / config.watch.frames_dir.expanduser() if config.watch.frames_dir else paths.frames
-        index = Index(bank, frames, runtime.reader, roles.vision, runtime.embedder)
+        index = Index(bank, frames, runtime.reader, roles.vision, runtime.embedder, vault.mask)
         library = Library(bank, runtime.embedder)
         memories = Memories(bank, runtime.embedder, vault.mask)
         injector = Injector(memories, [RoutineShelf(library)])
@@ -91,7 +91,7 @@ def assemble(paths: Paths, config: Config, publish: Callable[[Event], None]) -> 
         reflector.start()
         parts.callback(reflector.stop)
 
-        repertoire = Repertoire(Library(bank, runtime.embedder), Atlas(bank), roles.executor)
+        repertoire = Repertoire(library, Atlas(bank), roles.executor)
         means = Means(bank, repertoire, Plans(bank), injector, toolbox, roles.find_planner)
         tasks = Tasks(means, events, config, cast_deciders(models, roles, runtime.embedder, paths.config.parent), vault)
         devices = parts.enter_context(closing(Devices(bank, events, runtime.reader, vault, paths.device_notes)))

@@ -34,7 +34,7 @@ class Reflector:
         self._thread.start()
 
     def wake(self) -> None:
-        """A run has ended, or a host has come. Either would be noticed within EVERY_SECONDS anyway."""
+        """A host has come. Otherwise the bank is looked at every EVERY_SECONDS."""
         self._woken.set()
 
     def stop(self) -> None:

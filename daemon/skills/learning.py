@@ -40,7 +40,8 @@ def learn(lesson: Lesson) -> Routine:
         raise UnlearnableError(f"A routine has at most {MAX_STEPS} steps. Teach it in parts.")
     reading = read_parameters(lesson.request, deeds, lesson.blackboard)
     deriver = Deriver(lesson.request, reading.arguments)
-    steps, popups = [], []
+    steps: list[Step] = []
+    popups: list[Step] = []
     for number, deed in enumerate(deeds):
         step = make_step(deeds, number, deriver)
         (popups if _dismisses(deed, deeds[number + 1 :], lesson.request) else steps).append(step)

@@ -62,7 +62,7 @@ class Library:
 
     def find(self, skill_id: int) -> Skill | None:
         row = skills.get(self._bank, skill_id)
-        return row and Skill(**vars(row))
+        return Skill(**vars(row)) if row else None
 
     def get(self, skill_id: int) -> Skill:
         if skill := self.find(skill_id):
@@ -82,7 +82,8 @@ class Library:
         ids, vectors = self._vectors()
         if not ids:
             return []
-        scores = vectors @ self._embedder.embed([text])[0]
+        # Not `@`: waking the threads of BLAS costs more than this product.
+        scores = np.einsum("ij,j->i", vectors, self._embedder.embed([text])[0])
         for skill_id, bonus in zip(skills.by_words(self._bank, text, len(_WORD_BONUS)), _WORD_BONUS, strict=False):
             if skill_id in ids:
                 scores[ids.index(skill_id)] += bonus

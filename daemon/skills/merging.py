@@ -73,7 +73,7 @@ def _step(old: Step, new: Step, requests: Sequence[str]) -> Step | None:
     if old.contract is None or new.contract is None:
         return old
     contract = _contract(old.contract, new.contract, requests)
-    return contract and old.model_copy(update={"contract": contract})
+    return old.model_copy(update={"contract": contract}) if contract else None
 
 
 def _contract(old: Contract, new: Contract, requests: Sequence[str], *, is_end: bool = False) -> Contract | None:

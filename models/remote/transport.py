@@ -5,6 +5,7 @@ import base64
 import io
 import logging
 import re
+import ssl
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -48,6 +49,8 @@ class Transport:
     def __init__(self, spec: EndpointSpec) -> None:
         self._spec = spec
         self._refused: set[str] = set()
+        self._trust = ssl.create_default_context()
+        """Made once: reading the system's certificates costs more than the rest of a call."""
         try:
             url = urlsplit(spec.url)
             valid = url.scheme in ("http", "https") and url.hostname and url.port != 0
@@ -89,7 +92,7 @@ class Transport:
             default_headers=unsent,  # type: ignore[arg-type]
             max_retries=0,
             timeout=openai.Timeout(None, connect=_CONNECT_SECONDS),
-            http_client=openai.DefaultAsyncHttpxClient(follow_redirects=False),
+            http_client=openai.DefaultAsyncHttpxClient(follow_redirects=False, verify=self._trust),
         )
 
     def _parameters(self, ask: Ask) -> dict[str, Any]:

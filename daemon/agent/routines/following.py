@@ -200,7 +200,8 @@ def _within_reach(advice: Advice, situation: Situation) -> Advice:
 
 def _decision(advice: Take | Enter | Seek | Linger, skill: Skill, arguments: Arguments) -> Decision:
     move: Move
-    number, shown = None, ""
+    number: int | None = None
+    shown = ""
     match advice:
         case Enter(fresh):
             move, reason = Perform(OpenApp(skill.app, fresh)), "the routine begins there"

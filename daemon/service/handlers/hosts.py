@@ -42,6 +42,7 @@ def host_health(daemon: Daemon) -> wire.HostHealth | None:
 
 
 def _welcome(daemon: Daemon, paired: Paired, notes: list[str]) -> wire.PairedHost:
+    daemon.reflector.wake()
     set_aside = daemon.hosts.set_aside
     return wire.PairedHost(**dict(_paired_to_wire(paired)), notes=[*notes, set_aside] if set_aside else notes)
 

@@ -1,5 +1,6 @@
 import time
 from contextlib import contextmanager
+from dataclasses import replace
 
 from sideclaw.daemon.bank import keyframes, readings, search, sightings
 from sideclaw.daemon.bank.sightings import Scope
@@ -76,3 +77,11 @@ def test_the_indexer_rests_unless_a_person_waits(index):
         until(lambda: awaited.id not in keyframes.waiting(index.bank))
         time.sleep(0.2)
         assert keyframes.waiting(index.bank) == {background.id: 1}
+
+
+def test_a_picture_that_shows_a_secret_is_deleted_undescribed(index):
+    index = replace(index, mask=lambda text: text.replace("Boarding", "{{secret:word}}"))
+    picture = Recording(index).store(PICTURE)
+    with indexing(index):
+        until(lambda: not readings.get(index.bank, [picture]))
+    assert (list(index.frames.glob("*.jpg")), index.vision.calls) == ([], [])

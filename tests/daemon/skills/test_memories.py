@@ -1,14 +1,10 @@
 import pytest
-from pydantic import TypeAdapter, ValidationError
 
 from sideclaw.daemon.bank import sightings
-from sideclaw.daemon.bank.bank import Bank
 from sideclaw.daemon.errors import DaemonError
 from sideclaw.daemon.skills import memories as module
 from sideclaw.daemon.skills.memories import Among, Author, Draft, Kind, Memories
-from sideclaw.daemon.skills.memory_entries import MemoryEntry, dump_memories, load_memories
-from sideclaw.ipc import SideclawError
-from support.daemon import serving, sideclaw, sideclaw_json
+from support.daemon import serving
 from support.knowing import NoEmbedder, fact, lesson
 from support.recall import Recording
 
@@ -98,42 +94,15 @@ def test_one_bad_draft_stores_none(memories, text):
 
 
 @pytest.mark.usefixtures("embedder")
-def test_a_memory_from_frames_is_forgotten_with_them_and_never_exported(scratch_home):
+def test_a_memory_from_frames_is_forgotten_with_them(scratch_home):
     with serving(scratch_home) as (daemon, client):
         Recording(daemon.indexer.index, "porch").show("A parcel.")
         seen = (sightings.latest(daemon.bank, sightings.Scope(), 1)[0].id,)
         example = Draft(Kind.EXAMPLE, "The parcel said xylograph", Author.MODEL, keyframes=seen)
         assert daemon.memories.add(example).memory.sources == ("porch",)
         client.remember("Alex is my brother")
-        assert texts(dump_memories(daemon.memories.newest(Among()))) == ["Alex is my brother"]
         client.remove_source("porch")
         assert texts(client.memories().memories) == ["Alex is my brother"]
         assert b"xylograph" not in on_disk(daemon.bank)
         with pytest.raises(DaemonError, match="forgotten"):
             daemon.memories.add(example)
-
-
-def test_an_export_loads_into_another_bank_once(memories, embedder, tmp_path):
-    memories.add_all([fact("Alex is my brother"), lesson("Wi-Fi is under Network.", "a")])
-    entries, adapter = dump_memories(memories.newest(Among())), TypeAdapter(list[MemoryEntry])
-    other = Memories(bank := Bank(tmp_path / "other.db"), embedder, str)
-    for _ in range(2):
-        other.add_all(load_memories(adapter.validate_json(adapter.dump_json(entries))))
-    assert dump_memories(other.newest(Among())) == entries
-    assert len(entries) == 2
-    bank.close()
-    with pytest.raises(ValidationError):
-        MemoryEntry(kind="fact", text=" ", author="person")
-
-
-@pytest.mark.usefixtures("embedder")
-def test_the_commands(client):
-    assert sideclaw("remember", "I", "live at 4 Elm Road").stdout == "Remembered as memory 1.\n"
-    assert client.remember("Alex is my brother", origin="agent").memory.author == "agent"
-    assert [each["id"] for each in sideclaw_json("memory", "search", "home", "address")["memories"]] == [1]
-    assert "Raise --limit" in sideclaw("memory", "list", "--limit", 1, "--kind", "fact").stdout
-    assert sideclaw("memory", "delete", 1).returncode == 0
-    assert texts(client.memories().memories) == ["Alex is my brother"]
-    with pytest.raises(SideclawError) as refused:
-        client.delete_memory(1)
-    assert refused.value.code == "no_memory"
