@@ -32,6 +32,8 @@ def name_of(gesture: Gesture) -> str:
 def act(gateway: Gateway, gesture: Gesture, on_sent: Callable[[Past], None] | None = None) -> None:
     """A look costs seconds on a stock phone, so one is taken only where something depends on it."""
     own = gateway.terms.origin is Origin.PERSON
+    if isinstance(gesture, Type):
+        gesture = Type(gateway.vault.mask(gesture.text), gesture.replace)
     leaves = isinstance(gesture, OpenApp | CloseApp | OpenLink) or gesture in WAYS_OUT
     judged = gateway.policy.restricts or not own
     looks = on_sent or isinstance(gesture, Type | ScrollPage) or (judged and not leaves)

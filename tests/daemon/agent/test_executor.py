@@ -244,3 +244,10 @@ def test_a_toast_that_the_gate_saw_reaches_the_decider(rig, script):
     script(tap("Save"), once_it_was_kept, Ask("x", "?"))
     run = rig.do("save the note")
     assert "noteisempty" in "".join(notice for step in run.steps for notice in step.notices).replace(" ", "")
+
+
+def test_a_secret_that_the_person_spells_out_is_still_stored_nowhere_else(rig):
+    rig.client.set_secret("door", "opensesame")
+    rig.phone.open("notes", "create")
+    assert "{{secret:door}}" in rig.act("type", text="say opensesame").steps[0].action
+    assert (rig.phone.fields["title"], b"opensesame" in rig.stored()) == ("say opensesame", False)
