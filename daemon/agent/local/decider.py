@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from sideclaw.daemon.agent.local import consulting, forms, offer, starting
+from sideclaw.daemon.agent.local.deeds import BACK
 from sideclaw.daemon.agent.local.evidence import Progress, assess
 from sideclaw.daemon.agent.local.outlook import Outlook
 from sideclaw.daemon.agent.local.plain import plain_step
 from sideclaw.daemon.agent.local.ranker import Candidate, Weights, chances, shipped_weights
 from sideclaw.daemon.agent.local.starting import Start
-from sideclaw.daemon.agent.moves import Decision, Fill, GiveUp, Situation, Who
+from sideclaw.daemon.agent.moves import Decision, Fill, GiveUp, Situation, TouchElement, Who
 from sideclaw.models.chat import Caller, ChatModel, Usage
 from sideclaw.models.text import Embedder
 
@@ -42,6 +43,9 @@ class LocalDecider:
         decision = self._best(candidates, usage)
         if outlook.namesakes:
             return replace(decision, confidence=0, sure=False, reason="several rows have that name")
+        if outlook.blind_spots and (decision.move == BACK or isinstance(decision.move, GiveUp)):
+            icons = tuple(TouchElement(each.element) for each in outlook.blind_spots[: SHORTLIST - 1])
+            return Decision(icons[0], decision.who, 0, False, "an icon here has no label", usage, (*icons, BACK))
         stuck = isinstance(decision.move, GiveUp) or (decision.confidence or 0) < WORTH_TRYING
         if stuck and (start := starting.instead(progress, situation)):
             return replace(self._open(start, progress, caller), usage=usage)

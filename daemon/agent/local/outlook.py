@@ -190,6 +190,14 @@ class Outlook:
         return " ".join(w for w in self.clause.wording.split() if not spent & set(terms(w))) or self.clause.wording
 
     @cached_property
+    def blind_spots(self) -> list[Control]:
+        """Unlabelled icons on the page of the thing that the clause acts on. One of them may be what does it."""
+        arrived = any(map(self.stretch.is_subject, self.stretch.touched)) and not self.seeking
+        acts = self.clause.intent in (Intent.OTHER, Intent.DELETE) and arrived
+        icons = (each for each in self.controls if each.role is Role.PLAIN and each.element.kind == "ImageButton")
+        return [each for each in icons if acts and not each.label]
+
+    @cached_property
     def namesakes(self) -> bool:
         """Several rows could be the one that the clause is about, and none has just that name."""
         for slot in (each for each in self.sought if each.part is not Part.TARGET):

@@ -181,6 +181,11 @@ def test_the_model_writes_a_text_that_the_request_asks_for(do):
     assert run.phone.state["messages"]["sent"] == [{"to": "Alex Rivera", "body": "Many happy returns!"}]
 
 
+def test_the_person_is_asked_where_only_an_unlabelled_icon_is_left(do):
+    run = do("archive the mail from Garden Club")
+    assert (run.end, run.phone.page) == (None, "mail/read")
+
+
 def test_a_draft_is_not_sent(do):
     run = do('draft a text to Alex saying "hi"')
     assert (run.end, run.phone.fields["draft"], run.phone.state["messages"]["sent"]) == (Done(), "hi", [])
