@@ -59,6 +59,7 @@ class Executor:
         self._follower, self._cascade = Follower(repertoire, gateway, caller), cascade
         self._budget, self._knowing, self._caller = budget, knowing, caller
         self._stale = 0
+        self._known: dict[str, Knowledge] = {}
 
     def run(self, consent: Consent | None = None) -> Outcome:
         """Raises BlockedError where the person is needed. A new Executor goes on from there."""
@@ -79,11 +80,12 @@ class Executor:
         gateway = self._gateway
         return [app for app in gateway.device.apps() if gateway.policy.permits(app.id) and gateway.app in ("", app.id)]
 
-    @cached_property
-    def _knowledge(self) -> Knowledge:
-        gateway = self._gateway
-        inject = self._knowing.injector.inject
-        return inject(gateway.task, app=gateway.app or None, cold=0, permits=gateway.policy.permits)
+    def _knowledge(self, app: str) -> Knowledge:
+        """Of no app but the one in front, so that a host that may see this screen may see all of it."""
+        if app not in self._known:
+            gateway, inject = self._gateway, self._knowing.injector.inject
+            self._known[app] = inject(gateway.task, app=app, cold=0, permits=gateway.policy.permits)
+        return self._known[app]
 
     def _decide(self, screen: Screen) -> Decision:
         journal = self._journal
@@ -96,13 +98,14 @@ class Executor:
         situation = replace(situation, history=journal.history(screen), leads=leads)
         caller = self._caller
         if self._cascade.find_host():
+            knowledge = self._knowledge(screen.app)
             hints = section("Steps that the plan suggests, which may be wrong", [*map(quoted, self._knowing.hints)])
-            situation = replace(situation, known="\n\n".join(filter(None, [*hints, self._knowledge.text])))
-            caller = caller.showing(apps=self._knowledge.apps, sources=self._knowledge.sources)
+            situation = replace(situation, known="\n\n".join(filter(None, [*hints, knowledge.text])))
+            caller = caller.showing(apps=knowledge.apps, sources=knowledge.sources)
         decision = self._cascade.decide(self._follower.remainder(situation), journal, caller)
         return self._follower.extend(decision, situation)
 
-    def _draw_on_facts(self, fill: Fill) -> None:
+    def _draw_on_facts(self, fill: Fill, app: str) -> None:
         """Let a remembered fact give a value. No routine is made of that, since it would outlive the fact."""
         gateway, course = self._gateway, self._follower.course
         if any(
@@ -110,8 +113,9 @@ class Executor:
             for each in (gateway.request or gateway.task, *(e.text for e in self._journal.values))
         ):
             return
-        if any(names(fact, fill.text) for fact in self._knowledge.facts):
-            self._gateway = replace(gateway, facts=self._knowledge.facts)
+        facts = self._knowledge(app).facts
+        if any(names(fact, fill.text) for fact in facts):
+            self._gateway = replace(gateway, facts=facts)
             course.helped = course.helped or not names(gateway.task, fill.text)
             self._journal.keep(course.dump())
 
@@ -148,7 +152,7 @@ class Executor:
 
     def _send(self, decision: Decision, screen: Screen, approved: bool) -> None:
         if isinstance(decision.move, Fill) and not decision.shown:
-            self._draw_on_facts(decision.move)
+            self._draw_on_facts(decision.move, screen.app)
         try:
             if isinstance(decision.move, Fill) and not decision.move.element.focused:
                 self._focus_and_fill(decision, decision.move, screen)

@@ -15,7 +15,8 @@ def shortened(screen: Screen, names: Sequence[str]) -> Screen:
 
     def short(element: Element) -> Element:
         for name in names if not element.editable else ():
-            if element.text.startswith(name) and _SURNAMES.fullmatch(element.text, len(name)):
+            is_first = element.text[: len(name)].casefold() == name.casefold()
+            if is_first and _SURNAMES.fullmatch(element.text, len(name)):
                 return replace(element, text=name)
         return element
 

@@ -69,7 +69,7 @@ def _of_means(subtasks: Sequence[Subtask], grounds: Grounds) -> Iterator[str]:
 
 
 def _of_values(subtasks: Sequence[Subtask], grounds: Grounds) -> Iterator[str]:
-    known, spoken = set(grounds.values), (grounds.request, *grounds.said)
+    known, made, spoken = set(grounds.values), set[str](), (grounds.request, *grounds.said)
     sources = (*spoken, *grounds.facts, *(app.name for app in grounds.apps))
     for number, subtask in enumerate(subtasks):
         yield from (f"no earlier subtask gives {{{name}}}" for name in subtask.inputs if name not in known)
@@ -80,11 +80,12 @@ def _of_values(subtasks: Sequence[Subtask], grounds: Grounds) -> Iterator[str]:
             yield "the request names no such secret"
         later = subtasks[number + 1 :]
         for output in subtask.outputs:
-            if output.name in known:
+            if output.name in made:
                 yield f"there is a value called {{{output.name}}} already"
             if not all(map(only_looks, later)) and not any(output.name in each.inputs for each in later):
                 yield f"no later goal uses {{{output.name}}}"
             known.add(output.name)
+            made.add(output.name)
 
 
 def _of_wishes(subtasks: Sequence[Subtask], grounds: Grounds) -> Iterator[str]:
@@ -104,7 +105,8 @@ def _of_wishes(subtasks: Sequence[Subtask], grounds: Grounds) -> Iterator[str]:
         for party in _parties(planned):
             if not any(names(each, party) or names(party, each) for each in (*parties, *grounds.facts)):
                 yield f'the request does not ask to reach "{party}"'
-    if asked != read_request(grounds.request) and not any(each.inputs for each in subtasks):
+    has_value = any(each.inputs or not all(names(spoken, text) for text in literals(each)) for each in subtasks)
+    if asked != read_request(grounds.request) and not has_value:
         yield "no goal uses the value that the request speaks of"
     whole = " ".join(text for each in subtasks for text in (each.task, *each.arguments.values()))
     whole = " ".join([whole, *(app.name for app in grounds.apps), *grounds.facts])

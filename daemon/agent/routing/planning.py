@@ -15,6 +15,7 @@ from sideclaw.daemon.agent.terms import Terms
 from sideclaw.daemon.agent.tools.toolbox import Tool, Toolbox
 from sideclaw.daemon.bank.bank import Bank
 from sideclaw.daemon.errors import Code, DaemonError
+from sideclaw.daemon.host.errors import WithheldError
 from sideclaw.daemon.skills.injection import Injector, Knowledge
 from sideclaw.daemon.skills.library import Match
 from sideclaw.daemon.skills.plans import Subtask
@@ -118,7 +119,12 @@ class Planning:
         tools = [] if model.abilities.local else [each for each in self._tools() if each.name != "skill"]
         grounds = replace(self._grounds(), tools=[each.name for each in tools], facts=self._knowledge.facts)
         planner = Planner(model, self.means.injector, self._knowledge, tools, grounds, self.journal.spend)
-        return _stages(planner.plan(self.caller, [each.subtask for each in self.route.done], failed), author)
+        done = [each.subtask for each in self.route.done]
+        try:
+            return _stages(planner.plan(self.caller, done, failed), author)
+        except WithheldError:
+            # It may not see what is known of some app, and can plan without.
+            return _stages(replace(planner, knowledge=Knowledge()).plan(self.caller, done, failed), author)
 
     def _fault(self, subtasks: Sequence[Subtask]) -> str | None:
         tools = [each.name for each in self._tools()] if any(each.tool for each in subtasks) else []
@@ -140,7 +146,7 @@ class Planning:
         routine, at_hand = match.skill.routine, {each.name.casefold() for each in self.journal.values}
         read = {name for step in routine.steps if step.verb is Verb.READ for name in slots(step.text)}
         needs = {each.value.casefold() for each in routine.parameters if each.value and each.name not in read}
-        swallowed = match.binding.changes and rules.carries(self.request)
+        swallowed = match.binding.changes and rules.carries(self.request) and not rules.carries(match.skill.title)
         return not rules.points_at_a_value(self.request) or (needs <= at_hand and not swallowed)
 
     def _excuse(self, error: UnusableReplyError | ModelError) -> str:

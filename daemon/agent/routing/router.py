@@ -1,8 +1,11 @@
 """Takes a run through its subtasks, each with an Executor of its own."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+
+from pydantic import ValidationError
 
 from sideclaw.daemon.agent.aiming import Sendable, aim
 from sideclaw.daemon.agent.cascade import Cascade
@@ -98,7 +101,8 @@ class Router:
     def _begin(self, stage: Stage) -> None:
         subtask, journal = stage.subtask, self._journal
         self.caller.report(f"Subtask {len(self.route.done) + 1}: {subtask.task}")
-        stage.first_step, stage.inherited = journal.next_step, [each.name for each in journal.values]
+        own = [each.name for each in subtask.outputs]
+        stage.first_step, stage.inherited = journal.next_step, [e.name for e in journal.values if e.name not in own]
         journal.keep("")
         if subtask.app:
             who = Who.ROUTINE if stage.author is Author.SKILL else Who.RANKER
@@ -179,8 +183,10 @@ class Router:
         self._count(success=followed)
         # What "it" or "the same" meant this time, it will not mean the next.
         if not followed and not route.said:
-            plan = self.means.plans.keep(plan_of(self.gateway.task, route.done))
-            self.caller.report(f"Kept as plan {plan}.")
+            # The request is done, and stays so whether or not a plan can be made of it.
+            with suppress(ValidationError):
+                plan = self.means.plans.keep(plan_of(self.gateway.task, route.done))
+                self.caller.report(f"Kept as plan {plan}.")
 
     def _count(self, *, success: bool) -> None:
         if self.route.plan is not None and not self.caller.cancel.is_set():

@@ -22,6 +22,7 @@ _PLACE = rf"(?: (?:in|from) (?:the |my )?(?P<app>{_NAME})(?: app)?)?"
 _SOURCES = (
     rf"(?:the |my )?(?P<age>latest |last |newest )?{_ITEM} (?:from|titled|called|named) (?:the )?(?P<who>{_NAME})",
     rf"(?:the |my )?(?P<who>{_NAME}(?-i:(?: [a-z]+)??))(?:['’]s)? (?P<age>latest |last |newest )?{_ITEM}\b",
+    rf"(?P<who>[a-z]{{2,20}})['’]s (?P<age>latest |last |newest )?{_ITEM}\b",
 )
 _REFERENCES = [
     re.compile(pattern, re.IGNORECASE)
@@ -33,7 +34,7 @@ _REFERENCES = [
         r"\b(?P<own>my (?P<what>(?:home |work |e-?mail )?address|(?:[a-z]{1,12} )?(?:number|code)))\b(?! is\b)",
     )
 ]
-_GETS = re.compile(r"(?i)\W*(?:please )?(?:get|find|look up|read|copy|check|take|grab|fetch)(?: out)? ")
+_GETS = re.compile(r"(?i)\W*(?:please )?(?:get|find|tell me|look up|read|copy|check|take|grab|fetch)(?: out)? ")
 _PRONOUN = re.compile(r"(?i)\b(?:it|that(?= to\b| in\b|\W*$))\b")
 _KEEPS = re.compile(r"(?i)^(?:save|put|write|add|store|paste) (\S+) (?:down )?(?:in|into|to|as) a (?:new )?(.+?)\W*$")
 _USING = (Intent.SEND, Intent.CREATE, Intent.CALL)
@@ -172,7 +173,7 @@ def _source(carry: Carry, output: Output, apps: Sequence[App]) -> Subtask | None
         return Subtask(goal=question, tool="ask", arguments={"question": question}, outputs=(output,))
     item = carry["item"].casefold() or "contact"
     link = "from " if item not in ("note", "contact", "event") else ""
-    goal = f"Open the {carry['age']}{item} {link}{carry['who']}"
+    goal = f"Open the {carry['age']}{item} {link}{carry['who'][:1].upper()}{carry['who'][1:]}"
     named = [app for app in apps if says(app.name, [carry["app"]])]
     home = next(iter(named), None) if carry["app"] else _app_for(f"Open the {item}", apps)
     return Subtask(goal=literal(goal), app=home.id, outputs=(output,)) if home else None

@@ -172,6 +172,18 @@ def test_a_remembered_fact_gives_a_value_and_a_conversation_carries_on(client, p
     assert changed == {"messages": {"sent": [{"to": "Bob Stone", "body": "5 Elm Road, Ashby"}]}}
     assert (run.status, run.outputs["address"].source) == ("done", f"run {first.run}")
 
+    run, changed = carry_out(client, phone, AGAIN["request"], continues=True)
+    assert changed == AGAIN["leaves"]
+
+
+def test_a_host_is_told_the_facts_and_its_plan_may_use_one(client, phone, hosted):
+    client.remember("My door code is 4921")
+    with hosted(plan(SEND | {"goal": 'Text "4921" to Alex'})) as server:
+        run, changed = carry_out(client, phone, "Text Alex my door code")
+    assert "My door code is 4921" in plannings(server)[0]
+    assert (run.status, run.subtasks[0].planner) == ("done", "host")
+    assert changed == {"messages": {"sent": [{"to": "Alex Rivera", "body": "4921"}]}}
+
 
 @pytest.mark.parametrize("config", ['[policy]\nforbidden_apps = ["Messages"]'])
 def test_nothing_is_touched_where_a_later_app_is_forbidden(client, phone, hosted):

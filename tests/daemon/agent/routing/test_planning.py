@@ -55,6 +55,17 @@ def test_the_rules_give_valid_plans_in_the_right_apps(case):
     assert fault(subtasks, Grounds(request, APPS)) is None
 
 
+def test_the_rules_read_a_request_in_small_letters():
+    subtasks = rules.plan_by_rules(REQUEST.lower(), APPS)
+    assert subtasks == [READ, send("Text ${address} to alex")]
+    assert fault(subtasks, Grounds(REQUEST.lower(), APPS)) is None
+
+
+def test_the_rules_read_the_source_after_the_item():
+    request = "Find the address in the email from Sam, then text it to Alex"
+    assert rules.plan_by_rules(request, APPS) == [READ, send()]
+
+
 def test_what_a_camera_saw_is_asked_for():
     request = "Text Alex the tracking number that was on the parcel"
     seen, sent = subtasks = rules.plan_by_rules(request, APPS)
