@@ -11,8 +11,8 @@ from practice_rig import practice_phone, scratch_daemon
 
 from sideclaw.ipc import Client, Run
 
-MESSAGES = (("Maya Patel", "See you at seven"), ("Omar Haddad", "Save me a seat"))
-QUESTION = "What did Maya Patel say about the table?"
+TITLES = ("Groceries", "Holiday plans")
+QUESTION = "What did the toast say?"
 EVIDENCE = Path(__file__).parent.parent / "build" / "demo-evidence.jpg"
 
 
@@ -51,10 +51,11 @@ def on_phone() -> None:
     with scratch_daemon() as client, practice_phone() as phone:
         require(sideclaw("pair", "android", phone.address, "--name", "practice"), "the phone was not paired")
         require(sideclaw("watch", "practice"), "the phone's screen is not watched")
-        for number, (name, text) in enumerate(MESSAGES, 1):
-            done = sideclaw("do", f'Text {name} "{text}"', "--allow", "send")
-            wanted = [{"to": to, "body": body} for to, body in MESSAGES[:number]]
-            require(done and phone.state["messages"]["sent"] == wanted, "the phone did not send just that message")
+        notes = phone.state["notes"]["notes"]
+        for title in TITLES:
+            before = list(notes)
+            done = sideclaw("do", f"Make a note called {title}")
+            require(done and notes == [*before, {"title": title, "body": ""}], "the phone does not have the new note")
         require(calls(client.runs(1).runs[0]) == 0, "the second request needed a model")
         sideclaw("skills", "show", "1")
         print("\nWaiting for the kept frames to be read and described...", flush=True)

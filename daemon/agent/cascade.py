@@ -8,6 +8,7 @@ from sideclaw.daemon.agent.journal import Journal
 from sideclaw.daemon.agent.likeness import signature
 from sideclaw.daemon.agent.local.decider import WORTH_TRYING
 from sideclaw.daemon.agent.local.evidence import shortfall
+from sideclaw.daemon.agent.local.page import Page
 from sideclaw.daemon.agent.moves import (
     Ask,
     Decider,
@@ -92,7 +93,7 @@ def objection(move: Move, situation: Situation) -> str | None:
     """Why `move` cannot be right, whoever chose it."""
     if isinstance(move, Done):
         return shortfall(situation)
-    if isinstance(move, Read) and not any(move.text in each.label for each in situation.screen.elements):
+    if isinstance(move, Read) and not Page(situation.screen).shows(move.text):
         return f"The {move.name} that was read is not on the screen."
     if isinstance(move, Wait):
         recent = [past.move for past in situation.history[-MAX_WAITS:]]

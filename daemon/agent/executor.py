@@ -136,6 +136,8 @@ class Executor:
             case Done():
                 self._journal.note(decision, screen)
                 return Outcome(Status.DONE)
+            case GiveUp(reason, by_hand=True):
+                raise BlockedError(Pending(Need.HELP, reason))
             case GiveUp(reason):
                 return Outcome(Status.FAILED, reason)
             case Ask(name, question):

@@ -77,6 +77,8 @@ class Done:
 @dataclass(frozen=True)
 class GiveUp:
     reason: str
+    by_hand: bool = False
+    """The person could take this one step, so the run waits for them instead of failing."""
 
 
 Move = TouchElement | Fill | Scroll | Perform | Wait | Read | Ask | Done | GiveUp

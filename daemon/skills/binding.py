@@ -9,7 +9,7 @@ from sideclaw.daemon.skills.kinds import Kind, kind_of
 from sideclaw.daemon.skills.parameters import QUOTES
 from sideclaw.daemon.skills.routine import Parameter
 from sideclaw.daemon.skills.templates import Arguments, fill, fold, slots
-from sideclaw.daemon.skills.vocabulary import LINKING, ORDER, POLARITY, PRONOUN, PROSE_FOLLOWS
+from sideclaw.daemon.skills.vocabulary import DETERMINER, LINKING, ORDER, POLARITY, PRONOUN, PROSE_FOLLOWS
 
 MAX_UNQUOTED = 500
 _MARK = "\x00"
@@ -68,6 +68,8 @@ def bind(template: str, parameters: Sequence[Parameter], request: str) -> Bindin
     arguments = dict(zip(order, values, strict=True))
     if any(fold(arguments[name]) != fold(value) for name, value in zip(order, values, strict=True)):
         return None
+    if _lost_quotes(template, request):
+        return None
     return Binding(as_typed(arguments, known), changes, skeleton(template))
 
 
@@ -87,6 +89,11 @@ def _split(template: str) -> tuple[list[str], list[str]]:
     marked = fill(_COURTESY.sub("", template).strip(), {name: f"{_MARK}{name}{_MARK}" for name in slots(template)})
     pieces = re.sub(rf"[{QUOTES}]({_MARK}\w+{_MARK})[{QUOTES}]", r"\1", marked).split(_MARK)
     return pieces[::2], pieces[1::2]
+
+
+def _lost_quotes(template: str, request: str) -> bool:
+    """In `text Al "hi"` only the quotes say that the words are the message, and not what it is to be about."""
+    return bool(re.search(rf"\}}\s+[{QUOTES}]\$\{{", template)) and not re.search(rf"\s[{QUOTES}]", request)
 
 
 def _loose(text: str) -> str:
@@ -139,6 +146,8 @@ def _is_plain_value(value: str, parameter: Parameter, is_prose: bool) -> bool:
         return False
     if not parameter.typed or is_prose:
         return not ORDER.search(value)
+    if DETERMINER.match(value) and not any(map(DETERMINER.match, parameter.examples)):
+        return False
     usual = {word.casefold() for example in parameter.examples for word in LINKING.findall(example)}
     links = {word.casefold() for word in LINKING.findall(value)} - usual
     return suits(value, parameter) and not links and not ORDER.search(value) and not re.search(r"[,;.]\s", value)

@@ -19,6 +19,8 @@ LINKING = _any_of(
 )
 """Inside an unquoted value, these are more likely the start of something else that the request wants."""
 PRONOUN = _any_of("it, him, her, them, this, that, me, something, someone, everything, everyone")
+DETERMINER = _any_of("a, an, the, my, our, his, her, their, this, that, some, what, whatever, where, how, about")
+"""Unquoted words that begin so describe a value, as "my address" does, and are not the value."""
 PROSE_FOLLOWS = re.compile(r"(?:\b(?:that|saying|says)|:)\s*$", re.IGNORECASE)
 SEQUEL = re.compile(
     r"(?:[,;.]?\s+(?:and\s+)?(?:then|after that|also),?\s+|[,;]?\s+and\s+|[;.]\s+)"

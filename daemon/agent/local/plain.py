@@ -54,7 +54,9 @@ def _wheel(progress: Progress, situation: Situation) -> Step | None:
     if not (stretch.page.wheels and targets):
         return None
     if any(deed.before.wheels and deed.before.state == stretch.page.state for deed in progress.deeds):
-        return GiveUp(f"The wheel picker does not turn to {targets[-1].text}. Set it by hand."), "the wheel is stuck"
+        return GiveUp(
+            f"The wheel picker does not turn to {targets[-1].text}. Set it by hand.", by_hand=True
+        ), "the wheel is stuck"
     return wheels.turn(stretch.page, stretch.clause, targets[-1]), f"turn the wheel towards {targets[-1].text}"
 
 

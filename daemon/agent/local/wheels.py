@@ -52,18 +52,20 @@ def turn(page: Page, clause: Clause, slot: Slot) -> Move:
     """One step towards `slot`. It is a tap on a neighbouring row, because a fling lands nobody knows where."""
     wanted = _wanted(page, clause, slot)
     if wanted is None or None in _shown(page):
-        return GiveUp(f"This wheel picker cannot be read, so it cannot be set to {slot.text}. Set it by hand.")
+        return GiveUp(
+            f"This wheel picker cannot be read, so it cannot be set to {slot.text}. Set it by hand.", by_hand=True
+        )
     wheel, now, goal = next(each for each in zip(page.wheels, _shown(page), wanted, strict=True) if each[1] != each[2])
     neighbours = _rows(page, wheel)[1]
     if exact := next((each for each in neighbours if _plain(each.label) == goal), None):
         return TouchElement(exact)
     if not (now and now.isdecimal() and goal.isdecimal()):
-        return GiveUp(f"The wheel picker does not offer {slot.text} nearby. Set it by hand.")
+        return GiveUp(f"The wheel picker does not offer {slot.text} nearby. Set it by hand.", by_hand=True)
     rising = int(goal) > int(now)
     ahead = [each for each in neighbours if (each.box.top > wheel.box.centre[1]) == rising]
     if not ahead:
         return Scroll(wheel, "down" if rising else "up")
     short_of_goal = [e for e in ahead if e.label.isdecimal() and (int(e.label) < int(goal)) == rising]
     if not short_of_goal:
-        return GiveUp(f"The wheel picker skips {slot.text}. Ask for a value that it offers.")
+        return GiveUp(f"The wheel picker skips {slot.text}. Set it by hand, or ask for another.", by_hand=True)
     return TouchElement(min(short_of_goal, key=lambda each: abs(int(each.label) - int(goal))))

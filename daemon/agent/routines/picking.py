@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from sideclaw.daemon.agent.local.request import asks_to_compose
 from sideclaw.daemon.agent.local.words import found, share, terms
 from sideclaw.daemon.agent.moves import Decision, Move, Perform, TouchElement, Who
 from sideclaw.daemon.agent.pending import BlockedError, Need, Pending
@@ -21,6 +22,8 @@ _SPOKEN_OF = 0.75
 def by_sentence(library: Library, request: str, screen: Screen, apps: Sequence[str]) -> Leg | None:
     """Among the routines of `apps`. Raises BlockedError where those of several fit and none is in front."""
     matches = [each for each in library.match(request) if each.skill.app in (*apps, screen.app)]
+    if asks_to_compose(request):
+        matches = [each for each in matches if not each.binding.changes]
     if not matches:
         return None
     best = matches[0].binding

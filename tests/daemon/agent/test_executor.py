@@ -251,3 +251,18 @@ def test_a_secret_that_the_person_spells_out_is_still_stored_nowhere_else(rig):
     rig.phone.open("notes", "create")
     assert "{{secret:door}}" in rig.act("type", text="say opensesame").steps[0].action
     assert (rig.phone.fields["title"], b"opensesame" in rig.stored()) == ("say opensesame", False)
+
+
+@pytest.mark.parametrize("task", ["set the screen timeout to 7 minutes", "archive the mail from Garden Club"])
+def test_a_wheel_without_the_value_and_an_unlabelled_icon_are_left_to_the_person(rig, task):
+    assert rig.do(task).status == "blocked"
+    assert (rig.phone.state["settings"]["screen_timeout"], rig.phone.state["mail"]["archived"]) == ("2", [])
+
+
+def test_a_wheel_picker_is_turned_to_its_value(rig):
+    assert rig.do("set the screen timeout to 10 minutes").status == "done"
+    assert rig.phone.state["settings"]["screen_timeout"] == "10"
+
+
+def test_a_switchs_state_is_read_as_a_value(rig):
+    assert [each.value for each in rig.do("Is Bluetooth on?").outputs.values()] == ["off"]

@@ -151,6 +151,13 @@ def test_a_price_is_taken_from_beside_the_words_of_the_question(index):
     assert not index.vision.calls
 
 
+def test_a_tracking_number_is_read_off_the_thing_that_bears_it(index):
+    Recording(index).show("A parcel on a porch.", page("1Z4417", "FRAGILE"))
+    for question in ("What was the parcel's tracking number?", "What is the tracking number that was on the parcel?"):
+        assert ask(index, question) == ("1Z4417", [0])
+    assert ask(index, "What is the serial number on the bicycle?") == (None, [])
+
+
 def test_on_a_live_screen_the_latest_value_wins(index):
     recording = Recording(index, began=1000)
     for lines in (page("Account balance", "$80.00"), page("Account balance", "$12.50", "Low funds")):

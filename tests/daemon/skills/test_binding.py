@@ -10,6 +10,7 @@ from sideclaw.daemon.skills.templates import abstract, fill, fits
 CONTACT = ("add ${first} ${last}, number ${phone}", {"first": "Ann", "last": "Lee", "phone": "5550100"})
 SEARCH = ("search for ${words}", {"words": "eggs"})
 MESSAGE = ("text ${who} that ${body}", {"who": "Al", "body": "hi"})
+QUOTED = ('text ${who} "${body}"', {"who": "Al", "body": "hi"})
 NOTE = ("Create a note called '${title}'.", {"title": "Trip"})
 
 
@@ -31,6 +32,7 @@ def read(sentence, request):
         (SEARCH, "search for “fish and chips”", ["fish and chips"]),
         (SEARCH, "search for 你好", ["你好"]),
         (MESSAGE, "text Bo that I'm late and hungry!", ["Bo", "I'm late and hungry!"]),
+        (QUOTED, "text Bo Day 'a birthday greeting'", ["Bo Day", "a birthday greeting"]),
         (NOTE, "create a note called Rome", ["Rome"]),
         (NOTE, "create a note called 'Tom's $5 ${x}'", ["Tom's $5 ${x}"]),
     ],
@@ -48,6 +50,9 @@ def test_the_same_sentence_with_other_values_binds(sentence, request_, values):
         (SEARCH, "search for eggs in Mail"),
         (SEARCH, "do not search for eggs"),
         (SEARCH, "search for it"),
+        (SEARCH, "search for my address"),
+        (QUOTED, "text Al a birthday greeting"),
+        (QUOTED, "text Al directions"),
         (SEARCH, "search for"),
         (MESSAGE, "text Bo that hi and then call him"),
         (NOTE, "create a note called 'Rome' and type 'book it'"),
