@@ -21,7 +21,7 @@ AbsolutePath = Annotated[str, StringConstraints(pattern=r"^/[^\x00]*$", max_leng
 class Skill(Message):
     skill: int
     kind: str
-    """`routine`, or `fragment` for a beginning that routines share."""
+    """`routine`, `plan`, or `fragment` for a beginning that routines share."""
     app: str
     title: str
     requests: list[str]
@@ -58,6 +58,7 @@ class Skills(Message):
 class Exported(Message):
     path: str
     routines: int
+    plans: int
     app_maps: int
 
 

@@ -14,12 +14,12 @@ def export(
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the file if it exists.")] = False,
     json: Json = False,
 ) -> None:
-    """Write the routines and app maps to a JSON file."""
+    """Write the routines, plans and app maps to a JSON file."""
     done = Client().export_bank(file, overwrite=overwrite)
-    show(done, json, f"Wrote {done.routines} routines and {done.app_maps} app maps to {done.path}.")
+    show(done, json, f"Wrote {done.routines} routines, {done.plans} plans and {done.app_maps} app maps to {done.path}.")
 
 
 def import_file(file: Path, json: Json = False) -> None:
     """Add what an export holds: all of it, or nothing."""
     done = Client().import_bank(file)
-    show(done, json, f"Added {done.added} routines ({done.known} were known) and joined {done.app_maps} app maps.")
+    show(done, json, f"Added {done.added} skills ({done.known} were known) and joined {done.app_maps} app maps.")

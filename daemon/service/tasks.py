@@ -148,10 +148,9 @@ class Tasks:
         row = runs.get(self._bank, run)
         with self._awake(worker):
             parts = (worker.device, worker.lookout, self._vault, self.journal(run), cancel or Event())
+            gateway = Gateway(row.task, Terms.load(row.terms), self.policy(worker), *parts)
             try:
-                return work(Gateway(row.task, Terms.load(row.terms), self.policy(worker), *parts)) or Outcome(
-                    Status.DONE
-                )
+                return work(gateway) or Outcome(Status.DONE)
             except BlockedError as blocked:
                 return _blocked(blocked.pending)
 

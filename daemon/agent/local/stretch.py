@@ -103,6 +103,9 @@ class Stretch:
         whole = squeezed(slot.text)
         typed = [squeezed(d.typed) for d in self.deeds if d.typed and (d.edits or slot.part is Part.QUERY)]
         held = [[squeezed(each.element.text) for each in page.having(Role.FIELD)] for page in self.pages]
+        if slot.part is Part.BODY:
+            # The same words in another app's field, such as the note that they came from, are not in this message.
+            held = [e for e, page in zip(held, self.pages, strict=True) if page.screen.app == self.page.screen.app]
         if slot.part is Part.SUBJECT:
             # Typing its name into a form does not find it.
             return whole not in typed and any(whole in fields for fields in held)

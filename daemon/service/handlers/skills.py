@@ -13,6 +13,7 @@ from sideclaw.daemon.service.events import local_time
 from sideclaw.daemon.service.handlers.runs import run_to_wire
 from sideclaw.daemon.skills import exchange, telling
 from sideclaw.daemon.skills.library import Skill, State
+from sideclaw.daemon.skills.plans_library import StoredPlan
 from sideclaw.daemon.skills.routine import Routine
 from sideclaw.daemon.skills.templates import fill
 from sideclaw.ipc import Run
@@ -24,10 +25,15 @@ MAX_IMPORT_MB = 256
 
 def list_skills(daemon: Daemon, request: wire.ListSkills) -> wire.Skills:
     found = daemon.tasks.repertoire.library.listed(request.app, limit=request.limit)
-    return wire.Skills(skills=[_summary(each) for each in found])
+    plans = [e for e in daemon.tasks.plans.listed() if request.app in (None, *(s.app for s in e.plan.subtasks))]
+    both = sorted([*map(_summary, found), *map(_plan_summary, plans)], key=lambda each: -each.skill)
+    return wire.Skills(skills=both[: request.limit])
 
 
 def show_skill(daemon: Daemon, request: wire.GetSkill) -> wire.SkillDetail:
+    if stored := daemon.tasks.plans.find(request.skill):
+        steps, body = list(stored.plan.outline()), json.loads(stored.body)
+        return wire.SkillDetail(**dict(_plan_summary(stored)), steps=steps, routine=body, earlier=[])
     skill = daemon.tasks.repertoire.library.get(request.skill)
     earlier = [
         wire.Version(
@@ -40,6 +46,7 @@ def show_skill(daemon: Daemon, request: wire.GetSkill) -> wire.SkillDetail:
 
 
 def run_skill(daemon: Daemon, request: wire.RunSkill) -> Run:
+    _refuse_plan(daemon, request.skill, "Ask for it with `sideclaw do --skills-only`")
     skill = daemon.tasks.repertoire.library.get(request.skill)
     if skill.state != State.ACTIVE or not skill.routine.requests:
         fix = f"Use `sideclaw skills enable {skill.id}` first" if skill.routine.requests else "Run a routine"
@@ -60,6 +67,7 @@ def run_skill(daemon: Daemon, request: wire.RunSkill) -> Run:
 
 
 def edit_skill(daemon: Daemon, request: wire.EditSkill) -> wire.SkillDetail:
+    _refuse_plan(daemon, request.skill, "Edit its routines, or delete it to have it planned again")
     library = daemon.tasks.repertoire.library
     skill, routine = library.get(request.skill), exchange.read(Routine, request.routine, "The routine")
     if routine != skill.routine:
@@ -76,13 +84,15 @@ def disable_skill(daemon: Daemon, request: wire.DisableSkill) -> wire.Skill:
 
 
 def delete_skill(daemon: Daemon, request: wire.DeleteSkill) -> Ok:
-    daemon.tasks.repertoire.library.delete(request.skill)
+    plans = daemon.tasks.plans
+    (plans if plans.find(request.skill) else daemon.tasks.repertoire.library).delete(request.skill)
     return Ok()
 
 
 def export_bank(daemon: Daemon, request: wire.ExportBank) -> wire.Exported:
     repertoire, path = daemon.tasks.repertoire, Path(request.path)
-    whole = exchange.export(repertoire.library, repertoire.atlas, daemon.vault.mask)
+    plans = [each.plan for each in reversed(daemon.tasks.plans.listed()) if each.state == State.ACTIVE]
+    whole = exchange.export(repertoire.library, repertoire.atlas, daemon.vault.mask, plans)
     if path.exists() and not request.overwrite:
         raise DaemonError(Code.BAD_REQUEST, f"{path} exists. Name another file, or add --overwrite.")
     try:
@@ -93,7 +103,7 @@ def export_bank(daemon: Daemon, request: wire.ExportBank) -> wire.Exported:
         raise DaemonError(
             Code.BAD_REQUEST, f"{path} cannot be written: {error.strerror}. Name another file."
         ) from error
-    return wire.Exported(path=str(path), routines=len(whole.routines), app_maps=len(whole.app_maps))
+    return wire.Exported(path=str(path), routines=len(whole.routines), plans=len(plans), app_maps=len(whole.app_maps))
 
 
 def import_bank(daemon: Daemon, request: wire.ImportBank) -> wire.Imported:
@@ -106,7 +116,9 @@ def import_bank(daemon: Daemon, request: wire.ImportBank) -> wire.Imported:
         raise DaemonError(
             Code.BAD_IMPORT, f"{path} cannot be read: {error.strerror}. Check its permissions."
         ) from error
-    return wire.Imported(**vars(exchange.take_in(whole, repertoire.library, repertoire.atlas)))
+    taken = exchange.take_in(whole, repertoire.library, repertoire.atlas)
+    new = daemon.tasks.plans.take_in(whole.plans)
+    return wire.Imported(added=taken.added + new, known=taken.known + len(whole.plans) - new, app_maps=taken.app_maps)
 
 
 def discover(daemon: Daemon, request: wire.Discover) -> Run:
@@ -114,9 +126,34 @@ def discover(daemon: Daemon, request: wire.Discover) -> Run:
 
 
 def _switch(daemon: Daemon, skill_id: int, state: State) -> wire.Skill:
+    if stored := daemon.tasks.plans.find(skill_id):
+        daemon.tasks.plans.set_state(skill_id, state)
+        return _plan_summary(stored).model_copy(update={"state": state})
     library = daemon.tasks.repertoire.library
     library.set_state(library.get(skill_id).id, state)
     return _summary(library.get(skill_id))
+
+
+def _refuse_plan(daemon: Daemon, skill_id: int, fix: str) -> None:
+    if daemon.tasks.plans.find(skill_id):
+        raise DaemonError(Code.BAD_REQUEST, f"Skill {skill_id} is a plan. {fix}.")
+
+
+def _plan_summary(stored: StoredPlan) -> wire.Skill:
+    return wire.Skill(
+        skill=stored.id,
+        kind="plan",
+        app="",
+        title=stored.plan.title,
+        requests=[stored.plan.sentence],
+        parameters={each.name: each.type for each in stored.plan.parameters},
+        origin=stored.origin,
+        version=1,
+        state=stored.state,
+        reason="",
+        successes=stored.successes,
+        failures=stored.failures,
+    )
 
 
 def _summary(skill: Skill) -> wire.Skill:

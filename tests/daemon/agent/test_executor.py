@@ -266,3 +266,9 @@ def test_a_wheel_picker_is_turned_to_its_value(rig):
 
 def test_a_switchs_state_is_read_as_a_value(rig):
     assert [each.value for each in rig.do("Is Bluetooth on?").outputs.values()] == ["off"]
+
+
+def test_words_that_stand_in_another_apps_field_are_still_typed(rig):
+    rig.phone.open("notes", "edit", title="Draft", body="hello there")
+    assert rig.do(TEXTING, allow=["send"]).status == "done"
+    assert (sent(rig), rig.tapped.count("Send")) == ([{"to": "Maya Patel", "body": "hello there"}], 1)

@@ -1,0 +1,25 @@
+from support.cross_app import CASES, carry_out, model_calls
+
+FIRST, AGAIN = CASES[0]["first"], CASES[0]["again"]
+
+
+def test_a_plan_is_listed_disabled_exported_deleted_and_imported(client, phone, tmp_path):
+    def replay():
+        run, changed = carry_out(client, phone, AGAIN["request"], skills_only=True)
+        return changed, model_calls(run)
+
+    carry_out(client, phone, FIRST["request"])
+    (plan,) = (each for each in client.skills().skills if each.kind == "plan")
+    assert plan.requests == ["Get the address from <value_1>'s email and text it to <value_2>"]
+    assert "read <address>" in client.skill(plan.skill).steps[0]
+    assert client.export_bank(tmp_path / "all.json").plans == 1
+
+    assert client.disable_skill(plan.skill).state == "disabled"
+    assert replay() == ({}, 0)
+    for each in client.skills().skills:
+        client.delete_skill(each.skill)
+    assert client.skills().skills == []
+
+    assert client.import_bank(tmp_path / "all.json").added >= 3
+    assert client.import_bank(tmp_path / "all.json").added == 0
+    assert replay() == (AGAIN["leaves"], 0)
