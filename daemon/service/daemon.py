@@ -25,6 +25,7 @@ from sideclaw.daemon.service.reflecting import Reflector
 from sideclaw.daemon.service.roles import Roles, cast_deciders, cast_roles
 from sideclaw.daemon.service.runner import INTERRUPTED, Runner
 from sideclaw.daemon.service.tasks import Tasks
+from sideclaw.daemon.service.vitals import Vitals
 from sideclaw.daemon.service.watching.watching import Watching
 from sideclaw.daemon.skills.atlas import Atlas
 from sideclaw.daemon.skills.injection import Injector
@@ -44,6 +45,8 @@ class Daemon:
 
     version: str
     started: float
+    paths: Paths
+    vitals: Vitals
     config: Config
     frames: Path
     bank: Bank
@@ -104,6 +107,8 @@ def assemble(paths: Paths, config: Config, publish: Callable[[Event], None]) -> 
         yield Daemon(
             version=version("sideclaw"),
             started=time.time(),
+            paths=paths,
+            vitals=Vitals(),
             config=config,
             frames=frames,
             bank=bank,

@@ -63,6 +63,8 @@ class Exchange:
         self.address = router.getsockopt_string(zmq.LAST_ENDPOINT).removeprefix("tcp://")
         self._pool = ThreadPoolExecutor(MAX_CALLS, "call")
         self._calls: dict[bytes, _Call] = {}
+        self.turns = 0
+        """Of `serve`'s loop, which makes at least two a second."""
         self._bell, self._ringer = os.pipe()
 
     def serve(self, handle: Handler, stop: Event) -> None:
@@ -72,6 +74,7 @@ class Exchange:
         checked = time.monotonic()
         while not stop.is_set():
             ready = dict(poller.poll(round(1000 * _TICK_SECONDS)))
+            self.turns += 1
             if self._router in ready:
                 self._accept(handle)
             if self._bell in ready:

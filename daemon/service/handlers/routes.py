@@ -8,6 +8,7 @@ from typing import Any, get_type_hints
 from pydantic import ConfigDict, ValidationError
 
 from sideclaw.daemon.bank import requests
+from sideclaw.daemon.bank.damage import trouble
 from sideclaw.daemon.errors import DaemonError
 from sideclaw.daemon.service.daemon import Daemon
 from sideclaw.daemon.service.handlers import (
@@ -67,8 +68,10 @@ def dispatch(daemon: Daemon, call: Call) -> Message:
         return _once(daemon, call.id, request, handler) if request.once else handler(daemon, request)
     except (DaemonError, EdgeError, ModelError) as error:
         raise SideclawError(error.code, str(error)) from error
-    except sqlite3.OperationalError as error:
-        raise SideclawError("bad_bank", f"The bank cannot be used: {error}. Check the free disk space.") from error
+    except sqlite3.Error as error:
+        if explained := trouble(error):
+            raise SideclawError(explained.code, str(explained)) from error
+        raise
 
 
 def _once(daemon: Daemon, request_id: str, request: Request, handler: Handler) -> Message:
