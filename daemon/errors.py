@@ -14,6 +14,7 @@ class Code(StrEnum):
     NO_SOURCE = auto()
     NO_HOST = auto()
     NO_RUN = auto()
+    NO_TRIGGER = auto()
     NO_SKILL = auto()
     BAD_IMPORT = auto()
     NOT_TEACHING = auto()

@@ -108,6 +108,7 @@ class Retention(Section):
 class Runs(Section):
     max_steps: PositiveInt = 30
     max_tokens: PositiveInt = 100_000
+    approval_minutes: float = Field(default=30, gt=0, le=10_080)
 
 
 class Policy(Section):
@@ -143,6 +144,19 @@ class Tools(Section):
     mcp: dict[Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,40}$")], McpServer] = Field(default_factory=dict)
 
 
+class Notify(Section):
+    webhook: str | None = Field(default=None, pattern=r"^https?://[^/\s]+\S*$")
+    headers: dict[Annotated[str, Field(pattern=r"^[A-Za-z0-9-]+$")], str] = Field(default_factory=dict)
+    command: str = ""
+    args: list[str] = Field(default_factory=list)
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        if (self.headers and not self.webhook) or (self.args and not self.command):
+            raise PydanticCustomError("mixed", "`headers` goes only with `webhook`, and `args` only with `command`")
+        return self
+
+
 class Config(Section):
     version: Literal[1] = 1
     local_only: bool = False
@@ -153,6 +167,7 @@ class Config(Section):
     runs: Runs = Runs()
     policy: Policy = Policy()
     tools: Tools = Tools()
+    notify: Notify = Notify()
     devices: dict[str, DeviceSettings] = Field(default_factory=dict)
 
 
