@@ -124,6 +124,7 @@ class Who(StrEnum):
     RANKER = auto()
     LOCAL = auto()
     HOST = auto()
+    AGENT = auto()
     PERSON = auto()
 
 

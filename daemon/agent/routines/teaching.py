@@ -70,9 +70,9 @@ class Demonstration:
         if self._looks and self._looks[-1].began >= self._last_touch:
             self._settle(self._looks[-1].screen)
 
-    def acted(self, move: Move, screen: Screen, at: float) -> None:
+    def acted(self, move: Move, screen: Screen, at: float, who: Who = Who.PERSON) -> None:
         self.finish(screen)
-        self._note(move, screen)
+        self._note(move, screen, who)
         self._last_touch, self._scrolling = at, False
 
     def finish(self, screen: Screen) -> None:
@@ -103,8 +103,8 @@ class Demonstration:
         if submitted:
             self._note(Perform(Press(Key.ENTER)), last)
 
-    def _note(self, move: Move, screen: Screen) -> None:
-        self.journal.note(Decision(move, Who.PERSON, None, True, "it was shown"), screen)
+    def _note(self, move: Move, screen: Screen, who: Who = Who.PERSON) -> None:
+        self.journal.note(Decision(move, who, None, True, "it was shown"), screen)
 
 
 def _on_keyboard(action: Tap | LongPress | Swipe, screen: Screen) -> bool:
