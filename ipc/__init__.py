@@ -1,14 +1,18 @@
 """The client of a running daemon. The names exported here are public; the modules behind them are not."""
 
-from sideclaw.ipc.client import Client
-from sideclaw.ipc.devices import Action, Device, Screen
-from sideclaw.ipc.errors import NoDaemonError, SideclawError
-from sideclaw.ipc.memories import Memory
-from sideclaw.ipc.recall import Found, Timeline
-from sideclaw.ipc.runs import Event, Run
-from sideclaw.ipc.skills import Skill
-from sideclaw.ipc.sources import Source
-from sideclaw.ipc.status import Status
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from sideclaw.ipc.client import Client
+    from sideclaw.ipc.devices import Action, Device, Screen
+    from sideclaw.ipc.errors import NoDaemonError, SideclawError
+    from sideclaw.ipc.memories import Memory
+    from sideclaw.ipc.recall import Found, Timeline
+    from sideclaw.ipc.runs import Event, Run
+    from sideclaw.ipc.skills import Skill
+    from sideclaw.ipc.sources import Source
+    from sideclaw.ipc.status import Status
 
 __all__ = [
     "Action",
@@ -26,3 +30,14 @@ __all__ = [
     "Status",
     "Timeline",
 ]
+
+_MODULES = ("errors", "status", "sources", "runs", "devices", "memories", "recall", "skills", "client")
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        """Loads a name at its first use: pydantic takes longer to import than `sideclaw status` may take in all."""
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        modules = (import_module(f"{__name__}.{each}") for each in _MODULES)
+        return next(getattr(module, name) for module in modules if hasattr(module, name))
