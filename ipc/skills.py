@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated, ClassVar
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field, JsonValue, StringConstraints
 
@@ -16,19 +16,21 @@ from sideclaw.ipc.wire import Id, Message, Name, Ok, Request, Words
 _EXCHANGE_SECONDS = 600
 
 AbsolutePath = Annotated[str, StringConstraints(pattern=r"^/[^\x00]*$", max_length=4096)]
+SkillKind = Literal["routine", "fragment", "plan", "card"]
 
 
 class Skill(Message):
     skill: int
     kind: str
-    """`routine`, `plan`, or `fragment` for a beginning that routines share."""
+    """`routine`, `plan`, `card`, or `fragment` for a beginning that routines share."""
     app: str
     title: str
+    """A card's name."""
     requests: list[str]
     parameters: dict[str, str]
     """The type of each."""
     origin: str
-    """`taught`, `learned`, `discovered` or `imported`."""
+    """`taught`, `learned`, `discovered` or `imported`; of a card, `seed`, `written`, `evolved` or `imported`."""
     version: int
     state: str
     """`active`, `disabled`, or `retired` for the `reason` given."""
@@ -49,6 +51,8 @@ class SkillDetail(Skill):
     routine: JsonValue
     """As in an export."""
     earlier: list[Version]
+    text: str | None = None
+    """A card's `SKILL.md`."""
 
 
 class Skills(Message):
@@ -60,12 +64,16 @@ class Exported(Message):
     routines: int
     plans: int
     app_maps: int
+    cards: int = 0
+    memories: int = 0
 
 
 class Imported(Message):
     added: int
     known: int
     app_maps: int
+    memories: int = 0
+    """How many were new."""
 
 
 class StartTeaching(Request):
@@ -85,6 +93,7 @@ class StopTeaching(Request):
 class ListSkills(Request):
     op: ClassVar[str] = "skills.list"
     app: Name | None = None
+    kind: SkillKind | None = None
     limit: Annotated[int, Field(ge=1, le=100_000)] = 200
 
 
@@ -107,7 +116,7 @@ class EditSkill(Request):
     op: ClassVar[str] = "skills.edit"
     skill: Id
     routine: str
-    """JSON text."""
+    """JSON text; for a card, its `SKILL.md`."""
 
 
 class EnableSkill(Request):
@@ -138,6 +147,7 @@ class ExportBank(Request):
     once: ClassVar[bool] = True
     path: AbsolutePath
     overwrite: bool = False
+    personal: bool = False
 
 
 class ImportBank(Request):
@@ -155,9 +165,9 @@ class SkillCalls(Connection):
         """The run is `done` if a routine came of it, and its last step then names the skill."""
         return self._call(StopTeaching(device=device), Run, work_seconds=DEVICE_SECONDS)
 
-    def skills(self, *, app: str | None = None, limit: int = 200) -> Skills:
-        """Newest first."""
-        return self._call(ListSkills(app=app, limit=limit), Skills, work_seconds=limit / 500)
+    def skills(self, *, app: str | None = None, kind: SkillKind | None = None, limit: int = 200) -> Skills:
+        """Newest first. The seed cards are listed only with `kind="card"`."""
+        return self._call(ListSkills(app=app, kind=kind, limit=limit), Skills, work_seconds=limit / 500)
 
     def skill(self, skill: int) -> SkillDetail:
         return self._call(GetSkill(skill=skill), SkillDetail)
@@ -177,7 +187,7 @@ class SkillCalls(Connection):
         return self._call(request, Run, request_id)
 
     def edit_skill(self, skill: int, routine: str) -> SkillDetail:
-        """Replace a routine with the JSON text `routine`. The old version is kept."""
+        """Replace a routine with the JSON text `routine`, or a card with a `SKILL.md`. The old version is kept."""
         return self._call(EditSkill(skill=skill, routine=routine), SkillDetail)
 
     def enable_skill(self, skill: int) -> Skill:
@@ -193,8 +203,9 @@ class SkillCalls(Connection):
         """Start trying the links that an app declares, and return at once."""
         return self._call(Discover(app=app, device=device), Run, work_seconds=DEVICE_SECONDS)
 
-    def export_bank(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> Exported:
-        request = ExportBank(path=str(Path(path).resolve()), overwrite=overwrite)
+    def export_bank(self, path: str | os.PathLike[str], *, overwrite: bool = False, personal: bool = False) -> Exported:
+        """Only with `personal` does it hold the facts about the person, and the memories of what was seen."""
+        request = ExportBank(path=str(Path(path).resolve()), overwrite=overwrite, personal=personal)
         return self._call(request, Exported, work_seconds=_EXCHANGE_SECONDS)
 
     def import_bank(self, path: str | os.PathLike[str]) -> Imported:

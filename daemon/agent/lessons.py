@@ -51,7 +51,7 @@ def write_lessons(bank: Bank, run: int, host: ChatModel, caller: Caller) -> list
         lessons = _Reply.model_validate_json(reply.text).lessons
     except ValidationError:
         raise ModelError(Code.BAD_REPLY, f"{host.name} did not answer with lessons. Try another model.") from None
-    values = _values(bank, run, taken)
+    values = values_of(bank, run, taken)
     return [
         Draft(Kind.LESSON, each.text, Author.MODEL, each.app if each.app in apps else "".join(apps[-1:]), keyframes)
         for each in lessons
@@ -76,15 +76,17 @@ def _line(step: StepRow) -> str:
     return "; ".join([f"{step.number}. in {quoted(step.app, 80)}: {quoted(step.action)}", *fault, *notes])
 
 
-def _schema(apps: Sequence[str]) -> dict[str, object]:
-    def record(**fields: object) -> dict[str, object]:
-        return {"type": "object", "properties": fields, "required": list(fields), "additionalProperties": False}
+def record(**fields: object) -> dict[str, object]:
+    """The JSON schema of an object with just these fields."""
+    return {"type": "object", "properties": fields, "required": list(fields), "additionalProperties": False}
 
+
+def _schema(apps: Sequence[str]) -> dict[str, object]:
     lesson = record(app={"type": "string", "enum": list(apps) or [""]}, text={"type": "string"})
     return record(lessons={"type": "array", "items": lesson, "maxItems": MAX_LESSONS})
 
 
-def _values(bank: Bank, run: int, taken: Sequence[StepRow]) -> list[str]:
+def values_of(bank: Bank, run: int, taken: Sequence[StepRow]) -> list[str]:
     moves = (load_move(step.move, load_screen(steps.screen(bank, run, step.number))) for step in taken)
     return [*(each.text for each in runs.values(bank, run)), *(move.text for move in moves if isinstance(move, Fill))]
 
@@ -92,5 +94,9 @@ def _values(bank: Bank, run: int, taken: Sequence[StepRow]) -> list[str]:
 def _is_fit(lesson: str, values: Sequence[str]) -> bool:
     if len(lesson) > _LESSON_CHARACTERS or not any(map(str.isalpha, lesson)) or secret_names(lesson):
         return False
+    return not repeats(lesson, values)
+
+
+def repeats(text: str, values: Sequence[str]) -> bool:
     patterns = (r"\s+".join(map(re.escape, value.split())) for value in values if len(value.strip()) >= _TELLING)
-    return not any(re.search(rf"(?<![a-z0-9]){each}(?![a-z0-9])", lesson, re.IGNORECASE) for each in patterns)
+    return any(re.search(rf"(?<![a-z0-9]){each}(?![a-z0-9])", text, re.IGNORECASE) for each in patterns)

@@ -1,15 +1,16 @@
 """`sideclaw ask`, `search` and `timeline`."""
 
 import re
+import sys
 from datetime import datetime
 from textwrap import shorten
 from typing import Annotated
 
 import typer
 
+from sideclaw.daemon.cli.moments import WHEN_HELP, parse_when
 from sideclaw.daemon.cli.output import Json, progress, show, table
 from sideclaw.daemon.cli.runs import conclude, follow_run
-from sideclaw.daemon.cli.when import WHEN_HELP, parse_when
 from sideclaw.ipc import Client
 from sideclaw.ipc.recall import Seen, Unseen
 
@@ -40,6 +41,8 @@ def ask(
         options=options or (),
         request_id=request_id,
     )
+    if not json and sys.stderr.isatty():
+        progress(f"Run {run.run}. Say whether it was right with `sideclaw feedback {run.run} --right` or `--wrong`.")
     conclude(follow_run(client, run.run)[0], json)
 
 

@@ -16,6 +16,7 @@ from sideclaw.daemon.cli.do import Allow, Detach, Inputs, Yes, allowed, attend, 
 from sideclaw.daemon.cli.output import Json, progress, show, table
 from sideclaw.daemon.cli.runs import conclude
 from sideclaw.ipc import Client, SideclawError
+from sideclaw.ipc.skills import SkillDetail, SkillKind
 
 SkillId = Annotated[int, typer.Argument(metavar="SKILL", help="The skill's number.")]
 
@@ -37,27 +38,30 @@ def teach_stop(device: DeviceName = None, json: Json = False) -> None:
 
 def list_skills(
     app: Annotated[str | None, typer.Option(help="Only those of this package.")] = None,
+    kind: Annotated[SkillKind | None, typer.Option(case_sensitive=False, help="With card, the seeds too.")] = None,
     limit: Annotated[int, typer.Option(help="How many.")] = 200,
     json: Json = False,
 ) -> None:
     """List the skills, newest first."""
-    found = Client().skills(app=app, limit=limit)
+    found = Client().skills(app=app, kind=kind, limit=limit)
     rows = (
         (e.skill, e.kind, e.state, e.successes, e.failures, e.app, (e.requests or [e.title])[0][:90])
         for e in found.skills
     )
     empty = "No skills yet. Each request that gets done becomes one; `sideclaw teach start TASK` makes one too."
+    empty = f"There is no such {kind}." if kind else f"{empty} `--kind card` lists the seed cards."
     show(found, json, table(("skill", "kind", "state", "done", "failed", "app", "request"), rows, empty))
 
 
 def show_skill(skill: SkillId, json: Json = False) -> None:
-    """Show a skill's steps and its history. With --json, its contracts too."""
+    """Show a skill's steps or text, and its history. With --json, its contracts too."""
     found = Client().skill(skill)
     lines = [
         f"{found.kind.capitalize()} {found.skill}, version {found.version}, {found.origin}: {found.title}",
         f"{found.state.capitalize()}; done {found.successes} times, failed {found.failures}. {found.reason}".strip(),
         *(f"  answers: {request}" for request in found.requests),
         *(f"  {number}. {step}" for number, step in enumerate(found.steps)),
+        *([found.text.rstrip()] if found.text else []),
         *(f"Version {each.version} until {each.replaced:%Y-%m-%d %H:%M}: {each.why}" for each in found.earlier),
     ]
     show(found, json, "\n".join(lines))
@@ -80,12 +84,12 @@ def run_skill(
 
 def edit(
     skill: SkillId,
-    file: Annotated[Path | None, typer.Option(help="Take the routine from this JSON file, with no editor.")] = None,
+    file: Annotated[Path | None, typer.Option(help="Take its JSON or SKILL.md from here, with no editor.")] = None,
     json: Json = False,
 ) -> None:
-    """Change a routine in $EDITOR. The old version is kept."""
+    """Change a routine or a card in $EDITOR. The old version is kept."""
     client = Client()
-    source = file or _edited(dumps(client.skill(skill).routine, indent=2, ensure_ascii=False))
+    source = file or _edited(client.skill(skill))
     try:
         edited = client.edit_skill(skill, source.read_text("utf-8-sig"))
     except UnicodeDecodeError:
@@ -122,11 +126,11 @@ def discover(app: str, device: DeviceName = None, detach: Detach = False, json: 
     attend(client, client.discover(app, device=device), 0, detach, json)
 
 
-def _edited(text: str) -> Path:
+def _edited(skill: SkillDetail) -> Path:
     if not sys.stdin.isatty():
         raise typer.BadParameter("with no terminal there is no editor, so it is needed", param_hint="--file")
-    with NamedTemporaryFile("w", encoding="utf-8", suffix=".json", delete=False) as draft:
-        draft.write(f"{text}\n")
+    with NamedTemporaryFile("w", encoding="utf-8", suffix=".md" if skill.text else ".json", delete=False) as draft:
+        draft.write(skill.text or f"{dumps(skill.routine, indent=2, ensure_ascii=False)}\n")
     editor = shlex.split(os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi")
     if subprocess.run([*editor, draft.name], check=False).returncode:
         raise SideclawError("cancelled", f"The editor failed, so nothing was changed. Its text is in {draft.name}.")

@@ -17,11 +17,14 @@ from sideclaw.daemon.recall.question import Edge, Question, parse
 from sideclaw.daemon.recall.showing import showing
 from sideclaw.daemon.recall.words import FILLER, stem, stems, words
 from sideclaw.daemon.skills.injection import Injector, Knowledge, Use
-from sideclaw.models.chat import Caller, ChatModel, Usage
+from sideclaw.models.chat import Caller, ChatModel, Shown, Usage
 from sideclaw.models.errors import Code, ModelError
 
 _READ_AT_ONCE = 20
 """How many of the latest pictures a question reads for itself, where the indexer has not come to them."""
+_HOST_BUDGET, _HINT_BUDGET = 500, 110
+"""For what the bank knows. Three frames and this must cost far less than eight frames, and a frame costs the default
+local model some 70 tokens."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,8 @@ class Answerer:
     caller: Caller
     spend: Callable[[Usage], None]
     injector: Injector | None = None
+    shown: Callable[[Knowledge], None] = lambda knowledge: None
+    """Told what of the bank went into a prompt."""
 
     def answer(self, question: Question, options: Sequence[str], scope: Scope) -> Answer:
         self._read_latest(scope)
@@ -86,9 +91,11 @@ class Answerer:
         if not has_subject:
             frames = next(([fit] for fit in frames if self._shows_after_all(looker, question, fit)), [])
         glances: dict[Fit, Glance] = {}
+        hints = self.injector.hints(question.text, Use.QUESTION, _HINT_BUDGET, hot=1) if self.injector else Knowledge()
         # Where time picks the picture, the others are only its neighbours, and get no say.
         for fit in frames[:1] if question.edge or question.anchor else choosing.matches(frames):
-            glance = looker.glance(question, options, fit.candidate)
+            glance = looker.glance(question, options, fit.candidate, hints)
+            self.shown(hints)
             # A value that is to be read must stand in the picture, as must one whose subject does not.
             must_stand = question.form or (fit.candidate.is_page and not has_subject)
             if glance.text and (glance.borne_out or not must_stand):
@@ -118,10 +125,17 @@ class Answerer:
         return not set(map(stem, said)).isdisjoint(stem(word) for group in alike.values() for word in group)
 
     def _consult(self, model: ChatModel, question: Question, options: Sequence[str], frames: list[Fit]) -> Answer:
-        known = self.injector.inject(question.text, use=Use.QUESTION, cold=0) if self.injector else Knowledge()
         caller = showing(self.index.bank, self.caller, [fit.candidate.sighting for fit in frames])
+        known = Knowledge()
+        if self.injector:
+            # An example from a source that this model may not see would keep the whole question from it.
+            own = caller.shown or Shown()
+            known = self.injector.inject(
+                question.text, _HOST_BUDGET, use=Use.QUESTION, cold=0, sources=own.sources.__contains__
+            )
         looker = Looker(self.index, model, caller.showing(sources=known.sources, apps=known.apps), self.spend)
         text = looker.consult(question, options, [fit.candidate for fit in frames], known)
+        self.shown(known)
         return _answer(text, frames) if text else Answer(None)
 
     def _beside(self, event: str, after: bool, scope: Scope) -> Scope | None:

@@ -50,8 +50,9 @@ class Looker:
         self.spend(reply.usage)
         return reply.text
 
-    def glance(self, question: Question, options: Sequence[str], candidate: Candidate) -> Glance:
+    def glance(self, question: Question, options: Sequence[str], candidate: Candidate, hints: Knowledge) -> Glance:
         asking = question.wording if options else _prompt("glance").format(question=question.wording)
+        asking = f"{hints.text}\n{asking}" if hints.text else asking
         if candidate.is_page:
             asking = _prompt("page").format(text=_passages(question, candidate), question=asking)
         messages = [Message("user", asking, (self.index.picture(candidate.reading),))]

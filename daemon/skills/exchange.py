@@ -5,18 +5,39 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeVar
 
-from pydantic import Field, ValidationError
+from pydantic import Field, ValidationError, field_validator
 
 from sideclaw.daemon.errors import Code, DaemonError
 from sideclaw.daemon.skills.appmap import AppMap
 from sideclaw.daemon.skills.atlas import Atlas
+from sideclaw.daemon.skills.card import read as read_card
+from sideclaw.daemon.skills.cards import Cards, Origin
 from sideclaw.daemon.skills.library import Library, Source, State
+from sideclaw.daemon.skills.memories import MAX_CHARACTERS, Among, Author, Draft, Kind, Memories
 from sideclaw.daemon.skills.plans import Plan
 from sideclaw.daemon.skills.routine import Part, Routine
 
 VERSION = 1
-MAX_ROUTINES = 100_000
+MAX_ROUTINES, MAX_CARDS, MAX_MEMORIES = 100_000, 1000, 20_000
 Shape = TypeVar("Shape", bound=Part)
+
+
+class SharedCard(Part):
+    text: str
+    written: bool = False
+    """By a person, so that it is never pruned."""
+
+    @field_validator("text")
+    @classmethod
+    def _a_card(cls, text: str) -> str:
+        return read_card(text).text
+
+
+class SharedMemory(Part):
+    kind: Kind
+    text: str = Field(max_length=MAX_CHARACTERS, pattern=r"[^\W_]")
+    author: Author
+    app: str = Field(default="", max_length=200)
 
 
 class Export(Part):
@@ -25,6 +46,8 @@ class Export(Part):
     routines: tuple[Routine, ...] = Field(default=(), max_length=MAX_ROUTINES)
     plans: tuple[Plan, ...] = Field(default=(), max_length=MAX_ROUTINES)
     app_maps: tuple[AppMap, ...] = ()
+    cards: tuple[SharedCard, ...] = Field(default=(), max_length=MAX_CARDS)
+    memories: tuple[SharedMemory, ...] = Field(default=(), max_length=MAX_MEMORIES)
 
 
 @dataclass(frozen=True)
@@ -39,6 +62,28 @@ def export(library: Library, atlas: Atlas, mask: Callable[[str], str], plans: Se
     routines = tuple(each.routine for each in reversed(library.listed()) if each.state == State.ACTIVE)
     whole = Export(format="sideclaw", version=1, routines=routines, plans=tuple(plans), app_maps=tuple(atlas.all()))
     return Export.model_validate(_masked(whole.model_dump(), mask))
+
+
+def with_knowledge(whole: Export, cards: Cards, memories: Memories, *, personal: bool) -> Export:
+    """`whole` with the active cards but the seeds, and the lessons. An example tells what was asked and seen, and so
+    is as `personal` as a fact, as is a lesson that came from frames."""
+    shared = (each for each in reversed(cards.active()) if each.origin != Origin.SEED)
+    known = (e for e in reversed(memories.newest(Among())) if personal or (e.kind is Kind.LESSON and not e.sources))
+    return whole.model_copy(
+        update={
+            "cards": tuple(SharedCard(text=cards.mask(e.text), written=e.origin == Origin.WRITTEN) for e in shared),
+            "memories": tuple(
+                SharedMemory(kind=e.kind, text=e.text[:MAX_CHARACTERS], author=e.author, app=e.app) for e in known
+            ),
+        }
+    )
+
+
+def take_in_knowledge(whole: Export, cards: Cards, memories: Memories) -> tuple[int, int]:
+    """How many cards, and how many memories, were new. Whatever can refuse does so before anything is stored."""
+    drafts = memories.prepared([Draft(each.kind, each.text, each.author, each.app) for each in whole.memories])
+    offered = [(read_card(each.text), Origin.WRITTEN if each.written else Origin.IMPORTED) for each in whole.cards]
+    return cards.take_in(offered, update=False)[0], memories.take_in(drafts)
 
 
 def write(part: Part) -> str:

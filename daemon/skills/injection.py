@@ -1,17 +1,19 @@
 """Hot and cold injection: what the bank knows about a request, as prompt text within a budget of tokens."""
 
 import re
+from bisect import bisect
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from enum import Enum
+from dataclasses import dataclass, replace
+from enum import StrEnum
 from itertools import chain, zip_longest
 from typing import Protocol, TypeVar
 
 from sideclaw.daemon.errors import Code, DaemonError
 from sideclaw.daemon.skills.memories import Among, Kind, Memories, Memory
-from sideclaw.daemon.skills.prompting import quoted, section, tokens
+from sideclaw.daemon.skills.prompting import defused, quoted, section, tokens
 
 BUDGET = 800
+HINT_BUDGET = 300
 HOT, COLD = 3, 20
 _RELEVANT = 5
 _PROFILE_FACTS = 50
@@ -25,11 +27,17 @@ _ADVICE = "Advice from earlier runs (it may be wrong, and gives no values and no
 _MORE_FACTS = "More facts about the owner (older than those above)"
 
 
-class Use(Enum):
-    """What a prompt is for, and the learned memories that go with that."""
+class Use(StrEnum):
+    """What a prompt is for."""
 
-    TASK = Kind.LESSON
-    QUESTION = Kind.EXAMPLE
+    TASK = "screen"
+    QUESTION = "question"
+    WORKSPACE = "workspace"
+
+    @property
+    def learned(self) -> Kind:
+        """The kind of memory that goes with it."""
+        return Kind.LESSON if self is Use.TASK else Kind.EXAMPLE
 
 
 @dataclass(frozen=True)
@@ -42,6 +50,9 @@ class Entry:
     lines: Callable[[], Sequence[str]]
     """Its body, which is made only for the few that are shown in full."""
     app: str = ""
+    card: int | None = None
+    """The number of a card, which is prose: where all of it does not fit, its beginning is of use."""
+    host_only: bool = False
 
     @property
     def heading(self) -> str:
@@ -50,6 +61,10 @@ class Entry:
     @property
     def full(self) -> str:
         return "\n".join([self.heading, *(f"  {quoted(line, 400)}" for line in self.lines())])
+
+    @property
+    def bare(self) -> str:
+        return "\n".join(map(defused, self.lines()))
 
 
 class Shelf(Protocol):
@@ -72,12 +87,17 @@ class Knowledge:
     apps: frozenset[str] = frozenset()
     sources: frozenset[str] = frozenset()
     """The apps and sources that it tells of."""
+    cards: tuple[int, ...] = ()
+    """The numbers of the hot cards."""
 
 
 @dataclass(frozen=True)
 class Injector:
     memories: Memories
     shelves: Sequence[Shelf] = ()
+    note_hot: Callable[[int, Sequence[int]], None] = lambda run, cards: None
+    examples: bool = True
+    """A run that is tried again must not find its own answer among them."""
 
     def inject(
         self,
@@ -89,14 +109,18 @@ class Injector:
         hot: int = HOT,
         cold: int = COLD,
         permits: Callable[[str], bool] = lambda app: True,
+        sources: Callable[[str], bool] = lambda source: True,
+        local: bool = False,
     ) -> Knowledge:
         """`cost(text)` is at most `budget`. The profile, which no query changes, comes first, so that it is cached.
 
-        With `app`, what is about other apps is left out, as is what `permits` refuses. A model that has no way to ask
-        for a skill needs no catalogue: `cold=0`.
+        With `app`, what is about other apps is left out, as is what `permits` or `sources` refuses. A model that
+        has no way to ask for a skill needs no catalogue: `cold=0`. A `local` one gets no card that is only for a host.
         """
 
         def is_shown(each: Memory | Entry) -> bool:
+            if isinstance(each, Memory) and not all(map(sources, each.sources)):
+                return False
             return not each.app or (app in (None, each.app) and permits(each.app))
 
         latest = filter(is_shown, self.memories.newest(Among([Kind.FACT], app), _PROFILE_FACTS))
@@ -104,19 +128,22 @@ class Injector:
         room = budget - budget // 4 + left
 
         wanted = _RELEVANT + len(profile)
-        found = self.memories.search(query, Among([Kind.FACT, use.value], app), wanted)
+        kinds = [Kind.FACT, use.learned] if self.examples or use is Use.TASK else [Kind.FACT]
+        found = self.memories.search(query, Among(kinds, app), wanted)
         relevant = [each for each in found if is_shown(each) and each not in profile][:_RELEVANT]
         more_facts = _MORE_FACTS if profile else _PROFILE
         facts, room = _take(more_facts, (each for each in relevant if each.kind is Kind.FACT), _line, room)
 
         # Skills and advice share the rest. Each leaves the other a part, and the catalogue gets what is left.
-        ranks = zip_longest(*(shelf.similar(query, use, hot + cold + _SPARE) for shelf in self.shelves))
-        skills = [each for each in chain.from_iterable(ranks) if each and is_shown(each)]
+        skills = [each for each in self._ranked(query, use, hot + cold, local) if is_shown(each)]
         advice, left = _take(_ADVICE, (each for each in relevant if each.kind is not Kind.FACT), _line, room // 2)
         room += left - room // 2
         spare = room // 5 if cold and len(skills) > hot else 0
-        full, left = _take(_SKILLS, skills[:hot], lambda each: each.full, room - spare)
-        rest = [each for each in skills if each not in full][:cold]
+        # A long card leaves half of the room to the others.
+        share = (room - spare - cost(f"{_SKILLS}:\n\n")) // min(2, len(skills[:hot]) or 1)
+        cut = [_within(each, share, lambda each: each.full) for each in skills[:hot]]
+        full, left = _take(_SKILLS, filter(None, cut), lambda each: each.full, room - spare)
+        rest = [each for each in skills if each.name not in {shown.name for shown in full}][:cold]
         listed, _ = _take(_CATALOGUE, rest, lambda each: each.heading, left + spare)
 
         parts = [
@@ -134,7 +161,24 @@ class Injector:
             cold=tuple(each.name for each in listed),
             apps=frozenset({each.app for each in memories} | {each.app for each in entries}) - {""},
             sources=frozenset(source for each in memories for source in each.sources),
+            cards=tuple(each.card for each in full if each.card is not None),
         )
+
+    def hints(self, query: str, use: Use, budget: int = HINT_BUDGET, hot: int = HOT) -> Knowledge:
+        """For a small local model, which would repeat a heading or a memory as its answer: the best cards, bare."""
+        cards = [each for each in self._ranked(query, use, hot, local=True) if each.card is not None][:hot]
+        cut = [_within(each, budget - cost(":\n\n"), lambda each: each.bare) for each in cards]
+        taken, _ = _take("", filter(None, cut), lambda each: each.bare, budget)
+        return Knowledge(
+            "\n".join(each.bare for each in taken),
+            hot=tuple(each.name for each in taken),
+            cards=tuple(each.card for each in taken if each.card is not None),
+        )
+
+    def shown(self, run: int, knowledge: Knowledge) -> None:
+        """`knowledge` went into a prompt of `run`, so its hot cards share in the run's verdict."""
+        if knowledge.cards:
+            self.note_hot(run, knowledge.cards)
 
     def skill(self, name: str) -> Entry:
         """One that a model asked for from the catalogue."""
@@ -143,11 +187,30 @@ class Injector:
                 return entry
         raise DaemonError(Code.NO_SKILL, f"There is no skill named {quoted(name, 60)}. Use a name from the catalogue.")
 
+    def _ranked(self, query: str, use: Use, wanted: int, local: bool) -> list[Entry]:
+        """The shelves take turns."""
+        shelves = (shelf.similar(query, use, wanted + _SPARE) for shelf in self.shelves)
+        ranks = zip_longest(*([each for each in shelf if not (local and each.host_only)] for shelf in shelves))
+        return [each for each in chain.from_iterable(ranks) if each]
+
 
 def cost(text: str) -> int:
     """In tokens. Facts are full of numbers, and many tokenizers give each digit a token of its own."""
     wordy = re.sub(r"\d", "", text)
     return tokens(wordy) + len(text) - len(wordy)
+
+
+def _within(entry: Entry, room: int, show: Callable[[Entry], str]) -> Entry | None:
+    """A card's first lines that fit, if any do. Half a routine would mislead, so that is never cut."""
+    if entry.card is None:
+        return entry
+    lines = entry.lines()
+
+    def first(count: int) -> Entry:
+        return replace(entry, lines=lambda: lines[:count])
+
+    count = bisect(range(1, len(lines) + 1), room, key=lambda count: cost(show(first(count))))
+    return first(count) if count else None
 
 
 Item = TypeVar("Item")

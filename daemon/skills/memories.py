@@ -51,10 +51,19 @@ class Memories:
 
     def add_all(self, drafts: Sequence[Draft]) -> list[Added]:
         """A draft that is refused, or an embedder that fails, stops them all before any is stored."""
+        prepared = self.prepared(drafts)
+        with self._adding:
+            return [self._store(draft, vector) for draft, vector in prepared]
+
+    def prepared(self, drafts: Sequence[Draft]) -> list[tuple[Draft, Vectors]]:
         drafts = [self._tidy(draft) for draft in drafts]
         vectors = self._embedder.embed([draft.text for draft in drafts]) if drafts else ()
+        return list(zip(drafts, vectors, strict=True))
+
+    def take_in(self, prepared: Sequence[tuple[Draft, Vectors]]) -> int:
+        """What is known already stays as it is, and so tied to its frames. Returns how many were new."""
         with self._adding:
-            return [self._store(draft, vector) for draft, vector in zip(drafts, vectors, strict=True)]
+            return sum(self._store(draft, vector, renew=False).new for draft, vector in prepared)
 
     def newest(self, among: Among, limit: int = -1) -> list[Memory]:
         return self._get(memories.newest(self._bank, among, limit))
@@ -100,13 +109,13 @@ class Memories:
             )
         return replace(draft, text=text)
 
-    def _store(self, draft: Draft, vector: Vectors) -> Added:
+    def _store(self, draft: Draft, vector: Vectors, *, renew: bool = True) -> Added:
         bank = self._bank
         cosines = memories.cosines(bank, Among([draft.kind], draft.app), vector)
         near = sorted((key for key in cosines if cosines[key] >= _ALIKE), key=lambda key: -cosines[key])[:10]
         alike = [each for each in self._get(near) if each.app == draft.app]
         twins = [each for each in alike if _is_twin(draft, each, cosines[each.id])]
-        if own := next((each for each in twins if each.author is Author.PERSON), None):
+        if own := next((each for each in twins if each.author is Author.PERSON or not renew), None):
             return Added(own, False)
         with bank.write():
             if (memory_id := memories.add(bank, draft, vector)) is None:

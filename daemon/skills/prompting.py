@@ -15,9 +15,12 @@ def tokens(text: str) -> int:
 def quoted(text: str, limit: int | None = LABEL_CHARACTERS) -> str:
     """`text` on one line and in quotes, so that nothing in it can pass for a part of the prompt."""
     shown = text if limit is None or len(text) <= limit else f"{text[:limit]}…"
-    # A server turns "<|im_start|>" in a message into the token that opens a new turn.
-    line = json.dumps(shown, ensure_ascii=False).replace("<|", "<\\u007c")
-    return " ".join(line.splitlines())
+    return " ".join(defused(json.dumps(shown, ensure_ascii=False)).splitlines())
+
+
+def defused(text: str) -> str:
+    """A server turns "<|im_start|>" in a message into the token that opens a new turn."""
+    return text.replace("<|", "<\\u007c")
 
 
 def fitting(lines: Iterable[str], room: int) -> list[str]:

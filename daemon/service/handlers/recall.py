@@ -11,6 +11,7 @@ from sideclaw.daemon.bank.runs import Outcome, Status
 from sideclaw.daemon.bank.sightings import Scope, Sighting
 from sideclaw.daemon.errors import Code, DaemonError
 from sideclaw.daemon.recall.answering import Answerer
+from sideclaw.daemon.recall.asked import Asked, seeing
 from sideclaw.daemon.recall.caveats import caveats
 from sideclaw.daemon.recall.question import Question, parse
 from sideclaw.daemon.service.daemon import Daemon
@@ -33,20 +34,22 @@ def ask(daemon: Daemon, request: wire.Ask) -> Run:
         scope = replace(scope, since=max(scope.since, window.since), until=min(scope.until, window.until))
     daemon.questions.check_room()
     run = runs.create(daemon.bank, "ask", text, request.origin)
+    asked = Asked(tuple(map(daemon.vault.mask, request.options)), scope)
     daemon.events.emit(Status.QUEUED, text, run=run)
-    daemon.questions.submit(run, partial(_answer, daemon, run, question, request.options, scope))
+    daemon.questions.submit(run, partial(_answer, daemon, run, question, asked))
     return run_to_wire(daemon, run)
 
 
-def _answer(daemon: Daemon, run: int, question: Question, options: list[str], scope: Scope, caller: Caller) -> Outcome:
-    bank, planner = daemon.bank, daemon.roles.planner
-    host = planner if planner and planner.abilities.vision else None
-    answerer = Answerer(daemon.indexer.index, host, caller, partial(runs.spend, bank, run), daemon.injector)
-    answer = answerer.answer(question, options, scope)
+def _answer(daemon: Daemon, run: int, question: Question, asked: Asked, caller: Caller) -> Outcome:
+    bank, injector, host = daemon.bank, daemon.injector, seeing(daemon.roles.planner)
+    spend, shown = partial(runs.spend, bank, run), partial(injector.shown, run)
+    asked.keep(bank, run)
+    answerer = Answerer(daemon.indexer.index, host, caller, spend, injector, shown)
+    answer = answerer.answer(question, asked.options, asked.scope)
     evidence.cite(bank, run, [each.id for each in answer.evidence])
     if answer.text and not evidence.of_run(bank, run):
         return Outcome(Status.FAILED, "Not seen. The keyframes that showed it have just been deleted.")
-    notes = [answer.note, *caveats(bank, question, scope, next(iter(answer.evidence), None))]
+    notes = [answer.note, *caveats(bank, question, asked.scope, next(iter(answer.evidence), None))]
     if answer.text is None:
         return Outcome(Status.FAILED, " ".join(filter(None, ["Not seen.", *notes])))
     return Outcome(Status.DONE, " ".join(filter(None, notes)), answer=answer.text)

@@ -1,0 +1,85 @@
+"""`sideclaw feedback`, `evolve`, `changes`, and `skills import` and `export`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from sideclaw.daemon.cli.do import Detach
+from sideclaw.daemon.cli.output import Json, show, table
+from sideclaw.daemon.cli.runs import RunId, conclude, follow_run
+from sideclaw.ipc import Client
+from sideclaw.ipc.cards import Mode
+
+
+def feedback(
+    run: RunId,
+    right: Annotated[bool, typer.Option("--right", help="The run was right.")] = False,
+    wrong: Annotated[bool, typer.Option("--wrong", help="It was wrong.")] = False,
+    answer: Annotated[str | None, typer.Option(help="The right answer; for a screen, what to tap instead.")] = None,
+    note: Annotated[str, typer.Option(help="What was wrong, such as the output of a check.")] = "",
+    json: Json = False,
+) -> None:
+    """Say whether a run was right, so that cards can be learned from it."""
+    if right == wrong:
+        raise typer.BadParameter("give one of the two", param_hint="--right or --wrong")
+    judged = Client().feedback(run, right, answer=answer, note=note)
+    lines = [f"Run {run} was {'right' if right else 'wrong'}."]
+    if judged.cards:
+        lines.append(f"That counts {'for' if right else 'against'}: {', '.join(judged.cards)}.")
+    if judged.example is not None:
+        lines.append(f"It is kept as memory {judged.example}.")
+    if wrong:
+        lines.append(f"Failures that wait for `sideclaw evolve`: {judged.waiting}.")
+    if wrong and not (answer or note):
+        lines.append("Give --answer too, so that a new card can be tested on this run.")
+    show(judged, json, "\n".join(lines))
+
+
+def evolve(
+    mode: Annotated[Mode | None, typer.Option(case_sensitive=False, help="How memories reach the writer.")] = None,
+    detach: Detach = False,
+    json: Json = False,
+) -> None:
+    """Write cards from the failures that wait, and admit those that help."""
+    client = Client()
+    run = client.evolve(mode)
+    if detach:
+        return show(run, json, f"Started run {run.run}.")
+    return conclude(follow_run(client, run.run)[0], json)
+
+
+def list_changes(
+    run: Annotated[int | None, typer.Option(help="Only those of this round of `evolve`.")] = None,
+    limit: Annotated[int, typer.Option(help="How many.")] = 50,
+    json: Json = False,
+) -> None:
+    """List what was done to the cards, newest first. With --json, their texts too."""
+    found = Client().changes(run=run, limit=limit)
+    rows = (
+        (e.change, f"{e.time:%Y-%m-%d %H:%M}", f"{e.action}{' (undone)' * e.undone}", e.skill or "-", e.card, e.why)
+        for e in found.changes
+    )
+    show(found, json, table(("change", "time", "action", "skill", "card", "why"), rows, "No card has changed yet."))
+
+
+def undo(change: Annotated[int, typer.Argument(help="The change's number.")], json: Json = False) -> None:
+    """Put a card back as it was before a change."""
+    undone = Client().undo(change)
+    show(undone, json, f"Undid change {change}, which {undone.action} {undone.card}.")
+
+
+def import_cards(folder: Path, json: Json = False) -> None:
+    """Add every SKILL.md in and under a folder as a card: all of them, or none."""
+    done = Client().import_cards(folder)
+    show(done, json, f"Cards added: {done.added}; updated: {done.updated}; known already: {done.known}.")
+
+
+def export_cards(
+    folder: Path,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the files that exist.")] = False,
+    json: Json = False,
+) -> None:
+    """Write each active card to NAME/SKILL.md in a folder."""
+    done = Client().export_cards(folder, overwrite=overwrite)
+    show(done, json, f"Wrote {done.cards} cards to {done.path}.")

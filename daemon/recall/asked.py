@@ -1,0 +1,62 @@
+"""What goes with a question's words, kept so that it can be asked again of the same keyframes in a card's trial."""
+
+import json
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, replace
+from datetime import datetime
+from typing import Self
+
+from sideclaw.daemon.bank import sightings, verdicts
+from sideclaw.daemon.bank.bank import Bank
+from sideclaw.daemon.bank.sightings import Scope
+from sideclaw.daemon.host.errors import WithheldError
+from sideclaw.daemon.recall.answering import Answerer
+from sideclaw.daemon.recall.index import Index
+from sideclaw.daemon.recall.question import parse
+from sideclaw.daemon.skills.injection import Injector, Use
+from sideclaw.daemon.skills.trials import Case, agrees
+from sideclaw.models.chat import Caller, ChatModel, Usage
+
+
+@dataclass(frozen=True)
+class Asked:
+    options: tuple[str, ...]
+    scope: Scope
+
+    def keep(self, bank: Bank, run: int) -> None:
+        """Keyframes that come later are no part of it: "now" must mean the same when it is asked again."""
+        last = max((each.id for each in sightings.latest(bank, Scope(), 1)), default=0)
+        pinned = replace(self, scope=replace(self.scope, before_id=last + 1))
+        verdicts.keep_replay(bank, run, Use.QUESTION, json.dumps(asdict(pinned)))
+
+    @classmethod
+    def load(cls, kept: str) -> Self:
+        parts = json.loads(kept)
+        return cls(tuple(parts["options"]), Scope(**parts["scope"]))
+
+
+@dataclass(frozen=True)
+class QuestionRehearsal:
+    index: Index
+    find_planner: Callable[[], ChatModel | None]
+
+    def __call__(self, case: Case, injector: Injector, caller: Caller, spend: Callable[[Usage], None]) -> bool | None:
+        asked = Asked.load(case.replay)
+        if not (case.right or case.answer) or not sightings.latest(self.index.bank, asked.scope, 1):
+            return None
+        # Its window of time is in the scope already, so today's date does no harm.
+        question = parse(case.task, datetime.now().astimezone())
+        answerer = Answerer(self.index, seeing(self.find_planner()), caller, spend, injector)
+        try:
+            text = answerer.answer(question, asked.options, asked.scope).text
+        except WithheldError:
+            return None
+        right = case.answer or case.given or "not seen"
+        # "A dog" is part of "a dog and a cat", and yet another option.
+        if exact := [each for each in asked.options if agrees(each, right) and agrees(right, each)]:
+            return text in exact
+        return agrees(text, right)
+
+
+def seeing(planner: ChatModel | None) -> ChatModel | None:
+    return planner if planner and planner.abilities.vision else None

@@ -1,0 +1,49 @@
+"""Shows the cards to the injector."""
+
+from dataclasses import dataclass
+
+from sideclaw.daemon.skills.cards import Cards, Held
+from sideclaw.daemon.skills.injection import Entry, Use
+from sideclaw.daemon.skills.prompting import fitting
+from sideclaw.models.errors import Code, ModelError
+
+_RELATED = 0.25
+"""The cosine from which a card that names no use bears on a request. Advice on how to work seldom shares a request's
+words, so a card that names its use needs none."""
+_MOST_TOKENS = 2000
+
+
+@dataclass(frozen=True)
+class CardShelf:
+    cards: Cards
+    on_trial: Held | None = None
+    """Shown as if it were in the bank, in the place of any card with its number."""
+
+    def similar(self, query: str, use: Use, limit: int) -> list[Entry]:
+        if not (fit := [each for each in self._held() if each.card.use in (None, use)]):
+            return []
+        try:
+            vectors = self.cards.embedder.embed([query, *(each.card.gist for each in fit)])
+        except ModelError as error:
+            if error.code is Code.CANCELLED:
+                raise
+            # A prompt is only the poorer without them, so an embedder that cannot be had stops no request.
+            return []
+        ranked = sorted(zip(vectors[1:] @ vectors[0], fit, strict=True), key=lambda pair: -pair[0])
+        return [self._entry(each) for cosine, each in ranked if each.card.use or cosine >= _RELATED][:limit]
+
+    def named(self, name: str) -> Entry | None:
+        return next((self._entry(each) for each in self._held() if each.name == name), None)
+
+    def _held(self) -> list[Held]:
+        held, extra = self.cards.active(), self.on_trial
+        return [extra, *(each for each in held if each.id != extra.id)] if extra else held
+
+    def _entry(self, held: Held) -> Entry:
+        card, mask = held.card, self.cards.mask
+
+        def lines() -> list[str]:
+            # A text may have been made a secret since the card was stored.
+            return fitting(map(mask, card.lines), _MOST_TOKENS)
+
+        return Entry(card.name, mask(card.description), lines, card=held.id, host_only=card.host_only)

@@ -1,0 +1,154 @@
+"""The cards in the bank. Every change goes through here, is logged with what it replaced, and can be undone."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from enum import StrEnum, auto
+from threading import RLock
+
+from sideclaw.daemon.bank import cards
+from sideclaw.daemon.bank.bank import Bank
+from sideclaw.daemon.bank.cards import CardRow, ChangeRow
+from sideclaw.daemon.errors import Code, DaemonError
+from sideclaw.daemon.skills.card import Card, parse
+from sideclaw.daemon.skills.card_folder import MAX_CARDS
+from sideclaw.daemon.skills.library import State
+from sideclaw.models.text import Embedder
+
+
+class Origin(StrEnum):
+    SEED = auto()
+    WRITTEN = auto()
+    """The person imported its file or edited it, so nothing but the person changes it."""
+    EVOLVED = auto()
+    IMPORTED = auto()
+    """It evolved in another bank."""
+
+
+class Action(StrEnum):
+    ADMITTED = auto()
+    REFUSED = auto()
+    MERGED = auto()
+    PRUNED = auto()
+    IMPORTED = auto()
+    EDITED = auto()
+    ENABLED = auto()
+    DISABLED = auto()
+    DELETED = auto()
+
+
+@dataclass(frozen=True)
+class Held(CardRow):
+    @property
+    def card(self) -> Card:
+        return parse(self.text, f"Card {self.id}")
+
+    @property
+    def uses(self) -> int:
+        return self.successes + self.failures
+
+
+class Cards:
+    """Safe from any thread. Whoever decides on a change from what it read holds `lock` across both."""
+
+    def __init__(self, bank: Bank, embedder: Embedder, mask: Callable[[str], str], seeds: Sequence[Card] = ()) -> None:
+        """With no `seeds`, those that the bank was given earlier are out of sight too."""
+        self.bank, self.mask, self.lock = bank, mask, RLock()
+        self.embedder, self._seeded = embedder, bool(seeds)
+        have = {row.name: row for row in cards.listed(bank)}
+        with bank.write():
+            for seed in seeds:
+                old, key = have.get(seed.name), cards.seed_id(bank, seed.name)
+                if old and old.origin == Origin.SEED and old.text != seed.text:
+                    cards.put(bank, replace(old, text=seed.text, version=old.version + 1))
+                elif key and not old:
+                    cards.put(bank, CardRow(key, seed.name, seed.text, Origin.SEED))
+
+    def listed(self) -> list[Held]:
+        return [each for each in self._all() if self._seeded or each.origin != Origin.SEED]
+
+    def active(self) -> list[Held]:
+        return [each for each in self.listed() if each.state == State.ACTIVE]
+
+    def find(self, card_id: int) -> Held | None:
+        return next((each for each in self.listed() if each.id == card_id), None)
+
+    def named(self, name: str) -> Held | None:
+        """Also a seed that is out of sight, since its name is taken."""
+        return next((each for each in self._all() if each.name == name), None)
+
+    def put(
+        self, card: Card, origin: Origin, action: Action, why: str, old: Held | None = None, run: int | None = None
+    ) -> None:
+        """Add `card`, or make it the next version of `old`. New words have no record yet."""
+        card = parse(self.mask(card.text), f"The card {card.name}")
+        with self.lock, self.bank.write():
+            if (other := self.named(card.name)) and other.id != (old and old.id):
+                raise DaemonError(Code.NAME_TAKEN, f"Card {other.id} is named {card.name} already. Use another name.")
+            row = CardRow(old.id if old else cards.new_id(self.bank), card.name, card.text, origin)
+            self._change(action, why, old, replace(row, version=old.version + 1, state=old.state) if old else row, run)
+
+    def take_in(self, offered: Sequence[tuple[Card, Origin]], *, update: bool) -> tuple[int, int]:
+        """All or none; how many were added, and how many replaced a card of their name, which only `update` allows."""
+        with self.lock:
+            have = {each.name: each for each in self._all()}
+            masked = {card.name: (parse(self.mask(card.text), card.name), origin) for card, origin in offered}
+            new = [(card, origin) for name, (card, origin) in masked.items() if name not in have]
+            changed = [pair for name, pair in masked.items() if name in have and have[name].text != pair[0].text]
+            changed = changed if update else []
+            own = {name for name, each in have.items() if each.origin == Origin.WRITTEN}
+            if len(own | {card.name for card, origin in (*new, *changed) if origin is Origin.WRITTEN}) > MAX_CARDS:
+                raise DaemonError(Code.BAD_IMPORT, f"That would be over {MAX_CARDS} cards of your own. Delete some.")
+            with self.bank.write():
+                for card, origin in (*new, *changed):
+                    self.put(card, origin, Action.IMPORTED, "", have.get(card.name))
+            return len(new), len(changed)
+
+    def set_state(self, held: Held, state: State) -> None:
+        if state != held.state:
+            action = Action.ENABLED if state is State.ACTIVE else Action.DISABLED
+            self._change(action, "", held, replace(held, state=state))
+
+    def remove(self, held: Held, action: Action, why: str = "", run: int | None = None) -> None:
+        self._change(action, why, held, None, run)
+
+    def refuse(self, name: str, text: str, why: str, run: int | None) -> None:
+        cards.log(self.bank, Action.REFUSED, None, self.mask(name), why, self.mask(text), None, run)
+
+    def undo(self, change_id: int) -> ChangeRow:
+        """Put a card back as it was before a change, which must be its latest."""
+        with self.lock:
+            if (change := cards.change(self.bank, change_id)) is None:
+                raise DaemonError(Code.BAD_REQUEST, f"There is no change {change_id}. `sideclaw changes list` has all.")
+            if change.card_id is None or change.undone:
+                what = "is undone already" if change.undone else "was a refusal, which changed nothing"
+                raise DaemonError(Code.BAD_REQUEST, f"Change {change_id} {what}. See `sideclaw changes list`.")
+            latest = next(each for each in cards.changes(self.bank, card_id=change.card_id) if not each.undone)
+            if latest.id != change.id:
+                raise DaemonError(
+                    Code.BAD_REQUEST, f"The card was {latest.action} since. Undo change {latest.id} first."
+                )
+            before = change.before
+            if before and (other := self.named(before.name)) and other.id != before.id:
+                raise DaemonError(Code.NAME_TAKEN, f"Card {other.id} has the name {before.name} now. Delete it first.")
+            with self.bank.write():
+                if before is None:
+                    cards.delete(self.bank, change.card_id)
+                else:
+                    # With the record that had it pruned, it would go again at once.
+                    fresh = change.action == Action.PRUNED
+                    cards.put(self.bank, replace(before, successes=0, failures=0) if fresh else before)
+                cards.mark_undone(self.bank, change.id)
+            return replace(change, undone=True)
+
+    def _all(self) -> list[Held]:
+        return [Held(**vars(row)) for row in cards.listed(self.bank)]
+
+    def _change(self, action: Action, why: str, old: Held | None, new: CardRow | None, run: int | None = None) -> None:
+        row = new or old
+        assert row
+        with self.lock, self.bank.write():
+            if new:
+                cards.put(self.bank, new)
+            else:
+                cards.delete(self.bank, row.id)
+            cards.log(self.bank, action, row.id, row.name, why, row.text, old, run)

@@ -1,0 +1,146 @@
+"""One round of evolution: failures and memories in, a few cards written, and only those admitted that help."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from enum import StrEnum, auto
+
+from sideclaw.daemon.bank import verdicts
+from sideclaw.daemon.skills.card import Card, compose
+from sideclaw.daemon.skills.cards import Action, Held, Origin
+from sideclaw.daemon.skills.hygiene import Hygiene
+from sideclaw.daemon.skills.injection import Injector, Use
+from sideclaw.daemon.skills.library import State
+from sideclaw.daemon.skills.memories import Among, Memory
+from sideclaw.daemon.skills.trials import CASES, Case, Rehearsal, Trial
+from sideclaw.models.chat import Caller, Usage
+
+_STORED = 40
+"""How many failures, and how many successes, a trial picks its cases from."""
+_MEMORIES = 5
+
+
+class Mode(StrEnum):
+    GUIDE = auto()
+    """Memories come before the failures, with the order to generalise from them."""
+    CAT = auto()
+    """Memories follow the failures, as plain context."""
+    FAILURES = auto()
+
+
+@dataclass(frozen=True)
+class Brief:
+    """What a writer of cards is told."""
+
+    use: Use
+    mode: Mode
+    failures: Sequence[Case]
+    memories: Sequence[Memory]
+    cards: Sequence[Card]
+
+
+@dataclass(frozen=True)
+class Proposal:
+    card: Card
+    tells: bool = False
+    """It repeats an answer or a value of a run, so it would pass its trial by heart, and outlive `forget`."""
+
+
+Writer = Callable[[Brief, Caller, Callable[[Usage], None]], Sequence[Proposal]]
+
+
+@dataclass(frozen=True)
+class Evolver:
+    hygiene: Hygiene
+    injector: Injector
+    write: Writer
+    rehearsals: Mapping[Use, Rehearsal]
+
+    def evolve(self, mode: Mode, run: int | None, caller: Caller, spend: Callable[[Usage], None]) -> str:
+        """Returns what came of it, in words. Where a model fails, the failures wait for the next round."""
+        bank, told = self.hygiene.cards.bank, []
+        self.hygiene.merge(run)
+        for use, waiting in verdicts.waiting(bank).items():
+            caller.report(f"Learning from {len(waiting)} {use} failures.")
+            told.append(f"{use.capitalize()}s: {self._learn(Use(use), waiting, mode, run, caller, spend)}")
+            verdicts.settle(bank, waiting)
+        self.hygiene.hold_cap(run)
+        return (
+            " ".join(told) or "No new failure of a model to learn from. Mark one with `sideclaw feedback RUN --wrong`."
+        )
+
+    def _learn(
+        self, use: Use, waiting: list[int], mode: Mode, run: int | None, caller: Caller, spend: Callable[[Usage], None]
+    ) -> str:
+        failures, successes = self._cases(use, right=False), self._cases(use, right=True)
+        shown = [case for case in failures if case.run in waiting][:CASES]
+        # Half of the trial goes to failures that the writer never saw, where there are so many.
+        unseen = [case for case in failures if case not in shown]
+        failures = list(dict.fromkeys([*shown[: CASES // 2], *unseen[: CASES // 2], *failures]))
+
+        def new_trial() -> Trial:
+            return Trial(self.injector, self.rehearsals[use], failures, successes, caller, spend)
+
+        if use not in self.rehearsals or not (trial := new_trial()).can_improve():
+            return "no failure can be tried again and still fails, so no card could be tested. Give --answer with them."
+        query = " ".join(case.task for case in shown)
+        recalled = (
+            [] if mode is Mode.FAILURES else self.injector.memories.search(query, Among([use.learned]), _MEMORIES)
+        )
+        known = [each.card for each in self.hygiene.cards.listed() if each.card.use is use]
+        proposals, admitted = self.write(Brief(use, mode, shown, recalled, known), caller, spend), 0
+        for proposal in proposals:
+            if self._consider(proposal, use, trial, run):
+                admitted, trial = admitted + 1, new_trial()
+        return f"{len(proposals)} written, {admitted} admitted."
+
+    def _consider(self, proposal: Proposal, use: Use, trial: Trial, run: int | None) -> bool:
+        cards, card = self.hygiene.cards, proposal.card
+
+        def refuse(why: str, name: str = card.name, text: str = card.text) -> bool:
+            cards.refuse(name, text, why, run)
+            trial.caller.report(f"Refused {name}. {why}")
+            return False
+
+        if proposal.tells:
+            return refuse("It repeats an answer or a value of a run, so not even its text is kept.", "a-card", "")
+        twin = self.hygiene.twin(card, cards.listed())
+        if twin and (twin.origin == Origin.WRITTEN or twin.state != State.ACTIVE or twin.card.body == card.body):
+            return refuse(f"It says the same as {twin.name}.")
+        # A seed stays what the project ships, and may well be one that the local models are not shown.
+        twin = twin if twin and twin.origin != Origin.SEED else None
+        card = compose(twin.name if twin else self._free(card.name), card.description, card.body, use)
+        trial.caller.report(f"Trying {card.name}.")
+        result = trial.of(Held(twin.id if twin else 0, card.name, card.text, Origin.EVOLVED))
+        if not result.helps:
+            return refuse(str(result))
+        with cards.lock:
+            now = cards.named(card.name)
+            if (now and (now.text, now.state)) != (twin and (twin.text, twin.state)):
+                return refuse("The card of that name was changed during the trial.")
+            cards.put(card, Origin.EVOLVED, Action.MERGED if now else Action.ADMITTED, str(result), now, run)
+        trial.caller.report(f"Admitted {card.name}. {result}")
+        self.hygiene.hold_cap(run, spare=card.name)
+        return True
+
+    def _free(self, name: str) -> str:
+        taken, free, number = self.hygiene.cards.named, name, 1
+        while taken(free):
+            number += 1
+            free = f"{name[:56].rstrip('-')}-{number}"
+        return free
+
+    def _cases(self, use: Use, *, right: bool) -> list[Case]:
+        bank, mask = self.hygiene.cards.bank, self.hygiene.cards.mask
+        return [
+            Case(
+                each.run,
+                use,
+                mask(each.task),
+                each.given and mask(each.given),
+                right,
+                each.answer and mask(each.answer),
+                mask(each.note),
+                (verdicts.replay(bank, each.run) or ("", ""))[1],
+            )
+            for each in verdicts.judged(bank, use, right=right, limit=_STORED)
+        ]

@@ -1,0 +1,54 @@
+"""Takes the verdict on a run: its hot cards get the credit or the blame, and a right answer enters memory."""
+
+from dataclasses import dataclass, field
+from textwrap import shorten
+from threading import Lock
+
+from sideclaw.daemon.bank import memories, reflections, runs, verdicts
+from sideclaw.daemon.bank.verdicts import Verdict
+from sideclaw.daemon.errors import Code, DaemonError
+from sideclaw.daemon.skills.hygiene import Hygiene
+from sideclaw.daemon.skills.injection import Use
+from sideclaw.daemon.skills.memories import Author, Draft, Kind, Memories
+
+_PART_CHARACTERS = 450
+
+
+@dataclass(frozen=True)
+class Judgement:
+    cards: list[str]
+    """The names of those that were hot."""
+    example: int | None
+
+
+@dataclass(frozen=True)
+class Judging:
+    hygiene: Hygiene
+    memories: Memories
+    _lock: Lock = field(default_factory=Lock)
+
+    def judge(
+        self, run: int, right: bool, answer: str | None = None, note: str = "", given: str | None = None
+    ) -> Judgement:
+        """A later verdict replaces an earlier one. `given` is the answer of a run that is only about to end."""
+        cards = self.hygiene.cards
+        bank, row = cards.bank, runs.get(cards.bank, run)
+        replay = verdicts.replay(bank, run)
+        if replay is None and row.kind != "do":
+            raise DaemonError(Code.BAD_REQUEST, f"Run {run} is no question or task, so nothing can be learned from it.")
+        use, answer = Use(replay[0]) if replay else Use.TASK, answer and cards.mask(answer)
+        with self._lock:
+            earlier, example = verdicts.get(bank, run), None
+            if right and use is not Use.TASK and (given := given or row.outcome.answer):
+                task, said = (shorten(each, _PART_CHARACTERS, placeholder="…") for each in (row.task, answer or given))
+                text = f"Asked before: {task} The right answer then: {said}"
+                draft = Draft(Kind.EXAMPLE, text, Author.MODEL, keyframes=reflections.keyframes(bank, run))
+                example = self.memories.add(draft).memory.id
+            with bank.write():
+                verdicts.put(bank, Verdict(run, use, right, answer, cards.mask(note), example))
+                if earlier and earlier.memory_id not in (None, example):
+                    memories.delete(bank, [earlier.memory_id or 0])
+        hot = verdicts.hot(bank, run)
+        names = [each.name for each in cards.listed() if each.id in hot]
+        self.hygiene.prune(hot)
+        return Judgement(names, example)

@@ -1,0 +1,118 @@
+"""Tries a card on stored runs, with it and without it, before it is trusted."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import islice
+
+from sideclaw.daemon.errors import Code, DaemonError
+from sideclaw.daemon.skills.card_shelf import CardShelf
+from sideclaw.daemon.skills.cards import Held
+from sideclaw.daemon.skills.injection import Injector, Use
+from sideclaw.models.chat import Caller, Usage
+
+CASES = 6
+"""So many failures are tried again, and so many successes."""
+
+
+@dataclass(frozen=True)
+class Case:
+    """A run that was judged."""
+
+    run: int
+    use: Use
+    task: str
+    given: str | None
+    """The run's own answer."""
+    right: bool
+    answer: str | None
+    """The right one, where the verdict gave it."""
+    note: str
+    replay: str
+
+
+Rehearsal = Callable[[Case, Injector, Caller, Callable[[Usage], None]], bool | None]
+"""Does a case again with the injector given, and says whether it came out right; None where that cannot be told.
+It touches no device and no file of the person's, and passes the cost of each model call to its last argument."""
+
+
+@dataclass(frozen=True)
+class Result:
+    mended: int
+    tried: int
+    broken: int | None = None
+    """The run that is right without the card and wrong with it."""
+
+    @property
+    def helps(self) -> bool:
+        return self.mended > 0 and self.broken is None
+
+    def __str__(self) -> str:
+        if self.broken is not None:
+            return f"Run {self.broken} is right without it and wrong with it."
+        if not self.tried:
+            return "It was hot for no failure that can be tried again."
+        return f"Runs tried again: {self.tried}. It mended {self.mended or 'none'}, and broke none."
+
+
+@dataclass(frozen=True)
+class Trial:
+    """For the cards as they stand: once they change, make a new one."""
+
+    injector: Injector
+    rehearse: Rehearsal
+    failures: Sequence[Case]
+    successes: Sequence[Case]
+    caller: Caller
+    spend: Callable[[Usage], None]
+    _without: dict[int, bool | None] = field(default_factory=dict)
+
+    def can_improve(self) -> bool:
+        """Whether any failure can be judged again, and still fails."""
+        return False in islice((was for case in self.failures if (was := self._as_it_is(case)) is not None), CASES)
+
+    def of(self, held: Held) -> Result:
+        """It ends at the first run that the card breaks, and spares the successes where no failure is mended."""
+        shelves = [replace(s, on_trial=held) if isinstance(s, CardShelf) else s for s in self.injector.shelves]
+        having = replace(self.injector, shelves=shelves)
+        mended = tried = 0
+        for cases in (self.failures, self.successes):
+            for case, now in islice(self._with(having, held, cases), CASES):
+                tried += 1
+                # A success that is still right needs no second look.
+                was = now if now and case.right else self._as_it_is(case)
+                if was and not now:
+                    return Result(mended, tried, case.run)
+                mended += now and was is False
+            if not mended:
+                break
+        return Result(mended, tried)
+
+    def _with(self, having: Injector, held: Held, cases: Sequence[Case]) -> Iterator[tuple[Case, bool]]:
+        """A card can change nothing where it is not hot."""
+        for case in cases:
+            is_hot = held.name in having.inject(case.task, use=case.use, cold=0).hot
+            is_hot = is_hot or held.name in having.hints(case.task, case.use).hot
+            if is_hot and (now := self._again(case, having)) is not None:
+                yield case, now
+
+    def _as_it_is(self, case: Case) -> bool | None:
+        if case.run not in self._without:
+            self._without[case.run] = self._again(case, self.injector)
+        return self._without[case.run]
+
+    def _again(self, case: Case, injector: Injector) -> bool | None:
+        if self.caller.cancel.is_set():
+            raise DaemonError(Code.CANCELLED, "The person stopped it.")
+        unseen = replace(injector, note_hot=lambda run, cards: None, examples=False)
+        return self.rehearse(case, unseen, self.caller, self.spend)
+
+
+def agrees(given: str | None, right: str) -> bool:
+    """Whether `given` has the words of `right`, in their order. No answer agrees with "not seen"."""
+    return _plain(right).strip() != "" and _plain(right) in _plain("not seen" if given is None else given)
+
+
+def _plain(text: str) -> str:
+    words = re.findall(r"[^\W_]+", text.casefold())
+    return f" {' '.join([word for word in words if word not in ('a', 'an', 'the')] or words)} "
