@@ -2,6 +2,7 @@
 
 import select
 import sys
+from collections.abc import Mapping
 from typing import Annotated, cast, get_args
 
 import typer
@@ -37,12 +38,30 @@ def do(
     max_steps: Annotated[int | None, typer.Option(help="Fail rather than take more steps.")] = None,
     plan: Annotated[bool, typer.Option("--plan", help="Only show its subtasks, and touch nothing.")] = False,
     continues: Annotated[bool, typer.Option("--continue", help="Go on from the last request or question.")] = False,
+    workspace: Annotated[str | None, typer.Option(metavar="DIR", help="Work on these files, with no device.")] = None,
+    source: Annotated[str | None, typer.Option(help="With --workspace: the one source to look at.")] = None,
+    option: Annotated[list[str] | None, typer.Option(help="With --workspace: an answer to choose from.")] = None,
+    check: Annotated[str | None, typer.Option(metavar="COMMAND", help="With --workspace: judge it by this.")] = None,
     request_id: Annotated[str | None, typer.Option(help="Commands with the same id start one run.")] = None,
     detach: Detach = False,
     json: Json = False,
 ) -> None:
-    """Carry out a request on a device."""
+    """Carry out a request on a device, or on the files in a folder."""
     client = Client()
+    if workspace is not None:
+        of_devices = {"device": device, "input": inputs, "allow": allow, "yes": yes, "skills-only": skills_only}
+        _refuse(of_devices | {"plan": plan, "continue": continues}, "it does not go with --workspace")
+        run = client.do_in_workspace(
+            task,
+            workspace,
+            source=source,
+            options=option or (),
+            check=check,
+            max_steps=max_steps,
+            request_id=request_id,
+        )
+        return attend(client, run, 0, detach, json)
+    _refuse({"source": source, "option": option, "check": check}, "it goes only with --workspace")
     run = client.do(
         task,
         device=device,
@@ -54,7 +73,7 @@ def do(
         continues=continues,
         request_id=request_id,
     )
-    attend(client, run, 0, detach, json)
+    return attend(client, run, 0, detach, json)
 
 
 def approve(run: RunId, detach: Detach = False, json: Json = False) -> None:
@@ -108,6 +127,11 @@ def attend(client: Client, run: Run, seen: int, detach: bool, json: bool) -> Non
             progress(str(error))
         run, seen = follow_run(client, run.run, seen)
     return conclude(run, json)
+
+
+def _refuse(flags: Mapping[str, object], why: str) -> None:
+    for flag in filter(flags.get, flags):
+        raise typer.BadParameter(why, param_hint=f"--{flag}")
 
 
 def _consult(client: Client, run: int, pending: Pending, seen: int) -> None:

@@ -1,0 +1,49 @@
+"""What a workspace task is, and what it is done with."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from pydantic import BaseModel
+
+from sideclaw.daemon.agent.workspace.folder import Draft
+from sideclaw.daemon.agent.workspace.views import Sight, View
+from sideclaw.daemon.skills.injection import Injector, Knowledge
+from sideclaw.models.chat import Caller, Usage
+
+
+class Task(BaseModel, frozen=True):
+    text: str
+    source: str | None = None
+    options: tuple[str, ...] = ()
+    check: str | None = None
+    """A shell command that exits 0 in the workspace if the task was done right."""
+    max_steps: int = 30
+    max_tokens: int = 100_000
+
+
+@dataclass(frozen=True)
+class Finding:
+    """How a task that was done ended. One that lacked its evidence raises DaemonError with NOT_SEEN."""
+
+    answer: str | None = None
+    evidence: Sequence[View] = ()
+    """Best first."""
+    citations: Sequence[str] = ()
+    values: dict[str, str] = field(default_factory=dict)
+    """By field, those that were written."""
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Desk:
+    draft: Draft
+    sight: Sight
+    injector: Injector
+    caller: Caller
+    mask: Callable[[str], str]
+    spend: Callable[[Usage], None]
+    step: Callable[[str, str], None] = lambda action, who: None
+    """Told each thing that was done, in words, and who chose it."""
+    shown: Callable[[Knowledge], None] = lambda known: None
+    """Told what the bank added to a prompt."""
+    looked: Callable[[Sequence[View]], None] = lambda views: None

@@ -1,0 +1,186 @@
+"""The only way in which a task reaches files: text files inside one folder, within limits."""
+
+import codecs
+import os
+import stat
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from secrets import token_hex
+
+from sideclaw.daemon.errors import Code, DaemonError
+from sideclaw.daemon.skills.prompting import quoted
+
+MAX_FILE_BYTES = 2**20
+MAX_ENTRIES = 2000
+MAX_SEARCHED_BYTES = 8 * 2**20
+MAX_CHANGES = 20
+
+_MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+
+
+class RefusedError(DaemonError):
+    """What was asked of the folder cannot be done. A model may be told, and try something else."""
+
+    def __init__(self, message: str, code: Code = Code.BAD_REQUEST) -> None:
+        super().__init__(code, message)
+
+
+@dataclass(frozen=True)
+class Folder:
+    """A file's name is its path from `root`, with links followed."""
+
+    root: Path
+    private: Sequence[Path] = ()
+    """The daemon's own folders, which stay out of reach where they lie inside."""
+
+    @classmethod
+    def at(cls, path: Path, private: Sequence[Path] = ()) -> "Folder":
+        with _explained(str(path)):
+            if not path.is_dir():
+                raise RefusedError(f"{path} is not a folder. Create it, or name another.")
+            folder = cls(path.resolve(), [each.resolve() for each in private])
+        if any(map(folder.root.is_relative_to, folder.private)):
+            raise RefusedError(f"{path} holds sideclaw's own data. Name another folder.", Code.FORBIDDEN)
+        return folder
+
+    def name(self, path: str) -> str:
+        """Refuses a path that leads out of the folder or to something hidden. The file need not exist."""
+        with _explained(path):
+            real = Path(os.path.realpath(self.root / path))
+        if not real.is_relative_to(self.root) or any(map(real.is_relative_to, self.private)):
+            raise RefusedError(f"{quoted(path)} is outside the workspace. Use a file inside it.", Code.FORBIDDEN)
+        # Dot files hold keys, and hooks that other programs run.
+        if any(part.startswith(".") for part in real.relative_to(self.root).parts):
+            raise RefusedError(f"{quoted(path)} is hidden. Use a name that starts with no dot.", Code.FORBIDDEN)
+        if not (name := real.relative_to(self.root).as_posix()).isprintable():
+            raise RefusedError(f"{quoted(path)} has a control character. Use a plainer name.")
+        return name
+
+    def names(self) -> list[str]:
+        found, seen = set(), 0
+        for parent, folders, files in os.walk(self.root):
+            folders[:] = [each for each in folders if each[0] != "." and Path(parent, each) not in self.private]
+            if (seen := seen + len(folders) + len(files)) > MAX_ENTRIES:
+                raise RefusedError(f"{self.root} has over {MAX_ENTRIES} files and folders. Name a smaller folder.")
+            for file in files:
+                with suppress(RefusedError):
+                    found.add(self.name(str(Path(parent, file))))
+        return sorted(name for name in found if os.path.isfile(self.root / name))  # noqa: PTH113 (it never raises)
+
+    def load(self, path: str) -> bytes | None:
+        """None where there is no such file."""
+        file = self.root / self.name(path)
+        with _explained(path), suppress(FileNotFoundError):
+            # Opening a pipe would wait for its writer.
+            if not stat.S_ISREG(file.lstat().st_mode):
+                raise RefusedError(f"{quoted(path)} is not a regular file. Name a text file.")
+            with file.open("rb") as stream:
+                return _bounded(path, stream.read(MAX_FILE_BYTES + 1))
+        return None
+
+    def check_writable(self, path: str) -> None:
+        file = self.root / self.name(path)
+        with _explained(path):
+            if file.exists() and not file.stat().st_mode & stat.S_IWUSR:
+                raise RefusedError(f"{quoted(path)} is read-only. Make it writable, or name another file.")
+
+    def store(self, path: str, content: bytes | None) -> None:
+        """Replace a file at one stroke, which leaves a hard link's other names alone. None deletes it."""
+        file = self.root / self.name(path)
+        with _explained(path):
+            if content is None:
+                return file.unlink(missing_ok=True)
+            file.parent.mkdir(parents=True, exist_ok=True)
+            draft = file.with_name(f".{token_hex(8)}.draft")
+            try:
+                with draft.open("xb") as stream:
+                    stream.write(content)
+                    stream.flush()
+                    os.fsync(stream.fileno())
+                with suppress(FileNotFoundError):
+                    draft.chmod(stat.S_IMODE(file.stat().st_mode))
+                draft.replace(file)
+            finally:
+                draft.unlink(missing_ok=True)
+
+
+class Draft:
+    """A folder as one task sees it. What it writes is held back, so a task that fails changes nothing."""
+
+    def __init__(self, folder: Folder) -> None:
+        self.folder = folder
+        self.originals: dict[str, bytes | None] = {}
+        """Each file as it was when it was first read."""
+        self.changes: dict[str, bytes] = {}
+        self._listed = folder.names()
+
+    def names(self) -> list[str]:
+        return sorted({*self._listed, *self.changes})
+
+    def read(self, path: str) -> str | None:
+        """Its text, with plain line ends; None where there is no such file."""
+        name = self.folder.name(path)
+        if name not in self.originals:
+            self.originals[name] = self.folder.load(name)
+        content = self.changes.get(name, self.originals[name])
+        return None if content is None else _decode(name, content).replace("\r\n", "\n")
+
+    def texts(self) -> dict[str, str]:
+        """Those of all text files that are within the limit."""
+        found, size = {}, 0
+        for name in self.names():
+            try:
+                found[name] = self.read(name) or ""
+            except RefusedError:
+                self.originals.pop(name, None)
+            if (size := size + len(self.originals.get(name) or b"")) > MAX_SEARCHED_BYTES:
+                limit = MAX_SEARCHED_BYTES >> 20
+                raise RefusedError(f"{self.folder.root} has over {limit} MB of text. Name a smaller folder.")
+        return found
+
+    def write(self, path: str, text: str) -> str:
+        """The file keeps its encoding and its line ends. Returns its name."""
+        name = self.folder.name(path)
+        if self.read(name) == text:
+            return name
+        self.folder.check_writable(name)
+        if len({*self.changes, name}) > MAX_CHANGES:
+            raise RefusedError(f"One task may change {MAX_CHANGES} files. Split it up.")
+        if any(name.startswith(f"{other}/") or other.startswith(f"{name}/") for other in self.changes):
+            raise RefusedError(f"{quoted(name)} would make one name both a file and a folder. Use another.")
+        old, text = self.originals[name] or b"", text.replace("\r\n", "\n")
+        mark = _mark(old)
+        text = text.replace("\n", "\r\n") if "\r\n" in _decode(name, old) else text
+        content = _bounded(name, mark + text.encode(_MARKS.get(mark, "utf-8"), errors="replace"))
+        _decode(name, content)
+        self.changes[name] = content
+        return name
+
+
+def _mark(content: bytes) -> bytes:
+    return next(filter(content.startswith, _MARKS), b"")
+
+
+def _decode(name: str, content: bytes) -> str:
+    mark = _mark(content)
+    with suppress(UnicodeDecodeError):
+        if "\0" not in (text := content.removeprefix(mark).decode(_MARKS.get(mark, "utf-8"))):
+            return text
+    raise RefusedError(f"{quoted(name)} is not UTF-8 or UTF-16 text. Save it as UTF-8, or name another file.")
+
+
+def _bounded(name: str, content: bytes) -> bytes:
+    if len(content) > MAX_FILE_BYTES:
+        raise RefusedError(f"{quoted(name)} is over {MAX_FILE_BYTES >> 20} MB. Split it up.")
+    return content
+
+
+@contextmanager
+def _explained(path: str) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, ValueError) as error:
+        why = error.strerror if isinstance(error, OSError) else "it is no valid path"
+        raise RefusedError(f"{quoted(path)} cannot be used: {why}. Check the path and its permissions.") from None

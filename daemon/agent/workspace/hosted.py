@@ -1,0 +1,218 @@
+"""Lets a large model do a task, one tool call at a time."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from importlib.resources import files
+from typing import Literal
+
+from pydantic import BaseModel, ValidationError
+
+from sideclaw.daemon.agent.moves import Who
+from sideclaw.daemon.agent.workspace.desk import Desk, Finding, Task
+from sideclaw.daemon.agent.workspace.folder import RefusedError
+from sideclaw.daemon.agent.workspace.views import CITATION, View
+from sideclaw.daemon.errors import Code, DaemonError
+from sideclaw.daemon.recall.choosing import MOST_FRAMES
+from sideclaw.daemon.skills.injection import Use
+from sideclaw.daemon.skills.prompting import defused, fitting, quoted, section, tokens
+from sideclaw.models.chat import ChatModel, Message
+from sideclaw.models.errors import Code as ModelCode
+from sideclaw.models.errors import ModelError
+
+_REPLY_TOKENS = 4000
+_RESULT_TOKENS = 2400
+_LINE_CHARACTERS = 2000
+_REFUSALS = 4
+_DROPPED = "(This result is no longer shown. Call the tool again if you need it.)"
+
+
+class Call(BaseModel, extra="ignore"):
+    note: str = ""
+    tool: Literal["list", "read", "search", "find", "look", "write", "replace", "skill", "done", "fail"]
+    path: str = ""
+    old: str = ""
+    text: str = ""
+
+
+_SCHEMA = {
+    "type": "object",
+    "properties": {
+        name: {key: part[key] for key in ("type", "enum") if key in part}
+        for name, part in Call.model_json_schema()["properties"].items()
+    },
+    "required": ["note", "tool"],
+}
+
+
+@dataclass
+class Hosted:
+    """Its prompts hold files, which belong to no source or app, so a host that may see only some of those is refused."""
+
+    model: ChatModel
+    desk: Desk
+    task: Task
+    _seen: list[View] = field(default_factory=list)
+    _pictures: list[bytes] = field(default_factory=list)
+    """Those that go with the next message."""
+    _read: set[str] = field(default_factory=set)
+
+    def carry_out(self) -> Finding:
+        """Raises ModelError where the model cannot be reached, or keeps making calls that cannot be used."""
+        opening, turns, spent, refusals = self._opening(), list[tuple[str, str]](), 0, 0
+        for _ in range(self.task.max_steps):
+            if spent >= self.task.max_tokens:
+                raise RefusedError(
+                    f"The task took over {self.task.max_tokens} tokens. Raise `max_tokens` under [runs]."
+                )
+            room = min(_REPLY_TOKENS, self.model.abilities.context // 4)
+            reply = self.model.complete(
+                self._messages(opening, turns), self.desk.caller, max_tokens=room, schema=_SCHEMA
+            )
+            self.desk.spend(reply.usage)
+            spent, self._pictures = spent + reply.usage.tokens, []
+            try:
+                call = Call.model_validate_json(reply.text)
+                if call.tool == "done":
+                    return self._done(call.text)
+                if call.tool == "fail":
+                    break
+                result, refusals = self._run(call), 0
+            except (DaemonError, ValidationError) as error:
+                why = str(error) if isinstance(error, DaemonError) else "That is not a tool call."
+                if (refusals := refusals + 1) == _REFUSALS:
+                    raise ModelError(ModelCode.BAD_REPLY, f"{self.model.name} made no usable call. {why}") from None
+                result = f"Refused: {why}"
+            turns.append((reply.text, self.desk.mask(result)))
+        else:
+            raise RefusedError(f"The task took over {self.task.max_steps} steps. Allow more with --max-steps.")
+        raise RefusedError(f"The host gave up: {' '.join(call.text.split())[:400]}", Code.NOT_SEEN)
+
+    def _opening(self) -> list[Message]:
+        desk, abilities = self.desk, self.model.abilities
+        known = desk.injector.inject(self.task.text, use=Use.WORKSPACE, local=abilities.local)
+        desk.shown(known)
+        rules = files(__package__).joinpath("hosted.txt").read_text("utf-8").format(pictures=MOST_FRAMES)
+        parts = [
+            f"Files:\n{self._list(Call(tool='list'))}",
+            *section("Sources", [quoted(each, 250) for each in desk.sight.sources()]),
+            *section("The `text` of `done` must be one of", [quoted(each, None) for each in self.task.options]),
+            f"Task: {self.task.text}",
+        ]
+        return [Message("system", f"{rules}\n{known.text}".strip()), Message("user", "\n\n".join(parts))]
+
+    def _messages(self, opening: Sequence[Message], turns: Sequence[tuple[str, str]]) -> list[Message]:
+        """The oldest results give way where the context is full."""
+        room = self.model.abilities.context * 3 // 4 - sum(tokens(each.text) for each in opening)
+        room -= sum(tokens(call) + tokens(_DROPPED) for call, _ in turns)
+        dropped = len(turns) - max(1, len(fitting((result for _, result in reversed(turns)), room)))
+        messages = list(opening)
+        for place, (call, result) in enumerate(turns, 1):
+            pictures = tuple(self._pictures) if place == len(turns) else ()
+            messages += [Message("assistant", call), Message("user", result if place > dropped else _DROPPED, pictures)]
+        return messages
+
+    def _run(self, call: Call) -> str:
+        tool: Callable[[Call], str] = {
+            "list": self._list,
+            "read": self._read_file,
+            "search": self._search,
+            "find": lambda call: self._show(
+                self.desk.sight.about(call.text[:1000] or self.task.text, (), self.desk.caller)
+            ),
+            "look": self._look,
+            "write": self._write,
+            "replace": self._replace,
+            "skill": lambda call: self.desk.injector.skill(call.text).full,
+        }[call.tool]
+        result = tool(call)
+        about = call.path if call.tool in ("list", "read", "write", "replace") else call.text
+        self.desk.step(f"{call.tool} {quoted(about, 80)}", Who.LOCAL if self.model.abilities.local else Who.HOST)
+        return result
+
+    def _list(self, call: Call) -> str:
+        start = call.path.removeprefix(".").removeprefix("/")
+        return self._cut([quoted(name, 300) for name in self.desk.draft.names() if name.startswith(start)])
+
+    def _read_file(self, call: Call) -> str:
+        first = int(call.text) if re.fullmatch(r"[1-9]\d{0,8}", call.text) else 1
+        lines = self.desk.mask(self._text(call.path)).splitlines()
+        shown = [f"{n}| {_line(line)}" for n, line in enumerate(lines[first - 1 :], first)]
+        self._read.add(self.desk.draft.folder.name(call.path))
+        return self._cut(shown)
+
+    def _search(self, call: Call) -> str:
+        wanted = call.text.casefold().split()
+        return self._cut(
+            [
+                f"{quoted(name, 300)} {number}| {_line(line)}"
+                for name, text in self.desk.draft.texts().items()
+                for number, line in enumerate(self.desk.mask(text).splitlines(), 1)
+                if all(word in line.casefold() for word in wanted)
+            ]
+        )
+
+    def _look(self, call: Call) -> str:
+        if not (cited := CITATION.fullmatch(f"[{call.text.strip('[] ')}]")):
+            raise RefusedError("Give the source and the time, such as [clip @ 01:05].")
+        return self._show(self.desk.sight.at(cited["source"], cited["time"], self.desk.caller))
+
+    def _show(self, views: Sequence[View]) -> str:
+        self.desk.looked(views)
+        # One look may bring more than the limit only where the frames were given, and not chosen.
+        limit, lines = max(MOST_FRAMES, len(views)), []
+        for view in views:
+            label = view.citation
+            if view not in self._seen:
+                self._seen.append(view)
+                if self.model.abilities.vision and len(self._seen) <= limit:
+                    self._pictures.append(view.picture)
+                    label += f" is picture {len(self._pictures)}."
+            lines.append(f"{label} Caption: {quoted(view.caption, 400)} Text: {quoted(view.text, None)}")
+        return "\n".join(lines) or "Nothing."
+
+    def _write(self, call: Call) -> str:
+        draft = self.desk.draft
+        if (old := draft.read(call.path) or "") and draft.folder.name(call.path) not in {*self._read, *draft.changes}:
+            raise RefusedError("That file exists. Read it first, or use replace.")
+        if self.desk.mask(old) != old:
+            raise RefusedError("That file holds a secret, which would be lost. Use replace.")
+        self._check_citations(call.text, old)
+        return f"Wrote {quoted(draft.write(call.path, call.text))}."
+
+    def _replace(self, call: Call) -> str:
+        old = self._text(call.path)
+        # Counted in what the model may see, so that the count tells nothing of a secret.
+        if (count := self.desk.mask(old).count(call.old)) != 1 or old.count(call.old) != 1:
+            raise RefusedError(f"`old` occurs {count} times. Give a text that occurs once, and holds no secret.")
+        self._check_citations(call.text, old)
+        return f"Changed {quoted(self.desk.draft.write(call.path, old.replace(call.old, call.text)))}."
+
+    def _done(self, answer: str) -> Finding:
+        answer = answer.strip()
+        if self.task.options and answer not in self.task.options:
+            raise RefusedError("`text` must be exactly one of the options.")
+        if not answer and not self.desk.draft.changes:
+            raise RefusedError("No file was changed, and `text` is empty. Give the answer, or use fail.")
+        self._check_citations(answer, " ".join(self.task.options))
+        cited = [view for view in self._seen if view.citation in answer]
+        return Finding(answer or None, cited, [] if cited else [view.citation for view in self._seen])
+
+    def _check_citations(self, text: str, old: str) -> None:
+        for cited in CITATION.finditer(text):
+            if cited[0] not in f"{old} {self.task.text}" and all(cited[0] != view.citation for view in self._seen):
+                raise RefusedError(f"You have seen no frame labelled {cited[0]}. Cite one that you looked at.")
+
+    def _text(self, path: str) -> str:
+        if (text := self.desk.draft.read(path)) is None:
+            raise RefusedError(f"There is no file {quoted(path)}. Use list.")
+        return text
+
+    def _cut(self, lines: Sequence[str]) -> str:
+        kept = fitting(lines, min(_RESULT_TOKENS, self.model.abilities.context // 4))
+        more = [f"({len(lines) - len(kept)} more lines are not shown.)"] if len(kept) < len(lines) else []
+        return "\n".join([*kept, *more]) or "Nothing."
+
+
+def _line(text: str) -> str:
+    return defused(text if len(text) <= _LINE_CHARACTERS else f"{text[:_LINE_CHARACTERS]} [the rest is cut]")

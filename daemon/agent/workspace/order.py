@@ -1,0 +1,145 @@
+"""Reads a task by rules: which file it writes, which it reads, and what is to be found. Pure."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from sideclaw.daemon.agent.workspace.fields import Field
+from sideclaw.daemon.agent.workspace.folder import RefusedError
+from sideclaw.daemon.agent.workspace.views import CITATION
+from sideclaw.daemon.recall.words import FILLER, stem, words
+from sideclaw.daemon.skills.prompting import quoted
+
+_CHANGES = "update|correct|fix|set|change|fill in|fill|complete|replace|reconcile"
+_ADDS = "write|create|make|save|record|add|append|log|note|put|enter|copy|store|list|summari[sz]e|describe"
+_VERB = re.compile(rf"(?:^|[.:;,!?\n]\s*|\b(?:please|and|then|you) )({_CHANGES}|{_ADDS})\b", re.I)
+_FILE = re.compile(r"(?<![\w@./:-])[\w./-]*[\w-]\.(?:md|txt|csv|tsv|jsonl?|ya?ml|toml|ini|log)\b", re.I)
+_TO = re.compile(
+    rf"\b(?:in|into|to|at|as|of|{_CHANGES}|create|write|make)(?: (?:the|a|new|file|named|called))* \W?$", re.I
+)
+_ORIGIN = re.compile(
+    r"\b(?:from|using|according to|as shown|to match|so that)\b.*?(?=\b(?:in|into|to) \x00|\. |$)", re.I
+)
+_SEEING = re.compile(r"\b(?:clip|video|recording|footage|camera|screen|seen|saw|frame)s?\b", re.I)
+_COMPOSING = re.compile(r"\b(?:summar\w+|describ\w+|description|draft|report on)\b", re.I)
+_CITING = re.compile(r"[^.?!]*\b(?:cite|citing|citation)\b.*?(?:[.?!](?=\s|$)|$)|\[\w+ @ MM:SS\]", re.I)
+_KEYS = re.compile(r"\b(?:keys?|fields?|columns?):? ((?:\w+, )*\w+(?:,? and \w+)?)", re.I)
+_PROOF = frozenset({"evidence", "citation", "cite", "source", "seen at"})
+
+
+@dataclass(frozen=True)
+class Order:
+    target: str | None
+    """The path to write, as the task gives it."""
+    reads: tuple[str, ...]
+    """The other files that it names."""
+    wording: str
+    """The task, with no word on how to cite."""
+    head: str
+    """The part that says what to write, without where it comes from."""
+    times: tuple[tuple[str, str], ...]
+    """The source and the time of each citation in it."""
+    sees: bool
+    """It speaks of what was seen."""
+    may_add: bool
+    composes: bool
+    keys: tuple[str, ...]
+    """Those that it gives for a new file."""
+
+
+def read_order(task: str, names: Sequence[str], *, is_question: bool = False) -> Order:
+    task = " ".join(task.split())
+    mentions = _mentions(task, names)
+    verb = None if is_question else _VERB.search(task)
+    written = {name for name, (start, _) in mentions if verb and _TO.search(task[:start])}
+    if verb and not written and verb[1].lower() in _CHANGES:
+        written = {name for name, _ in mentions[:1]}
+    if len(written) > 1:
+        # "Copy the total in a.csv to b.md": the file that something goes to outranks one that something is in.
+        written = {name for name, (at, _) in mentions if re.search(r"\b(?:to|into) \W?$", task[:at])} or written
+    if len(written) > 1:
+        listed = " or ".join(map(quoted, sorted(written)))
+        raise RefusedError(f"It is not clear whether to write {listed}. Say 'from FILE' for one that is only read.")
+    if verb and not written and verb[1].lower() in _CHANGES:
+        raise RefusedError("The task names no file to change. Name one, or pair a host, which can find it.")
+    if verb and verb[1].lower() == "list" and written <= set(names):
+        written = set()  # "List the guests in party.md" only reads.
+    target, marked = next(iter(written), None), task
+    for _, (start, end) in reversed(mentions):
+        marked = f"{marked[:start]}\0{marked[end:]}"
+    keys = re.findall(r"[\"`“]([^\"`“”\0]{1,60})[\"`”]", marked)
+    keys = keys or [key for found in _KEYS.findall(marked) for key in re.split(r",? and |, ", found)]
+    return Order(
+        target=target,
+        reads=tuple(dict.fromkeys(name for name, _ in mentions if name != target)),
+        wording=" ".join(_CITING.sub("", task).split()) or task,
+        head=_ORIGIN.sub("", _CITING.sub("", marked)),
+        times=tuple((found["source"], found["time"]) for found in CITATION.finditer(task)),
+        sees=bool(_SEEING.search(marked) or CITATION.search(task)),
+        may_add=bool(verb) and verb is not None and verb[1].lower() not in _CHANGES,
+        composes=bool(_COMPOSING.search(marked)),
+        keys=tuple(dict.fromkeys(keys)),
+    )
+
+
+def chosen(order: Order, fields: Sequence[Field]) -> list[Field]:
+    """The fields that the task names, each in the row that it names; for "fill in", otherwise, the blank ones."""
+    head, said = terms(order.head), terms(order.wording)
+    named = [each for each in fields if terms(each.name) and terms(each.name) <= head]
+    # "The due date" names that field, and not one that is called "date" as well.
+    names = {terms(each.name) for each in named}
+    named = [each for each in named if not any(terms(each.name) < other for other in names)]
+    # A column whose value the task gives only says which row is meant.
+    telling = {each.name for each in named if terms(each.value) and terms(each.value) <= said and each.row}
+    named = [each for each in named if each.name not in telling] or named
+    if not named:
+        return (
+            [each for each in fields if each.is_blank] if re.search(r"\b(?:fill|complete)\b", order.head, re.I) else []
+        )
+    found = []
+    for name in dict.fromkeys(each.name for each in named):
+        fits = {each: (len(terms(each.row) & said), each.is_blank) for each in named if each.name == name}
+        best = [each for each in fits if fits[each] == max(fits.values())]
+        is_unnamed_row = best[0].form in ("cell", "bar") and not any(fits[best[0]])
+        if is_unnamed_row and order.may_add:
+            return []
+        if is_unnamed_row or (best[1:] and not best[0].is_blank):
+            raise RefusedError(f"It is not clear which {quoted(name)} in {order.target} is meant. Name its row.")
+        found += best
+    return found
+
+
+def is_proof(name: str) -> bool:
+    """Whether a field of this name holds a citation."""
+    return " ".join(words(name)) in _PROOF
+
+
+def spoken(name: str) -> str:
+    return " ".join(re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", name).split()).lower()
+
+
+def terms(text: str) -> frozenset[str]:
+    return frozenset(stem(word) for word in words(spoken(text)) if word not in FILLER)
+
+
+def _mentions(task: str, names: Sequence[str]) -> list[tuple[str, tuple[int, int]]]:
+    """In order. A file is known by its path or its own name, in any letter case."""
+    found: dict[tuple[int, int], str] = {}
+    spellings = [(name, name) for name in names if "." in name or "/" in name]
+    bases = [PurePosixPath(name).name.casefold() for name in names]
+    spellings += [
+        (base, name) for base, name in zip(bases, names, strict=True) if "." in base and bases.count(base) == 1
+    ]
+    spellings.sort(key=lambda pair: (-len(pair[0]), pair[0] not in task))
+    folded = task.casefold()
+    hits = [
+        (each.span(), name)
+        for spelling, name in spellings
+        if spelling.casefold() in folded
+        for each in re.finditer(rf"(?<![\w./-]){re.escape(spelling)}(?![\w/-]|\.\w)", task, re.I)
+    ]
+    for (start, end), name in [*hits, *((each.span(), each[0]) for each in _FILE.finditer(task))]:
+        if not any(start < other_end and other_start < end for other_start, other_end in found):
+            found[start, end] = name
+    return [(found[span], span) for span in sorted(found)]

@@ -1,0 +1,60 @@
+"""Stores a task with its files, and does it again on a copy of them, so that a card can be tried on it."""
+
+from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from pydantic import BaseModel
+
+from sideclaw.daemon.agent.workspace.checking import run_check
+from sideclaw.daemon.agent.workspace.desk import Desk, Task
+from sideclaw.daemon.agent.workspace.folder import Draft, Folder
+from sideclaw.daemon.agent.workspace.keyframes import Keyframes
+from sideclaw.daemon.agent.workspace.staff import Staff
+from sideclaw.daemon.errors import Code, DaemonError
+from sideclaw.daemon.recall.index import Index
+from sideclaw.daemon.skills.injection import Injector
+from sideclaw.daemon.skills.trials import Case, agrees
+from sideclaw.models.chat import Caller, Usage
+
+_KEPT_CHARACTERS = 100_000
+
+
+class _Replay(BaseModel):
+    task: Task
+    files: dict[str, str] | None
+    """None where they are too large to keep with every run."""
+
+
+def record(task: Task, draft: Draft, mask: Callable[[str], str]) -> str:
+    texts = draft.texts()
+    fits = sum(map(len, texts.values())) <= _KEPT_CHARACTERS
+    task = task.model_copy(update={"check": task.check and mask(task.check)})
+    return _Replay(task=task, files={name: mask(texts[name]) for name in texts} if fits else None).model_dump_json()
+
+
+def rehearse(
+    case: Case, staff: Staff, index: Index, injector: Injector, caller: Caller, spend: Callable[[Usage], None]
+) -> bool | None:
+    """Whether it comes out right; None where that cannot be told."""
+    replay = _Replay.model_validate_json(case.replay)
+    task, right = replay.task, case.answer or (case.given if case.right else None)
+    if replay.files is None or not (task.check or right):
+        return None
+    with TemporaryDirectory(prefix="sideclaw-") as copy:
+        folder = Folder.at(Path(copy))
+        for name, text in replay.files.items():
+            folder.store(name, text.encode())
+        try:
+            desk = Desk(Draft(folder), Keyframes.of(index, task.source), injector, caller, index.mask, spend)
+            finding = staff.carry_out(task, desk)
+        except DaemonError as error:
+            if error.code is Code.CANCELLED:
+                raise
+            return None if error.code is Code.NO_SOURCE else False
+        # The person's own answer outranks the check.
+        if case.answer or not task.check:
+            return finding.answer == right if right in task.options else agrees(finding.answer, right or "")
+        for name, content in desk.draft.changes.items():
+            folder.store(name, content)
+        return run_check(task.check, folder.root, caller.cancel).exit_code == 0

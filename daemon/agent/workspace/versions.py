@@ -1,0 +1,106 @@
+"""Keeps what each file held before it was changed, outside the workspace, and puts it back."""
+
+import hashlib
+import os
+import time
+from collections.abc import Mapping
+from pathlib import Path
+from threading import Lock
+
+from pydantic import BaseModel
+
+from sideclaw.daemon.agent.workspace.folder import Draft, Folder, RefusedError
+from sideclaw.daemon.skills.prompting import quoted
+
+KEPT = 50
+"""For each file."""
+
+
+class Version(BaseModel, frozen=True):
+    number: int
+    file: str
+    time: float
+    run: int | None
+    """The run that replaced it; None for a restore."""
+    size: int | None
+    """None: the file did not exist."""
+
+
+class Versions:
+    """Safe from any thread. Each workspace numbers its own versions."""
+
+    def __init__(self, store: Path) -> None:
+        self._store, self._lock = store, Lock()
+
+    def listed(self, folder: Folder) -> list[Version]:
+        """Newest first."""
+        with self._lock:
+            return self._listed(folder)
+
+    def commit(self, draft: Draft, run: int) -> list[Version]:
+        """Write the draft's changes, all or none, and return the versions that they replaced."""
+        with self._lock:
+            for name in draft.changes:
+                if draft.folder.load(name) != draft.originals[name]:
+                    raise RefusedError(f"{quoted(name)} was changed during the run, so nothing is written. Ask again.")
+            return self._replace(draft.folder, draft.changes, run)
+
+    def restore(self, folder: Folder, number: int) -> Version:
+        """Put a version back, and return the one that now keeps what it replaced."""
+        with self._lock:
+            version = next((each for each in self._listed(folder) if each.number == number), None)
+            if version is None:
+                raise RefusedError(f"{folder.root} has no version {number}. `sideclaw workspace history` lists them.")
+            content = None if version.size is None else (self._shelf(folder) / str(number)).read_bytes()
+            return self._replace(folder, {version.file: content}, None)[0]
+
+    def _replace(self, folder: Folder, contents: Mapping[str, bytes | None], run: int | None) -> list[Version]:
+        shelf, earlier = self._shelf(folder), self._listed(folder)
+        olds = {name: folder.load(name) for name in contents}
+        kept = []
+        try:
+            shelf.mkdir(parents=True, exist_ok=True)
+            for number, (name, old) in enumerate(olds.items(), earlier[0].number + 1 if earlier else 1):
+                size = None if old is None else len(old)
+                kept.append(Version(number=number, file=name, time=time.time(), run=run, size=size))
+                _save(shelf / str(number), old or b"")
+                _save(shelf / f"{number}.json", kept[-1].model_dump_json().encode())
+        except OSError as error:
+            why = f"The earlier version cannot be kept in {shelf} ({error.strerror}), so nothing is written."
+            raise RefusedError(f"{why} Check the free disk space.") from None
+        written: list[str] = []
+        try:
+            for name, content in contents.items():
+                folder.store(name, content)
+                written.append(name)
+        except RefusedError:
+            for name in written:
+                folder.store(name, olds[name])
+            self._drop(shelf, kept)
+            raise
+        for name in contents:
+            self._drop(shelf, [each for each in earlier if each.file == name][KEPT - 1 :])
+        return kept
+
+    def _listed(self, folder: Folder) -> list[Version]:
+        found = (Version.model_validate_json(each.read_bytes()) for each in self._shelf(folder).glob("*.json"))
+        return sorted(found, key=lambda each: -each.number)
+
+    def _shelf(self, folder: Folder) -> Path:
+        return self._store / hashlib.sha256(os.fsencode(folder.root)).hexdigest()[:32]
+
+    @staticmethod
+    def _drop(shelf: Path, versions: list[Version]) -> None:
+        for version in versions:
+            (shelf / f"{version.number}.json").unlink()
+            (shelf / str(version.number)).unlink()
+
+
+def _save(path: Path, content: bytes) -> None:
+    """On the disk, and whole, before the file that it keeps is touched."""
+    draft = path.with_suffix(".draft")
+    with draft.open("wb") as stream:
+        stream.write(content)
+        stream.flush()
+        os.fsync(stream.fileno())
+    draft.replace(path)

@@ -1,0 +1,113 @@
+"""Takes a workspace task from request to outcome, and tries a stored one again for the evolver."""
+
+import shlex
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from sideclaw.daemon.agent.codec import dump_move, dump_screen
+from sideclaw.daemon.agent.moves import Wait
+from sideclaw.daemon.agent.values import Provenance, kind_of
+from sideclaw.daemon.agent.workspace import rehearsing
+from sideclaw.daemon.agent.workspace.checking import run_check
+from sideclaw.daemon.agent.workspace.desk import Desk, Finding, Task
+from sideclaw.daemon.agent.workspace.folder import Draft, Folder
+from sideclaw.daemon.agent.workspace.keyframes import Keyframes
+from sideclaw.daemon.agent.workspace.staff import Staff
+from sideclaw.daemon.agent.workspace.versions import Version, Versions
+from sideclaw.daemon.agent.workspace.views import Sight, View
+from sideclaw.daemon.bank import plans, runs, steps, verdicts
+from sideclaw.daemon.bank.runs import Outcome, Status
+from sideclaw.daemon.bank.steps import StepRow, StepState
+from sideclaw.daemon.errors import Code, DaemonError
+from sideclaw.daemon.recall.index import Index
+from sideclaw.daemon.service.events import EventLog
+from sideclaw.daemon.service.runner import Runner
+from sideclaw.daemon.skills.injection import Injector, Use
+from sideclaw.daemon.skills.judging import Judging
+from sideclaw.daemon.skills.trials import Case
+from sideclaw.edge.devices.screen import Geometry, Screen
+from sideclaw.models.chat import Caller, Usage
+
+_SAID_CHARACTERS = 400
+
+
+@dataclass(frozen=True)
+class Workspaces:
+    index: Index
+    staff: Staff
+    injector: Injector
+    judging: Judging
+    events: EventLog
+    runner: Runner
+    versions: Versions
+    private: Sequence[Path]
+
+    def folder(self, path: Path) -> Folder:
+        return Folder.at(path, self.private)
+
+    def start(self, path: Path, task: Task, origin: str, sight: Sight | None = None) -> int:
+        """`sight` takes the place of the stored keyframes."""
+        folder, sight = self.folder(path), sight or Keyframes.of(self.index, task.source)
+        folder.names()  # Refuses a folder that is too large, before there is a run.
+        self.runner.check_room()
+        run = runs.create(self.index.bank, "workspace", task.text, origin)
+        self.events.emit(Status.QUEUED, task.text, run=run)
+        self.runner.submit(run, partial(self._carry_out, run, folder, task, sight))
+        return run
+
+    def rehearse(self, case: Case, injector: Injector, caller: Caller, spend: Callable[[Usage], None]) -> bool | None:
+        return rehearsing.rehearse(case, self.staff, self.index, injector, caller, spend)
+
+    def _carry_out(self, run: int, folder: Folder, task: Task, sight: Sight, caller: Caller) -> Outcome:
+        bank, mask, draft, looked = self.index.bank, self.index.mask, Draft(folder), list[View]()
+        verdicts.keep_replay(bank, run, Use.WORKSPACE, rehearsing.record(task, draft, mask))
+        step, shown = partial(self._step, run), partial(self.injector.shown, run)
+        desk = Desk(
+            draft, sight, self.injector, caller, mask, partial(runs.spend, bank, run), step, shown, looked.extend
+        )
+        finding = Finding()
+        try:
+            finding = self.staff.carry_out(task, desk)
+        except DaemonError as error:
+            if error.code is not Code.NOT_SEEN:
+                raise
+            if task.check:
+                self.judging.judge(run, False, note=str(error))
+            return Outcome(Status.FAILED, str(error))
+        finally:
+            # All that it saw is evidence, so that forgetting a keyframe takes the run with it.
+            plans.cite_also(bank, run, list(dict.fromkeys(view.sighting.id for view in (*finding.evidence, *looked))))
+        if caller.cancel.is_set():
+            raise DaemonError(Code.CANCELLED, "The person stopped it.")
+        replaced = self.versions.commit(draft, run)
+        for name, text in finding.values.items():
+            runs.put_value(bank, run, runs.ValueRow(name, text, kind_of(text), Provenance.SCREEN))
+        answer = finding.answer and mask(finding.answer)
+        outcome = Outcome(Status.DONE, mask(_tell(finding, replaced, folder)), answer=answer)
+        return self._checked(run, task.check, folder, outcome, caller) if task.check else outcome
+
+    def _checked(self, run: int, check: str, folder: Folder, outcome: Outcome, caller: Caller) -> Outcome:
+        checked = run_check(check, folder.root, caller.cancel)
+        said = " ".join(self.index.mask(checked.output).split())[-_SAID_CHARACTERS:]
+        self.judging.judge(run, checked.exit_code == 0, note=said, given=outcome.answer)
+        if checked.exit_code == 0:
+            return replace(outcome, reason=f"The check passed. {outcome.reason}".strip())
+        how = "ran out of time" if checked.exit_code is None else f"exited with {checked.exit_code}"
+        reason = f"The check {how}{f': {said}' if said else ''}".removesuffix(".")
+        return replace(outcome, status=Status.FAILED, reason=f"{reason}. {outcome.reason}".strip())
+
+    def _step(self, run: int, action: str, who: str) -> None:
+        # Every step is stored with a move and a screen. These touch no device, so both are empty.
+        row = StepRow(dump_move(Wait()), self.index.mask(action), "", who, None, "", StepState.DONE)
+        number = steps.add(self.index.bank, run, row, dump_screen(Screen(Geometry(0, 0), (), "")))
+        self.events.emit("step", f"{number}. {row.action} ({who})", run=run)
+
+
+def _tell(finding: Finding, replaced: Sequence[Version], folder: Folder) -> str:
+    said = [finding.note, f"From {' '.join(finding.citations)}." if finding.citations else ""]
+    for each in replaced:
+        undo = f"sideclaw workspace restore {shlex.quote(str(folder.root))} {each.number}"
+        said.append(f"{'Created' if each.size is None else 'Changed'} {each.file}; `{undo}` undoes that.")
+    return " ".join(filter(None, said))
