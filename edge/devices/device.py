@@ -47,10 +47,25 @@ class Link:
     """The page that declares it, named as in `Screen.activity`. It may hand over to another."""
 
 
+@dataclass(frozen=True)
+class Activity:
+    """Whether a person is using the device. The defaults are those of one that nobody uses, or that cannot tell."""
+
+    in_call: bool = False
+    """A call is ringing or under way."""
+    playing: bool = False
+    """An app keeps the screen on, as a video or a map does."""
+    idle_seconds: float | None = None
+    """Since the last touch or key, which may have been one that `perform` sent."""
+
+
 class Device(Protocol):
     """Every call has a deadline and raises DeviceError. One thread operates a device; any may watch it."""
 
     def state(self) -> State: ...
+
+    def activity(self) -> Activity:
+        """Wakes nothing, and may be asked from any thread."""
 
     def in_use(self, passcode: Callable[[], str] | None = None) -> AbstractContextManager[None]:
         """Wake the device for `look` and `perform`, and afterwards put back whatever that changed.

@@ -1,6 +1,7 @@
 """The states and faults that a real phone can be found in."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 PANEL = (720, 1600)
 DISPLAY_IDS = ("4619827259835644672", "4619827551948147201")
@@ -18,6 +19,8 @@ class Conditions:
     locked: bool = False
     pin: str = "1234"
     secure: bool = False
+    call: Literal["", "ringing", "phone", "app"] = ""
+    playing: bool = False
     rotation: int = 0
     size_override: tuple[int, int] | None = None
     foldable: bool = False

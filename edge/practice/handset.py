@@ -12,6 +12,8 @@ from sideclaw.edge.practice.ui import layout
 from sideclaw.edge.practice.ui.node import Rect, Scene
 from sideclaw.edge.practice.visit import Visit
 
+_UNTOUCHED_SECONDS = 3600
+
 
 @dataclass(frozen=True)
 class Input:
@@ -48,6 +50,8 @@ class Handset:
         self.inputs: list[Input] = []
         self.toasts: list[str] = []
         self._toasted = float("-inf")
+        self.touched = time.monotonic() - _UNTOUCHED_SECONDS
+        """When a finger or `input` last touched the screen."""
 
     def set(self, **changes: Any) -> None:
         with self.lock:

@@ -79,7 +79,7 @@ class Touch:
         return next((node for node in self._under(x, y) if node.source), None)
 
     def _take(self, kind: str, x: int, y: int, *end: int) -> Node | None:
-        node = self._receiver(x, y)
+        node, self._handset.touched = self._receiver(x, y), time.monotonic()
         self._handset.inputs.append(Input(kind, (x, y, *end), node.label or node.id if node else ""))
         return node
 

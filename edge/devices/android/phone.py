@@ -7,6 +7,7 @@ from threading import Event, RLock
 from urllib.parse import quote
 
 from sideclaw.edge.devices.actions import Action, CloseApp, Key, OpenApp, OpenLink, Press, Touch, Type
+from sideclaw.edge.devices.android.activity import ACTIVITY, parse_activity
 from sideclaw.edge.devices.android.adb import Adb
 from sideclaw.edge.devices.android.automation import Automation
 from sideclaw.edge.devices.android.connection import Connection
@@ -20,7 +21,7 @@ from sideclaw.edge.devices.android.recorder import Recorder
 from sideclaw.edge.devices.android.sight import Sight
 from sideclaw.edge.devices.android.status import Focus, Status
 from sideclaw.edge.devices.android.typist import Typist
-from sideclaw.edge.devices.device import App, Finger, Link, ReadText, State
+from sideclaw.edge.devices.device import Activity, App, Finger, Link, ReadText, State
 from sideclaw.edge.devices.screen import Geometry, Screen
 from sideclaw.edge.errors import Code, DeviceError
 
@@ -54,6 +55,9 @@ class AndroidPhone:
             return self._sight.status(STATE_SECONDS).state
         except DeviceError as error:
             return State.UNAUTHORIZED if error.code is Code.UNAUTHORIZED else State.OFFLINE
+
+    def activity(self) -> Activity:
+        return parse_activity(self._connection.read(*ACTIVITY))
 
     @contextmanager
     def in_use(self, passcode: Callable[[], str] | None = None) -> Iterator[None]:
@@ -134,10 +138,19 @@ class AndroidPhone:
                 "runs. Use another phone if you depend on them."
             )
         try:
-            inject(self._connection, keys_line("UNKNOWN"))
+            self.require_input()
         except DeviceError as error:
             found.append(str(error))
         return found
+
+    def require_input(self) -> None:
+        """Raise unless the phone takes input. It presses a key that does nothing."""
+        inject(self._connection, keys_line("UNKNOWN"))
+
+    @property
+    def unlock_failed(self) -> bool:
+        """Its passcode was refused once, and is not tried again."""
+        return Note.UNLOCK_FAILED in self._notes
 
     def forget_failed_unlock(self) -> None:
         """Allow the passcode one more try."""

@@ -1,5 +1,6 @@
 """`dumpsys`: the lines that tools look for, in the places where Android 14 has them."""
 
+import time
 import zlib
 from collections.abc import Callable
 
@@ -17,10 +18,12 @@ class Dumpsys:
         self._services: dict[str, Callable[[str], list[str]]] = {
             "SurfaceFlinger": self._surface_flinger,
             "activity": self._activity,
+            "audio": self._audio,
             "display": self._display,
             "input_method": lambda _: [f"  mCurMethodId={KEYBOARD}", "  mInputShown=false"],
             "package": self._package,
             "power": self._power,
+            "telephony.registry": self._telephony,
             "window": self._window,
         }
 
@@ -110,12 +113,24 @@ class Dumpsys:
         ]
 
     def _power(self, part: str) -> list[str]:
-        asleep = self._handset.conditions.asleep
+        asleep, idle = self._handset.conditions.asleep, round(1000 * (time.monotonic() - self._handset.touched))
         return [
             "POWER MANAGER (dumpsys power)",
             f"  mWakefulness={'Asleep' if asleep else 'Awake'}",
             f"  mHoldingDisplaySuspendBlocker={_flag(not asleep)}",
+            f"  mWakeLockSummary={'0x23' if self._handset.conditions.playing else '0x0'}",
+            "Power Group User Activity:",
+            f"lastUserActivityTime=86400000 ({idle} ms ago)",
         ]
+
+    def _telephony(self, part: str) -> list[str]:
+        state = {"ringing": 1, "phone": 2}.get(self._handset.conditions.call, 0)
+        return ["last known state:", "  Phone Id=0", f"  mCallState={state}"]
+
+    def _audio(self, part: str) -> list[str]:
+        modes = {"": "NORMAL", "ringing": "RINGTONE", "phone": "IN_CALL", "app": "IN_COMMUNICATION"}
+        mode = modes[self._handset.conditions.call]
+        return ["Audio mode: ", f"- Requested mode = MODE_{mode}", f"- Actual mode = MODE_{mode}"]
 
     def _display(self, part: str) -> list[str]:
         conditions = self._handset.conditions
