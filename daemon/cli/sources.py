@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from sideclaw.daemon.cli.output import Json, progress, show, size, table
-from sideclaw.daemon.cli.when import WHEN_HELP, parse_when
+from sideclaw.daemon.cli.moments import WHEN_HELP, parse_when
 from sideclaw.ipc import Client, SideclawError, Source
 from sideclaw.ipc.sources import Forgotten, Sources
 from sideclaw.ipc.wire import MAX_MESSAGE_BYTES
