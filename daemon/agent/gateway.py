@@ -15,7 +15,7 @@ from sideclaw.daemon.agent.pending import BlockedError, Need, Pending
 from sideclaw.daemon.agent.policy import Policy
 from sideclaw.daemon.agent.risk import Risk, judge
 from sideclaw.daemon.agent.secrets import Vault, secret_names
-from sideclaw.daemon.agent.terms import Terms
+from sideclaw.daemon.agent.terms import Origin, Terms
 from sideclaw.daemon.agent.values import Provenance
 from sideclaw.daemon.agent.wording import stakes, tell
 from sideclaw.daemon.errors import Code, DaemonError
@@ -68,6 +68,9 @@ class Gateway:
             wish = f"It wants to {tell(decision.move, screen)} in {screen.app}, which may {' or '.join(open_risks)}."
             question = "\n".join([wish.replace("may permission", "may grant a permission"), *stakes(screen)])
             raise BlockedError(Pending(Need.APPROVAL, question, tuple(open_risks)).holding([decision], screen))
+        # Nobody watches such a run, and a tap that was meant for an app could answer a call or end it.
+        if self.terms.origin is Origin.TRIGGER and self.device.activity().in_call:
+            raise BlockedError(Pending(Need.HELP, "A call came in, so it stopped. Wait until the call is over."))
         field = screen.focused_field
         sensitive = isinstance(action, Type) and bool(secret_names(action.text) or (field and field.password))
         if isinstance(action, Type):

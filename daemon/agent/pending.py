@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
 from enum import StrEnum, auto
 
 from pydantic import TypeAdapter
@@ -42,6 +43,12 @@ class Pending:
     held: tuple[Held, ...] = ()
     screen: str = ""
     """The signature of the screen that the person was asked about."""
+    expires: datetime | None = None
+    """After it, an approval releases nothing."""
+
+    @property
+    def expired(self) -> bool:
+        return self.expires is not None and datetime.now().astimezone() >= self.expires
 
     def holding(self, decisions: Sequence[Decision], screen: Screen) -> "Pending":
         held = (

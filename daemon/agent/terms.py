@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 from enum import StrEnum, auto
+from typing import Annotated
 
-from pydantic import TypeAdapter
+from pydantic import PlainSerializer, TypeAdapter
 
 from sideclaw.daemon.agent.risk import Risk
 
@@ -17,7 +18,7 @@ class Origin(StrEnum):
 @dataclass(frozen=True)
 class Terms:
     origin: Origin
-    allowed: frozenset[Risk] = frozenset()
+    allowed: Annotated[frozenset[Risk], PlainSerializer(sorted, list[Risk])] = frozenset()
     """The kinds of risky action that need no further approval."""
     skills_only: bool = False
     max_steps: int | None = None

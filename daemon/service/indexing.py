@@ -31,8 +31,8 @@ class Indexer:
         self._rested_at = 0.0
         self._retry_at: dict[str, float] = {}
         """For each part whose model is failing, when to try it again."""
-        self._thread = Thread(target=self._work, name="indexer", daemon=True)
-        self._thread.start()
+        self.thread = Thread(target=self._work, name="indexer", daemon=True)
+        self.thread.start()
 
     def wake(self) -> None:
         """A picture was stored."""
@@ -46,7 +46,7 @@ class Indexer:
     def stop(self) -> None:
         self._caller.cancel.set()
         self._woken.set()
-        self._thread.join(5)
+        self.thread.join(5)
 
     def _work(self) -> None:
         while True:

@@ -1,10 +1,11 @@
 """Starts, resumes and ends the runs that operate a device."""
 
-from collections.abc import Callable, Iterator, Mapping
+import time
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import partial
-from threading import Event, Lock
+from threading import Event, RLock
 
 from sideclaw.daemon.agent import manual
 from sideclaw.daemon.agent.cascade import Cascade
@@ -13,6 +14,7 @@ from sideclaw.daemon.agent.gateway import Gateway
 from sideclaw.daemon.agent.journal import Journal
 from sideclaw.daemon.agent.pending import BlockedError, Consent, Need, Pending
 from sideclaw.daemon.agent.policy import Policy
+from sideclaw.daemon.agent.risk import Risk
 from sideclaw.daemon.agent.routines.course import Course
 from sideclaw.daemon.agent.routines.discovery import discover
 from sideclaw.daemon.agent.routing import conversation
@@ -27,7 +29,7 @@ from sideclaw.daemon.bank.runs import Outcome, Status
 from sideclaw.daemon.errors import Code, DaemonError
 from sideclaw.daemon.service.config import Config
 from sideclaw.daemon.service.devices import Devices, DeviceWorker
-from sideclaw.daemon.service.events import EventLog
+from sideclaw.daemon.service.events import EventLog, local_time
 from sideclaw.daemon.service.runner import settle
 from sideclaw.edge.devices.device import App
 from sideclaw.edge.devices.screen import Screen
@@ -36,6 +38,7 @@ from sideclaw.edge.errors import DeviceError
 from sideclaw.models.chat import Caller
 
 _PERSON_CAN_MEND = (EdgeCode.LOCKED, EdgeCode.ASLEEP, EdgeCode.SECURE, EdgeCode.UNAUTHORIZED)
+_EXPIRED = Outcome(Status.FAILED, "The approval expired, so the action was not sent. Ask again.", "expired")
 
 
 class Tasks:
@@ -49,7 +52,9 @@ class Tasks:
             frozenset(policy.allowed_actions),
             frozenset(policy.forbidden_actions),
         )
-        self._resuming = Lock()
+        self._resuming = RLock()
+        self.operated: dict[str, float] = {}
+        """For each device, the `time.monotonic()` at which a run last let go of it."""
 
     def start(
         self,
@@ -61,8 +66,7 @@ class Tasks:
         plan_only: bool = False,
         continues: bool = False,
     ) -> int:
-        for name in secret_names(" ".join([task, *inputs.values()])):
-            self._vault.get(name)  # Refuses a secret that does not exist, before anything is touched.
+        self.require_secrets(" ".join([task, *inputs.values()]))
         earlier = conversation.last_run(self._bank, terms.origin) if continues else None
         run = self.open("plan" if plan_only else "do", worker, task, terms)
         journal = self.journal(run)
@@ -70,8 +74,20 @@ class Tasks:
             conversation.carry_on(self._bank, earlier, journal)
         for name, text in inputs.items():
             journal.put(name, self._vault.mask(text), Provenance.REQUEST)
-        worker.runner.submit(run, partial(self._go_on, worker, run, None))
+        self.begin(worker, run)
         return run
+
+    def require_secrets(self, text: str) -> None:
+        """Refuse a secret that does not exist, before anything is touched."""
+        for name in secret_names(text):
+            self._vault.get(name)
+
+    def require_actions(self, risks: Collection[Risk]) -> None:
+        self._policy.require_actions(risks)
+
+    def begin(self, worker: DeviceWorker, run: int) -> None:
+        """Hand the device a request that is queued in the bank."""
+        worker.runner.submit(run, partial(self._go_on, worker, run, None))
 
     def discover(self, worker: DeviceWorker, name: str) -> int:
         app = worker.device.find_app(name)
@@ -93,7 +109,7 @@ class Tasks:
         with worker.borrowed():
             run = runs.create(self._bank, "act", manual.name_of(gesture), origin, worker.name, Terms(origin).dump())
             work = partial(manual.act, gesture=gesture, on_sent=worker.pupil.acted if worker.pupil else None)
-            self._events.advance(run, settle(run, partial(self.operate, worker, run, work)))
+            self._events.conclude(run, settle(run, partial(self.operate, worker, run, work)))
         return run
 
     def open(self, kind: str, worker: DeviceWorker, task: str, terms: Terms) -> int:
@@ -122,8 +138,14 @@ class Tasks:
             if row.outcome.pending is None:
                 raise _not_waiting(row)
             pending, worker = Pending.load(row.outcome.pending), devices.get(row.device)
+            if pending.expired:
+                self.expire(run)
+                raise DaemonError(Code.NOT_WAITING, f"Run {run}: {_EXPIRED.reason}")
             consent = _consent(run, pending, text)
-            worker.check_free()
+            if row.kind == "act":  # It may be part of a demonstration.
+                worker.runner.check_room()
+            else:
+                worker.check_free()
             if not self._events.advance(run, Outcome(Status.QUEUED), [Status.BLOCKED]):
                 raise _not_waiting(runs.get(self._bank, run))
             journal = self.journal(run)
@@ -136,6 +158,12 @@ class Tasks:
     def deny(self, run: int) -> None:
         if not self._events.advance(run, Outcome(Status.CANCELLED, "The person refused."), [Status.BLOCKED]):
             raise _not_waiting(runs.get(self._bank, run))
+
+    def expire(self, run: int) -> None:
+        """End a run if it waits for an approval whose time is up."""
+        with self._resuming:
+            if (stored := runs.get(self._bank, run).outcome.pending) and Pending.load(stored).expired:
+                self._events.advance(run, _EXPIRED, [Status.BLOCKED])
 
     def unlock_secret(self, worker: DeviceWorker) -> str | None:
         settings = (each for name, each in self._config.devices.items() if name.casefold() == worker.name.casefold())
@@ -152,7 +180,14 @@ class Tasks:
             try:
                 return work(gateway) or Outcome(Status.DONE)
             except BlockedError as blocked:
-                return _blocked(blocked.pending)
+                return self._blocked(blocked.pending)
+            finally:
+                self.operated[worker.name] = time.monotonic()
+
+    def _blocked(self, pending: Pending) -> Outcome:
+        if pending.need is Need.APPROVAL:
+            pending = replace(pending, expires=local_time(time.time() + 60 * self._config.runs.approval_minutes))
+        return Outcome(Status.BLOCKED, pending.question, pending=pending.dump())
 
     def _go_on(self, worker: DeviceWorker, run: int, consent: Consent | None, caller: Caller) -> Outcome:
         def execute(gateway: Gateway) -> Outcome:
@@ -161,8 +196,12 @@ class Tasks:
 
         with worker.turn:
             row, route = runs.get(self._bank, run), Route.load(self._bank, run)
+            if consent and consent.pending.expired:  # It was given in time, but then stood in the queue.
+                return _EXPIRED
             if consent and row.kind == "act":
-                return self.operate(worker, run, partial(manual.act_approved, consent=consent), caller.cancel)
+                on_sent = worker.pupil.acted if worker.pupil else None
+                work = partial(manual.act_approved, consent=consent, on_sent=on_sent)
+                return self.operate(worker, run, work, caller.cancel)
             try:
                 if not route.settled:
                     self._plan(worker, row, route, caller)
@@ -173,7 +212,7 @@ class Tasks:
             except DeviceError as error:
                 if error.code not in _PERSON_CAN_MEND:
                     raise
-                return _blocked(Pending(Need.HELP, str(error)))
+                return self._blocked(Pending(Need.HELP, str(error)))
 
     def _plan(self, worker: DeviceWorker, row: runs.RunRow, route: Route, caller: Caller) -> None:
         def apps() -> list[App]:
@@ -197,10 +236,6 @@ class Tasks:
                 use.enter_context(worker.device.in_use(passcode if secret else None))
             worker.last_state = "ready"
             yield
-
-
-def _blocked(pending: Pending) -> Outcome:
-    return Outcome(Status.BLOCKED, pending.question, pending=pending.dump())
 
 
 def _not_waiting(row: runs.RunRow) -> DaemonError:

@@ -86,6 +86,7 @@ class Session(ABC):
                 return
             if picture and keyframe.returned and keyframes.add_return(around.bank, row, picture):
                 self._pictures[keyframe.view] = picture
+                around.stored()
                 return
         jpeg = self.inlet.jpeg(keyframe)  # Outside the lock, which all sources share.
         with around.shelf.lock:

@@ -15,7 +15,7 @@ class Surroundings:
     events: EventLog
     shelf: Shelf
     stored: Callable[[], None]
-    """Is told of each new picture."""
+    """Is told of each new keyframe."""
     per_minute: int | None
     file_turns: Semaphore
     """A file takes a whole core, so only a few are read at a time."""

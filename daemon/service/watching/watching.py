@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from threading import RLock, Semaphore
@@ -41,7 +42,9 @@ class Watching:
         self._bank, self._events, self._devices, self._excluded = bank, events, devices, config.watch.excluded_apps
         self._shelf = Shelf(bank, Folder(frames, removable=bool(config.watch.frames_dir)), config.retention)
         per_minute, turns = config.watch.keyframes_per_minute, Semaphore(_FILES_AT_ONCE)
-        self.sessions = Sessions(Surroundings(bank, events, self._shelf, indexer.wake, per_minute, turns))
+        self.on_kept: list[Callable[[], None]] = [indexer.wake]
+        """Each is told that a keyframe was stored, and must return at once."""
+        self.sessions = Sessions(Surroundings(bank, events, self._shelf, self._kept, per_minute, turns))
         self._addresses = Addresses(bank.path.with_name("addresses.json"))
         self._roster = Roster(bank, self._addresses, self.sessions)
         self._changing = RLock()
@@ -127,6 +130,10 @@ class Watching:
         self.sweeper.stop()
         with self._changing:
             self.sessions.stop([row for row in sources.listed(self._bank) if row.state is State.ACTIVE], DOWN)
+
+    def _kept(self) -> None:
+        for listener in self.on_kept:
+            listener()
 
     def _open(self, target: Target) -> tuple[Target, Inlet]:
         from sideclaw.daemon.service.watching import inlets
