@@ -1,0 +1,94 @@
+"""Triggers and schedules, and how far each has got."""
+
+import json
+import time
+from dataclasses import asdict, dataclass
+
+from sideclaw.daemon.bank.bank import Bank
+from sideclaw.daemon.errors import Code, DaemonError
+
+Region = tuple[float, float, float, float]
+"""Left, top, right and bottom, as fractions of the picture."""
+
+
+@dataclass(frozen=True)
+class Order:
+    """What the person asked for. It has either a `condition` and a `source`, or a `cron` line."""
+
+    task: str | None
+    device: str | None
+    terms: str
+    expires: float
+    condition: str | None = None
+    source: str | None = None
+    region: Region | None = None
+    cron: str | None = None
+    notify: bool = False
+    cooldown: float = 0
+
+
+@dataclass(frozen=True)
+class TriggerRow:
+    id: int
+    order: Order
+    added: float
+    reached: float
+    """The id of the last keyframe that was judged, or the time up to which a schedule is done."""
+    holds: bool | None
+    """None until the scene that it began with is judged."""
+    fired: int
+    last_fired: float | None
+    last_t: float | None
+    last_run: int | None
+
+
+def add(bank: Bank, order: Order, reached: float, holds: bool | None) -> int:
+    row = {**asdict(order), "region": json.dumps(order.region), "added": time.time()}
+    with bank.write(durable=True) as db:
+        return int(db.table("triggers").insert({**row, "reached": reached, "holds": holds}).last_pk or 0)
+
+
+def listed(bank: Bank) -> list[TriggerRow]:
+    with bank.read() as db:
+        rows = list(db.query("SELECT * FROM triggers ORDER BY id"))
+    found = []
+    for row in rows:
+        region, holds = json.loads(row["region"]), row["holds"]
+        row |= {"region": region and tuple(region), "notify": bool(row["notify"])}
+        row["holds"] = None if holds is None else bool(holds)
+        order = Order(**{name: row.pop(name) for name in Order.__dataclass_fields__})
+        found.append(TriggerRow(order=order, **row))
+    return found
+
+
+def get(bank: Bank, trigger_id: int) -> TriggerRow:
+    if row := next((each for each in listed(bank) if each.id == trigger_id), None):
+        return row
+    raise DaemonError(Code.NO_TRIGGER, f"There is no trigger {trigger_id}. `sideclaw triggers list` shows them all.")
+
+
+def advance(bank: Bank, trigger_id: int, reached: float, holds: bool | None = None) -> bool:
+    """False if the trigger was removed in the meantime."""
+    with bank.write() as db:
+        row = (reached, holds, trigger_id)
+        return bool(db.execute("UPDATE triggers SET reached = ?, holds = ? WHERE id = ?", row).rowcount)
+
+
+def count_firing(bank: Bank, trigger_id: int, at: float, t: float | None) -> None:
+    with bank.write() as db:
+        row = (at, t, trigger_id)
+        db.execute("UPDATE triggers SET fired = fired + 1, last_fired = ?, last_t = ? WHERE id = ?", row)
+
+
+def remove(bank: Bank, trigger_id: int) -> None:
+    with bank.write(durable=True) as db:
+        db.execute("DELETE FROM triggers WHERE id = ?", (trigger_id,))
+
+
+def last_run_span(bank: Bank, trigger_id: int) -> tuple[float, float | None] | None:
+    """When the trigger's last run was made, and when it ended or was blocked."""
+    with bank.read() as db:
+        rows = db.execute(
+            "SELECT started, ended FROM runs JOIN triggers ON runs.id = last_run WHERE triggers.id = ?", (trigger_id,)
+        ).fetchall()
+    return tuple(rows[0]) if rows else None

@@ -1,0 +1,153 @@
+"""`when`, `schedule` and `triggers`."""
+
+from functools import partial
+from pathlib import Path
+
+from sideclaw.daemon.agent.conditions.condition import parse
+from sideclaw.daemon.agent.conditions.judge import Judge
+from sideclaw.daemon.agent.risk import Risk
+from sideclaw.daemon.agent.terms import Origin, Terms
+from sideclaw.daemon.bank import notices, runs, sources, triggers
+from sideclaw.daemon.bank.runs import Outcome, Status
+from sideclaw.daemon.bank.triggers import Order, TriggerRow
+from sideclaw.daemon.errors import Code, DaemonError
+from sideclaw.daemon.service.daemon import Daemon
+from sideclaw.daemon.service.events import local_time
+from sideclaw.daemon.service.handlers.runs import run_to_wire
+from sideclaw.daemon.service.triggers import cron
+from sideclaw.ipc import triggers as wire
+from sideclaw.ipc.runs import Run
+from sideclaw.ipc.wire import Ok
+from sideclaw.models.chat import Caller
+
+_TRIGGER_EXPIRES, _SCHEDULE_EXPIRES = 600.0, 3600.0
+_TEST = "test"
+
+
+def when(daemon: Daemon, request: wire.When) -> wire.Trigger:
+    order = Order(
+        task=request.task,
+        device=request.device,
+        terms=_terms(request),
+        expires=request.expires or _TRIGGER_EXPIRES,
+        condition=request.condition,
+        source=request.source,
+        region=request.region,
+        notify=request.notify,
+        cooldown=request.cooldown,
+    )
+    return _welcome(daemon, daemon.triggers.when(order))
+
+
+def schedule(daemon: Daemon, request: wire.Schedule) -> wire.Trigger:
+    expires = request.expires or _SCHEDULE_EXPIRES
+    order = Order(request.task, request.device, _terms(request), expires, cron=request.cron)
+    return _welcome(daemon, daemon.triggers.schedule(order))
+
+
+def list_triggers(daemon: Daemon, request: wire.ListTriggers) -> wire.Triggers:
+    channels = [
+        wire.Channel(
+            kind=each.channel.kind,
+            to=each.channel.name,
+            waiting=notices.count(daemon.bank, each.channel.kind),
+            problem=each.problem,
+        )
+        for each in daemon.notifier.couriers
+    ]
+    return wire.Triggers(triggers=[_to_wire(daemon, row) for row in triggers.listed(daemon.bank)], channels=channels)
+
+
+def remove_trigger(daemon: Daemon, request: wire.RemoveTrigger) -> Ok:
+    daemon.triggers.remove(request.trigger)
+    return Ok()
+
+
+def try_when(daemon: Daemon, request: wire.TryWhen) -> Run:
+    from sideclaw.edge.streams.files import FileSource
+
+    condition = parse(daemon.vault.mask(request.condition))
+    if not Path(request.clip).is_absolute():
+        raise DaemonError(Code.BAD_REQUEST, "`clip` is not an absolute path. Give that of a video file.")
+    FileSource(request.clip)  # Refuses what is no video.
+    daemon.triggers.tests.check_room()
+    run = runs.create(daemon.bank, _TEST, condition.text, Origin.PERSON)
+    daemon.events.emit(Status.QUEUED, condition.text, run=run)
+    daemon.triggers.tests.submit(run, partial(_rehearse, daemon, run, request))
+    return run_to_wire(daemon, run)
+
+
+def tested(daemon: Daemon, request: wire.GetTested) -> wire.Tested:
+    if runs.get(daemon.bank, request.run).kind != _TEST:
+        raise DaemonError(Code.BAD_REQUEST, f"Run {request.run} is no test. Start one with `sideclaw when --test`.")
+    stored = runs.progress(daemon.bank, request.run)
+    return wire.Tested.model_validate_json(stored) if stored else wire.Tested(run=request.run, keyframes=0, firings=[])
+
+
+def _rehearse(daemon: Daemon, run: int, request: wire.TryWhen, caller: Caller) -> Outcome:
+    from sideclaw.daemon.service.triggers.rehearsal import Candidate, rehearse
+    from sideclaw.edge.streams.files import FileSource
+
+    bank, mask, firings, count = daemon.bank, daemon.vault.mask, [], 0
+    judge = Judge(daemon.roles.vision, daemon.runtime.reader, partial(runs.spend, bank, run))
+    candidate = Candidate(parse(mask(request.condition)), request.region, request.cooldown)
+    clip, caller = FileSource(request.clip), caller.showing(sources=[Path(request.clip).stem])
+    for (judged,) in rehearse(clip, [candidate], judge, caller, daemon.config.watch.keyframes_per_minute):
+        if runs.get(bank, run).outcome.status is not Status.RUNNING:
+            raise DaemonError(Code.CANCELLED, "The person stopped it.")
+        count, seen = count + 1, mask(judged.finding.seen)
+        firings += [wire.Firing(t=judged.t, seen=seen)] if judged.fires else []
+        runs.set_progress(bank, run, wire.Tested(run=run, keyframes=count, firings=firings).model_dump_json())
+        caller.report(f"{judged.t:7.1f} s  {'FIRES' if judged.fires else judged.finding.word:6}  {seen}".rstrip())
+    times = ", ".join(f"{each.t:.1f} s" for each in firings)
+    return Outcome(Status.DONE, f"In {count} keyframes it would {f'fire at {times}' if firings else 'never fire'}.")
+
+
+def _terms(request: wire.When | wire.Schedule) -> str:
+    return Terms(Origin.TRIGGER, frozenset(map(Risk, request.allow)), request.skills_only).dump()
+
+
+def _welcome(daemon: Daemon, row: TriggerRow) -> wire.Trigger:
+    order, notes = row.order, []
+    if order.source and not (source := sources.named(daemon.bank, order.source)).lasting:
+        notes.append(
+            f"{source.name} is not watched after a restart. `sideclaw pair camera` makes a camera last."
+            if source.live
+            else f"{source.name} is a file, and is judged once, from its start."
+        )
+    if order.task and not Terms.load(order.terms).allowed:
+        notes.append("A step that sends, pays, deletes or calls will wait for you. `--allow KIND` approves one kind.")
+    if daemon.notifier.silence:
+        notes.append(f"You will not be told of it, except by `sideclaw events`. {daemon.notifier.silence}")
+    return _to_wire(daemon, row).model_copy(update={"notes": notes})
+
+
+def _to_wire(daemon: Daemon, row: TriggerRow) -> wire.Trigger:
+    order, terms, problem, due = row.order, Terms.load(row.order.terms), daemon.triggers.problem(row), None
+    try:
+        due = local_time(cron.upcoming(order.cron, row.reached, cron.local_zone())) if order.cron else None
+    except DaemonError as error:
+        problem = str(error)
+    return wire.Trigger(
+        trigger=row.id,
+        condition=order.condition,
+        source=order.source,
+        region=order.region,
+        cron=order.cron,
+        task=order.task,
+        device=order.device,
+        allow=sorted(terms.allowed),
+        skills_only=terms.skills_only,
+        notify=order.notify,
+        cooldown=order.cooldown,
+        expires=order.expires,
+        holds=row.holds,
+        next=due,
+        fired=row.fired,
+        last_fired=local_time(row.last_fired) if row.last_fired else None,
+        last_run=row.last_run,
+        problem=problem,
+    )
+
+
+HANDLERS = (when, schedule, list_triggers, remove_trigger, try_when, tested)

@@ -1,0 +1,1 @@
+"""Reaches the person, through a webhook or a command."""

@@ -1,0 +1,90 @@
+"""Which events the person is told of, and what a notice holds."""
+
+from base64 import b64encode
+from contextlib import suppress
+from os.path import expanduser
+from pathlib import Path
+
+from sideclaw.daemon.agent.pending import Pending
+from sideclaw.daemon.agent.secrets import Vault
+from sideclaw.daemon.bank import notices, runs
+from sideclaw.daemon.bank.bank import Bank
+from sideclaw.daemon.bank.events import EventRow
+from sideclaw.daemon.bank.notices import NoticeRow
+from sideclaw.daemon.bank.runs import Status
+from sideclaw.daemon.service.config import Config
+from sideclaw.daemon.service.events import EventLog, to_wire
+from sideclaw.daemon.service.notices.channels import Command, Webhook
+from sideclaw.daemon.service.notices.courier import Courier
+from sideclaw.ipc import runs as wire
+
+FIRED, TRIGGER_FAILED = "trigger_fired", "trigger_failed"
+_OFFLINE = "source_offline"
+_OUTAGE_ENDS = ("source_back", "source_started")
+
+
+class Notice(wire.Event):
+    task: str | None
+    pending: wire.Pending | None
+    trigger: int | None
+    frame: str | None
+    jpeg: str | None
+
+
+class Notifier:
+    """It must exist before any event is emitted. Commands run in the folder `beside`."""
+
+    def __init__(self, bank: Bank, events: EventLog, config: Config, vault: Vault, frames: Path, beside: Path) -> None:
+        self._bank, self._frames = bank, frames
+        self._offline: set[str | None] = set()
+        settings, channels = config.notify, list[Webhook | Command]()
+        if settings.webhook:
+            channels.append(Webhook(settings.webhook, settings.headers, vault.resolve))
+        if settings.command:
+            words = [expanduser(word) for word in (settings.command, *settings.args)]  # noqa: PTH111
+            channels.append(Command(words, beside))
+        self.silence: str | None = None
+        """Why nobody is told, if so."""
+        if not channels:
+            self.silence = "No webhook or command is set under [notify] in config.toml."
+        elif config.local_only:
+            self.silence, channels = "`local_only` is set in config.toml, so [notify] is not used.", []
+        self.couriers = [Courier(channel, bank, events, self._compose) for channel in channels]
+        if self.couriers:
+            events.on_stored.append(self._consider)
+        for courier in self.couriers:
+            courier.chore.start()
+
+    def close(self) -> None:
+        for courier in self.couriers:
+            courier.chore.stop()
+
+    def _consider(self, event: EventRow) -> None:
+        if self._is_news(event):
+            for courier in self.couriers:
+                notices.add(self._bank, courier.channel.kind, event.seq)
+                courier.chore.wake()
+
+    def _is_news(self, event: EventRow) -> bool:
+        if event.type in _OUTAGE_ENDS:
+            self._offline.discard(event.source)
+        elif event.type == _OFFLINE and event.source not in self._offline:
+            self._offline.add(event.source)
+            return True
+        elif event.type == Status.FAILED and event.run_id:
+            # Whoever asks a question or sends one action is there to see it fail.
+            return runs.get(self._bank, event.run_id).kind == "do"
+        return event.type in (Status.BLOCKED, FIRED, TRIGGER_FAILED)
+
+    def _compose(self, row: NoticeRow) -> bytes:
+        event, pending, frame, jpeg = row.event, None, None, None
+        run = runs.get(self._bank, event.run_id) if event.run_id else None
+        if run and run.outcome.pending and event.type == Status.BLOCKED and row.latest:
+            pending = wire.Pending.model_validate(Pending.load(run.outcome.pending), from_attributes=True)
+            pending = pending.model_copy(update={"seq": event.seq})
+        if row.path:
+            with suppress(OSError):
+                frame, jpeg = str(path := self._frames / row.path), b64encode(path.read_bytes()).decode()
+        task = run.task if run else None
+        notice = Notice(**dict(to_wire(event)), task=task, pending=pending, trigger=row.trigger, frame=frame, jpeg=jpeg)
+        return notice.model_dump_json().encode()

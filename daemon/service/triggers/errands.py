@@ -1,0 +1,100 @@
+"""Unattended runs: each waits in the bank until its device is free, or until it is too late."""
+
+import time
+
+from sideclaw.daemon.agent.terms import Origin
+from sideclaw.daemon.bank import evidence, runs, waiting
+from sideclaw.daemon.bank.bank import Bank
+from sideclaw.daemon.bank.runs import Outcome, Status
+from sideclaw.daemon.bank.triggers import TriggerRow
+from sideclaw.daemon.bank.waiting import WaitingRow
+from sideclaw.daemon.errors import DaemonError
+from sideclaw.daemon.service.chore import Chore
+from sideclaw.daemon.service.devices import Devices, DeviceWorker
+from sideclaw.daemon.service.events import EventLog
+from sideclaw.daemon.service.tasks import Tasks
+from sideclaw.edge.devices.device import State
+from sideclaw.edge.errors import DeviceError
+
+LOOK_SECONDS = 3.0
+QUIET_SECONDS = 60.0
+"""A device that was touched more recently than this is in use."""
+_OWN_TOUCH_SLACK = 1.0
+_REPLACED = Outcome(Status.CANCELLED, "Its trigger fired again, and the later run took its place.")
+_OVERTAKEN = Outcome(Status.FAILED, "It expired: its device was not free before the schedule's next time.", "expired")
+
+
+class Errands:
+    def __init__(self, bank: Bank, events: EventLog, tasks: Tasks, devices: Devices) -> None:
+        self._bank, self._events, self._tasks, self._devices = bank, events, tasks, devices
+        self.chore = Chore("unattended runs", self._review)
+
+    def add(self, trigger: TriggerRow, due: float, keyframe: int | None = None) -> int:
+        """Queue a trigger's request, within the caller's transaction. Call `chore.wake` once that is committed.
+
+        A run of the same trigger that has not begun gives way, so that a phone that comes back does the thing once.
+        """
+        order = trigger.order
+        assert order.task is not None
+        self.withdraw(trigger.id, _OVERTAKEN if order.cron else _REPLACED)
+        run = runs.create(self._bank, "do", order.task, Origin.TRIGGER, order.device, order.terms)
+        self._events.emit(Status.QUEUED, order.task, run=run)
+        evidence.cite(self._bank, run, [keyframe] if keyframe else [])
+        waiting.add(self._bank, WaitingRow(run, trigger.id, due + order.expires))
+        return run
+
+    def withdraw(self, trigger: int, outcome: Outcome) -> None:
+        with self._bank.write():
+            for row in waiting.listed(self._bank):
+                if row.trigger == trigger:
+                    self._end(row, outcome)
+
+    def _review(self) -> float | None:
+        for row in waiting.listed(self._bank):
+            self._see_to(row)
+        return LOOK_SECONDS if waiting.listed(self._bank) else None
+
+    def _see_to(self, row: WaitingRow) -> None:
+        run = runs.get(self._bank, row.run)
+        if run.outcome.status is not Status.QUEUED:  # The person cancelled it.
+            return waiting.remove(self._bank, row.run)
+        try:
+            worker = self._devices.get(run.device)
+            self._tasks.require_secrets(run.task)
+        except DaemonError as error:
+            return self._end(row, Outcome(Status.FAILED, str(error), error.code))
+        hindrance = None if time.time() > row.deadline else self._hindrance(worker)
+        if time.time() > row.deadline:
+            why = run.outcome.reason or "The daemon was not running at its time, or was far behind."
+            return self._end(row, Outcome(Status.FAILED, f"It expired before it could begin. {why}", "expired"))
+        if hindrance is None:
+            waiting.remove(self._bank, row.run)
+            self._tasks.begin(worker, row.run)
+        elif (reason := f"{worker.name} {hindrance}.") != run.outcome.reason:
+            self._events.advance(row.run, Outcome(Status.QUEUED, reason), [Status.QUEUED])
+        return None
+
+    def _hindrance(self, worker: DeviceWorker) -> str | None:
+        if worker.runner.current is None:
+            if (state := worker.state()) in (State.OFFLINE, State.UNAUTHORIZED):
+                return "is away" if state is State.OFFLINE else "does not trust this computer"
+            try:
+                activity = worker.device.activity()
+            except DeviceError:
+                return "is away"
+            if activity.in_call:
+                return "is in a call"
+            if activity.playing:
+                return "is in use: an app keeps its screen on"
+            # The device counts a run's touches as a person's.
+            since_run = time.monotonic() - self._tasks.operated.get(worker.name, float("-inf"))
+            idle = activity.idle_seconds
+            if idle is not None and idle < min(QUIET_SECONDS, since_run - _OWN_TOUCH_SLACK):
+                return "is in use"
+        # Asked last, so that the run does not then stand in a queue, where it could grow stale.
+        return "is busy with another request" if worker.runner.current is not None or worker.pupil else None
+
+    def _end(self, row: WaitingRow, outcome: Outcome) -> None:
+        with self._bank.write():
+            self._events.advance(row.run, outcome, [Status.QUEUED])
+            waiting.remove(self._bank, row.run)

@@ -1,0 +1,116 @@
+"""A thread that judges each trigger's keyframes in order, ahead of indexing, and fires it."""
+
+import logging
+import time
+from collections.abc import Callable
+
+from sideclaw.daemon.agent.conditions.condition import parse
+from sideclaw.daemon.agent.conditions.judge import Judge
+from sideclaw.daemon.agent.conditions.latch import Latch
+from sideclaw.daemon.bank import notices, readings, sightings, sources, triggers
+from sideclaw.daemon.bank.sightings import Scope, Sighting
+from sideclaw.daemon.bank.sources import SourceRow
+from sideclaw.daemon.bank.triggers import TriggerRow
+from sideclaw.daemon.recall.index import Index
+from sideclaw.daemon.recall.showing import showing
+from sideclaw.daemon.service.chore import Chore
+from sideclaw.daemon.service.events import EventLog
+from sideclaw.daemon.service.notices.notifier import FIRED, TRIGGER_FAILED
+from sideclaw.daemon.service.triggers.errands import Errands
+from sideclaw.daemon.service.watching.targets import Kind
+from sideclaw.daemon.skills.contracts import Verdict
+from sideclaw.models.chat import Caller, Priority
+from sideclaw.models.errors import Code, ModelError
+
+log = logging.getLogger(__name__)
+
+RETRY_SECONDS = 30.0
+_BEHIND = 8
+"""For every so many keyframes that wait, one is passed over: a slow machine sees less, but does not fall far behind."""
+_MOST_WAITING = 4000
+_AFTERMATH = 3.0
+"""Seconds for which a screen still changes because of a run that has ended."""
+
+
+class Sentinel:
+    def __init__(self, index: Index, events: EventLog, errands: Errands, has_secrets: Callable[[], bool]) -> None:
+        self._index, self._bank, self._events, self._errands = index, index.bank, events, errands
+        self._judge, self._has_secrets = Judge(index.vision, index.reader), has_secrets
+        self.problems: dict[int, str] = {}
+        """Why each trigger that cannot judge its keyframes cannot."""
+        self._retry_at: dict[int, float] = {}
+        self.chore = Chore("triggers", self._take_round)
+        self._caller = Caller(Priority.QUESTION, self.chore.stopping, lambda line: events.emit("progress", line))
+
+    def _take_round(self) -> float | None:
+        """One keyframe for each trigger, so that those on one source share the model's reading of it."""
+        waits = []
+        for row in triggers.listed(self._bank):
+            if not (source := row.order.source and sources.find(self._bank, row.order.source)):
+                continue
+            if (rest := self._retry_at.get(row.id, 0) - time.monotonic()) > 0:
+                waits.append(rest)
+            elif behind := sightings.earliest(self._bank, Scope(source.id, after_id=row.reached), _MOST_WAITING):
+                skipped = len(behind) // _BEHIND if source.live and row.holds is not None else 0
+                self._try(row, source, behind[skipped])
+                waits.append(0)
+        return min(waits, default=None)
+
+    def _try(self, row: TriggerRow, source: SourceRow, keyframe: Sighting) -> None:
+        try:
+            self._take(row, source, keyframe)
+        except ModelError as error:
+            if error.code is Code.CANCELLED:
+                return
+            if row.id not in self.problems:
+                message = f'Trigger {row.id} cannot tell whether "{row.order.condition}", and keeps trying. {error}'
+                with self._bank.write():
+                    seq = self._events.record(TRIGGER_FAILED, message, source=source.name)
+                    notices.attach(self._bank, seq, row.id, None)
+            self.problems[row.id], self._retry_at[row.id] = str(error), time.monotonic() + RETRY_SECONDS
+        else:
+            self.problems.pop(row.id, None)
+
+    def _take(self, row: TriggerRow, source: SourceRow, keyframe: Sighting) -> None:
+        latch = Latch(row.order.cooldown, row.holds, row.last_t)
+        fires = latch.fires(self._verdict(row, keyframe), keyframe.t) and not self._is_own_doing(row, source, keyframe)
+        if fires and row.order.notify:
+            self._screen_for_secrets(keyframe)
+        # One transaction: after a crash the keyframe has either fired, or is judged again.
+        with self._bank.write(durable=fires):
+            if triggers.advance(self._bank, row.id, keyframe.id, latch.holds) and fires:
+                self._fire(row, keyframe)
+        if fires:
+            self._errands.chore.wake()
+
+    def _verdict(self, row: TriggerRow, keyframe: Sighting) -> Verdict:
+        caller, condition = showing(self._bank, self._caller, [keyframe]), parse(row.order.condition or "")
+        try:
+            if reading := readings.get(self._bank, [keyframe.picture_id]).get(keyframe.picture_id):
+                return self._judge.judge(condition, self._index.picture(reading), row.order.region, caller).verdict
+        except (OSError, ModelError) as error:
+            if isinstance(error, ModelError) and error.code not in (Code.BAD_INPUT, Code.BAD_REPLY):
+                raise
+            log.warning("trigger %d: keyframe %d cannot be judged: %s", row.id, keyframe.id, error)
+        return Verdict.UNKNOWN
+
+    def _is_own_doing(self, row: TriggerRow, source: SourceRow, keyframe: Sighting) -> bool:
+        """A trigger on the screen that it operates would otherwise set itself off for ever."""
+        same = source.kind == Kind.SCREEN and source.location.casefold() == (row.order.device or "").casefold()
+        if not (same and keyframe.wall and (span := triggers.last_run_span(self._bank, row.id))):
+            return False
+        return span[0] <= keyframe.wall <= (span[1] or keyframe.wall) + _AFTERMATH
+
+    def _screen_for_secrets(self, keyframe: Sighting) -> None:
+        """Indexing deletes a picture that shows a secret, but would come too late for one that is about to leave."""
+        reading = readings.get(self._bank, [keyframe.picture_id]).get(keyframe.picture_id)
+        if self._has_secrets() and reading and reading.lines is None and self._index.has(reading):
+            self._index.read(reading, self._caller)
+
+    def _fire(self, row: TriggerRow, keyframe: Sighting) -> None:
+        order, at = row.order, keyframe.wall or time.time()
+        triggers.count_firing(self._bank, row.id, at, keyframe.t)
+        run = self._errands.add(row, at, keyframe.id) if order.task else None
+        message = f'Trigger {row.id} saw "{order.condition}" on {keyframe.source} at {keyframe.when}.'
+        seq = self._events.record(FIRED, message, run=run, source=keyframe.source)
+        notices.attach(self._bank, seq, row.id, keyframe.id if order.notify else None)

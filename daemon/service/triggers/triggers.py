@@ -1,0 +1,104 @@
+"""Makes and removes triggers and schedules, and holds the threads that serve them."""
+
+import time
+from dataclasses import replace
+
+from sideclaw.daemon.agent.conditions.condition import parse
+from sideclaw.daemon.agent.secrets import Vault
+from sideclaw.daemon.agent.terms import Terms
+from sideclaw.daemon.bank import sightings, sources, triggers
+from sideclaw.daemon.bank.runs import Outcome, Status
+from sideclaw.daemon.bank.sightings import Scope
+from sideclaw.daemon.bank.sources import SourceRow, State
+from sideclaw.daemon.bank.triggers import Order, TriggerRow
+from sideclaw.daemon.errors import Code, DaemonError
+from sideclaw.daemon.recall.index import Index
+from sideclaw.daemon.service.devices import Devices
+from sideclaw.daemon.service.events import EventLog
+from sideclaw.daemon.service.runner import Runner
+from sideclaw.daemon.service.tasks import Tasks
+from sideclaw.daemon.service.triggers import cron
+from sideclaw.daemon.service.triggers.clock import Clock
+from sideclaw.daemon.service.triggers.errands import Errands
+from sideclaw.daemon.service.triggers.sentinel import Sentinel
+from sideclaw.daemon.service.watching.watching import Watching
+from sideclaw.models.chat import Priority
+
+MOST_TRIGGERS = 100
+
+
+class Triggers:
+    def __init__(
+        self, index: Index, events: EventLog, tasks: Tasks, devices: Devices, watching: Watching, vault: Vault
+    ) -> None:
+        self._bank, self._tasks, self._devices, self._vault = index.bank, tasks, devices, vault
+        self._errands = Errands(index.bank, events, tasks, devices)
+        self._clock = Clock(index.bank, tasks, self._errands)
+        self._sentinel = Sentinel(index, events, self._errands, lambda: bool(vault.names()))
+        self.tests = Runner("trigger tests", events, Priority.QUESTION)
+        """Apart from questions, which a long clip would hold up."""
+        self.chores = (self._sentinel.chore, self._clock.chore, self._errands.chore)
+        watching.on_kept.append(self._sentinel.chore.wake)
+        for chore in self.chores:
+            chore.start()
+
+    def when(self, order: Order) -> TriggerRow:
+        """A live source is judged from its present scene, and a file from its start."""
+        condition = parse(self._vault.mask(order.condition or ""))
+        source = sources.named(self._bank, order.source) if order.source else self._only_source()
+        present = sightings.latest(self._bank, Scope(source.id), 1) if source.live else []
+        order = replace(order, condition=condition.text, source=source.name)
+        return self._add(order, present[0].id - 1 if present else 0, None if present else False)
+
+    def schedule(self, order: Order) -> TriggerRow:
+        line, now = " ".join((order.cron or "").split()), time.time()
+        cron.upcoming(line, now, cron.local_zone())
+        return self._add(replace(order, cron=line), now, None)
+
+    def remove(self, trigger: int) -> None:
+        with self._bank.write(durable=True):
+            triggers.remove(self._bank, triggers.get(self._bank, trigger).id)
+            self._errands.withdraw(trigger, Outcome(Status.CANCELLED, "Its trigger was removed."))
+
+    def problem(self, row: TriggerRow) -> str | None:
+        order = row.order
+        if order.device and not self._devices.find(order.device):
+            return f"No device is named {order.device!r}. Pair it again, with that --name."
+        if order.source:
+            if (source := sources.find(self._bank, order.source)) is None:
+                return f"No source is named {order.source!r}. Watch it again, with that --name."
+            if source.live and source.state is not State.ACTIVE:
+                return f"{source.name} is {'paused' if source.state is State.PAUSED else 'no longer watched'}."
+        return self._sentinel.problems.get(row.id)
+
+    def close(self) -> None:
+        self.tests.stop()
+        for chore in self.chores:
+            chore.stop()
+
+    def _only_source(self) -> SourceRow:
+        live = [row for row in sources.listed(self._bank) if row.live and not row.over]
+        if len(live) == 1:
+            return live[0]
+        if live:
+            names = ", ".join(row.name for row in live)
+            raise DaemonError(Code.NO_SOURCE, f"Several sources are watched. Give --source one of: {names}.")
+        raise DaemonError(Code.NO_SOURCE, "No live source is watched. Start one with `sideclaw pair camera URL`.")
+
+    def _add(self, order: Order, reached: float, holds: bool | None) -> TriggerRow:
+        if order.task:
+            self._tasks.require_secrets(order.task)
+            self._tasks.require_actions(Terms.load(order.terms).allowed)
+            order = replace(order, task=self._vault.mask(order.task), device=self._devices.get(order.device).name)
+        with self._bank.write(durable=True):
+            known = triggers.listed(self._bank)
+            # A setup script that runs twice must not have everything done twice.
+            if same := next((row for row in known if row.order == order), None):
+                return same
+            if len(known) >= MOST_TRIGGERS:
+                fix = "Remove one with `sideclaw triggers remove`."
+                raise DaemonError(Code.BUSY, f"There are {MOST_TRIGGERS} triggers and schedules already. {fix}")
+            added = triggers.add(self._bank, order, reached, holds)
+        for chore in self.chores:
+            chore.wake()
+        return triggers.get(self._bank, added)
