@@ -3,12 +3,14 @@
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 from queue import Empty, LifoQueue
 from threading import RLock
 
 from sqlite_utils import Database
 
+from sideclaw.daemon.bank.damage import trouble
 from sideclaw.daemon.bank.migrate import migrate, migrations
 
 
@@ -22,15 +24,33 @@ class Bank:
         self._writer = self._connect()
         self._writing = RLock()
         self._readers: LifoQueue[Database] = LifoQueue()
+        self._numbers = count()
+        self.transaction: int | None = None
+        """The number of the write that is under way."""
+        self.problem: str | None = None
+        """Why the last write failed, until one succeeds."""
 
     @contextmanager
     def write(self, *, durable: bool = False) -> Iterator[Database]:
         """One transaction, which nested writes join. Any commit survives a crash; a `durable` one, a power cut."""
         with self._writing:
-            if not self._writer.conn.in_transaction:
+            if self._writer.conn.in_transaction:
+                with self._writer.atomic():
+                    yield self._writer
+                return
+            self.transaction, changes = next(self._numbers), self._writer.conn.total_changes
+            try:
                 self._writer.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
-            with self._writer.atomic():
-                yield self._writer
+                with self._writer.atomic():
+                    yield self._writer
+                if self._writer.conn.total_changes != changes:
+                    self.problem = None
+            except sqlite3.Error as error:
+                if explained := trouble(error):
+                    self.problem = str(explained)
+                raise
+            finally:
+                self.transaction = None
 
     @contextmanager
     def read(self) -> Iterator[Database]:

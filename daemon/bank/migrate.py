@@ -6,6 +6,7 @@ from contextlib import closing
 from importlib.resources import files
 from pathlib import Path
 
+from sideclaw.daemon.bank.damage import examine, trouble
 from sideclaw.daemon.errors import Code, DaemonError
 
 
@@ -18,27 +19,37 @@ def migrations() -> list[str]:
 def migrate(path: Path, scripts: Sequence[str]) -> None:
     """Create or upgrade the bank at `path`, wholly or not at all, after copying it to `<name>.v<version>.bak`."""
     try:
-        version = _version(path)
-        if version > len(scripts):
-            raise DaemonError(
-                Code.BANK_TOO_NEW,
-                f"{path} was written by a newer sideclaw (bank version {version}; this one reads up to "
-                f"{len(scripts)}). Upgrade sideclaw. The bank was not changed.",
-            )
-        if version < len(scripts):
+        if not path.exists():
+            _create(path, scripts)
+        elif (version := require_known(path, examine(path), len(scripts))) < len(scripts):
             _upgrade(path, version, scripts)
     except sqlite3.DatabaseError as error:
+        why = f"{path} cannot be opened: {error}. Put back a backup with `sideclaw bank restore FILE`."
+        raise trouble(error, path) or DaemonError(Code.BAD_BANK, why) from error
+
+
+def require_known(path: Path, version: int, newest: int) -> int:
+    if version > newest:
         raise DaemonError(
-            Code.BAD_BANK, f"{path} cannot be opened: {error}. Put back a copy, or move it away to start afresh."
-        ) from error
+            Code.BANK_TOO_NEW,
+            f"{path} was written by a newer sideclaw (bank version {version}; this one reads up to {newest}). "
+            "Upgrade sideclaw. The bank was not changed.",
+        )
+    return version
 
 
-def _version(path: Path) -> int:
-    if not path.exists():
-        return 0
-    # Read-only, because closing a writable connection would fold the WAL into a bank that is not ours to touch.
-    with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as connection:
-        return int(connection.execute("PRAGMA user_version").fetchone()[0])
+def companions(path: Path) -> list[Path]:
+    """The files that SQLite keeps beside a database."""
+    return [Path(f"{path}-{ending}") for ending in ("wal", "shm", "journal")]
+
+
+def _create(path: Path, scripts: Sequence[str]) -> None:
+    """Under another name, so that a bank with no tables is always a damaged one."""
+    draft = path.with_name(f"{path.name}.new")
+    for left in (draft, *companions(draft), *companions(path)):
+        left.unlink(missing_ok=True)
+    _upgrade(draft, 0, scripts)
+    draft.rename(path)
 
 
 def _upgrade(path: Path, version: int, scripts: Sequence[str]) -> None:
@@ -46,6 +57,6 @@ def _upgrade(path: Path, version: int, scripts: Sequence[str]) -> None:
         if version:
             with closing(sqlite3.connect(path.with_name(f"{path.name}.v{version}.bak"))) as backup:
                 connection.backup(backup)
-        connection.execute("PRAGMA journal_mode = WAL")
         pending = "\n".join(scripts[version:])
         connection.executescript(f"BEGIN;\n{pending}\nPRAGMA user_version = {len(scripts)};\nCOMMIT;")
+        connection.execute("PRAGMA journal_mode = WAL")

@@ -1,0 +1,87 @@
+"""Backs the bank up, and puts a backup in its place. A file appears whole, by one rename, or not at all."""
+
+import os
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from sideclaw.daemon.bank.damage import examine, read_only, trouble
+from sideclaw.daemon.bank.migrate import companions, migrations, require_known
+from sideclaw.daemon.errors import Code, DaemonError
+
+_UNFINISHED = "The bank was restored from a backup made during this run. Nothing is repeated: ask again."
+
+
+def backup(bank: Path, target: Path, *, overwrite: bool) -> None:
+    """Safe while a daemon writes. A damaged bank is refused, so that it never replaces a good backup."""
+    if not bank.exists():
+        raise DaemonError(Code.BAD_BANK, f"There is no bank at {bank} yet. Start the daemon, or set SIDECLAW_HOME.")
+    if target.resolve() in [each.resolve() for each in (bank, *companions(bank))]:
+        raise DaemonError(Code.BAD_REQUEST, f"{target} is the bank itself. Name another file.")
+    if not target.parent.is_dir() or (target.exists() and not target.is_file()):
+        raise DaemonError(Code.BAD_REQUEST, f"{target} cannot be written. Name a file in a folder that exists.")
+    if target.exists() and not overwrite:
+        raise DaemonError(Code.BAD_REQUEST, f"{target} exists. Name another file, or give --overwrite.")
+    examine(bank, thorough=True)
+    with _draft(bank, target) as draft:
+        _put(draft, target)
+
+
+def restore(source: Path, bank: Path) -> Path | None:
+    """No daemon may run. Returns where the bank that was there has been kept."""
+    if not source.is_file():
+        raise DaemonError(Code.BAD_REQUEST, f"There is no file {source}. Name one that `sideclaw bank backup` wrote.")
+    try:
+        version = examine(source, thorough=True)
+    except DaemonError as error:
+        cause = str(error).rpartition(". ")[0]
+        raise DaemonError(Code.BAD_BANK, f"{cause}. Name another backup. The bank was not changed.") from error
+    require_known(source, version, len(migrations()))
+    with _draft(source, bank) as draft:
+        with closing(sqlite3.connect(draft)) as connection:
+            # What waited then may have been approved and sent since, and must not be sent again.
+            connection.execute(
+                "UPDATE runs SET status = 'failed', error = 'interrupted', reason = ?, pending = NULL, ended = ?"
+                " WHERE status IN ('queued', 'running', 'blocked')",
+                (_UNFINISHED, time.time()),
+            )
+            connection.commit()
+            connection.execute("PRAGMA journal_mode = WAL")
+        kept = _set_aside(bank)
+        _put(draft, bank)
+    return kept
+
+
+@contextmanager
+def _draft(source: Path, target: Path) -> Iterator[Path]:
+    """A private copy of `source`, in one file, on the disk of `target`."""
+    with TemporaryDirectory(prefix=".sideclaw-", dir=target.parent) as folder:
+        (draft := Path(folder) / "bank.db").touch(0o600)
+        try:
+            with read_only(source) as original, closing(sqlite3.connect(draft)) as copy:
+                original.backup(copy)
+                copy.execute("PRAGMA journal_mode = DELETE")
+            yield draft
+        except sqlite3.Error as error:
+            raise trouble(error, target) or error from None
+
+
+def _set_aside(bank: Path) -> Path | None:
+    """With its WAL, which holds its latest changes and would ruin any other bank."""
+    kept = bank.with_name(f"{bank.name}.{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}.replaced")
+    for old, new in zip((bank, *companions(bank)), (kept, *companions(kept)), strict=True):
+        if old.exists():
+            old.rename(new)
+    return kept if kept.exists() else None
+
+
+def _put(draft: Path, target: Path) -> None:
+    draft.replace(target)
+    folder = os.open(target.parent, os.O_RDONLY)
+    try:
+        os.fsync(folder)
+    finally:
+        os.close(folder)
