@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from importlib.metadata import version
 from queue import SimpleQueue
 from threading import Event, Lock
 from typing import Self
@@ -18,6 +19,9 @@ from sideclaw.ipc.wire import MAX_MESSAGE_BYTES, VERSION, Call, Error, Message, 
 log = logging.getLogger(__name__)
 
 _THREADS = 16
+_PROMPT_THREADS = 4
+_PROMPT = frozenset({"status", "cancel", "deny", "runs.show", "events"})
+"""These wait for no device or model, and have threads of their own: a run can be stopped whatever else is asked."""
 MAX_WAITING = 1000
 _ENVELOPE = f'Send JSON of the form {{"v": {VERSION}, "id": "...", "op": "...", "args": {{...}}}}.'
 
@@ -42,6 +46,12 @@ class Server:
         self._publisher.bind(f"ipc://{address.events}")
         self._publishing = Lock()
         self._pool = ThreadPoolExecutor(_THREADS, "request")
+        self._prompt_pool = ThreadPoolExecutor(_PROMPT_THREADS, "prompt request")
+        self._release = version("sideclaw")
+        self.turns = 0
+        """Of `serve`'s loop, which makes several a second."""
+        self.oldest_call: str | None = None
+        """The id of the call that has waited longest for its reply."""
         self._waiting: dict[str, set[_Route]] = {}
         self._finished: SimpleQueue[tuple[str, Reply]] = SimpleQueue()
         self._bell, self._ringer = os.pipe()
@@ -59,6 +69,7 @@ class Server:
             if self._router in ready:
                 *route, frame = self._router.recv_multipart()
                 self._accept(tuple(route), frame, handle)
+            self.turns, self.oldest_call = self.turns + 1, next(iter(self._waiting), None)
 
     def publish(self, event: Message) -> None:
         """Safe from any thread, also after `close`."""
@@ -68,7 +79,8 @@ class Server:
 
     def drain(self) -> None:
         """After `serve`: finish the requests that have begun, and drop the rest."""
-        self._pool.shutdown(cancel_futures=True)
+        for pool in (self._pool, self._prompt_pool):
+            pool.shutdown(cancel_futures=True)
         self._deliver()
 
     def __enter__(self) -> Self:
@@ -99,7 +111,7 @@ class Server:
             if len(self._waiting) >= MAX_WAITING:
                 return self._send(route, _refusal(call.id, "busy", f"{MAX_WAITING} requests are waiting. Try later."))
             self._waiting[call.id] = set()
-            self._pool.submit(self._work, call, handle)
+            (self._prompt_pool if call.op in _PROMPT else self._pool).submit(self._work, call, handle)
         # A retry of a call that is still being worked on shares its reply.
         return self._waiting[call.id].add(route)
 
@@ -121,6 +133,7 @@ class Server:
                 self._send(route, reply)
 
     def _send(self, route: _Route, reply: Reply) -> None:
+        reply = reply.model_copy(update={"version": self._release})
         # A ROUTER never blocks: it drops what it cannot hand to a client that left or stopped reading.
         self._router.send_multipart([*route, reply.model_dump_json().encode()])
 

@@ -3,6 +3,8 @@
 from datetime import datetime
 from typing import ClassVar
 
+from pydantic import Field
+
 from sideclaw.ipc.connection import Connection
 from sideclaw.ipc.devices import Device
 from sideclaw.ipc.hosts import HostHealth
@@ -26,6 +28,8 @@ class BankHealth(Message):
     bytes: int
     runs: int
     blocked_runs: list[int]
+    problem: str | None = None
+    """Why the last write failed."""
 
 
 class FrameHealth(Message):
@@ -52,6 +56,8 @@ class Status(Message):
     models: ModelHealth
     host: HostHealth | None
     bank: BankHealth
+    stuck: list[str] = Field(default_factory=list)
+    """The parts that have work and make no progress. The watchdog is not fed while there is one."""
 
 
 class GetStatus(Request):

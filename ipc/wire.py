@@ -4,8 +4,8 @@ from typing import Annotated, ClassVar
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, StringConstraints, ValidationError
 
-VERSION = 1
-MAX_MESSAGE_BYTES = 16 * 2**20
+from sideclaw.ipc.transport import MAX_MESSAGE_BYTES as MAX_MESSAGE_BYTES
+from sideclaw.ipc.transport import VERSION as VERSION
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=4000)]
@@ -53,6 +53,8 @@ class Reply(Message):
     """Null only when the call was too malformed to have one."""
     result: JsonValue = None
     error: Error | None = None
+    version: str | None = None
+    """The daemon's release."""
 
 
 def first_fault(error: ValidationError) -> str:

@@ -6,9 +6,11 @@ from typing import Annotated
 import typer
 
 from sideclaw.daemon.cli.output import Json, progress, show, table
+from sideclaw.daemon.cli.summaries import abilities as abilities
+from sideclaw.daemon.cli.summaries import host_line
 from sideclaw.daemon.errors import Code, DaemonError
 from sideclaw.ipc import Client
-from sideclaw.ipc.hosts import Host, PairedHost
+from sideclaw.ipc.hosts import PairedHost
 
 KeyVariable = Annotated[
     str | None, typer.Option(metavar="NAME", help="The environment variable with the server's key.")
@@ -63,13 +65,5 @@ def api_key(variable: str | None) -> str | None:
     return os.environ[variable] if variable else None
 
 
-def describe(host: Host) -> str:
-    return f"{host.model} at {host.endpoint} ({abilities(host.vision, host.context)})"
-
-
-def abilities(vision: bool, context: int) -> str:
-    return f"{'sees pictures' if vision else 'text only'}, {context} tokens"
-
-
 def _welcome(host: PairedHost, json: bool) -> None:
-    show(host, json, "\n".join([f"Paired {describe(host)}.", *host.notes]))
+    show(host, json, "\n".join([f"Paired {host_line(dict(host))}.", *host.notes]))

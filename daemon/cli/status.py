@@ -1,55 +1,54 @@
-"""`sideclaw status`."""
+"""`sideclaw status`. It reads the reply's JSON as it is: importing pydantic would double its time."""
+
+from datetime import datetime
 
 from sideclaw.daemon.cli.output import Json, show, size
-from sideclaw.daemon.cli.pair_host import describe
-from sideclaw.daemon.cli.sources import NO_SOURCES, summary
-from sideclaw.ipc import Client, Status
+from sideclaw.daemon.cli.summaries import NO_SOURCES, Fields, host_line, source_line
+from sideclaw.ipc.transport import Transport
 
 _ENDED_SHOWN = 3
 
 
 def status(json: Json = False) -> None:
     """Show the health of the sources, devices, models and bank."""
-    health = Client().status()
-    show(health, json, "\n".join(f"{title:9}{line}" for title, line in _lines(health)))
+    with Transport().result_of("status", {}) as health:
+        text = "\n".join(f"{title:9}{line}" for title, line in _lines(health) if line)
+    show(health, json, text)
 
 
-def _lines(health: Status) -> list[tuple[str, str]]:
-    devices = [f"{each.name}: {each.state}" + (f", run {each.run}" if each.run else "") for each in health.devices]
-    loaded = ", ".join(f"{model.name} ({model.resident_mb:.0f} MB)" for model in health.models.loaded)
-    bank = health.bank
-    lines = [
-        ("daemon", f"{health.version}, pid {health.pid}, since {health.started:%Y-%m-%d %H:%M}"),
+def _lines(health: Fields) -> list[tuple[str, str | None]]:
+    models, host, bank, frames = health["models"], health["host"], health["bank"], health["frames"]
+    started = datetime.fromisoformat(health["started"])
+    devices = [_device(each) for each in health["devices"]]
+    loaded = ", ".join(f"{model['name']} ({model['resident_mb']:.0f} MB)" for model in models["loaded"])
+    held = f"{frames['path']}, {size(frames['bytes'])} of {size(frames['limit_bytes'])}"
+    stuck, blocked = ", ".join(health["stuck"]), ", ".join(map(str, bank["blocked_runs"]))
+    return [
+        ("daemon", f"{health['version']}, pid {health['pid']}, since {started:%Y-%m-%d %H:%M}"),
+        ("stuck", stuck and f"{stuck}; see the log, and restart the daemon"),
         *(("source", line) for line in _sources(health)),
-        *(("frames", line) for line in _frames(health)),
+        ("frames", f"{held}, {size(frames['daily_bytes'])} written in 24 h, {frames['backlog']} to index"),
+        ("frames", frames["problem"]),
         *(("device", line) for line in devices or ["none; pair one with `sideclaw pair android HOST:PORT`"]),
-        ("models", ", ".join(f"{role} {name}" for role, name in health.models.roles.items())),
+        ("models", ", ".join(f"{role} {name}" for role, name in models["roles"].items())),
         ("loaded", loaded or "none"),
-        *(("host", line) for line in _host(health)),
-        ("bank", f"{bank.path}, {size(bank.bytes)}, {bank.runs} runs"),
+        ("host", host and host_line(host)),
+        ("host", host and host["problem"]),
+        ("bank", f"{bank['path']}, {size(bank['bytes'])}, {bank['runs']} runs"),
+        ("bank", bank["problem"]),
+        ("blocked", blocked and f"runs {blocked}; see `sideclaw runs show RUN`"),
     ]
-    if bank.blocked_runs:
-        lines.append(("blocked", f"runs {', '.join(map(str, bank.blocked_runs))}; see `sideclaw runs show RUN`"))
-    return lines
 
 
-def _sources(health: Status) -> list[str]:
-    left_out = {each.name for each in [each for each in health.sources if each.state == "ended"][:-_ENDED_SHOWN]}
-    lines = [summary(each) for each in health.sources if each.name not in left_out] or [NO_SOURCES]
+def _device(device: Fields) -> str:
+    return f"{device['name']}: {device['state']}" + (f", run {device['run']}" if device["run"] else "")
+
+
+def _sources(health: Fields) -> list[str]:
+    left_out = [each["name"] for each in health["sources"] if each["state"] == "ended"][:-_ENDED_SHOWN]
+    lines = [source_line(each) for each in health["sources"] if each["name"] not in left_out] or [NO_SOURCES]
     if left_out:
         lines.append(f"{len(left_out)} more that ended; see `sideclaw sources list`")
-    if health.paused:
+    if health["paused"]:
         lines.append("watching is paused; `sideclaw resume` starts it again")
     return lines
-
-
-def _host(health: Status) -> list[str]:
-    host = health.host
-    return [] if host is None else [describe(host), host.problem] if host.problem else [describe(host)]
-
-
-def _frames(health: Status) -> list[str]:
-    frames = health.frames
-    held = f"{frames.path}, {size(frames.bytes)} of {size(frames.limit_bytes)}"
-    line = f"{held}, {size(frames.daily_bytes)} written in 24 h, {frames.backlog} to index"
-    return [line, frames.problem] if frames.problem else [line]

@@ -1,0 +1,29 @@
+"""One line on a source or a host, from its JSON: `status` shares these, and cannot afford the message classes."""
+
+from collections.abc import Mapping
+from datetime import datetime, timedelta
+from typing import Any
+
+Fields = Mapping[str, Any]
+
+NO_SOURCES = "none; start one with `sideclaw watch FILE|URL|DEVICE`"
+
+
+def source_line(source: Fields) -> str:
+    frames = source["frames"]
+    parts = [source["state"], f"{frames} frame{'s' * (frames != 1)} seen", f"{source['keyframes']} kept"]
+    if not source["live"]:
+        parts.insert(1, f"{timedelta(seconds=round(source['t']))} read")
+    if source["waiting"]:
+        parts.append(f"{source['waiting']} to index")
+    if source["last_seen"]:
+        parts.append(f"last seen {datetime.fromisoformat(source['last_seen']):%Y-%m-%d %H:%M:%S}")
+    return f"{source['name']}: {', '.join(parts)}" + (f". {source['problem']}" if source["problem"] else "")
+
+
+def host_line(host: Fields) -> str:
+    return f"{host['model']} at {host['endpoint']} ({abilities(host['vision'], host['context'])})"
+
+
+def abilities(vision: bool, context: int) -> str:
+    return f"{'sees pictures' if vision else 'text only'}, {context} tokens"
