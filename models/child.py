@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing import Pipe
@@ -15,6 +16,8 @@ from sideclaw.models.errors import Code, ModelError
 from sideclaw.models.jobs import Failure, Job, Progress, Request, Result, Setup
 
 POLL_SECONDS = 0.05
+HUNG_SECONDS = 180.0
+"""A worker that uses no processor time for this long during an inference will never finish it."""
 
 _ENVIRONMENT = {
     "HF_HUB_DISABLE_TELEMETRY": "1",
@@ -61,6 +64,12 @@ class Child:
             return 0
         return pages * os.sysconf("SC_PAGE_SIZE") >> 20
 
+    @property
+    def _ticks(self) -> int:
+        with suppress(OSError):
+            return sum(map(int, Path(f"/proc/{self.pid}/stat").read_text().rpartition(")")[2].split()[11:13]))
+        return 0
+
     def call(
         self,
         job: Job[Result],
@@ -100,8 +109,15 @@ class Child:
             raise self._crash() from None
 
     def _receive(self, check: Callable[[], None]) -> object:
+        ticks, since = self._ticks, time.monotonic()
         while True:
             check()
+            # A download has deadlines of its own.
+            if time.monotonic() - since > HUNG_SECONDS and self.setup.worker != "pull":
+                if ticks == (ticks := self._ticks):
+                    self.kill()
+                    raise ModelError(Code.MODEL_CRASHED, f"{self.setup.name} hung, and was stopped. Try again.")
+                since = time.monotonic()
             try:
                 if not self._socket.poll(POLL_SECONDS):
                     continue

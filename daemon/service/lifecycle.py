@@ -1,20 +1,20 @@
 """Starts the daemon, runs it until it is told to stop, and stops it in order."""
 
-import fcntl
 import logging
 import os
 import signal
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import partial
 from threading import Event
 
-from sideclaw.daemon.errors import Code, DaemonError
 from sideclaw.daemon.service import systemd
 from sideclaw.daemon.service.config import load_config
 from sideclaw.daemon.service.daemon import assemble
 from sideclaw.daemon.service.handlers.routes import dispatch
+from sideclaw.daemon.service.lock import only_daemon
 from sideclaw.daemon.service.paths import Paths
+from sideclaw.daemon.service.signs import signs
+from sideclaw.daemon.service.watchdog import watchdog
 from sideclaw.ipc.address import Address, chosen_home
 from sideclaw.ipc.server import Server
 
@@ -30,26 +30,16 @@ def run_daemon(on_ready: Callable[[Address], None]) -> None:
     systemd.start_logging()
     paths = Paths.of(chosen_home())
     config = load_config(paths.config)
-    with _only_daemon(paths), Server(paths.address) as server, assemble(paths, config, server.publish) as daemon:
+    with (
+        only_daemon(paths, "Use that one, or give this one its own SIDECLAW_HOME."),
+        Server(paths.address) as server,
+        assemble(paths, config, server.publish) as daemon,
+    ):
         log.info("listening on %s", paths.address.requests)
         systemd.notify("READY=1")
         on_ready(paths.address)
-        server.serve(partial(dispatch, daemon), stop)
+        with watchdog(daemon.vitals, partial(signs, daemon, server)):
+            server.serve(partial(dispatch, daemon), stop)
         systemd.notify("STOPPING=1")
         server.drain()
     log.info("stopped")
-
-
-@contextmanager
-def _only_daemon(paths: Paths) -> Iterator[None]:
-    """The kernel drops the lock however the process ends, so it is never stale."""
-    paths.data.mkdir(parents=True, exist_ok=True)
-    with paths.lock.open("w") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise DaemonError(
-                Code.ALREADY_RUNNING,
-                f"A daemon already runs on {paths.data}. Use that one, or give this one its own SIDECLAW_HOME.",
-            ) from None
-        yield

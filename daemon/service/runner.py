@@ -1,10 +1,12 @@
 """A thread that takes runs one at a time, and sees that each ends with an outcome."""
 
 import logging
+import sqlite3
 from collections.abc import Callable
 from queue import SimpleQueue
 from threading import Event, Lock, Thread
 
+from sideclaw.daemon.bank.damage import trouble
 from sideclaw.daemon.bank.runs import Outcome, Status
 from sideclaw.daemon.errors import Code, DaemonError
 from sideclaw.daemon.service.events import EventLog
@@ -20,6 +22,8 @@ INTERRUPTED = Outcome(
     "The daemon stopped during this run. Nothing is repeated: check its steps, then ask again.",
     "interrupted",
 )
+_MOVED_ON = Outcome(Status.CANCELLED)
+"""Of a run that left the queue before its turn, and whose status is not to be touched."""
 
 Job = Callable[[Caller], Outcome]
 
@@ -30,8 +34,8 @@ class Runner:
         self._queue: SimpleQueue[tuple[int, Job, Event] | None] = SimpleQueue()
         self._cancels: dict[int, Event] = {}
         self._lock = Lock()
-        self._thread = Thread(target=self._work, name=name, daemon=True)
-        self._thread.start()
+        self.thread = Thread(target=self._work, name=name, daemon=True)
+        self.thread.start()
 
     @property
     def current(self) -> int | None:
@@ -58,10 +62,10 @@ class Runner:
         """End every run with `outcome`, and give the one in hand a few seconds to put its device back."""
         with self._lock:
             for run, cancel in self._cancels.items():
-                self._events.advance(run, outcome)
+                self._events.conclude(run, outcome)
                 cancel.set()
         self._queue.put(None)
-        self._thread.join(5)
+        self.thread.join(5)
 
     def _work(self) -> None:
         while item := self._queue.get():
@@ -72,15 +76,19 @@ class Runner:
 
     def _take(self, run: int, job: Job, cancel: Event) -> None:
         caller = Caller(self._priority, cancel, lambda line: self._events.emit("progress", line, run=run))
+
+        def work() -> Outcome:
+            begun = self._events.advance(run, Outcome(Status.RUNNING), [Status.QUEUED])
+            return job(caller) if begun else _MOVED_ON
+
         try:
-            if not self._events.advance(run, Outcome(Status.RUNNING), [Status.QUEUED]):
-                return
-            outcome = settle(run, lambda: job(caller))
+            outcome = settle(run, work)
         finally:
             # Before the outcome is announced: whoever hears of it may use the device at once.
             with self._lock:
                 del self._cancels[run]
-        self._events.advance(run, outcome)
+        if outcome is not _MOVED_ON:
+            self._events.conclude(run, outcome)
 
 
 def settle(run: int, work: Callable[[], Outcome]) -> Outcome:
@@ -89,6 +97,8 @@ def settle(run: int, work: Callable[[], Outcome]) -> Outcome:
         return work()
     except (DaemonError, EdgeError, ModelError) as error:
         return Outcome(Status.CANCELLED if error.code == "cancelled" else Status.FAILED, str(error), error.code)
-    except Exception:
+    except Exception as error:
+        if isinstance(error, sqlite3.Error) and (explained := trouble(error)):
+            return Outcome(Status.FAILED, str(explained), explained.code)
         log.exception("run %d met a fault", run)
         return Outcome(Status.FAILED, "The run met a fault in the daemon. Its log has the details.", "internal")

@@ -1,9 +1,11 @@
-"""Speaks to systemd when it runs the daemon: readiness, and the journal."""
+"""Speaks to systemd when it runs the daemon: readiness, the watchdog, and the journal."""
 
 import logging
 import os
 import socket
 import sys
+
+log = logging.getLogger(__name__)
 
 
 def notify(state: str) -> None:
@@ -13,7 +15,17 @@ def notify(state: str) -> None:
     """
     if target := os.environ.get("NOTIFY_SOCKET"):
         with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as manager:
-            manager.sendto(state.encode(), "\0" + target[1:] if target.startswith("@") else target)
+            manager.settimeout(5)
+            try:
+                manager.sendto(state.encode(), "\0" + target[1:] if target.startswith("@") else target)
+            except OSError as error:  # It is away for a moment while it is upgraded.
+                log.warning("systemd was not told %s: %s", state, error)
+
+
+def watchdog_seconds() -> float | None:
+    """How long systemd waits for a WATCHDOG=1 from this process, if it waits for any."""
+    micros, pid = os.environ.get("WATCHDOG_USEC", ""), str(os.getpid())
+    return int(micros) / 1e6 if micros.isdecimal() and os.environ.get("WATCHDOG_PID", pid) == pid else None
 
 
 def start_logging() -> None:

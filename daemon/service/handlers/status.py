@@ -34,12 +34,14 @@ def status(daemon: Daemon, request: GetStatus) -> Status:
             loaded=[LoadedModel(name=each.name, resident_mb=each.resident_mb) for each in daemon.runtime.loaded()],
         ),
         host=host_health(daemon),
+        stuck=daemon.vitals.stuck,
         bank=BankHealth(
             path=str(bank.path),
             version=bank.version,
             bytes=bank.size(),
             runs=runs.count(bank),
             blocked_runs=runs.with_status(bank, runs.Status.BLOCKED),
+            problem=bank.problem,
         ),
     )
 

@@ -1,0 +1,38 @@
+"""What counts as progress in each part of the daemon.
+
+Only what a restart can mend belongs here: a camera that is off, a phone that is away and a full disk do not.
+"""
+
+from collections.abc import Iterator
+
+from sideclaw.daemon.bank import keyframes, sources
+from sideclaw.daemon.service.daemon import Daemon
+from sideclaw.daemon.service.vitals import Sign, stirring
+from sideclaw.ipc.server import Server
+
+SOCKET_SECONDS = 60.0
+SOURCE_SECONDS = 300.0
+WORK_SECONDS = 900.0
+"""Longer than any request may take, and than any call to a device or a server may stay silent."""
+_LONGEST_INDEXING_STEP = 30.0
+
+
+def signs(daemon: Daemon, server: Server) -> Iterator[Sign]:
+    yield Sign("the socket", server.turns, SOCKET_SECONDS)
+    if oldest := server.oldest_call:
+        yield Sign("a request", oldest, WORK_SECONDS)
+    if (transaction := daemon.bank.transaction) is not None:
+        yield Sign("the bank's writer", transaction, WORK_SECONDS)
+    for runner in (daemon.questions, *(worker.runner for worker in daemon.devices.all())):
+        if (run := runner.current) is not None:
+            yield Sign(f"run {run}", stirring(runner.thread), WORK_SECONDS)
+    if daemon.bank.problem:
+        return
+    for row in sources.listed(daemon.bank):
+        session = daemon.watching.sessions.of(row)
+        # One that has stalled for want of disk space still looks at frames, which moves its mark.
+        if session and session.condition[0] == "stalled":
+            yield Sign(f"the source {row.name}", session.progress, SOURCE_SECONDS)
+    if any(keyframes.waiting(daemon.bank).values()):
+        rest = _LONGEST_INDEXING_STEP / daemon.config.watch.index_cpu
+        yield Sign("indexing", stirring(daemon.indexer.thread), WORK_SECONDS + rest)
