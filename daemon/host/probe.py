@@ -45,6 +45,16 @@ class Findings:
     notes: tuple[str, ...]
 
 
+def tells_colours(answer: Callable[[Message], str]) -> bool:
+    """Some servers drop a picture without a word, and a model that guesses gives both the same colour."""
+    for colour in _COLOURS:
+        Image.new("RGB", _STRIP, colour).save(picture := io.BytesIO(), "PNG")
+        said = answer(Message("user", "What colour is this picture? Answer in one word.", (picture.getvalue(),)))
+        if [each for each in _COLOURS if each in said.casefold()] != [colour]:
+            return False
+    return True
+
+
 class Probe:
     def __init__(self, spec: EndpointSpec, spend: Callable[[Usage], None], seconds: float = 60) -> None:
         """`seconds` bounds each stage: the greeting, the schema, the context, and each of two pictures."""
@@ -77,14 +87,7 @@ class Probe:
             return False
 
     def _sees(self) -> bool:
-        """Some servers drop a picture without a word, and a model that guesses gives both the same colour."""
-        for colour in _COLOURS:
-            Image.new("RGB", _STRIP, colour).save(picture := io.BytesIO(), "PNG")
-            asking = Message("user", "What colour is this picture? Answer in one word.", (picture.getvalue(),))
-            said = self._said(Ask((asking,), _ANSWER_TOKENS), self._seconds).casefold()
-            if [each for each in _COLOURS if each in said] != [colour]:
-                return False
-        return True
+        return tells_colours(lambda asking: self._said(Ask((asking,), _ANSWER_TOKENS), self._seconds))
 
     def _measure_context(self, overhead: int) -> int:
         """Send longer prompts until one is refused, or the server counts fewer tokens than it was sent."""

@@ -1,0 +1,93 @@
+"""`sideclaw doctor` and `sideclaw config show`. Both ask the daemon, and without one find out for themselves."""
+
+import json as json_format
+import re
+from collections.abc import Iterator, Mapping
+from typing import Annotated, get_args
+
+import typer
+from pydantic import JsonValue
+
+from sideclaw.daemon.cli.output import Json, progress, show
+from sideclaw.daemon.service.paths import Paths
+from sideclaw.ipc import Client, NoDaemonError
+from sideclaw.ipc.address import chosen_home
+from sideclaw.ipc.doctor import Check, Diagnosis, Doctor, Settings, Topic
+
+Topics = Annotated[list[str] | None, typer.Argument(help=f"Only these, of: {', '.join(get_args(Topic))}.")]
+
+
+def doctor(topics: Topics = None, json: Json = False) -> None:
+    """Check all that sideclaw depends on, and say how to mend what fails. It taps and types nothing."""
+    chosen = Doctor.model_validate({"topics": [each.lower().removesuffix("s") for each in topics or ()]}).topics
+    if not chosen:
+        progress("Checking. Each model is loaded and tried, which can take a minute or two.")
+    found = _diagnosis(chosen)
+    show(found, json, "\n".join([*_lines(found.checks), "", _summary(found.checks)]))
+    if not found.ok:
+        raise typer.Exit(1)
+
+
+def show_config(json: Json = False) -> None:
+    """Print the settings in force, defaults included, with whatever may be a secret hidden."""
+    shown = _settings()
+    whose = "as the daemon read it" if shown.running else "as a daemon would read it; none is running"
+    head = [f"# {shown.path}, {whose}"]
+    if shown.outdated:
+        head.append("# The file has changed since. Restart the daemon to use it.")
+    show(shown, json, "\n".join([*head, *_toml(shown.settings, ())]))
+
+
+def _diagnosis(topics: list[Topic]) -> Diagnosis:
+    client = Client()
+    try:
+        client.config()  # A mute daemon would be waited for as long as the checks may take.
+    except NoDaemonError:
+        from sideclaw.daemon.service.doctor.alone import diagnose_alone
+
+        return diagnose_alone(Paths.of(chosen_home()), topics)
+    return client.doctor(topics)
+
+
+def _settings() -> Settings:
+    try:
+        return Client().config()
+    except NoDaemonError as error:
+        if error.code != "no_daemon":
+            raise
+    from sideclaw.daemon.agent.secrets import Vault
+    from sideclaw.daemon.service.config import load_config
+    from sideclaw.daemon.service.settings import settings_of
+
+    paths = Paths.of(chosen_home())
+    return settings_of(load_config(paths.config), paths.config, Vault(paths.secrets), running=False)
+
+
+def _lines(checks: list[Check]) -> Iterator[str]:
+    titles = [f"{each.topic} {each.name}".strip() for each in checks]
+    for title, each in zip(titles, checks, strict=True):
+        result = each.result.upper() if each.result == "failed" else each.result
+        yield f"{result:9}{title:{max(map(len, titles))}}  {' '.join(each.message.split())}"
+
+
+def _summary(checks: list[Check]) -> str:
+    results = [each.result for each in checks]
+    return f"Failed: {results.count('failed')}. Warnings: {results.count('warning')}."
+
+
+def _toml(table: Mapping[str, JsonValue], place: tuple[str, ...]) -> Iterator[str]:
+    """TOML has no null, so what is not set is a comment."""
+    plain = {key: value for key, value in table.items() if not (isinstance(value, dict) and value)}
+    if place and plain:
+        yield f"\n[{'.'.join(map(_key, place))}]"
+    for key, value in plain.items():
+        yield (
+            f"# {key} is not set" if value is None else f"{_key(key)} = {json_format.dumps(value, ensure_ascii=False)}"
+        )
+    for key, value in table.items():
+        if isinstance(value, dict) and value:
+            yield from _toml(value, (*place, key))
+
+
+def _key(name: str) -> str:
+    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else json_format.dumps(name, ensure_ascii=False)

@@ -1,0 +1,113 @@
+"""Each paired device and camera. Nothing is woken, unlocked, tapped or typed."""
+
+from collections.abc import Iterator
+
+from sideclaw.daemon.agent.secrets import Vault
+from sideclaw.daemon.bank.sources import SourceRow, State
+from sideclaw.daemon.errors import DaemonError
+from sideclaw.daemon.service.config import Config
+from sideclaw.daemon.service.devices import DeviceWorker
+from sideclaw.daemon.service.doctor.findings import Finding
+from sideclaw.daemon.service.watching.addresses import Addresses
+from sideclaw.daemon.service.watching.sessions import Sessions
+from sideclaw.edge.devices import device as devices
+from sideclaw.edge.devices.actions import Type
+from sideclaw.edge.devices.android.phone import AndroidPhone
+from sideclaw.edge.errors import Code, DeviceError, StreamError
+
+_BEYOND_ASCII = Type("é")
+
+
+def device(worker: DeviceWorker, config: Config, vault: Vault) -> Iterator[Finding]:
+    name, state = worker.name, worker.state()
+    if state in (devices.State.OFFLINE, devices.State.UNAUTHORIZED):
+        yield Finding(f"{name} trust", "failed", _why_away(worker, state))
+        return
+    yield Finding(f"{name} trust", "ok", "It answers, and trusts this machine.")
+    yield _lock(worker, state, config, vault)
+    if state is not devices.State.READY:
+        yield Finding(f"{name} input", "skipped", "Input and typing are checked while it is awake and unlocked.")
+        return
+    try:
+        with worker.borrowed():
+            yield from _input(worker)
+    except DaemonError as busy:
+        yield Finding(f"{name} input", "skipped", str(busy))
+
+
+def camera(row: SourceRow, sessions: Sessions | None, addresses: Addresses) -> Iterator[Finding]:
+    """One that is being watched is not opened again, since many take only one client."""
+    if row.state is State.PAUSED:
+        yield Finding(row.name, "skipped", "It is paused. `sideclaw resume` starts it again.")
+    elif sessions and (session := sessions.of(row)):
+        state, problem = session.condition
+        if state in ("offline", "stalled"):
+            yield Finding(row.name, "failed", f"It is {state}. {problem}")
+        elif state == "starting":
+            yield Finding(row.name, "warning", "It has sent no picture yet. Check again in half a minute.")
+        else:
+            yield Finding(row.name, "warning" if problem else "ok", problem or "Its frames are arriving.")
+    elif address := addresses.get(row.name):
+        for location in filter(None, (address.main, address.substream)):
+            yield _opened(row.name, location)
+    else:
+        yield Finding(row.name, "failed", "Its address is lost. Pair it again, with the same --name.")
+
+
+def _opened(name: str, location: str) -> Finding:
+    from sideclaw.edge.streams.cameras import connect
+    from sideclaw.edge.streams.live import Timing
+    from sideclaw.edge.streams.locations import locate
+
+    try:
+        with connect(place := locate(location), Timing()) as container:
+            return Finding(name, "ok", f"{place.shown} offers {container.streams.video[0].codec_context.name} video.")
+    except StreamError as error:
+        return Finding(name, "failed", str(error))
+
+
+def _why_away(worker: DeviceWorker, state: devices.State) -> str:
+    """The driver's own error has the remedy."""
+    try:
+        worker.device.foreground()
+    except DeviceError as error:
+        return str(error)
+    return f"{worker.name} is {state}. Check its connection, and pair it again."
+
+
+def _lock(worker: DeviceWorker, state: devices.State, config: Config, vault: Vault) -> Finding:
+    name, title = worker.name, f"{worker.name} lock"
+    secret = next(
+        (each.unlock_secret for key, each in config.devices.items() if key.casefold() == name.casefold()), None
+    )
+    if secret and secret.lower() not in vault.names():
+        fix = "Store the passcode with `sideclaw secret set NAME`, and give that NAME there."
+        return Finding(title, "failed", f"Its `unlock_secret` in config.toml names no secret. {fix}")
+    if secret and isinstance(worker.device, AndroidPhone) and worker.device.unlock_failed:
+        fix = "Correct the secret, and pair it again."
+        return Finding(title, "failed", f"It refused its passcode, which is not tried again. {fix}")
+    if state is devices.State.READY:
+        return Finding(title, "ok", "It is unlocked.")
+    if secret:
+        return Finding(title, "ok", f"It is {state}. A run unlocks it with the secret {secret}.")
+    fix = f"Unlock it, or set `unlock_secret` under [devices.{name}] in config.toml."
+    return Finding(title, "warning", f"It is {state}. If it asks for a passcode, runs wait for you. {fix}")
+
+
+def _input(worker: DeviceWorker) -> Iterator[Finding]:
+    name, driver = worker.name, worker.device
+    try:
+        if isinstance(driver, AndroidPhone):
+            driver.require_input()
+            yield Finding(f"{name} input", "ok", "It took a key that does nothing.")
+    except DeviceError as error:
+        yield Finding(f"{name} input", "failed", str(error))
+        return
+    for warning in driver.warnings():
+        yield Finding(name, "warning", warning)
+    try:
+        driver.check(_BEYOND_ASCII)
+    except DeviceError as error:
+        yield Finding(f"{name} typing", "skipped" if error.code is Code.SECURE else "warning", str(error))
+    else:
+        yield Finding(f"{name} typing", "ok", "Its driver is ready for text in any script.")

@@ -1,0 +1,105 @@
+"""The local models and the host. Nothing is downloaded, and only made-up text and pictures are sent."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from threading import Timer
+
+from sideclaw.daemon.agent.remote.profile import load_profile, profile_names
+from sideclaw.daemon.service.config import Role
+from sideclaw.daemon.service.doctor import trials
+from sideclaw.daemon.service.doctor.findings import Finding
+from sideclaw.daemon.service.doctor.storage import nearest_folder
+from sideclaw.daemon.service.roles import locate
+from sideclaw.models.chat import Caller, ChatModel
+from sideclaw.models.errors import Code, ModelError
+from sideclaw.models.runtime import Runtime
+from sideclaw.models.specs import EMBEDDER
+from sideclaw.models.store import Store
+
+TRIAL_SECONDS = 120.0
+_WORD = "walnut"
+
+
+def embedder(runtime: Runtime) -> Iterator[Finding]:
+    if absent := _absent("embedder", EMBEDDER):
+        yield absent
+        return
+    runtime.embedder.embed([_WORD])
+    yield Finding("embedder", "ok", f"{EMBEDDER} answers.")
+
+
+def reader(runtime: Runtime) -> Iterator[Finding]:
+    with _in_time("OCR") as caller:
+        read = " ".join(line.text for line in runtime.reader.read(trials.lettering(_WORD), caller))
+    if _WORD in read.casefold():
+        yield Finding("ocr", "ok", "It reads a test picture.")
+    else:
+        yield Finding("ocr", "failed", "It cannot read a test picture. Install rapidocr again.")
+
+
+def chat(name: str, model: ChatModel, role: Role | None, beside: Path) -> Iterator[Finding]:
+    """`role` is None for a paired host."""
+    for file in (role.model, role.mmproj) if role and not role.url else ():
+        if file and (absent := _absent(name, locate(file, beside))):
+            yield absent
+            return
+    profile = role.profile if role else None
+    with _in_time(model.name) as caller:
+        trials.greet(model, caller)
+        yield Finding(name, "ok", f"{model.name} answers.")
+        if name == "executor" and not profile:
+            return
+        if not (model.abilities.vision and trials.sees(model, caller)):
+            yield _blind(f"{name} sight", model, needed=name == "vision" or profile is not None)
+            return
+        yield Finding(f"{name} sight", "ok", "It tells a red picture from a blue one.")
+    if profile or name == "planner":
+        yield _pointing(f"{name} pointing", model, profile and locate(profile, beside))
+
+
+def _absent(title: str, name: str) -> Finding | None:
+    if (store := Store()).files(name):
+        return None
+    free = f"{store.folder} has {shutil.disk_usage(nearest_folder(store.folder)).free / 2**30:.1f} GB free"
+    fix = f"Run `sideclaw models pull {name}`; {free}."
+    return Finding(title, "warning", f"{name} is not downloaded, so its first use will wait for that. {fix}")
+
+
+def _blind(title: str, model: ChatModel, *, needed: bool) -> Finding:
+    fix = "Use a vision model; llama.cpp needs its mmproj too."
+    if model.abilities.vision:
+        return Finding(title, "failed", f"{model.name} is sent pictures, but cannot tell red from blue. {fix}")
+    return Finding(title, "failed" if needed else "warning", f"{model.name} is set up for text only. {fix}")
+
+
+def _pointing(title: str, model: ChatModel, profile: str | None) -> Finding:
+    with _in_time(model.name) as caller:
+        if profile and trials.points(model, load_profile(profile), caller):
+            return Finding(title, "ok", "It hits two buttons on a tall page.")
+        others = (each for each in profile_names() if each != profile)
+        fitting = next((each for each in others if trials.points(model, load_profile(each), caller)), None)
+    if profile:
+        fix = f'It hits them with `profile = "{fitting}"`: set that.' if fitting else "Remove it, or change the model."
+        return Finding(title, "failed", f"With its `profile` it misses the buttons of a test page. {fix}")
+    if fitting:
+        return Finding(title, "ok", f"It can point, with the profile {fitting}. Without one it is given elements.")
+    cause = "It misses the buttons of a test page with every profile, so it can only choose among elements."
+    return Finding(title, "warning", f"{cause} For pages that have none, use a model that was trained to point.")
+
+
+@contextmanager
+def _in_time(name: str) -> Iterator[Caller]:
+    caller = Caller().showing()
+    (timer := Timer(TRIAL_SECONDS, caller.cancel.set)).daemon = True
+    timer.start()
+    try:
+        yield caller
+    except ModelError as error:
+        if error.code is Code.CANCELLED and caller.cancel.is_set():
+            why = f"{name} did not finish a trial in {TRIAL_SECONDS:g} s. Try when it is idle, or use a smaller model."
+            raise ModelError(Code.MODEL_UNREACHABLE, why) from None
+        raise
+    finally:
+        timer.cancel()

@@ -1,0 +1,105 @@
+"""Which checks there are, and their order. One that cannot be finished spoils no other."""
+
+import sqlite3
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+
+from sideclaw.daemon.agent.secrets import Vault
+from sideclaw.daemon.bank import sources
+from sideclaw.daemon.bank.bank import Bank
+from sideclaw.daemon.bank.damage import trouble
+from sideclaw.daemon.errors import DaemonError
+from sideclaw.daemon.service.config import Config
+from sideclaw.daemon.service.devices import Devices
+from sideclaw.daemon.service.doctor import access, devices, models, storage
+from sideclaw.daemon.service.doctor.findings import Finding
+from sideclaw.daemon.service.hosts.hosts import Hosts
+from sideclaw.daemon.service.paths import Paths
+from sideclaw.daemon.service.roles import Roles
+from sideclaw.daemon.service.watching.addresses import Addresses
+from sideclaw.daemon.service.watching.sessions import Sessions
+from sideclaw.daemon.service.watching.targets import Kind
+from sideclaw.edge.errors import EdgeError
+from sideclaw.ipc.doctor import Check, Diagnosis, Topic
+from sideclaw.models.errors import ModelError
+from sideclaw.models.runtime import Runtime
+
+Trial = tuple[Topic, str, Iterator[Finding]]
+"""With the name that its failure goes under. Nothing is tried until the findings are read."""
+
+
+@dataclass(frozen=True)
+class Parts:
+    """A daemon's own, or some that were set up for the occasion."""
+
+    bank: Bank
+    vault: Vault
+    devices: Devices
+    runtime: Runtime
+    hosts: Hosts
+    roles: Roles
+    sessions: Sessions | None
+
+
+def diagnose(
+    paths: Paths, config: Config, parts: Parts | None, topics: Collection[Topic], known: Collection[Check]
+) -> Diagnosis:
+    """`known` is what the caller has found itself."""
+    checks = list(known)
+    for topic, name, findings in _trials(paths, config, parts):
+        if topics and topic not in topics:
+            continue
+        try:
+            for finding in findings:
+                checks.append(Check(topic=topic, **finding._asdict()))
+        except (DaemonError, EdgeError, ModelError, OSError, sqlite3.Error) as error:
+            checks.append(Check(topic=topic, name=name, result="failed", message=explain(error)))
+    return Diagnosis(ok=all(each.result != "failed" for each in checks), checks=checks)
+
+
+def explain(error: Exception) -> str:
+    if isinstance(error, OSError):
+        return f"{error}. Check the path, its permissions and the free disk space."
+    return str(trouble(error) or error if isinstance(error, sqlite3.Error) else error)
+
+
+def _trials(paths: Paths, config: Config, parts: Parts | None) -> Iterator[Trial]:
+    beside, workers = paths.config.parent, parts.devices.all() if parts else []
+    frames = beside / config.watch.frames_dir.expanduser() if config.watch.frames_dir else paths.frames
+    yield "config", "", storage.config_file(paths.config, config if parts and parts.sessions else None)
+    yield "bank", "", storage.bank_file(paths.bank)
+    yield "disk", "", storage.disks(paths, config, frames)
+    yield "adb", "", access.adb([worker.row.address for worker in workers])
+    yield "usb", "", access.usb()
+    yield "video", "", access.video()
+    if parts is None:
+        for topic in ("device", "camera", "model", "host"):
+            yield topic, "", _skipped("It is checked once the daemon can start.")
+        return
+    for worker in workers:
+        yield "device", worker.name, devices.device(worker, config, parts.vault)
+    if not workers:
+        yield "device", "", _skipped("None is paired. Pair one with `sideclaw pair android HOST:PORT`.")
+    yield "camera", "", _cameras(paths, parts)
+    yield "model", "embedder", models.embedder(parts.runtime)
+    yield "model", "ocr", models.reader(parts.runtime)
+    yield "model", "executor", models.chat("executor", parts.roles.executor, config.models.executor, beside)
+    yield "model", "vision", models.chat("vision", parts.roles.vision, config.models.vision, beside)
+    if planner := parts.roles.planner:
+        yield "host", "planner", models.chat("planner", planner, config.models.planner, beside)
+    else:
+        yield "host", "", _skipped(parts.hosts.set_aside or "None is paired, so the local models do their best.")
+
+
+def _cameras(paths: Paths, parts: Parts) -> Iterator[Finding]:
+    addresses = Addresses(paths.bank.with_name("addresses.json"))
+    kinds = (Kind.CAMERA, Kind.DISPLAY, Kind.SCREEN) if parts.sessions else (Kind.CAMERA,)
+    rows = [row for row in sources.listed(parts.bank) if row.kind in kinds and not row.over]
+    for row in rows:
+        yield from devices.camera(row, parts.sessions, addresses)
+    if not rows:
+        yield from _skipped("None is paired. Pair one with `sideclaw pair camera URL`.")
+
+
+def _skipped(why: str) -> Iterator[Finding]:
+    yield Finding("", "skipped", why)
