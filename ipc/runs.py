@@ -67,8 +67,12 @@ class Pending(Message):
     need: str
     """`approval` (approve or deny), `answer`, `choice` (answer with an option's number) or `help` (then approve)."""
     question: str
+    seq: int = 0
+    """Of the event that asked. A reply that gives it can only be taken for a reply to this question."""
     risks: list[str] = Field(default_factory=list)
     options: list[str] = Field(default_factory=list)
+    expires: datetime | None = None
+    """After it, an approval is refused."""
 
 
 class Evidence(Message):
@@ -81,8 +85,9 @@ class Evidence(Message):
 class Run(Message):
     run: int
     kind: str
-    """`do`, `plan`, `ask`, `act`, `teach` or `discover`."""
+    """`do`, `plan`, `ask`, `act`, `teach`, `discover`, `evolve` or `test`."""
     task: str
+    origin: str = "person"
     status: RunStatus
     reason: str
     started: datetime
@@ -109,6 +114,34 @@ class Runs(Message):
     runs: list[Run]
 
 
+class Shape(Message):
+    """An element, as far as it is needed to draw it."""
+
+    box: tuple[int, int, int, int]
+    kind: str
+    text: str
+    name: str
+    """Its description or hint."""
+    clickable: bool
+    editable: bool
+    checked: bool | None
+
+
+class StepScreen(Message):
+    """What a step was decided on. It has no size where the action was sent without a look."""
+
+    width: int
+    height: int
+    shapes: list[Shape]
+    """The later ones lie on top."""
+    target: tuple[int, int, int, int] | None
+    """The box of what was touched, typed into or read."""
+    touch: list[tuple[int, int]]
+    """One point, or the two ends of a swipe, or none."""
+    frame: str | None
+    """A stored picture of this screen, if the device was being watched."""
+
+
 class Event(Message):
     seq: int
     time: datetime
@@ -122,6 +155,8 @@ class Events(Message):
     events: list[Event]
     last: int
     """Pass it as `after` to read on."""
+    newest: int = 0
+    """The latest of all. Pass it as `after` to read only what is still to come."""
 
 
 class Do(Request):
@@ -146,6 +181,13 @@ class GetRun(Request):
 class ListRuns(Request):
     op: ClassVar[str] = "runs.list"
     limit: Annotated[int, Field(ge=1, le=1000)] = 20
+    before: Id | None = None
+
+
+class GetScreen(Request):
+    op: ClassVar[str] = "runs.screen"
+    run: Id
+    step: Id
 
 
 class ReadEvents(Request):
@@ -159,6 +201,7 @@ class Approve(Request):
     op: ClassVar[str] = "approve"
     once: ClassVar[bool] = True
     run: Id
+    seq: Id | None = None
 
 
 class Deny(Request):
@@ -172,6 +215,7 @@ class Answer(Request):
     once: ClassVar[bool] = True
     run: Id
     text: Words
+    seq: Id | None = None
 
 
 class Cancel(Request):
@@ -214,9 +258,12 @@ class RunCalls(Connection):
     def run(self, run: int) -> Run:
         return self._call(GetRun(run=run), Run)
 
-    def runs(self, limit: int = 20) -> Runs:
-        """The latest runs, newest first."""
-        return self._call(ListRuns(limit=limit), Runs)
+    def runs(self, limit: int = 20, *, before: int | None = None) -> Runs:
+        """The latest runs, or those `before` one, newest first."""
+        return self._call(ListRuns(limit=limit, before=before), Runs)
+
+    def step_screen(self, run: int, step: int) -> StepScreen:
+        return self._call(GetScreen(run=run, step=step), StepScreen)
 
     def events(self, after: int = 0, *, run: int | None = None, limit: int = 1000) -> Events:
         return self._call(ReadEvents(after=after, run=run, limit=limit), Events)
@@ -244,17 +291,17 @@ class RunCalls(Connection):
             pass
         return self.run(run)
 
-    def approve(self, run: int, *, request_id: str | None = None) -> Run:
+    def approve(self, run: int, *, seq: int | None = None, request_id: str | None = None) -> Run:
         """Allow the one action that a blocked run showed, or say that its trouble is mended, and resume it."""
-        return self._call(Approve(run=run), Run, request_id)
+        return self._call(Approve(run=run, seq=seq), Run, request_id)
 
     def deny(self, run: int, *, request_id: str | None = None) -> Run:
         """Refuse what a blocked run asked for, which ends it."""
         return self._call(Deny(run=run), Run, request_id)
 
-    def answer(self, run: int, text: str, *, request_id: str | None = None) -> Run:
+    def answer(self, run: int, text: str, *, seq: int | None = None, request_id: str | None = None) -> Run:
         """Answer a blocked run's question, and resume it."""
-        return self._call(Answer(run=run, text=text), Run, request_id)
+        return self._call(Answer(run=run, text=text, seq=seq), Run, request_id)
 
     def cancel(self, run: int) -> Run:
         """No action is sent after this returns, but for one that was already on its way."""

@@ -22,6 +22,8 @@ class ScrollPage:
 
 
 Gesture = Action | ScrollPage
+Witness = Callable[[Past, Who], None]
+"""Is told of an action that was sent, and who chose it."""
 
 
 def name_of(gesture: Gesture) -> str:
@@ -29,7 +31,7 @@ def name_of(gesture: Gesture) -> str:
     return re.sub(r"(?<=.)(?=[A-Z])", " ", type(gesture).__name__).lower()
 
 
-def act(gateway: Gateway, gesture: Gesture, on_sent: Callable[[Past], None] | None = None) -> None:
+def act(gateway: Gateway, gesture: Gesture, on_sent: Witness | None = None) -> None:
     """A look costs seconds on a stock phone, so one is taken only where something depends on it."""
     own = gateway.terms.origin is Origin.PERSON
     if isinstance(gesture, Type):
@@ -39,17 +41,19 @@ def act(gateway: Gateway, gesture: Gesture, on_sent: Callable[[Past], None] | No
     looks = on_sent or isinstance(gesture, Type | ScrollPage) or (judged and not leaves)
     screen = gateway.look() if looks else UNSEEN
     shown = (gesture.text,) if isinstance(gesture, Type) else (gesture.link,) if isinstance(gesture, OpenLink) else ()
-    who = Who.PERSON if own else Who.HOST
+    who = Who.PERSON if own else Who.AGENT
     gateway.send(Decision(as_move(gesture, screen), who, None, True, "", shown=shown), screen, approved=own)
     if on_sent:
-        on_sent(gateway.journal.history(screen)[-1])
+        on_sent(gateway.journal.history(screen)[-1], who)
 
 
-def act_approved(gateway: Gateway, consent: Consent) -> None:
+def act_approved(gateway: Gateway, consent: Consent, on_sent: Witness | None = None) -> None:
     screen = gateway.look()
     if (decision := consent.pending.release(consent.index, screen)) is None:
         raise DaemonError(Code.NOT_WAITING, "The screen has changed since this was asked, so nothing was sent.")
     gateway.send(decision, screen, approved=True)
+    if on_sent:
+        on_sent(gateway.journal.history(screen)[-1], decision.who)
 
 
 def as_move(gesture: Gesture, screen: Screen) -> Sendable:

@@ -31,3 +31,15 @@ def after(bank: Bank, seq: int, run_id: int | None, limit: int) -> list[EventRow
             {"seq": seq, "run_id": run_id, "limit": limit},
         )
         return [EventRow(**row) for row in rows]
+
+
+def newest(bank: Bank) -> int:
+    with bank.read() as db:
+        return int(db.execute("SELECT coalesce(max(seq), 0) FROM events").fetchall()[0][0])
+
+
+def last_block(bank: Bank, run_id: int) -> int:
+    """The number of the event with which a run last turned to the person."""
+    with bank.read() as db:
+        query = "SELECT coalesce(max(seq), 0) FROM events WHERE run_id = ? AND type = 'blocked'"
+        return int(db.execute(query, (run_id,)).fetchall()[0][0])

@@ -76,9 +76,10 @@ def get(bank: Bank, run_id: int) -> RunRow:
     return RunRow(identity, kind, task, origin, device, terms, started, outcome, Usage(*rest[4:]))
 
 
-def latest(bank: Bank, limit: int) -> list[int]:
+def latest(bank: Bank, limit: int, before: int | None = None) -> list[int]:
     with bank.read() as db:
-        return [run_id for (run_id,) in db.execute("SELECT id FROM runs ORDER BY id DESC LIMIT ?", (limit,))]
+        rows = db.execute("SELECT id FROM runs WHERE coalesce(id < ?, TRUE) ORDER BY id DESC LIMIT ?", (before, limit))
+        return [run_id for (run_id,) in rows]
 
 
 def with_status(bank: Bank, status: Status) -> list[int]:
@@ -139,3 +140,15 @@ def progress(bank: Bank, run_id: int) -> str | None:
 def set_progress(bank: Bank, run_id: int, progress: str) -> None:
     with bank.write() as db:
         db.execute("UPDATE runs SET progress = ? WHERE id = ?", (progress, run_id))
+
+
+def last_held_act(bank: Bank, since_run: int) -> int | None:
+    """The latest single action on a run's device, since that run began, that had to wait for the person."""
+    with bank.read() as db:
+        held: int | None = db.execute(
+            "SELECT max(id) FROM runs WHERE id > :run AND kind = 'act'"
+            " AND device = (SELECT device FROM runs WHERE id = :run)"
+            " AND EXISTS (SELECT 1 FROM events WHERE run_id = runs.id AND type = 'blocked')",
+            {"run": since_run},
+        ).fetchall()[0][0]
+        return held

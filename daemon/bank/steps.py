@@ -8,6 +8,9 @@ from enum import StrEnum, auto
 
 from sideclaw.daemon.bank.bank import Bank
 
+_STILL_SECONDS = 3600
+"""A screen that nobody touches gives no keyframes, so that of a first step may be this old."""
+
 
 class StepState(StrEnum):
     SENDING = auto()
@@ -67,3 +70,18 @@ def screen(bank: Bank, run_id: int, number: int) -> bytes:
     with bank.read() as db:
         row = db.execute("SELECT screen FROM steps WHERE run_id = ? AND number = ?", (run_id, number)).fetchone()
         return bytes(row[0])
+
+
+def picture_before(bank: Bank, run_id: int, number: int) -> int | None:
+    """The last picture of the device's screen before a step, if it is newer than the step before."""
+    with bank.read() as db:
+        rows = db.execute(
+            "SELECT picture_id FROM keyframes INDEXED BY keyframes_by_wall JOIN sources ON sources.id = source_id"
+            " WHERE kind = 'screen' AND location = (SELECT device FROM runs WHERE id = :run) COLLATE NOCASE"
+            " AND wall <= (SELECT at FROM steps WHERE run_id = :run AND number = :number)"
+            " AND wall > coalesce((SELECT at FROM steps WHERE run_id = :run AND number = :number - 1),"
+            " (SELECT started - :slack FROM runs WHERE id = :run))"
+            " ORDER BY wall DESC LIMIT 1",
+            {"run": run_id, "number": number, "slack": _STILL_SECONDS},
+        ).fetchall()
+    return rows[0][0] if rows else None

@@ -1,11 +1,12 @@
 """`sideclaw runs` and `events`, and how any run is shown."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from sideclaw.daemon.cli.output import Json, progress, show, table
-from sideclaw.ipc import Client, Event, Run
+from sideclaw.ipc import Client, Event, Run, SideclawError
 from sideclaw.ipc.runs import Evidence, Pending
 
 RunId = Annotated[int, typer.Argument(metavar="RUN", help="The run's number.")]
@@ -41,6 +42,31 @@ def show_run(run: RunId, json: Json = False) -> None:
     steps = table(("step", "action", "decider", "sure", "state"), rows, "")
     plan = "" if found.kind == "plan" else _subtasks(found)
     show(found, json, "\n".join(filter(None, (f"Run {found.run}: {found.task}", plan, steps, outcome(found)))))
+
+
+def export_run(
+    run: RunId,
+    file: Annotated[Path | None, typer.Argument(help="Where to write it; run-RUN.html by default.")] = None,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the file if it exists.")] = False,
+    json: Json = False,
+) -> None:
+    """Write a run to one HTML file, with each step's screen, touch, decider and reason."""
+    from tempfile import NamedTemporaryFile
+
+    from sideclaw.daemon.cli.web.export import exported
+
+    path = (file or Path(f"run-{run}.html")).absolute()
+    if path.exists() and not (overwrite and path.is_file()):
+        fix = "Name another file, or add --overwrite" if path.is_file() else "Name a plain file"
+        raise SideclawError("bad_request", f"{path} exists. {fix}.")
+    if not path.parent.is_dir():
+        raise SideclawError("bad_request", f"There is no folder {path.parent}. Make it, or name another file.")
+    page = exported(Client(), run)
+    # It shows the person's screens, and a temporary file is born readable by its owner alone.
+    with NamedTemporaryFile("w", encoding="utf-8", dir=path.parent, delete=False) as draft:
+        draft.write(page)
+    Path(draft.name).replace(path)
+    show({"run": run, "path": str(path)}, json, f"Wrote run {run} to {path}.")
 
 
 def wait(

@@ -1,7 +1,7 @@
 """`teach start` to `teach stop`: a run that records, beside a thread that follows the person's fingers."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from threading import Event, Lock, Thread
 
@@ -13,6 +13,8 @@ from sideclaw.daemon.agent.policy import Policy
 from sideclaw.daemon.agent.routines.course import Repertoire
 from sideclaw.daemon.agent.routines.mining import lesson_of, repeatable
 from sideclaw.daemon.agent.routines.teaching import Demonstration
+from sideclaw.daemon.agent.secrets import secret_names
+from sideclaw.daemon.agent.terms import Origin
 from sideclaw.daemon.bank.runs import Outcome, Status
 from sideclaw.daemon.service.events import EventLog
 from sideclaw.daemon.skills.learning import UnlearnableError, learn
@@ -23,6 +25,7 @@ from sideclaw.edge.errors import Code, DeviceError
 
 MAX_SECONDS = 30 * 60
 _LISTENING_SECONDS = 30
+_TOO_LONG = f"A demonstration lasts at most {MAX_SECONDS // 60} minutes."
 
 
 class Teaching:
@@ -36,20 +39,31 @@ class Teaching:
         self.run, self._shown, self._events = journal.run, Demonstration(journal), events
         self._ending, self._listening = Event(), Event()
         self.sees_fingers = False
-        self._thread = Thread(target=self._follow_fingers, name="teaching", daemon=True)
+        self._thread: Thread | None = None
 
     def listen(self) -> None:
         """Returns once the first screen has been read, or it is known that the device reports no fingers."""
-        self._thread.start()
+        self._start(self._follow_fingers)
         self._listening.wait(_LISTENING_SECONDS)
 
-    def acted(self, step: Past) -> None:
+    def expire(self, release: Callable[[], None]) -> None:
+        """In place of `listen`, for an agent: what the person does is none of its lesson, and it may never stop."""
+
+        def wait() -> None:
+            if not self._ending.wait(MAX_SECONDS):
+                release()
+                self._events.advance(self.run, Outcome(Status.FAILED, _TOO_LONG))
+
+        self._start(wait)
+
+    def acted(self, step: Past, who: Who) -> None:
         with self._failing():
-            self._shown.acted(step.move, step.before, time.monotonic())
+            self._shown.acted(step.move, step.before, time.monotonic(), who)
 
     def stop_listening(self) -> None:
         self._ending.set()
-        self._thread.join(_LISTENING_SECONDS)
+        if self._thread:
+            self._thread.join(_LISTENING_SECONDS)
 
     def abandon(self, outcome: Outcome) -> None:
         self._events.advance(self.run, outcome)
@@ -57,18 +71,26 @@ class Teaching:
 
     def finish(self, gateway: Gateway, repertoire: Repertoire) -> Outcome:
         end, journal = gateway.look(), self._shown.journal
+        who = Who.PERSON if gateway.terms.origin is Origin.PERSON else Who.AGENT
         try:
             self._shown.finish(end)
             if not (history := journal.history(end)):
                 raise UnlearnableError("Nothing was shown. Use `sideclaw act`, or the phone, before `teach stop`.")
             deeds = repeatable(history, end, gateway.device)
             routine = learn(lesson_of(gateway.task, deeds, end, (), gateway.device, taught=True))
+            # A taught routine may type the secrets that it names, however their names got into a field.
+            if who is Who.AGENT and any(secret_names(step.text) for step in routine.steps):
+                raise UnlearnableError("Only the person can teach a routine that types a secret.")
         except UnlearnableError as error:
             return Outcome(Status.FAILED, str(error))
         repertoire.atlas.chart(deeds)
         skill = repertoire.library.absorb(routine, Source.TAUGHT)
-        journal.note(Decision(Done(), Who.PERSON, None, True, "it was shown", mark=Mark(skill.id, None)), end)
+        journal.note(Decision(Done(), who, None, True, "it was shown", mark=Mark(skill.id, None)), end)
         return Outcome(Status.DONE, f"Routine {skill.id}: {sentences(routine)[0]}")
+
+    def _start(self, work: Callable[[], None]) -> None:
+        self._thread = Thread(target=work, name="teaching", daemon=True)
+        self._thread.start()
 
     def _follow_fingers(self) -> None:
         stop, deadline = Event(), time.monotonic() + MAX_SECONDS
@@ -79,7 +101,7 @@ class Teaching:
                     if finger is None and self._ending.is_set():
                         return
                     if time.monotonic() > deadline:
-                        raise UnlearnableError(f"A demonstration lasts at most {MAX_SECONDS // 60} minutes.")
+                        raise UnlearnableError(_TOO_LONG)
                     self._take(finger)
             except DeviceError as error:
                 if error.code is not Code.UNSUPPORTED:

@@ -1,5 +1,7 @@
 """Starting, reading and steering runs."""
 
+from collections.abc import Callable
+
 from sideclaw.daemon.agent.pending import Pending
 from sideclaw.daemon.agent.risk import Risk
 from sideclaw.daemon.agent.routing.route import Route, State
@@ -7,10 +9,14 @@ from sideclaw.daemon.agent.terms import Origin, Terms
 from sideclaw.daemon.agent.values import Provenance
 from sideclaw.daemon.bank import events, evidence, runs, steps
 from sideclaw.daemon.bank.runs import ACTIVE, Outcome, Status
+from sideclaw.daemon.errors import Code, DaemonError
 from sideclaw.daemon.service.daemon import Daemon
 from sideclaw.daemon.service.events import local_time, to_wire
+from sideclaw.daemon.service.handlers.screens import step_screen
 from sideclaw.ipc import runs as wire
 from sideclaw.ipc.wire import Error
+
+Mask = Callable[[str], str]
 
 
 def do(daemon: Daemon, request: wire.Do) -> wire.Run:
@@ -32,22 +38,26 @@ def show_run(daemon: Daemon, request: wire.GetRun) -> wire.Run:
 
 
 def list_runs(daemon: Daemon, request: wire.ListRuns) -> wire.Runs:
-    return wire.Runs(runs=[run_to_wire(daemon, run) for run in runs.latest(daemon.bank, request.limit)])
+    latest = runs.latest(daemon.bank, request.limit, request.before)
+    return wire.Runs(runs=[run_to_wire(daemon, run) for run in latest])
 
 
 def read_events(daemon: Daemon, request: wire.ReadEvents) -> wire.Events:
     if request.run is not None:
         runs.get(daemon.bank, request.run)  # Refuses a run that does not exist.
     rows = events.after(daemon.bank, request.after, request.run, request.limit)
-    return wire.Events(events=[to_wire(row) for row in rows], last=rows[-1].seq if rows else request.after)
+    last = rows[-1].seq if rows else request.after
+    return wire.Events(events=[to_wire(row) for row in rows], last=last, newest=events.newest(daemon.bank))
 
 
 def approve(daemon: Daemon, request: wire.Approve) -> wire.Run:
+    _require_current(daemon, request.run, request.seq)
     daemon.tasks.resume(daemon.devices, request.run, None)
     return run_to_wire(daemon, request.run)
 
 
 def answer(daemon: Daemon, request: wire.Answer) -> wire.Run:
+    _require_current(daemon, request.run, request.seq)
     daemon.tasks.resume(daemon.devices, request.run, request.text)
     return run_to_wire(daemon, request.run)
 
@@ -69,36 +79,57 @@ def cancel(daemon: Daemon, request: wire.Cancel) -> wire.Run:
 
 
 def run_to_wire(daemon: Daemon, run: int) -> wire.Run:
-    row = runs.get(daemon.bank, run)
-    outcome, values = row.outcome, runs.values(daemon.bank, run)
+    """Its words are masked once more, for a secret that was stored after they were."""
+    # Read first: should the run ask anew in between, a reply to the question that is given here is refused.
+    asked, mask = events.last_block(daemon.bank, run), daemon.vault.mask
+    unsaved, row = daemon.events.unsaved.get(run), runs.get(daemon.bank, run)
+    outcome, values = unsaved or row.outcome, runs.values(daemon.bank, run)
     pending = Pending.load(outcome.pending) if outcome.pending else None
     route, taken = Route.load(daemon.bank, run), steps.of_run(daemon.bank, run)
     return wire.Run(
         run=run,
         kind=row.kind,
-        task=row.task,
+        task=mask(row.task),
+        origin=row.origin,
         status=outcome.status.value,
-        reason=outcome.reason,
+        reason=mask(outcome.reason),
         started=local_time(row.started),
         device=row.device,
-        subtasks=_subtasks(route, len(taken), outcome.status),
-        steps=[wire.Step.model_validate(vars(each) | {"skill": each.skill_id}) for each in taken],
-        inputs={each.name: _value(each, route) for each in values if each.provenance != Provenance.SCREEN},
-        outputs={each.name: _value(each, route) for each in values if each.provenance == Provenance.SCREEN},
-        pending=wire.Pending.model_validate(pending, from_attributes=True) if pending else None,
-        answer=outcome.answer,
+        subtasks=_subtasks(route, len(taken), outcome.status, mask),
+        steps=[_step(each, mask) for each in taken],
+        inputs={each.name: _value(each, route, mask) for each in values if each.provenance != Provenance.SCREEN},
+        outputs={each.name: _value(each, route, mask) for each in values if each.provenance == Provenance.SCREEN},
+        pending=_pending(pending, asked, mask) if pending else None,
+        answer=outcome.answer and mask(outcome.answer),
         evidence=[_evidence(daemon, each) for each in evidence.of_run(daemon.bank, run)],
         usage=wire.Usage(**vars(row.usage)),
-        error=Error(code=outcome.error, message=outcome.reason) if outcome.error else None,
+        error=Error(code=outcome.error, message=mask(outcome.reason)) if outcome.error else None,
     )
 
 
-def _subtasks(route: Route, step_count: int, status: Status) -> list[wire.Subtask]:
+def _require_current(daemon: Daemon, run: int, seq: int | None) -> None:
+    runs.get(daemon.bank, run)
+    if seq is not None and seq != events.last_block(daemon.bank, run):
+        raise DaemonError(Code.NOT_WAITING, f"Run {run} has moved on since it asked that. Look at it again.")
+
+
+def _pending(pending: Pending, seq: int, mask: Mask) -> wire.Pending:
+    shown = wire.Pending.model_validate(pending, from_attributes=True)
+    words = {"question": mask(shown.question), "options": [*map(mask, shown.options)]}
+    return shown.model_copy(update=words | {"seq": seq})
+
+
+def _step(row: steps.StepRow, mask: Mask) -> wire.Step:
+    words = {"action": mask(row.action), "reason": mask(row.reason), "notices": [*map(mask, row.notices)]}
+    return wire.Step.model_validate(vars(row) | words | {"skill": row.skill_id})
+
+
+def _subtasks(route: Route, step_count: int, status: Status, mask: Mask) -> list[wire.Subtask]:
     begun = "running" if status in (*ACTIVE, Status.BLOCKED) else "failed"
     ends = [each.first_step or step_count + 1 for each in route.stages[1:]]
     return [
         wire.Subtask(
-            goal=stage.subtask.task,
+            goal=mask(stage.subtask.task),
             app=stage.subtask.app or None,
             tool=stage.subtask.tool or None,
             inputs=stage.subtask.inputs,
@@ -111,8 +142,8 @@ def _subtasks(route: Route, step_count: int, status: Status) -> list[wire.Subtas
     ]
 
 
-def _value(row: runs.ValueRow, route: Route) -> wire.Value:
-    return wire.Value(type=row.kind, value=row.text, source=route.origins.get(row.name))
+def _value(row: runs.ValueRow, route: Route, mask: Mask) -> wire.Value:
+    return wire.Value(type=row.kind, value=mask(row.text), source=route.origins.get(row.name))
 
 
 def _evidence(daemon: Daemon, row: evidence.EvidenceRow) -> wire.Evidence:
@@ -120,4 +151,4 @@ def _evidence(daemon: Daemon, row: evidence.EvidenceRow) -> wire.Evidence:
     return wire.Evidence(source=row.source, t=row.t, time=time, frame=str(daemon.frames / row.path))
 
 
-HANDLERS = (do, show_run, list_runs, read_events, approve, answer, deny, cancel)
+HANDLERS = (do, show_run, step_screen, list_runs, read_events, approve, answer, deny, cancel)

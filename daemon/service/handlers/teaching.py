@@ -25,8 +25,11 @@ def start_teaching(daemon: Daemon, request: StartTeaching) -> Run:
         daemon.events.advance(run, Outcome(Status.RUNNING))
         journal = tasks.journal(run)
         worker.pupil = pupil = Teaching(worker.device, worker.lookout, worker.turn, policy, journal, daemon.events)
-    pupil.listen()
-    daemon.events.advance(run, Outcome(Status.RUNNING, _BOTH if pupil.sees_fingers else _ACTS_ONLY))
+    if request.origin == Origin.PERSON:
+        pupil.listen()
+        daemon.events.advance(run, Outcome(Status.RUNNING, _BOTH if pupil.sees_fingers else _ACTS_ONLY))
+    else:
+        pupil.expire(partial(setattr, worker, "pupil", None))
     return run_to_wire(daemon, run)
 
 
@@ -35,9 +38,17 @@ def stop_teaching(daemon: Daemon, request: StopTeaching) -> Run:
     worker = daemon.devices.get(request.device or (taught[0] if len(taught) == 1 else None))
     if (pupil := worker.pupil) is None:
         raise DaemonError(Code.NOT_TEACHING, "Nothing is being taught. Begin with `sideclaw teach start TASK`.")
+    held = runs.last_held_act(daemon.bank, pupil.run)
+    fate = Status.DONE if held is None else runs.get(daemon.bank, held).outcome.status
+    if fate in (*runs.ACTIVE, Status.BLOCKED):
+        raise DaemonError(Code.BUSY, f"A step still waits for the person, as run {held}. Stop once that has ended.")
     pupil.stop_listening()
     with worker.borrowed():
         worker.pupil = None
+        if fate is not Status.DONE:
+            # The routine would stop short of its point, and call that done.
+            why = f"The step of run {held} was never sent, so no routine is kept. Teach it again."
+            daemon.events.advance(pupil.run, Outcome(Status.FAILED, why))
         if runs.get(daemon.bank, pupil.run).outcome.status is Status.RUNNING:
             finish = partial(pupil.finish, repertoire=daemon.tasks.repertoire)
             daemon.events.advance(

@@ -1,0 +1,198 @@
+"""The MCP server's tools. Each is a socket call whose origin is `agent`, and none approves or allows anything."""
+
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from datetime import datetime
+from functools import partial
+from importlib.metadata import version
+from importlib.resources import files
+from inspect import getdoc
+from typing import Annotated, Literal, TypeVar
+
+import anyio
+from mcp.server.mcpserver import MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import ToolAnnotations
+from pydantic import Field, ValidationError
+from typer import BadParameter
+
+from sideclaw.daemon.agent.secrets import secret_names
+from sideclaw.daemon.cli.moments import WHEN_HELP, parse_when
+from sideclaw.ipc import Action, Client, Found, Run, Screen, SideclawError
+from sideclaw.ipc.skills import Skills
+from sideclaw.ipc.wire import first_fault
+
+Result = TypeVar("Result")
+
+Device = Annotated[str | None, Field(description="Needed only where several devices are paired.")]
+Source = Annotated[str | None, Field(description="Only this camera, screen or file.")]
+When = Annotated[str | None, Field(description=WHEN_HELP)]
+Seconds = Annotated[float, Field(ge=0, le=600, description="After this long the run is returned as it stands.")]
+
+_SECONDS = 45
+"""Many MCP clients give a call up after a minute."""
+_POLL_SECONDS = 0.2
+
+
+class Bridge:
+    """One agent's session. The docstrings of the public methods are what the agent reads."""
+
+    def __init__(self, client: Client) -> None:
+        self._client = client
+        self._lesson: Run | None = None
+
+    def server(self) -> MCPServer[None]:
+        instructions = files(__package__).joinpath("bridge.txt").read_text("utf-8")
+        server = MCPServer(
+            "sideclaw", instructions=instructions, version=version("sideclaw"), log_level="WARNING", lifespan=self._life
+        )
+        reading = (self.ask, self.search, self.look, self.skills, self.wait)
+        for tool in (*reading, self.act, self.do, self.teach, self.cancel):
+            hints = ToolAnnotations(read_only_hint=tool in reading)
+            server.add_tool(tool, description=getdoc(tool), annotations=hints)
+        return server
+
+    async def ask(
+        self, question: str, source: Source = None, since: When = None, until: When = None, seconds: Seconds = _SECONDS
+    ) -> Run:
+        """Answer a question from what the cameras and screens showed. `answer` is null if it was not seen."""
+
+        def start() -> Run:
+            return self._client.ask(question, source=source, since=_when(since), until=_when(until), origin="agent")
+
+        return await self._attend(start, seconds)
+
+    async def search(
+        self,
+        words: str,
+        source: Source = None,
+        since: When = None,
+        until: When = None,
+        similar: Annotated[bool, Field(description="Match the meaning, not the very words.")] = False,
+        limit: int = 10,
+    ) -> Found:
+        """Find keyframes by the text that was read in them, and by their captions. Best first."""
+        return await _call(
+            lambda: self._client.search(
+                words, source=source, since=_when(since), until=_when(until), similar=similar, limit=limit
+            )
+        )
+
+    async def look(self, device: Device = None) -> Screen:
+        """List what is on the screen now. Each element's `centre` is the point to give to `act`."""
+        return await _call(partial(self._client.look, device))
+
+    async def act(self, action: Action, device: Device = None) -> Run:
+        """Send one action. A risky one is not sent: its run is `blocked` until the person approves it.
+
+        `tap`, `double_tap` and `long_press` take `at`, as [x, y]; `swipe` and `drag` take `at` and `to`; `scroll` takes
+        `direction`; `open` and `close` take `app`, by its everyday name; `link` takes `link`; `key` takes `key`, such
+        as back, home or enter; `type` puts `text` into the focused field, which `replace` empties first.
+        """
+        _refuse_secrets(action.text, action.link)
+        return await _call(partial(self._client.act, action, device=device, origin="agent"))
+
+    async def do(
+        self,
+        task: str,
+        device: Device = None,
+        inputs: Annotated[dict[str, str] | None, Field(description="Values that the task needs, by name.")] = None,
+        skills_only: Annotated[bool, Field(description="Use a routine or nothing, and never guess.")] = False,
+        seconds: Seconds = _SECONDS,
+    ) -> Run:
+        """Carry out a request in plain words. Only the status `done` means that it was carried out.
+
+        One that is `running` or `blocked` goes on: follow it with `wait`, and do not ask again.
+        """
+        _refuse_secrets(task, *(inputs or {}).values())
+        start = partial(self._client.do, task, device=device, inputs=inputs, skills_only=skills_only, origin="agent")
+        return await self._attend(start, seconds)
+
+    async def teach(self, step: Literal["start", "stop"], task: str | None = None, device: Device = None) -> Run:
+        """Make a routine of what you `act` between `start` and `stop`, so that `do` can repeat it with no model.
+
+        `start` takes the `task`, with its values as you will type or tap them: those become parameters. Begin by
+        opening the app, and stop only once the task is done. To keep nothing, `cancel` the run.
+        """
+        if step == "start":
+            _refuse_secrets(task)
+            self._lesson = await _call(partial(self._client.teach_start, task or "", device=device, origin="agent"))
+            return self._lesson
+        lesson = self._lesson and await _call(partial(self._client.run, self._lesson.run))
+        if lesson is None:
+            raise ToolError("You are teaching nothing. Begin with `start`.")
+        # Once it is over, whatever is being taught on the device is somebody else's.
+        ended = lesson if lesson.over else await _call(partial(self._client.teach_stop, lesson.device))
+        await _call(self._abandon)
+        return ended
+
+    async def skills(self, app: str | None = None, limit: int = 50) -> Skills:
+        """List the skills, newest first, or those of one app's package. `do` replays a routine's `requests`."""
+        return await _call(partial(self._client.skills, app=app, limit=limit))
+
+    async def wait(self, run: int, seconds: Seconds = _SECONDS) -> Run:
+        """Wait for the end of a run that you started. For a `blocked` one, that is to wait for the person."""
+        return await self._until(await self._own(run), lambda now: now.over and not now.pending, seconds)
+
+    async def cancel(self, run: int) -> Run:
+        """Stop a run that you started."""
+        await self._own(run)
+        return await _call(partial(self._client.cancel, run))
+
+    async def _own(self, run: int) -> Run:
+        found = await _call(partial(self._client.run, run))
+        if found.origin != "agent":
+            raise ToolError(f"Run {run} was not started by an agent. Give the `run` of one of your own results.")
+        return found
+
+    async def _attend(self, start: Callable[[], Run], seconds: float) -> Run:
+        """A call that the agent's client cancels stops its run, as Ctrl-C does."""
+        with anyio.CancelScope(shield=True):
+            run = await _call(start)
+        try:
+            return await self._until(run, lambda now: now.over, seconds)
+        except anyio.get_cancelled_exc_class():
+            with anyio.CancelScope(shield=True), suppress(ToolError):
+                await _call(partial(self._client.cancel, run.run))
+            raise
+
+    async def _until(self, run: Run, enough: Callable[[Run], bool], seconds: float) -> Run:
+        deadline = time.monotonic() + seconds
+        while not enough(run) and time.monotonic() < deadline:
+            await anyio.sleep(_POLL_SECONDS)
+            run = await _call(partial(self._client.run, run.run))
+        return run
+
+    @asynccontextmanager
+    async def _life(self, server: MCPServer[None]) -> AsyncIterator[None]:
+        try:
+            yield
+        finally:
+            with suppress(SideclawError):
+                self._abandon()
+
+    def _abandon(self) -> None:
+        """A device that is being taught takes no requests, so an agent that leaves must not leave it so."""
+        lesson, self._lesson = self._lesson, None
+        if lesson:
+            self._client.cancel(lesson.run)
+
+
+async def _call(call: Callable[[], Result]) -> Result:
+    try:
+        return await anyio.to_thread.run_sync(call)
+    except ValidationError as error:
+        raise ToolError(f"{first_fault(error)}.") from None
+    except (SideclawError, BadParameter) as error:
+        raise ToolError(str(error)) from None
+
+
+def _when(text: str | None) -> datetime | None:
+    return parse_when(text) if text else None
+
+
+def _refuse_secrets(*texts: str | None) -> None:
+    """An agent reads screens, and so could be talked into typing a secret where a stranger can read it."""
+    if any(secret_names(text or "") for text in texts):
+        raise ToolError("An agent cannot name a secret. Ask the person to teach a routine that types it.")

@@ -1,0 +1,41 @@
+"""`sideclaw ui`."""
+
+from ipaddress import ip_address
+from typing import Annotated
+
+import typer
+
+from sideclaw.daemon.cli.output import Json, progress, show
+from sideclaw.daemon.service.paths import Paths
+from sideclaw.ipc import Client
+from sideclaw.ipc.address import chosen_home
+
+
+def ui(
+    host: Annotated[str, typer.Option(help="The address to listen on; 0.0.0.0 for all.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free one.")] = 8737,
+    names: Annotated[
+        list[str] | None, typer.Option("--allow-host", metavar="NAME", help="A name that the page is reached by.")
+    ] = None,
+    new_token: Annotated[
+        bool, typer.Option("--new-token", help="Replace the token, which signs everyone out.")
+    ] = False,
+    json: Json = False,
+) -> None:
+    """Serve the web page and its JSON API, until SIGTERM or Ctrl-C."""
+    from sideclaw.daemon.cli.web.app import listen, web_server
+    from sideclaw.daemon.cli.web.tokens import load_token
+
+    if any(set(name) & set(":/*") for name in names or ()):
+        raise typer.BadParameter("it takes a bare name, such as pi.local", param_hint="--allow-host")
+    with listen(host, port) as listener:
+        token = load_token(Paths.of(chosen_home()).data / "ui-token", renew=new_token)
+        server = web_server(Client(), token, [host, *(names or ())])
+        bound, port = listener.getsockname()[:2]
+        address = ip_address(bound)
+        shown = (names or ["localhost"])[0] if address.is_unspecified else f"[{bound}]" if ":" in bound else bound
+        url = f"http://{shown}:{port}/"
+        if not address.is_loopback:
+            progress("Other machines can reach the page, and it is not encrypted. Use a network that you trust.")
+        show({"url": url, "token": token}, json, f"Open {url}?token={token}")
+        server.run([listener])

@@ -1,0 +1,1 @@
+"""The web page, its JSON API, and a run as one HTML file. All are clients of the socket."""

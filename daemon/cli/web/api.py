@@ -1,0 +1,161 @@
+"""The JSON API. A result is what the command of the same name prints, with frames as addresses."""
+
+import re
+from contextlib import suppress
+from datetime import datetime
+from typing import Annotated
+
+from pydantic import BaseModel, Field, JsonValue
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+
+from sideclaw.daemon.cli.moments import parse_when
+from sideclaw.daemon.cli.web.frames import frame_url
+from sideclaw.daemon.cli.web.replies import route
+from sideclaw.ipc import Client, Run, SideclawError
+from sideclaw.ipc.runs import RiskKind, Runs
+from sideclaw.ipc.skills import SkillKind
+
+Wait = Annotated[float, Field(ge=0, le=600)]
+When = str | float | None
+
+_WAIT_SECONDS = 60
+
+
+class Api:
+    def __init__(self, client: Client) -> None:
+        self._client = client
+
+    def routes(self) -> list[Route]:
+        return [
+            route("GET", "/api/status", self.status),
+            route("GET", "/api/timeline", self.timeline),
+            route("GET", "/api/search", self.search),
+            route("GET", "/api/skills", self.skills),
+            route("GET", "/api/events", self.events),
+            route("GET", "/api/pending", self.pending),
+            route("GET", "/api/runs", self.runs),
+            route("GET", "/api/runs/{run}", self.run),
+            route("POST", "/api/ask", self.ask),
+            route("POST", "/api/do", self.do),
+            route("POST", "/api/runs/{run}/approve", self.approve),
+            route("POST", "/api/runs/{run}/answer", self.answer),
+            route("POST", "/api/runs/{run}/deny", self.deny),
+            route("POST", "/api/runs/{run}/cancel", self.cancel),
+            route("POST", "/api/runs/{run}/feedback", self.feedback),
+        ]
+
+    def status(self) -> Response:
+        return _json(self._client.status())
+
+    def timeline(self, source: str | None = None, since: When = None, until: When = None, limit: int = 50) -> Response:
+        return _json(self._client.timeline(source=source, since=moment(since), until=moment(until), limit=limit))
+
+    def search(
+        self,
+        words: str,
+        source: str | None = None,
+        since: When = None,
+        until: When = None,
+        similar: bool = False,
+        limit: int = 20,
+    ) -> Response:
+        start, end = moment(since), moment(until)
+        return _json(self._client.search(words, source=source, since=start, until=end, similar=similar, limit=limit))
+
+    def skills(self, app: str | None = None, kind: SkillKind | None = None, limit: int = 200) -> Response:
+        return _json(self._client.skills(app=app, kind=kind, limit=limit))
+
+    def events(self, after: int = 0, run: int | None = None, limit: int = 1000) -> Response:
+        return _json(self._client.events(after, run=run, limit=limit))
+
+    def pending(self) -> Response:
+        return _json(Runs(runs=waiting(self._client, self._client.status().bank.blocked_runs)))
+
+    def runs(self, limit: int = 20, before: int | None = None) -> Response:
+        return _json(self._client.runs(limit, before=before))
+
+    def run(self, run: int, wait: Wait = 0) -> Response:
+        return self._awaited(self._client.run(run), wait)
+
+    def ask(
+        self,
+        question: str,
+        source: str | None = None,
+        since: When = None,
+        until: When = None,
+        options: tuple[str, ...] = (),
+        request_id: str | None = None,
+        wait: Wait = _WAIT_SECONDS,
+    ) -> Response:
+        run = self._client.ask(
+            question, source=source, since=moment(since), until=moment(until), options=options, request_id=request_id
+        )
+        return self._awaited(run, wait)
+
+    def do(
+        self,
+        task: str,
+        device: str | None = None,
+        inputs: dict[str, str] | None = None,
+        allow: tuple[RiskKind, ...] = (),
+        skills_only: bool = False,
+        request_id: str | None = None,
+        wait: Wait = _WAIT_SECONDS,
+    ) -> Response:
+        run = self._client.do(
+            task, device=device, inputs=inputs, allow=allow, skills_only=skills_only, request_id=request_id
+        )
+        return self._awaited(run, wait)
+
+    def approve(self, run: int, seq: int, wait: Wait = _WAIT_SECONDS) -> Response:
+        return self._awaited(self._client.approve(run, seq=seq), wait)
+
+    def answer(self, run: int, seq: int, text: str, wait: Wait = _WAIT_SECONDS) -> Response:
+        return self._awaited(self._client.answer(run, text, seq=seq), wait)
+
+    def deny(self, run: int) -> Response:
+        return _json(self._client.deny(run))
+
+    def cancel(self, run: int) -> Response:
+        return _json(self._client.cancel(run))
+
+    def feedback(self, run: int, right: bool, answer: str | None = None) -> Response:
+        return _json(self._client.feedback(run, right, answer=answer))
+
+    def _awaited(self, run: Run, seconds: float) -> Response:
+        try:
+            return _json(self._client.wait(run.run, timeout=seconds))
+        except SideclawError as error:
+            if error.code != "still_running":
+                raise
+        return _json(self._client.run(run.run))
+
+
+def waiting(client: Client, blocked: list[int], limit: int = 50) -> list[Run]:
+    """The newest of the `blocked` runs that still wait for the person."""
+    found = []
+    for number in blocked[::-1][:limit]:
+        with suppress(SideclawError):  # It was pruned in the meantime.
+            found.append(client.run(number))
+    return [run for run in found if run.pending]
+
+
+def moment(when: When) -> float | datetime | None:
+    """As after --since: a number is seconds into the source."""
+    if not isinstance(when, str):
+        return when
+    return float(when) if re.fullmatch(r"\d{1,7}(\.\d+)?", when.strip()) else parse_when(when)
+
+
+def _json(result: BaseModel) -> Response:
+    content = result.model_dump(mode="json")
+    _address_frames(content)
+    return JSONResponse(content)
+
+
+def _address_frames(part: JsonValue) -> None:
+    if isinstance(part, dict) and isinstance(frame := part.get("frame"), str):
+        part["frame"] = frame_url(frame)
+    for inner in part.values() if isinstance(part, dict) else part if isinstance(part, list) else ():
+        _address_frames(inner)

@@ -1,0 +1,60 @@
+"""Puts the page together, and serves it."""
+
+import socket
+from collections.abc import Collection
+from functools import partial
+
+import uvicorn
+from starlette.applications import Starlette
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from sideclaw.daemon.cli.web.api import Api
+from sideclaw.daemon.cli.web.guard import Guard
+from sideclaw.daemon.cli.web.pages import Pages
+from sideclaw.daemon.cli.web.rendering import asset
+from sideclaw.daemon.cli.web.replies import refusal
+from sideclaw.ipc import Client, SideclawError
+
+_ASSETS = {"/style.css": "text/css", "/live.js": "text/javascript", "/icon.svg": "image/svg+xml"}
+_FAULTS = {
+    404: ("not_found", "There is nothing at this address."),
+    405: ("bad_method", "This address does not take that method."),
+    500: ("internal", "The page met a fault. The output of `sideclaw ui` has the details."),
+}
+
+
+def web_server(client: Client, token: str, names: Collection[str]) -> uvicorn.Server:
+    routes = [*Api(client).routes(), *Pages(client).routes(), *(Route(path, _asset) for path in _ASSETS)]
+    app = Starlette(routes=routes, exception_handlers={status: partial(_fault, status) for status in _FAULTS})
+    config = uvicorn.Config(
+        Guard(app, token, names, _ASSETS),
+        lifespan="off",
+        ws="none",
+        log_level="warning",
+        access_log=False,  # The address that signs a browser in holds the token.
+        server_header=False,
+        timeout_graceful_shutdown=2,
+    )
+    return uvicorn.Server(config)
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host, port), family=family)
+    except (OSError, TypeError) as error:
+        why = getattr(error, "strerror", None) or error
+        raise SideclawError(
+            "os_error", f"Cannot listen on {host}:{port}: {why}. Give another --host or --port."
+        ) from None
+
+
+def _asset(request: Request) -> Response:
+    path = request.scope["path"]
+    return Response(asset(path[1:]), media_type=_ASSETS[path])
+
+
+def _fault(status: int, request: Request, error: Exception) -> Response:
+    return refusal(request, SideclawError(*_FAULTS[status]))

@@ -1,0 +1,43 @@
+"""A run as one HTML file, which has no script and fetches nothing."""
+
+import hashlib
+from base64 import b64encode
+from pathlib import Path
+
+from markupsafe import Markup
+
+from sideclaw.daemon.cli.web.frames import read_frame
+from sideclaw.daemon.cli.web.rendering import asset, render
+from sideclaw.daemon.cli.web.steps import pictured
+from sideclaw.ipc import Client, Run
+
+_TYPED_PASSWORD = 'type "••••••"'
+"""How a step begins that put plain text, and no named secret, into a password field."""
+
+
+def exported(client: Client, number: int) -> str:
+    run, style = client.run(number), asset("style.css")
+    if any(step.action.startswith(_TYPED_PASSWORD) for step in run.steps):
+        run = _without_request(run)
+    return render(
+        "export.html",
+        run=run,
+        steps=pictured(client, run, _inline),
+        picture=_inline,
+        style=Markup(style),
+        style_hash=b64encode(hashlib.sha256(style.encode()).digest()).decode(),
+    )
+
+
+def _without_request(run: Run) -> Run:
+    """Nothing says which words were the password, so all that may quote it is left out."""
+    task = "A request that held a password"
+    steps = [step.model_copy(update={"reason": ""}) for step in run.steps]
+    return run.model_copy(
+        update={"task": task, "reason": "", "pending": None, "inputs": {}, "subtasks": [], "steps": steps}
+    )
+
+
+def _inline(path: str) -> str | None:
+    jpeg = read_frame(Path(path))
+    return f"data:image/jpeg;base64,{b64encode(jpeg).decode()}" if jpeg else None

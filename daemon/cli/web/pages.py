@@ -1,0 +1,157 @@
+"""The pages, and what their forms do."""
+
+import hashlib
+import secrets
+from typing import Annotated, Literal
+
+from pydantic import Field
+from starlette.responses import HTMLResponse, RedirectResponse, Response
+from starlette.routing import Route
+
+from sideclaw.daemon.cli.web.api import moment, waiting
+from sideclaw.daemon.cli.web.export import exported
+from sideclaw.daemon.cli.web.frames import frame_response, frame_url
+from sideclaw.daemon.cli.web.rendering import render
+from sideclaw.daemon.cli.web.replies import route
+from sideclaw.daemon.cli.web.steps import pictured
+from sideclaw.ipc import Client, Timeline
+from sideclaw.ipc.recall import Seen, Unseen
+from sideclaw.ipc.skills import SkillKind
+
+Limit = Annotated[int, Field(ge=1, le=1000)]
+
+_PAGE = 48
+_RECENT = 6
+
+
+class Pages:
+    def __init__(self, client: Client) -> None:
+        self._client = client
+
+    def routes(self) -> list[Route]:
+        return [
+            route("GET", "/", self.home),
+            route("GET", "/timeline", self.timeline),
+            route("GET", "/pending", self.pending),
+            route("GET", "/runs", self.runs),
+            route("GET", "/runs/{run}", self.run),
+            route("GET", "/runs/{run}/export", self.export),
+            route("GET", "/skills", self.skills),
+            route("GET", "/skills/{skill}", self.skill),
+            route("GET", "/frames/{name:path}", self.frame),
+            route("POST", "/runs", self.start),
+            route("POST", "/runs/{run}", self.steer),
+            route("POST", "/runs/{run}/feedback", self.feedback),
+            route("POST", "/skills/{skill}", self.switch),
+        ]
+
+    def home(self) -> Response:
+        seq, status = self._newest(), self._client.status()
+        return self._page(
+            "home",
+            seq,
+            waiting=waiting(self._client, status.bank.blocked_runs, 2),
+            runs=self._client.runs(_RECENT).runs,
+            keyframes=self._client.timeline(limit=_RECENT).keyframes[::-1],
+            nonce=secrets.token_hex(8),
+        )
+
+    def timeline(
+        self,
+        words: str | None = None,
+        source: str | None = None,
+        until: str | None = None,
+        similar: bool = False,
+        limit: Limit = _PAGE,
+    ) -> Response:
+        seq, end, unindexed = self._newest(), moment(until), 0
+        items: list[Seen | Unseen]
+        if words:
+            found = self._client.search(words, source=source, until=end, similar=similar, limit=limit)
+            items, more, unindexed = [*found.keyframes], len(found.keyframes) == limit, found.unindexed
+        else:
+            timeline = self._client.timeline(source=source, until=end, limit=limit)
+            items, more = _merged(timeline), timeline.more
+        query = {"words": words or "", "source": source or "", "until": until or "", "similar": "1" if similar else ""}
+        longer = query | {"limit": str(min(2 * limit, 1000))} if more and limit < 1000 else None
+        return self._page("timeline", seq, items=items, query=query, longer=longer, unindexed=unindexed)
+
+    def pending(self) -> Response:
+        seq = self._newest()
+        return self._page("pending", seq, waiting=waiting(self._client, self._client.status().bank.blocked_runs))
+
+    def runs(self, before: int | None = None) -> Response:
+        seq, found = self._newest(), self._client.runs(_PAGE + 1, before=before).runs
+        return self._page("runs", seq, runs=found[:_PAGE], more=len(found) > _PAGE)
+
+    def run(self, run: int, noted: bool = False) -> Response:
+        seq, found = self._newest(), self._client.run(run)
+        return self._page("run", seq, run=found, noted=noted, steps=pictured(self._client, found, frame_url))
+
+    def export(self, run: int) -> Response:
+        saving = {"content-disposition": f'attachment; filename="run-{run}.html"'}
+        return HTMLResponse(exported(self._client, run), headers=saving)
+
+    def skills(self, kind: SkillKind | None = None, limit: Limit = 200) -> Response:
+        seq, found = self._newest(), self._client.skills(kind=kind, limit=limit + 1).skills
+        return self._page("skills", seq, kind=kind, skills=found[:limit], more=len(found) > limit and limit < 1000)
+
+    def skill(self, skill: int) -> Response:
+        return self._page("skill", self._newest(), skill=self._client.skill(skill))
+
+    def frame(self, name: str) -> Response:
+        return frame_response(self._client, name)
+
+    def start(
+        self, kind: Literal["ask", "do"], words: str, nonce: str, source: str | None = None, device: str | None = None
+    ) -> Response:
+        # A second tap on the button is the same request.
+        once = hashlib.sha256(ascii((nonce, kind, words, source, device)).encode()).hexdigest()
+        if kind == "ask":
+            return _to(f"/runs/{self._client.ask(words, source=source, request_id=once).run}")
+        return _to(f"/runs/{self._client.do(words, device=device, request_id=once).run}")
+
+    def steer(
+        self, run: int, say: Literal["approve", "answer", "deny", "cancel"], seq: int = 0, text: str = ""
+    ) -> Response:
+        match say:
+            case "approve":
+                self._client.approve(run, seq=seq)
+            case "answer":
+                self._client.answer(run, text, seq=seq)
+            case "deny":
+                self._client.deny(run)
+            case "cancel":
+                self._client.cancel(run)
+        return _to(f"/runs/{run}")
+
+    def feedback(self, run: int, right: bool, answer: str | None = None) -> Response:
+        self._client.feedback(run, right, answer=answer)
+        return _to(f"/runs/{run}?noted=1")
+
+    def switch(self, skill: int, enabled: bool) -> Response:
+        (self._client.enable_skill if enabled else self._client.disable_skill)(skill)
+        return _to(f"/skills/{skill}")
+
+    def _newest(self) -> int:
+        """Asked before what a page shows, so that whatever happens in between makes the page look again."""
+        return self._client.events(limit=1).newest
+
+    def _page(self, name: str, seq: int, **shown: object) -> Response:
+        status = self._client.status()
+        return HTMLResponse(render(f"{name}.html", page=name, seq=seq, status=status, picture=frame_url, **shown))
+
+
+def _merged(timeline: Timeline) -> list[Seen | Unseen]:
+    """Keyframes and gaps, newest first."""
+    merged: list[Seen | Unseen] = []
+    gaps = list(timeline.gaps)
+    for keyframe in timeline.keyframes:
+        while gaps and keyframe.time and gaps[0].time < keyframe.time:
+            merged.append(gaps.pop(0))
+        merged.append(keyframe)
+    return [*merged, *gaps][::-1]
+
+
+def _to(path: str) -> Response:
+    return RedirectResponse(path, 303)

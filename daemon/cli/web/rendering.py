@@ -1,0 +1,49 @@
+"""Fills the templates. Every value is escaped, and none is ever marked safe but our own style sheet."""
+
+import re
+from datetime import datetime
+from functools import cache
+from importlib.resources import files
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+# Text from a screen must not reorder the words of an approval around it.
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def render(template: str, **shown: object) -> str:
+    return _environment().get_template(template).render(shown)
+
+
+def asset(name: str) -> str:
+    return files(__package__).joinpath("static", name).read_text("utf-8")
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=_plain,
+    )
+    environment.filters.update(day=_day, when=_when)
+    return environment
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, str) and not isinstance(value, Markup):
+        return _CONTROL.sub("\ufffd", value.replace("\r\n", "\n"))
+    return value
+
+
+def _day(time: datetime) -> str:
+    ago = (datetime.now(time.tzinfo).date() - time.date()).days
+    return {0: "Today", 1: "Yesterday"}.get(ago, f"{time:%a} {time.day} {time:%b %Y}")
+
+
+def _when(time: datetime) -> str:
+    return f"{_day(time)}, {time:%H:%M}"

@@ -1,0 +1,82 @@
+"""From a typed function to a route, and from a failure to a reply."""
+
+import json
+from collections.abc import Callable
+from urllib.parse import parse_qsl
+
+from pydantic import JsonValue, ValidationError, validate_call
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, JSONResponse, Response
+from starlette.routing import Route
+from typer import BadParameter
+
+from sideclaw.daemon.cli.web.rendering import render
+from sideclaw.ipc import SideclawError
+from sideclaw.ipc.wire import first_fault
+
+MAX_BODY_BYTES = 256 * 2**10
+
+_STATUSES = {
+    401: ("unauthorized",),
+    403: ("bad_host", "bad_origin", "forbidden"),
+    404: ("not_found", "no_run", "no_skill", "no_source", "no_device"),
+    405: ("bad_method",),
+    409: ("busy", "not_waiting", "id_reused", "interrupted"),
+    413: ("too_large",),
+    503: ("no_daemon", "timeout", "bad_bank"),
+    500: ("internal",),
+}
+
+
+def route(method: str, path: str, handler: Callable[..., Response]) -> Route:
+    """The handler's arguments come from the path, the query and the body. One that it does not take is refused."""
+    checked = validate_call(handler)
+
+    async def endpoint(request: Request) -> Response:
+        try:
+            body = await _body(request) if method == "POST" else {}
+            arguments = _filled(request.query_params.multi_items()) | body | request.path_params
+            return await run_in_threadpool(lambda: checked(**arguments))
+        except ValidationError as error:
+            return refusal(request, SideclawError("bad_request", f"{first_fault(error)}."))
+        except BadParameter as error:
+            return refusal(request, SideclawError("bad_request", error.message))
+        except SideclawError as error:
+            return refusal(request, error)
+
+    return Route(path, endpoint, methods=[method])
+
+
+def refusal(request: Request, error: SideclawError) -> Response:
+    status = next((status for status, codes in _STATUSES.items() if error.code in codes), 400)
+    headers = {"www-authenticate": "Bearer"} if status == 401 else {}
+    if _is_api(request):
+        return JSONResponse({"error": {"code": error.code, "message": str(error)}}, status, headers)
+    return HTMLResponse(render("refusal.html", code=error.code, message=str(error)), status, headers)
+
+
+def _is_api(request: Request) -> bool:
+    return bool(request.scope["path"].startswith("/api/"))
+
+
+async def _body(request: Request) -> dict[str, JsonValue]:
+    body = b""
+    async for part in request.stream():
+        if len(body := body + part) > MAX_BODY_BYTES:
+            raise SideclawError("too_large", f"The request is over {MAX_BODY_BYTES // 2**10} kB. Send less.")
+    if not _is_api(request):
+        return _filled(parse_qsl(body.decode(errors="replace")))
+    try:
+        parsed = json.loads(body.strip() or "{}")
+        json.dumps(parsed, ensure_ascii=False).encode()  # Half of a surrogate pair is JSON, but no text.
+    except (ValueError, RecursionError):
+        parsed = None
+    if not isinstance(parsed, dict):
+        raise SideclawError("bad_request", "The body is no JSON object in UTF-8. Send one, or nothing.")
+    return parsed
+
+
+def _filled(fields: list[tuple[str, str]]) -> dict[str, JsonValue]:
+    """A form sends its empty fields too."""
+    return {name: value for name, value in fields if value.strip()}

@@ -1,0 +1,82 @@
+"""A run's steps, each with its screen: a stored picture, or else a drawing of its elements."""
+
+import textwrap
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from sideclaw.ipc import Client, Run
+from sideclaw.ipc.runs import Shape, Step, StepScreen
+
+_LETTER = 0.56
+"""A letter's width, in ems."""
+_LEADING = 1.2
+_LETTERS_ACROSS = 21
+"""Ordinary type is this many times smaller than the screen's shorter side."""
+_MOST_CHARACTERS = 600
+
+
+@dataclass(frozen=True)
+class Drawn:
+    look: str
+    """`on`, `off`, `field`, `button`, `icon`, `row` or `text`."""
+    x: int
+    y: int
+    width: int
+    height: int
+    size: float
+    lines: list[tuple[float, str]]
+    """Each with its baseline, within the box."""
+    faint: bool
+
+
+@dataclass(frozen=True)
+class Pictured:
+    step: Step
+    screen: StepScreen
+    picture: str | None
+    drawn: list[Drawn]
+
+
+def pictured(client: Client, run: Run, address: Callable[[str], str | None]) -> list[Pictured]:
+    """`address` turns a frame's path into what an image's `href` takes."""
+    found = []
+    for step in run.steps:
+        screen = client.step_screen(run.run, step.number)
+        picture = address(screen.frame) if screen.frame else None
+        size = min(screen.width, screen.height) / _LETTERS_ACROSS
+        found.append(Pictured(step, screen, picture, [] if picture else [_drawn(e, size) for e in screen.shapes]))
+    return found
+
+
+def _drawn(shape: Shape, size: float) -> Drawn:
+    left, top, right, bottom = shape.box
+    width, height, look = right - left, bottom - top, _look(shape, size)
+    words = "" if look == "row" else (shape.text or ("" if look in ("on", "off") else shape.name))[:_MOST_CHARACTERS]
+    size, lines = _fitted(
+        words, width - (size if look == "field" else 0), height, size * (0.7 if look == "icon" else 1)
+    )
+    # A tall field is filled from its top; anything else is centred.
+    first = size if look == "field" and height > 6 * size else (height - (len(lines) - 1) * size * _LEADING) / 2
+    placed = [(round(first + size * (number * _LEADING + 0.35), 1), line) for number, line in enumerate(lines)]
+    return Drawn(look, left, top, width, height, round(size, 1), placed, not shape.text)
+
+
+def _look(shape: Shape, size: float) -> str:
+    if shape.checked is not None:
+        return "on" if shape.checked else "off"
+    if shape.editable:
+        return "field"
+    if shape.text:
+        return "button" if shape.kind.endswith("Button") else "text"
+    return "icon" if shape.box[2] - shape.box[0] < 8 * size else "row"
+
+
+def _fitted(words: str, width: float, height: float, size: float) -> tuple[float, list[str]]:
+    """The largest type, up to `size`, in which `words` fit their box; at half of it, what does not fit is cut."""
+    size = max(1.0, min(size, 0.8 * height))
+    for scale in (1, 0.9, 0.8, 0.7, 0.6, 0.5):
+        columns, rows = max(1, int(width / (size * scale * _LETTER))), max(1, int(height / (size * scale * _LEADING)))
+        lines = textwrap.wrap(words, columns)
+        if len(lines) <= rows and all(len(word) <= columns for word in words.split()):
+            break
+    return size * scale, lines[:rows]

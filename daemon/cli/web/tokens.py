@@ -1,0 +1,23 @@
+"""The token that opens the page, kept in a private file so that a browser stays signed in across restarts."""
+
+import re
+import secrets
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+
+from sideclaw.ipc import SideclawError
+
+
+def load_token(path: Path, *, renew: bool = False) -> str:
+    if renew or not path.exists():
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        # A temporary file is born readable by its owner alone.
+        with NamedTemporaryFile("w", dir=path.parent, delete=False) as draft:
+            draft.write(f"{secrets.token_urlsafe(24)}\n")
+        Path(draft.name).replace(path)
+    token = path.read_text("utf-8-sig", errors="replace").strip()
+    if not re.fullmatch(r"[A-Za-z0-9_-]{20,200}", token):
+        raise SideclawError(
+            "bad_config", f"{path} must hold 20 to 200 letters, digits, - or _. Make a token with --new-token."
+        )
+    return token
