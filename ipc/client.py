@@ -1,5 +1,6 @@
 """The typed client. Each group of methods is defined beside its messages."""
 
+from sideclaw.ipc.cards import CardCalls
 from sideclaw.ipc.devices import DeviceCalls
 from sideclaw.ipc.hosts import HostCalls
 from sideclaw.ipc.memories import MemoryCalls
@@ -12,6 +13,7 @@ from sideclaw.ipc.status import StatusCalls
 
 
 class Client(
+    CardCalls,
     DeviceCalls,
     HostCalls,
     MemoryCalls,

@@ -7,7 +7,19 @@ from functools import cached_property
 from sideclaw.daemon.agent.cascade import Cascade
 from sideclaw.daemon.agent.gateway import Gateway
 from sideclaw.daemon.agent.likeness import same_field
-from sideclaw.daemon.agent.moves import Ask, Decision, Done, Fill, GiveUp, Mark, Read, Situation, TouchElement, Wait
+from sideclaw.daemon.agent.moves import (
+    Ask,
+    Decision,
+    Done,
+    Fill,
+    GiveUp,
+    Mark,
+    Read,
+    Situation,
+    TouchElement,
+    Wait,
+    Who,
+)
 from sideclaw.daemon.agent.pending import BlockedError, Consent, Need, Pending
 from sideclaw.daemon.agent.routines.course import Repertoire
 from sideclaw.daemon.agent.routines.following import Follower
@@ -103,6 +115,8 @@ class Executor:
             situation = replace(situation, known="\n\n".join(filter(None, [*hints, knowledge.text])))
             caller = caller.showing(apps=knowledge.apps, sources=knowledge.sources)
         decision = self._cascade.decide(self._follower.remainder(situation), journal, caller)
+        if decision.who is Who.HOST and screen.app in self._known:
+            self._knowing.injector.shown(journal.run, self._known[screen.app])
         return self._follower.extend(decision, situation)
 
     def _draw_on_facts(self, fill: Fill, app: str) -> None:

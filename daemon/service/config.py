@@ -111,6 +111,14 @@ class Runs(Section):
     approval_minutes: float = Field(default=30, gt=0, le=10_080)
 
 
+class CardSettings(Section):
+    seed: bool = True
+    evolve: bool = True
+    after_failures: PositiveInt = 5
+    mode: Annotated[Literal["guide", "cat", "failures"], BeforeValidator(lambda word: str(word).lower())] = "guide"
+    max: int = Field(default=60, ge=1, le=400)
+
+
 class Policy(Section):
     allowed_apps: list[str] | None = None
     forbidden_apps: list[str] = Field(default_factory=list)
@@ -165,6 +173,7 @@ class Config(Section):
     watch: Watch = Watch()
     retention: Retention = Retention()
     runs: Runs = Runs()
+    cards: CardSettings = CardSettings()
     policy: Policy = Policy()
     tools: Tools = Tools()
     notify: Notify = Notify()

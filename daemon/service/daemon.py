@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
@@ -13,11 +14,13 @@ from sideclaw.daemon.agent.secrets import Vault
 from sideclaw.daemon.agent.tools.toolbox import Toolbox
 from sideclaw.daemon.bank import runs
 from sideclaw.daemon.bank.bank import Bank
+from sideclaw.daemon.bank.verdicts import note_hot
 from sideclaw.daemon.recall.index import Index
 from sideclaw.daemon.service.config import Config
 from sideclaw.daemon.service.devices import Devices
 from sideclaw.daemon.service.equipping import equipped
 from sideclaw.daemon.service.events import EventLog
+from sideclaw.daemon.service.evolving import Evolution
 from sideclaw.daemon.service.hosts.hosts import Hosts
 from sideclaw.daemon.service.indexing import Indexer
 from sideclaw.daemon.service.paths import Paths
@@ -27,7 +30,10 @@ from sideclaw.daemon.service.runner import INTERRUPTED, Runner
 from sideclaw.daemon.service.tasks import Tasks
 from sideclaw.daemon.service.vitals import Vitals
 from sideclaw.daemon.service.watching.watching import Watching
+from sideclaw.daemon.skills import card_folder
 from sideclaw.daemon.skills.atlas import Atlas
+from sideclaw.daemon.skills.card_shelf import CardShelf
+from sideclaw.daemon.skills.cards import Cards
 from sideclaw.daemon.skills.injection import Injector
 from sideclaw.daemon.skills.library import Library
 from sideclaw.daemon.skills.memories import Memories
@@ -65,6 +71,7 @@ class Daemon:
     injector: Injector
     toolbox: Toolbox
     reflector: Reflector
+    evolution: Evolution
 
 
 @contextmanager
@@ -88,7 +95,11 @@ def assemble(paths: Paths, config: Config, publish: Callable[[Event], None]) -> 
         index = Index(bank, frames, runtime.reader, roles.vision, runtime.embedder, vault.mask)
         library = Library(bank, runtime.embedder)
         memories = Memories(bank, runtime.embedder, vault.mask)
-        injector = Injector(memories, [RoutineShelf(library)])
+        seeds = card_folder.read(card_folder.SEEDS) if config.cards.seed else ()
+        cards = Cards(bank, runtime.embedder, vault.mask, seeds)
+        injector = Injector(memories, [RoutineShelf(library), CardShelf(cards)], partial(note_hot, bank))
+        evolution = Evolution(config.cards, cards, injector, index, roles, events)
+        parts.callback(evolution.stop)
         toolbox = parts.enter_context(equipped(config, paths.config.parent, index, injector, roles, vault, events))
         reflector = Reflector(bank, memories, roles.find_planner, events)
         reflector.start()
@@ -127,4 +138,5 @@ def assemble(paths: Paths, config: Config, publish: Callable[[Event], None]) -> 
             injector=injector,
             toolbox=toolbox,
             reflector=reflector,
+            evolution=evolution,
         )

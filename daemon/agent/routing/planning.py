@@ -94,8 +94,11 @@ class Planning:
 
     @cached_property
     def _knowledge(self) -> Knowledge:
+        return self._known(local=False)
+
+    def _known(self, *, local: bool) -> Knowledge:
         permitted = {app.id for app in self._apps}
-        return self.means.injector.inject(self.request, permits=permitted.__contains__)
+        return self.means.injector.inject(self.request, permits=permitted.__contains__, local=local)
 
     def _attempts(self) -> Iterator[Callable[[], list[Stage]]]:
         host, carries = self.means.find_planner(), rules.carries(self.request)
@@ -117,14 +120,17 @@ class Planning:
     def _ask(self, model: ChatModel, author: Author, failed: Subtask | None = None) -> list[Stage]:
         # The planner has its own way to read a skill, and a small model is only confused by tools.
         tools = [] if model.abilities.local else [each for each in self._tools() if each.name != "skill"]
-        grounds = replace(self._grounds(), tools=[each.name for each in tools], facts=self._knowledge.facts)
-        planner = Planner(model, self.means.injector, self._knowledge, tools, grounds, self.journal.spend)
+        knowledge = self._known(local=True) if author is Author.LOCAL else self._knowledge
+        grounds = replace(self._grounds(), tools=[each.name for each in tools], facts=knowledge.facts)
+        planner = Planner(model, self.means.injector, knowledge, tools, grounds, self.journal.spend)
         done = [each.subtask for each in self.route.done]
         try:
-            return _stages(planner.plan(self.caller, done, failed), author)
+            subtasks = planner.plan(self.caller, done, failed)
         except WithheldError:
             # It may not see what is known of some app, and can plan without.
             return _stages(replace(planner, knowledge=Knowledge()).plan(self.caller, done, failed), author)
+        self.means.injector.shown(self.journal.run, knowledge)
+        return _stages(subtasks, author)
 
     def _fault(self, subtasks: Sequence[Subtask]) -> str | None:
         tools = [each.name for each in self._tools()] if any(each.tool for each in subtasks) else []

@@ -12,6 +12,7 @@ from sideclaw.daemon.bank.damage import trouble
 from sideclaw.daemon.errors import DaemonError
 from sideclaw.daemon.service.daemon import Daemon
 from sideclaw.daemon.service.handlers import (
+    cards,
     devices,
     hosts,
     memories,
@@ -32,6 +33,7 @@ Handler = Callable[[Daemon, Any], Message]
 
 # A handler's operation is that of the type of its `request` argument.
 _HANDLERS: list[Handler] = [
+    *cards.HANDLERS,
     *devices.HANDLERS,
     *hosts.HANDLERS,
     *memories.HANDLERS,
