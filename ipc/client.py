@@ -10,6 +10,7 @@ from sideclaw.ipc.secrets import SecretCalls
 from sideclaw.ipc.skills import SkillCalls
 from sideclaw.ipc.sources import SourceCalls
 from sideclaw.ipc.status import StatusCalls
+from sideclaw.ipc.workspace import WorkspaceCalls
 
 
 class Client(
@@ -23,6 +24,7 @@ class Client(
     SkillCalls,
     SourceCalls,
     StatusCalls,
+    WorkspaceCalls,
 ):
     """One method for each of the daemon's commands.
 

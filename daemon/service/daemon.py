@@ -12,6 +12,8 @@ from sideclaw.daemon.agent.routines.course import Repertoire
 from sideclaw.daemon.agent.routing.planning import Means
 from sideclaw.daemon.agent.secrets import Vault
 from sideclaw.daemon.agent.tools.toolbox import Toolbox
+from sideclaw.daemon.agent.workspace.staff import Staff
+from sideclaw.daemon.agent.workspace.versions import Versions
 from sideclaw.daemon.bank import runs
 from sideclaw.daemon.bank.bank import Bank
 from sideclaw.daemon.bank.verdicts import note_hot
@@ -30,11 +32,12 @@ from sideclaw.daemon.service.runner import INTERRUPTED, Runner
 from sideclaw.daemon.service.tasks import Tasks
 from sideclaw.daemon.service.vitals import Vitals
 from sideclaw.daemon.service.watching.watching import Watching
+from sideclaw.daemon.service.workspaces import Workspaces
 from sideclaw.daemon.skills import card_folder
 from sideclaw.daemon.skills.atlas import Atlas
 from sideclaw.daemon.skills.card_shelf import CardShelf
 from sideclaw.daemon.skills.cards import Cards
-from sideclaw.daemon.skills.injection import Injector
+from sideclaw.daemon.skills.injection import Injector, Use
 from sideclaw.daemon.skills.library import Library
 from sideclaw.daemon.skills.memories import Memories
 from sideclaw.daemon.skills.plans_library import Plans
@@ -72,6 +75,7 @@ class Daemon:
     toolbox: Toolbox
     reflector: Reflector
     evolution: Evolution
+    workspaces: Workspaces
 
 
 @contextmanager
@@ -111,6 +115,10 @@ def assemble(paths: Paths, config: Config, publish: Callable[[Event], None]) -> 
         devices = parts.enter_context(closing(Devices(bank, events, runtime.reader, vault, paths.device_notes)))
         questions = Runner("questions", events, Priority.QUESTION)
         parts.callback(questions.stop)
+        staff = Staff(roles.executor, roles.vision, runtime.embedder, roles.find_planner)
+        versions, private = Versions(paths.data / "versions"), (paths.data, paths.config.parent, frames)
+        workspaces = Workspaces(index, staff, injector, evolution.judging, events, questions, versions, private)
+        evolution.rehearsals[Use.WORKSPACE] = workspaces.rehearse
         indexer = Indexer(index, events, config.watch.index_cpu)
         parts.callback(indexer.stop)
         watching = parts.enter_context(closing(Watching(bank, events, config, frames, devices, indexer)))
@@ -139,4 +147,5 @@ def assemble(paths: Paths, config: Config, publish: Callable[[Event], None]) -> 
             toolbox=toolbox,
             reflector=reflector,
             evolution=evolution,
+            workspaces=workspaces,
         )

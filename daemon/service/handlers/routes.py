@@ -23,6 +23,7 @@ from sideclaw.daemon.service.handlers import (
     sources,
     status,
     teaching,
+    workspace,
 )
 from sideclaw.edge.errors import EdgeError
 from sideclaw.ipc import SideclawError
@@ -44,6 +45,7 @@ _HANDLERS: list[Handler] = [
     *sources.HANDLERS,
     *teaching.HANDLERS,
     *status.HANDLERS,
+    *workspace.HANDLERS,
 ]
 ROUTES: dict[str, tuple[type[Request], Handler]] = {
     (kind := get_type_hints(handler)["request"]).op: (kind, handler) for handler in _HANDLERS
