@@ -49,7 +49,7 @@ class Policy:
 
     def censored(self, screen: Screen) -> Screen:
         """No decider and no table gets to see into an app that is out of bounds."""
-        return screen if self.permits(screen.app) else replace(screen, elements=(), picture=None)
+        return screen if self.permits(screen.app) else replace(screen, elements=(), picture=None, whole=None)
 
 
 def _ids(names: Collection[str], device: Device) -> frozenset[str]:

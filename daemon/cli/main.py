@@ -21,6 +21,7 @@ COMMANDS = {
     "service install": "service:install",
     "service uninstall": "service:uninstall",
     "pair android": "devices:pair_android",
+    "pair browser": "devices:pair_browser",
     "pair camera": "sources:pair_camera",
     "pair host": "pair_host:pair_host",
     "pair model": "pair_host:pair_model",

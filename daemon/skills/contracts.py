@@ -83,7 +83,7 @@ def _other_page(contract: Contract, screen: Screen, arguments: Arguments, scroll
     for fact in contract.forbidden:
         if _shown(fact, contract, screen, arguments):
             return f"{spoken(fact.element, arguments)} should not be there"
-    views = (screen, *scrolled[:1])
+    views = (screen.whole or screen, *scrolled[:1])
     there = sum(any(find(mark, v, reachable(contract, v), arguments) for v in views) for mark in contract.landmarks)
     return "another page is in front" if 2 * there < len(contract.landmarks) else ""
 
@@ -99,7 +99,8 @@ def _faults(contract: Contract, screen: Screen, arguments: Arguments, scrolled: 
                 yield f'the dialog does not say "{fill(known, arguments)[:80]}"'
     for fact in contract.required:
         excused = fact.listed and any(each.scrollable for each in screen.elements)
-        if not excused and not any(_shown(fact, contract, view, arguments) for view in (screen, *scrolled)):
+        views = filter(None, (screen, *scrolled, screen.whole))
+        if not excused and not any(_shown(fact, contract, view, arguments) for view in views):
             is_plain = (fact.holds, fact.checked, fact.selected) == (None, None, None)
             yield f"{spoken(fact.element, arguments)} is not {'there' if is_plain else 'as it should be'}"
     for fact in contract.states:
