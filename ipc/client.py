@@ -2,6 +2,7 @@
 
 from sideclaw.ipc.cards import CardCalls
 from sideclaw.ipc.devices import DeviceCalls
+from sideclaw.ipc.doctor import DoctorCalls
 from sideclaw.ipc.hosts import HostCalls
 from sideclaw.ipc.memories import MemoryCalls
 from sideclaw.ipc.recall import RecallCalls
@@ -16,6 +17,7 @@ from sideclaw.ipc.workspace import WorkspaceCalls
 class Client(
     CardCalls,
     DeviceCalls,
+    DoctorCalls,
     HostCalls,
     MemoryCalls,
     RecallCalls,

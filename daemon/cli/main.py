@@ -18,6 +18,8 @@ FAILED, WRONG_USAGE, NO_DAEMON, INTERRUPTED = 1, 2, 3, 130
 COMMANDS = {
     "serve": "serve:serve",
     "status": "status:status",
+    "doctor": "doctor:doctor",
+    "config show": "doctor:show_config",
     "service install": "service:install",
     "service uninstall": "service:uninstall",
     "pair android": "devices:pair_android",
@@ -100,6 +102,7 @@ COMMANDS = {
     "models remove": "models:remove",
 }
 GROUPS = {
+    "config": "The settings.",
     "service": "Run the daemon as a systemd user service.",
     "pair": "Connect a phone, a camera or a host, and remember it.",
     "unpair": "Disconnect the host.",

@@ -14,6 +14,7 @@ from sideclaw.daemon.service.daemon import Daemon
 from sideclaw.daemon.service.handlers import (
     cards,
     devices,
+    doctor,
     hosts,
     memories,
     recall,
@@ -36,6 +37,7 @@ Handler = Callable[[Daemon, Any], Message]
 _HANDLERS: list[Handler] = [
     *cards.HANDLERS,
     *devices.HANDLERS,
+    *doctor.HANDLERS,
     *hosts.HANDLERS,
     *memories.HANDLERS,
     *recall.HANDLERS,
