@@ -8,7 +8,8 @@ from typing import Annotated
 import typer
 
 from sideclaw.daemon.cli.output import Json, show, table
-from sideclaw.daemon.cli.pair_host import Context, KeyVariable, Vision, abilities, api_key
+from sideclaw.daemon.cli.pair_host import Context, KeyVariable, Vision, api_key
+from sideclaw.daemon.cli.summaries import abilities
 from sideclaw.daemon.host.keyring import INVITATION_SECONDS, Entry, Keyring
 from sideclaw.daemon.service.paths import Paths
 from sideclaw.ipc.address import chosen_home
