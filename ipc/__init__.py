@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from sideclaw.ipc.skills import Skill
     from sideclaw.ipc.sources import Source
     from sideclaw.ipc.status import Status
+from sideclaw.ipc.triggers import Trigger
 
 __all__ = [
     "Action",
@@ -29,6 +30,7 @@ __all__ = [
     "Source",
     "Status",
     "Timeline",
+    "Trigger",
 ]
 
 _MODULES = ("errors", "status", "sources", "runs", "devices", "memories", "recall", "skills", "client")

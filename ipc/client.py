@@ -11,6 +11,7 @@ from sideclaw.ipc.secrets import SecretCalls
 from sideclaw.ipc.skills import SkillCalls
 from sideclaw.ipc.sources import SourceCalls
 from sideclaw.ipc.status import StatusCalls
+from sideclaw.ipc.triggers import TriggerCalls
 from sideclaw.ipc.workspace import WorkspaceCalls
 
 
@@ -26,6 +27,7 @@ class Client(
     SkillCalls,
     SourceCalls,
     StatusCalls,
+    TriggerCalls,
     WorkspaceCalls,
 ):
     """One method for each of the daemon's commands.

@@ -14,7 +14,7 @@ from sideclaw.daemon.agent.secrets import Vault
 from sideclaw.daemon.agent.tools.toolbox import Toolbox
 from sideclaw.daemon.agent.workspace.staff import Staff
 from sideclaw.daemon.agent.workspace.versions import Versions
-from sideclaw.daemon.bank import runs
+from sideclaw.daemon.bank import runs, waiting
 from sideclaw.daemon.bank.bank import Bank
 from sideclaw.daemon.bank.verdicts import note_hot
 from sideclaw.daemon.recall.index import Index
@@ -25,11 +25,13 @@ from sideclaw.daemon.service.events import EventLog
 from sideclaw.daemon.service.evolving import Evolution
 from sideclaw.daemon.service.hosts.hosts import Hosts
 from sideclaw.daemon.service.indexing import Indexer
+from sideclaw.daemon.service.notices.notifier import Notifier
 from sideclaw.daemon.service.paths import Paths
 from sideclaw.daemon.service.reflecting import Reflector
 from sideclaw.daemon.service.roles import Roles, cast_deciders, cast_roles
 from sideclaw.daemon.service.runner import INTERRUPTED, Runner
 from sideclaw.daemon.service.tasks import Tasks
+from sideclaw.daemon.service.triggers.triggers import Triggers
 from sideclaw.daemon.service.vitals import Vitals
 from sideclaw.daemon.service.watching.watching import Watching
 from sideclaw.daemon.service.workspaces import Workspaces
@@ -69,6 +71,8 @@ class Daemon:
     questions: Runner
     indexer: Indexer
     watching: Watching
+    triggers: Triggers
+    notifier: Notifier
     library: Library
     memories: Memories
     injector: Injector
@@ -84,8 +88,12 @@ def assemble(paths: Paths, config: Config, publish: Callable[[Event], None]) -> 
     with ExitStack() as parts:
         bank = parts.enter_context(closing(Bank(paths.bank)))
         events = EventLog(bank, publish)
+        vault = Vault(paths.secrets)
+        frames = paths.config.parent / config.watch.frames_dir.expanduser() if config.watch.frames_dir else paths.frames
+        notifier = parts.enter_context(closing(Notifier(bank, events, config, vault, frames, paths.config.parent)))
+        not_begun = {row.run for row in waiting.listed(bank)}
         for status in runs.ACTIVE:
-            for run in runs.with_status(bank, status):
+            for run in sorted(set(runs.with_status(bank, status)) - not_begun):
                 events.advance(run, INTERRUPTED)
 
         models = config.models
@@ -94,8 +102,6 @@ def assemble(paths: Paths, config: Config, publish: Callable[[Event], None]) -> 
         hosts = Hosts(paths.pairing, config, bank)
         roles = cast_roles(config, runtime, hosts, paths.config.parent)
 
-        vault = Vault(paths.secrets)
-        frames = paths.config.parent / config.watch.frames_dir.expanduser() if config.watch.frames_dir else paths.frames
         index = Index(bank, frames, runtime.reader, roles.vision, runtime.embedder, vault.mask)
         library = Library(bank, runtime.embedder)
         memories = Memories(bank, runtime.embedder, vault.mask)
@@ -122,6 +128,7 @@ def assemble(paths: Paths, config: Config, publish: Callable[[Event], None]) -> 
         indexer = Indexer(index, events, config.watch.index_cpu)
         parts.callback(indexer.stop)
         watching = parts.enter_context(closing(Watching(bank, events, config, frames, devices, indexer)))
+        triggers = parts.enter_context(closing(Triggers(index, events, tasks, devices, watching, vault)))
 
         yield Daemon(
             version=version("sideclaw"),
@@ -141,6 +148,8 @@ def assemble(paths: Paths, config: Config, publish: Callable[[Event], None]) -> 
             questions=questions,
             indexer=indexer,
             watching=watching,
+            triggers=triggers,
+            notifier=notifier,
             library=library,
             memories=memories,
             injector=injector,

@@ -24,6 +24,7 @@ from sideclaw.daemon.service.handlers import (
     sources,
     status,
     teaching,
+    triggers,
     workspace,
 )
 from sideclaw.edge.errors import EdgeError
@@ -46,6 +47,7 @@ _HANDLERS: list[Handler] = [
     *skills.HANDLERS,
     *sources.HANDLERS,
     *teaching.HANDLERS,
+    *triggers.HANDLERS,
     *status.HANDLERS,
     *workspace.HANDLERS,
 ]
