@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from sideclaw.ipc.errors import NoDaemonError, SideclawError
     from sideclaw.ipc.memories import Memory
     from sideclaw.ipc.recall import Found, Timeline
-    from sideclaw.ipc.runs import Event, Run
+    from sideclaw.ipc.runs import Event, Run, StepScreen
     from sideclaw.ipc.skills import Skill
     from sideclaw.ipc.sources import Source
     from sideclaw.ipc.status import Status
@@ -29,6 +29,7 @@ __all__ = [
     "Skill",
     "Source",
     "Status",
+    "StepScreen",
     "Timeline",
     "Trigger",
 ]
