@@ -12,6 +12,7 @@ class Code(StrEnum):
     BAD_LOCATION = auto()
     # Reaching a device
     NO_ADB = auto()
+    NOT_INSTALLED = auto()
     PAIRING_FAILED = auto()
     OFFLINE = auto()
     UNAUTHORIZED = auto()

@@ -35,6 +35,7 @@ _NEEDS: dict[ActionName, tuple[str, ...]] = {
 class Device(Message):
     name: str
     kind: str
+    """`android`, `browser`, `desktop`, `harmony` or `ios`."""
     serial: str
     address: str
     model: str
@@ -101,6 +102,14 @@ class PairAndroid(Request):
     name: Name | None = None
 
 
+class PairBrowser(Request):
+    op: ClassVar[str] = "pair.browser"
+    sites: list[Words] = Field(default_factory=list, max_length=100)
+    size: Name = "desktop"
+    show: bool = False
+    name: Name = "browser"
+
+
 class ListDevices(Request):
     op: ClassVar[str] = "devices.list"
 
@@ -128,6 +137,11 @@ class DeviceCalls(Connection):
     def pair_android(self, address: str, *, code: str | None = None, name: str | None = None) -> Device:
         """Connect and remember the phone at HOST:PORT, or with that USB serial."""
         return self._call(PairAndroid(address=address, code=code, name=name), Device, work_seconds=DEVICE_SECONDS)
+
+    def pair_browser(self, *sites: str, size: str = "desktop", show: bool = False, name: str = "browser") -> Device:
+        """Start a Chromium whose apps are these sites. `size` is `desktop`, `phone` or WIDTHxHEIGHT."""
+        request = PairBrowser(sites=list(sites), size=size, show=show, name=name)
+        return self._call(request, Device, work_seconds=DEVICE_SECONDS)
 
     def devices(self) -> Devices:
         return self._call(ListDevices(), Devices, work_seconds=DEVICE_SECONDS)

@@ -43,6 +43,8 @@ class Lookout:
 
     def look(self, *, picture: bool = False) -> Screen:
         screen = self._device.look(picture=picture)
+        if whole := screen.whole:
+            screen = replace(screen, whole=replace(whole, elements=tuple(map(self._masked, whole.elements))))
         elements = tuple(map(self._masked, screen.elements))
         exposed = [new.box for new, old in zip(elements, screen.elements, strict=True) if new is not old]
         if exposed:

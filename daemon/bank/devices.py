@@ -12,6 +12,8 @@ class DeviceRow:
     serial: str
     address: str
     model: str
+    settings: str = "{}"
+    """JSON, of the form that its kind has."""
 
 
 def save(bank: Bank, device: DeviceRow) -> None:

@@ -1,4 +1,4 @@
-"""`sideclaw pair android`, `devices` and `look`."""
+"""`sideclaw pair` for each kind of device, `devices` and `look`."""
 
 from typing import Annotated
 
@@ -6,7 +6,7 @@ import typer
 
 from sideclaw.daemon.cli.output import Json, show, table
 from sideclaw.ipc import Client
-from sideclaw.ipc.devices import Element
+from sideclaw.ipc.devices import Device, Element
 
 DeviceName = Annotated[str | None, typer.Option("--device", help="Which device. Not needed when there is only one.")]
 
@@ -25,17 +25,28 @@ def pair_android(
     json: Json = False,
 ) -> None:
     """Connect an Android phone and remember it."""
-    device = Client().pair_android(address, code=code, name=name)
+    _paired(Client().pair_android(address, code=code, name=name), json)
+
+
+def pair_browser(
+    sites: Annotated[list[str] | None, typer.Argument(help="The address at which each of its sites begins.")] = None,
+    size: Annotated[str, typer.Option(help="desktop, phone or WIDTHxHEIGHT.")] = "desktop",
+    show_window: Annotated[bool, typer.Option("--show", help="Open a window, in which you can sign in.")] = False,
+    name: Annotated[str, typer.Option(help="What to call it. Each name has its own cookies.")] = "browser",
+    json: Json = False,
+) -> None:
+    """Start a Chromium whose apps are these sites, and remember it."""
+    _paired(Client().pair_browser(*sites or (), size=size, show=show_window, name=name), json)
+
+
+def _paired(device: Device, json: bool) -> None:
     show(device, json, "\n".join([f"Paired {device.name} ({device.model}, serial {device.serial}).", *device.warnings]))
 
 
 def list_devices(json: Json = False) -> None:
     """List the paired devices, each with its state."""
     found = Client().devices()
-    rows = (
-        (each.name, each.model, each.serial, each.address, each.state, _REMEDIES.get(each.state, ""))
-        for each in found.devices
-    )
+    rows = ((each.name, each.model, each.serial, each.address, each.state, _remedy(each)) for each in found.devices)
     empty = "No device is paired. Pair one with `sideclaw pair android HOST:PORT`."
     show(found, json, table(("name", "model", "serial", "address", "state", ""), rows, empty))
 
@@ -49,9 +60,16 @@ def look(device: DeviceName = None, json: Json = False) -> None:
     """Show what is on the screen."""
     screen = Client().look(device)
     rows = ((*each.centre, each.kind, _traits(each), each.label[:80] or f"#{each.id}") for each in screen.elements)
-    title = f"{screen.activity or screen.app}, {screen.width}x{screen.height}"
+    page = screen.activity if screen.activity.startswith(screen.app) else f"{screen.app} {screen.activity}".strip()
+    title = f"{page}, {screen.width}x{screen.height}"
     title += ", read from the picture" if screen.from_pixels else ""
     show(screen, json, f"{title}\n{table(('x', 'y', 'kind', 'state', 'label'), rows, 'No elements.')}")
+
+
+def _remedy(device: Device) -> str:
+    if device.kind != "android" and device.state == "offline":
+        return "`sideclaw look` says why"
+    return _REMEDIES.get(device.state, "")
 
 
 def _traits(element: Element) -> str:

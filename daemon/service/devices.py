@@ -4,12 +4,11 @@ import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from threading import Lock
 from typing import TYPE_CHECKING
-from urllib.parse import quote
 
 from sideclaw.daemon.agent.lookout import Lookout
 from sideclaw.daemon.agent.secrets import Vault
@@ -19,13 +18,15 @@ from sideclaw.daemon.bank.devices import DeviceRow
 from sideclaw.daemon.bank.runs import Outcome, Status
 from sideclaw.daemon.errors import Code, DaemonError
 from sideclaw.daemon.service.events import EventLog
+from sideclaw.daemon.service.platforms import AnyDevice, Platforms
 from sideclaw.daemon.service.runner import INTERRUPTED, Runner
 from sideclaw.daemon.service.teaching import Teaching
 from sideclaw.edge.devices.android.adb import Adb
-from sideclaw.edge.devices.android.pairing import Paired, pair
-from sideclaw.edge.devices.android.phone import AndroidPhone
+from sideclaw.edge.devices.android.pairing import pair
+from sideclaw.edge.devices.base import BaseDevice
 from sideclaw.edge.devices.device import State
 from sideclaw.edge.devices.screen import Box
+from sideclaw.edge.errors import DeviceError
 from sideclaw.models.chat import Caller, Priority
 from sideclaw.models.text import Reader
 
@@ -36,7 +37,7 @@ _BORROW_SECONDS = 10
 
 
 class DeviceWorker:
-    def __init__(self, row: DeviceRow, device: AndroidPhone, lookout: Lookout, runner: Runner) -> None:
+    def __init__(self, row: DeviceRow, device: AnyDevice, lookout: Lookout, runner: Runner) -> None:
         self.name, self.row, self.device, self.lookout, self.runner = row.name, row, device, lookout, runner
         self.last_state = "unknown"
         self.turn = Lock()
@@ -79,8 +80,8 @@ class DeviceWorker:
 
 class Devices:
     def __init__(self, bank: Bank, events: EventLog, reader: Reader, vault: Vault, notes: Path) -> None:
-        self._bank, self._events, self._reader, self._vault, self._notes = bank, events, reader, vault, notes
-        self._adb = Adb()
+        self._bank, self._events, self._reader, self._vault = bank, events, reader, vault
+        self._platforms = Platforms(bank, Adb(), self._read_text, notes)
         self._changing = Lock()
         self._workers = {row.name.casefold(): self._start(row) for row in devices.paired(bank)}
         self.on_removed: list[Callable[[str], None]] = []
@@ -104,18 +105,37 @@ class Devices:
 
     def pair_android(self, address: str, code: str | None, name: str | None) -> DeviceWorker:
         """Pairing a known phone again gives it its new address or name, and lets unlocking be tried again."""
-        paired = pair(self._adb, address, code)
+        paired = pair(self._platforms.adb, address, code)
+        return self.adopt(DeviceRow(name or "", "android", paired.serial, paired.address, paired.model))
+
+    def adopt(self, row: DeviceRow) -> DeviceWorker:
+        """Remember a device, in place of the one with its serial. If it cannot be used, all stays as it was.
+
+        A row with no name keeps the one that it had, or is named after its model.
+        """
         with self._changing:
-            known = next((each for each in self.all() if each.row.serial == paired.serial), None)
-            name = name or (known.name if known else self._free_name(paired.model))
-            if self.find(name) not in (None, known):
-                raise DaemonError(Code.NAME_TAKEN, f"Another device is named {name!r}. Choose another --name.")
+            known = next(
+                (each for each in self.all() if (each.row.kind, each.row.serial) == (row.kind, row.serial)), None
+            )
+            row = replace(row, name=row.name or (known.name if known else self._free_name(row.model)))
+            if self.find(row.name) not in (None, known):
+                raise DaemonError(Code.NAME_TAKEN, f"Another device is named {row.name!r}. Choose another --name.")
             if known:
                 self._retire(known, "paired again")
-            row = DeviceRow(name, "android", paired.serial, paired.address, paired.model)
+            worker = self._start(row)
+            try:
+                if isinstance(worker.device, BaseDevice):
+                    worker.device.prove()
+            except DeviceError:
+                worker.close()
+                if known:
+                    self._workers[known.name.casefold()] = self._start(known.row)
+                else:
+                    self._platforms.forget(row)
+                raise
             devices.save(self._bank, row)
-            self._workers[name.casefold()] = worker = self._start(row)
-        if known and known.name.casefold() != name.casefold():
+            self._workers[row.name.casefold()] = worker
+        if known and known.name.casefold() != row.name.casefold():
             self._announce_removal(known.name)
         worker.device.forget_failed_unlock()
         return worker
@@ -125,6 +145,7 @@ class Devices:
             worker = self.get(name)
             devices.remove(self._bank, worker.name)
             self._retire(worker, "removed")
+            self._platforms.forget(worker.row)
         self._announce_removal(worker.name)
 
     def close(self) -> None:
@@ -144,16 +165,9 @@ class Devices:
         return next(name for n in count(1) if not self.find(name := stem if n == 1 else f"{stem}-{n}"))
 
     def _start(self, row: DeviceRow) -> DeviceWorker:
-        phone = AndroidPhone(
-            self._adb,
-            Paired(row.serial, row.address, row.model),
-            name=row.name,
-            read_text=self._read_text,
-            notes=self._notes / quote(row.serial, safe="").replace(".", "%2E"),
-            moved=partial(devices.move, self._bank, row.serial),
-        )
-        lookout = Lookout(phone, self._read_text, self._vault)
-        return DeviceWorker(row, phone, lookout, Runner(f"device {row.name}", self._events, Priority.RUN))
+        device = self._platforms.make(row)
+        lookout = Lookout(device, self._read_text, self._vault)
+        return DeviceWorker(row, device, lookout, Runner(f"device {row.name}", self._events, Priority.RUN))
 
     def _read_text(self, image: bytes) -> list[tuple[str, Box]]:
         return [(line.text, Box(*line.box)) for line in self._reader.read(image, Caller(Priority.RUN))]

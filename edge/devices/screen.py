@@ -96,6 +96,9 @@ class Screen:
     """A PNG in `geometry`, when one was asked for or needed."""
     window: str = field(default="", repr=False, compare=False)
     """The device's passing name for the window with the focus, which changes when a dialog opens. Never store it."""
+    whole: "Screen | None" = field(default=None, repr=False, compare=False)
+    """The same page with what is scrolled out of sight, where the device tells. It proves which page this is in a
+    window of any size. Never touch, show or store its elements."""
 
     @cached_property
     def _children(self) -> dict[int | None, list[Element]]:

@@ -1,14 +1,18 @@
 """Pairing, looking and single actions."""
 
+import hashlib
 from collections.abc import Callable
 
 from sideclaw.daemon.agent.manual import Gesture, ScrollPage
 from sideclaw.daemon.agent.terms import Origin
+from sideclaw.daemon.bank.devices import DeviceRow
 from sideclaw.daemon.errors import Code, DaemonError
 from sideclaw.daemon.service.daemon import Daemon
 from sideclaw.daemon.service.devices import DeviceWorker
 from sideclaw.daemon.service.handlers.runs import run_to_wire
 from sideclaw.edge.devices import actions
+from sideclaw.edge.devices.browser import settings as browser
+from sideclaw.edge.devices.browser import sites
 from sideclaw.edge.devices.device import State
 from sideclaw.edge.devices.screen import Element, Screen
 from sideclaw.ipc import Run
@@ -17,7 +21,22 @@ from sideclaw.ipc.wire import Ok
 
 
 def pair_android(daemon: Daemon, request: wire.PairAndroid) -> wire.Device:
-    worker = daemon.devices.pair_android(request.address, request.code, request.name)
+    return _paired(daemon.devices.pair_android(request.address, request.code, request.name))
+
+
+def pair_browser(daemon: Daemon, request: wire.PairBrowser) -> wire.Device:
+    """A browser is known by its name, so pairing that again changes its sites or size and keeps its cookies."""
+    browser.executable()
+    starts = tuple(map(sites.address, request.sites))
+    settings = browser.Settings(sites=starts, size=browser.parse_size(request.size), show=request.show)
+    serial = f"browser-{hashlib.sha256(request.name.casefold().encode()).hexdigest()[:8]}"
+    hosts, model = " ".join(dict.fromkeys(map(sites.site_of, starts))), "Chromium {}x{}".format(*settings.size)
+    return _paired(
+        daemon.devices.adopt(DeviceRow(request.name, "browser", serial, hosts, model, settings.model_dump_json()))
+    )
+
+
+def _paired(worker: DeviceWorker) -> wire.Device:
     warnings = worker.device.warnings() if worker.state() is State.READY else []
     return device_to_wire(worker).model_copy(update={"warnings": warnings})
 
@@ -106,4 +125,4 @@ _GESTURES: dict[wire.ActionName, Callable[[wire.Action], Gesture]] = {
     "link": lambda action: actions.OpenLink(action.link or "", action.app),
 }
 
-HANDLERS = (pair_android, list_devices, remove_device, look, act)
+HANDLERS = (pair_android, pair_browser, list_devices, remove_device, look, act)

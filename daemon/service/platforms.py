@@ -1,0 +1,55 @@
+"""Makes the device that a row of the bank describes."""
+
+import shutil
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from urllib.parse import quote
+
+from sideclaw.daemon.bank import devices
+from sideclaw.daemon.bank.bank import Bank
+from sideclaw.daemon.bank.devices import DeviceRow
+from sideclaw.edge.devices.android.adb import Adb
+from sideclaw.edge.devices.android.pairing import Paired
+from sideclaw.edge.devices.android.phone import AndroidPhone
+from sideclaw.edge.devices.base import BaseDevice
+from sideclaw.edge.devices.browser import settings as browser
+from sideclaw.edge.devices.browser.browser import Browser
+from sideclaw.edge.devices.device import ReadText
+
+AnyDevice = AndroidPhone | BaseDevice
+
+
+@dataclass(frozen=True)
+class Platforms:
+    bank: Bank
+    adb: Adb
+    read_text: ReadText
+    notes: Path
+
+    def make(self, row: DeviceRow) -> AnyDevice:
+        """It reaches nothing yet, so a daemon starts whatever is unplugged or uninstalled."""
+        makers: dict[str, Callable[[DeviceRow], AnyDevice]] = {
+            "android": self._android,
+            "browser": self._browser,
+        }
+        return makers[row.kind](row)
+
+    def forget(self, row: DeviceRow) -> None:
+        """A browser's cookies go with it."""
+        if row.kind == "browser":
+            shutil.rmtree(self._folder(row), ignore_errors=True)
+
+    def _folder(self, row: DeviceRow) -> Path:
+        return self.notes / quote(row.serial, safe="").replace(".", "%2E")
+
+    def _android(self, row: DeviceRow) -> AndroidPhone:
+        paired, moved = Paired(row.serial, row.address, row.model), partial(devices.move, self.bank, row.serial)
+        return AndroidPhone(
+            self.adb, paired, name=row.name, read_text=self.read_text, notes=self._folder(row), moved=moved
+        )
+
+    def _browser(self, row: DeviceRow) -> Browser:
+        settings = browser.Settings.model_validate_json(row.settings)
+        return Browser(settings, name=row.name, read_text=self.read_text, profile=self._folder(row))

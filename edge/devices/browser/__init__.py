@@ -1,0 +1,1 @@
+"""Chromium as a device: each site is an app."""

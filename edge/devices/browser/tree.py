@@ -1,0 +1,83 @@
+"""Turns what read.js finds in a page and in its frames into elements."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from pydantic import BaseModel, Field
+
+from sideclaw.edge.devices.screen import Box, Element
+
+Edges = tuple[float, float, float, float]
+_NOWHERE = Box(0, 0, 0, 0)
+
+
+class Node(BaseModel):
+    kind: str
+    box: Edges | None = None
+    """None where it is scrolled away or covered."""
+    id: str = ""
+    text: str = ""
+    description: str = ""
+    hint: str = ""
+    clickable: bool = False
+    editable: bool = False
+    scrollable: bool = False
+    checked: bool | None = None
+    selected: bool = False
+    focused: bool = False
+    enabled: bool = True
+    password: bool = False
+    children: list["Node"] = Field(default_factory=list)
+    frame: int | None = None
+    """Which of the document's frames it is. `origin` is where that begins."""
+    origin: tuple[float, float] = (0, 0)
+    menu: int | None = None
+    """Which of the document's select menus it is."""
+    several: bool = False
+    """It is an option in a list that takes several."""
+
+    def walk(self) -> Iterator["Node"]:
+        yield self
+        for child in self.children:
+            yield from child.walk()
+
+    def shift(self, across: float, down: float) -> None:
+        for node in self.walk():
+            if box := node.box:
+                node.box = box[0] + across, box[1] + down, box[2] + across, box[3] + down
+
+
+class Document(BaseModel):
+    width: int
+    height: int
+    document: str
+    """Another one after each navigation."""
+    windows: list[Node]
+
+
+_OWN = set(Node.model_fields) - {"box", "children", "frame", "origin", "menu", "several"}
+
+
+@dataclass
+class Flat:
+    elements: list[Element] = field(default_factory=list)
+    nodes: list[Node] = field(default_factory=list)
+    """The one that each element was made of."""
+
+
+def flatten(windows: Sequence[Node], app: str, *, unseen: bool) -> Flat:
+    flat = Flat()
+
+    def add(node: Node, parent: int | None) -> None:
+        if not (unseen or any(each.box for each in node.walk())):
+            return
+        box = Box(*map(round, node.box)) if node.box else _NOWHERE
+        index = len(flat.elements)
+        flat.elements.append(Element(index, box, parent, app=app, **{name: getattr(node, name) for name in _OWN}))
+        flat.nodes.append(node)
+        for child in node.children:
+            add(child, index)
+
+    for window in windows:
+        add(window, None)
+    return flat
