@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from sideclaw.ipc.skills import Skill
     from sideclaw.ipc.sources import Source
     from sideclaw.ipc.status import Status
-from sideclaw.ipc.triggers import Trigger
+    from sideclaw.ipc.triggers import Trigger
 
 __all__ = [
     "Action",
@@ -34,7 +34,7 @@ __all__ = [
     "Trigger",
 ]
 
-_MODULES = ("errors", "status", "sources", "runs", "devices", "memories", "recall", "skills", "client")
+_MODULES = ("errors", "status", "sources", "runs", "devices", "memories", "recall", "skills", "triggers", "client")
 
 if not TYPE_CHECKING:
 
