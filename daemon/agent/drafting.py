@@ -128,7 +128,8 @@ class Drafter:
     def _showing(self, brief: Brief, caller: Caller) -> Caller:
         memories = brief.memories
         sources = [source for each in memories for source in each.sources]
-        caller = caller.showing(sources=sources, apps=[each.app for each in memories if each.app])
+        apps = [*(each.app for each in memories if each.app), *(app for each in memories for app in each.seen_in)]
+        caller = caller.showing(sources=sources, apps=apps)
         for case in brief.failures:
             cited = sightings.of_pictures(self.bank, Scope(), reflections.pictures(self.bank, case.run))
             caller = showing(self.bank, caller.showing(apps=[e.app for e in steps.of_run(self.bank, case.run)]), cited)

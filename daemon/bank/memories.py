@@ -16,6 +16,10 @@ from sideclaw.models.text import Vectors
 _COMPARED = 300
 """How many of the memories with the nearest signs have their whole vectors compared."""
 _WITHIN = "kind IN (SELECT value FROM json_each(:kinds)) AND (:app IS NULL OR app IN ('', :app))"
+_FRAMES = (
+    "FROM memory_keyframes JOIN keyframes ON keyframes.id = keyframe_id JOIN sources ON sources.id = source_id"
+    " WHERE memory_id = memories.id"
+)
 
 
 class Kind(StrEnum):
@@ -50,6 +54,8 @@ class Memory:
     created: float
     sources: tuple[str, ...]
     """The sources whose frames it came from."""
+    seen_in: tuple[str, ...] = ()
+    """The apps that those frames show; an empty one stands for an app that could not be named."""
 
 
 @dataclass(frozen=True)
@@ -83,16 +89,18 @@ def get(bank: Bank, memory_ids: Iterable[int]) -> list[Memory]:
     """Those that exist, in the order given."""
     with bank.read() as db:
         rows = db.execute(
-            "SELECT memories.id, kind, text, author, app, created, ("
-            "  SELECT json_group_array(DISTINCT name) FROM memory_keyframes"
-            "  JOIN keyframes ON keyframes.id = keyframe_id JOIN sources ON sources.id = source_id"
-            "  WHERE memory_id = memories.id"
-            ") FROM json_each(?) AS wanted JOIN memories ON memories.id = wanted.value ORDER BY wanted.key",
+            "SELECT memories.id, kind, text, author, app, created,"
+            f" (SELECT json_group_array(DISTINCT name) {_FRAMES}),"
+            f" (SELECT json_group_array(DISTINCT coalesce(keyframes.app, '')) {_FRAMES}"
+            "   AND (keyframes.app IS NOT NULL OR sources.kind IN ('screen', 'display')))"
+            " FROM json_each(?) AS wanted JOIN memories ON memories.id = wanted.value ORDER BY wanted.key",
             (json.dumps(list(memory_ids)),),
         )
         return [
-            Memory(key, Kind(kind), text, Author(author), app, created, tuple(json.loads(sources)))
-            for key, kind, text, author, app, created, sources in rows
+            Memory(
+                key, Kind(kind), text, Author(author), app, created, tuple(json.loads(sources)), tuple(json.loads(apps))
+            )
+            for key, kind, text, author, app, created, sources, apps in rows
         ]
 
 

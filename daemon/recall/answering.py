@@ -17,7 +17,7 @@ from sideclaw.daemon.recall.question import Edge, Question, parse
 from sideclaw.daemon.recall.showing import showing
 from sideclaw.daemon.recall.words import FILLER, stem, stems, words
 from sideclaw.daemon.skills.injection import Injector, Knowledge, Use
-from sideclaw.models.chat import Caller, ChatModel, Shown, Usage
+from sideclaw.models.chat import Caller, ChatModel, Usage
 from sideclaw.models.errors import Code, ModelError
 
 _READ_AT_ONCE = 20
@@ -129,10 +129,7 @@ class Answerer:
         known = Knowledge()
         if self.injector:
             # An example from a source that this model may not see would keep the whole question from it.
-            own = caller.shown or Shown()
-            known = self.injector.inject(
-                question.text, _HOST_BUDGET, use=Use.QUESTION, cold=0, sources=own.sources.__contains__
-            )
+            known = self.injector.inject(question.text, _HOST_BUDGET, use=Use.QUESTION, cold=0, within=caller.shown)
         looker = Looker(self.index, model, caller.showing(sources=known.sources, apps=known.apps), self.spend)
         text = looker.consult(question, options, [fit.candidate for fit in frames], known)
         self.shown(known)

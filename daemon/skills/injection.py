@@ -11,6 +11,7 @@ from typing import Protocol, TypeVar
 from sideclaw.daemon.errors import Code, DaemonError
 from sideclaw.daemon.skills.memories import Among, Kind, Memories, Memory
 from sideclaw.daemon.skills.prompting import defused, quoted, section, tokens
+from sideclaw.models.chat import Shown
 
 BUDGET = 800
 HINT_BUDGET = 300
@@ -109,17 +110,18 @@ class Injector:
         hot: int = HOT,
         cold: int = COLD,
         permits: Callable[[str], bool] = lambda app: True,
-        sources: Callable[[str], bool] = lambda source: True,
+        within: Shown | None = None,
         local: bool = False,
     ) -> Knowledge:
         """`cost(text)` is at most `budget`. The profile, which no query changes, comes first, so that it is cached.
 
-        With `app`, what is about other apps is left out, as is what `permits` or `sources` refuses. A model that
-        has no way to ask for a skill needs no catalogue: `cold=0`. A `local` one gets no card that is only for a host.
+        With `app`, what is about other apps is left out, as is what `permits` refuses, and what came from frames
+        that are not `within` the sources and apps given. A model that has no way to ask for a skill needs no catalogue:
+        `cold=0`. A `local` one gets no card that is only for a host.
         """
 
         def is_shown(each: Memory | Entry) -> bool:
-            if isinstance(each, Memory) and not all(map(sources, each.sources)):
+            if within and isinstance(each, Memory) and not _is_within(each, within):
                 return False
             return not each.app or (app in (None, each.app) and permits(each.app))
 
@@ -141,7 +143,7 @@ class Injector:
         spare = room // 5 if cold and len(skills) > hot else 0
         # A long card leaves half of the room to the others.
         share = (room - spare - cost(f"{_SKILLS}:\n\n")) // min(2, len(skills[:hot]) or 1)
-        cut = [_within(each, share, lambda each: each.full) for each in skills[:hot]]
+        cut = [_cut(each, share, lambda each: each.full) for each in skills[:hot]]
         full, left = _take(_SKILLS, filter(None, cut), lambda each: each.full, room - spare)
         rest = [each for each in skills if each.name not in {shown.name for shown in full}][:cold]
         listed, _ = _take(_CATALOGUE, rest, lambda each: each.heading, left + spare)
@@ -154,26 +156,30 @@ class Injector:
             *section(_CATALOGUE, [each.heading for each in listed]),
         ]
         memories, entries = [*profile, *facts, *advice], [*full, *listed]
+        about = {each.app for each in memories} | {each.app for each in entries}
         return Knowledge(
             text="\n\n".join(parts),
             facts=tuple(each.text for each in (*profile, *facts)),
             hot=tuple(each.name for each in full),
             cold=tuple(each.name for each in listed),
-            apps=frozenset({each.app for each in memories} | {each.app for each in entries}) - {""},
+            apps=frozenset(about - {""}).union(*(each.seen_in for each in memories)),
             sources=frozenset(source for each in memories for source in each.sources),
             cards=tuple(each.card for each in full if each.card is not None),
         )
 
     def hints(self, query: str, use: Use, budget: int = HINT_BUDGET, hot: int = HOT) -> Knowledge:
         """For a small local model, which would repeat a heading or a memory as its answer: the best cards, bare."""
-        cards = [each for each in self._ranked(query, use, hot, local=True) if each.card is not None][:hot]
-        cut = [_within(each, budget - cost(":\n\n"), lambda each: each.bare) for each in cards]
+        cut = [_cut(each, budget - cost(":\n\n"), lambda each: each.bare) for each in self._cards(query, use, hot)]
         taken, _ = _take("", filter(None, cut), lambda each: each.bare, budget)
         return Knowledge(
             "\n".join(each.bare for each in taken),
             hot=tuple(each.name for each in taken),
             cards=tuple(each.card for each in taken if each.card is not None),
         )
+
+    def contenders(self, query: str, use: Use) -> list[str]:
+        """The cards for any model that can be hot in some prompt for `query`, best first."""
+        return [each.name for each in self._cards(query, use, HOT)]
 
     def shown(self, run: int, knowledge: Knowledge) -> None:
         """`knowledge` went into a prompt of `run`, so its hot cards share in the run's verdict."""
@@ -186,6 +192,9 @@ class Injector:
             if entry := shelf.named(name.strip().casefold()):
                 return entry
         raise DaemonError(Code.NO_SKILL, f"There is no skill named {quoted(name, 60)}. Use a name from the catalogue.")
+
+    def _cards(self, query: str, use: Use, wanted: int) -> list[Entry]:
+        return [each for each in self._ranked(query, use, wanted, local=True) if each.card is not None][:wanted]
 
     def _ranked(self, query: str, use: Use, wanted: int, local: bool) -> list[Entry]:
         """The shelves take turns."""
@@ -200,7 +209,11 @@ def cost(text: str) -> int:
     return tokens(wordy) + len(text) - len(wordy)
 
 
-def _within(entry: Entry, room: int, show: Callable[[Entry], str]) -> Entry | None:
+def _is_within(memory: Memory, shown: Shown) -> bool:
+    return shown.sources.issuperset(memory.sources) and shown.apps.issuperset(memory.seen_in)
+
+
+def _cut(entry: Entry, room: int, show: Callable[[Entry], str]) -> Entry | None:
     """A card's first lines that fit, if any do. Half a routine would mislead, so that is never cut."""
     if entry.card is None:
         return entry

@@ -39,10 +39,12 @@ class Judging:
         use, answer = Use(replay[0]) if replay else Use.TASK, answer and cards.mask(answer)
         with self._lock:
             earlier, example = verdicts.get(bank, run), None
-            if right and use is not Use.TASK and (given := given or row.outcome.answer):
+            keyframes = reflections.keyframes(bank, run)
+            # An answer whose frames have gone could no longer be forgotten with them.
+            may_keep = use is Use.WORKSPACE or (use is Use.QUESTION and keyframes)
+            if right and may_keep and (given := given or row.outcome.answer):
                 task, said = (shorten(each, _PART_CHARACTERS, placeholder="…") for each in (row.task, answer or given))
-                text = f"Asked before: {task} The right answer then: {said}"
-                draft = Draft(Kind.EXAMPLE, text, Author.MODEL, keyframes=reflections.keyframes(bank, run))
+                draft = Draft(Kind.EXAMPLE, f"{task} Last time: {said}", Author.MODEL, keyframes=keyframes)
                 example = self.memories.add(draft).memory.id
             with bank.write():
                 verdicts.put(bank, Verdict(run, use, right, answer, cards.mask(note), example))

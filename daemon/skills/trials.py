@@ -89,11 +89,11 @@ class Trial:
         return Result(mended, tried)
 
     def _with(self, having: Injector, held: Held, cases: Sequence[Case]) -> Iterator[tuple[Case, bool]]:
-        """A card can change nothing where it is not hot."""
-        for case in cases:
-            is_hot = held.name in having.inject(case.task, use=case.use, cold=0).hot
-            is_hot = is_hot or held.name in having.hints(case.task, case.use).hot
-            if is_hot and (now := self._again(case, having)) is not None:
+        """A card changes nothing where it is not hot, and a small prompt takes only the first, so those come first."""
+        places = {case: having.contenders(case.task, case.use) for case in cases}
+        hot = [case for case in cases if held.name in places[case]]
+        for case in sorted(hot, key=lambda case: places[case][0] != held.name):
+            if (now := self._again(case, having)) is not None:
                 yield case, now
 
     def _as_it_is(self, case: Case) -> bool | None:

@@ -12,7 +12,7 @@ from sideclaw.daemon.agent.values import Kind, Provenance, Value
 from sideclaw.daemon.bank import runs, steps
 from sideclaw.daemon.bank.bank import Bank
 from sideclaw.daemon.bank.steps import StepState
-from sideclaw.daemon.skills.injection import Injector
+from sideclaw.daemon.skills.injection import Injector, Knowledge
 from sideclaw.daemon.skills.trials import Case, agrees
 from sideclaw.edge.devices.actions import OpenApp
 from sideclaw.edge.devices.device import App
@@ -34,11 +34,11 @@ class ScreenRehearsal:
         host = self.find_planner()
         if host is None or not (case.right or case.answer) or not (turns := self._turns(case, injector)):
             return None
-        for situation, made, sources in turns:
+        for situation, made, known in turns:
             apps = [situation.screen.app, *(past.before.app for past in situation.history)]
             # A value may have been carried from any app or source, and which is not kept.
             carried = [""] if any(each.provenance is not Provenance.REQUEST for each in situation.values) else []
-            showing = caller.showing(apps=[*apps, *carried], sources=[*sources, *carried])
+            showing = caller.showing(apps=[*apps, *known.apps, *carried], sources=[*known.sources, *carried])
             try:
                 decision = HostDecider(host).decide(situation, showing)
             except UndecidedError as error:
@@ -52,7 +52,7 @@ class ScreenRehearsal:
                 return not case.right and agrees(describe(decision.move, situation.screen), case.answer or "")
         return case.right
 
-    def _turns(self, case: Case, injector: Injector) -> list[tuple[Situation, Move, frozenset[str]]]:
+    def _turns(self, case: Case, injector: Injector) -> list[tuple[Situation, Move, Knowledge]]:
         taken = [step for step in steps.of_run(self.bank, case.run) if step.state == StepState.DONE]
         screens = [load_screen(steps.screen(self.bank, case.run, step.number)) for step in taken]
         moves = [load_move(step.move, screen) for step, screen in zip(taken, screens, strict=True)]
@@ -69,5 +69,5 @@ class ScreenRehearsal:
             at_hand = [each for each in values if each.name not in unread]
             known = injector.inject(case.task, app=screens[place].app, cold=0)
             situation = Situation(case.task, screens[place], history[:place], at_hand, apps, known=known.text)
-            turns.append((situation, moves[place], known.sources))
+            turns.append((situation, moves[place], known))
         return turns

@@ -1,17 +1,21 @@
 """Listing, running, editing and exchanging skills."""
 
 import json
+from contextlib import suppress
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 
 from sideclaw.daemon.agent.risk import Risk
 from sideclaw.daemon.agent.terms import Origin, Terms
-from sideclaw.daemon.bank import skills
+from sideclaw.daemon.bank import cards, skills
 from sideclaw.daemon.errors import Code, DaemonError
 from sideclaw.daemon.service.daemon import Daemon
 from sideclaw.daemon.service.events import local_time
 from sideclaw.daemon.service.handlers.runs import run_to_wire
 from sideclaw.daemon.skills import exchange, telling
+from sideclaw.daemon.skills.card import parse
+from sideclaw.daemon.skills.cards import Action, Held
+from sideclaw.daemon.skills.cards import Origin as CardOrigin
 from sideclaw.daemon.skills.library import Skill, State
 from sideclaw.daemon.skills.plans_library import StoredPlan
 from sideclaw.daemon.skills.routine import Routine
@@ -19,18 +23,24 @@ from sideclaw.daemon.skills.templates import fill
 from sideclaw.ipc import Run
 from sideclaw.ipc import skills as wire
 from sideclaw.ipc.wire import Ok
+from sideclaw.models.errors import ModelError
 
 MAX_IMPORT_MB = 256
+_SEED = CardOrigin.SEED
 
 
 def list_skills(daemon: Daemon, request: wire.ListSkills) -> wire.Skills:
-    found = daemon.tasks.repertoire.library.listed(request.app, limit=request.limit)
+    found = daemon.tasks.repertoire.library.listed(request.app, request.kind, request.limit)
     plans = [e for e in daemon.tasks.plans.listed() if request.app in (None, *(s.app for s in e.plan.subtasks))]
-    both = sorted([*map(_summary, found), *map(_plan_summary, plans)], key=lambda each: -each.skill)
-    return wire.Skills(skills=both[: request.limit])
+    held = [e for e in daemon.evolution.cards.listed() if not request.app and (request.kind or e.origin != _SEED)]
+    every = [*map(_summary, found), *map(_plan_summary, plans), *map(_card_summary, held)]
+    every.sort(key=lambda each: (each.origin == _SEED, -each.skill))
+    return wire.Skills(skills=[each for each in every if request.kind in (None, each.kind)][: request.limit])
 
 
 def show_skill(daemon: Daemon, request: wire.GetSkill) -> wire.SkillDetail:
+    if held := daemon.evolution.cards.find(request.skill):
+        return _card_detail(daemon, held)
     if stored := daemon.tasks.plans.find(request.skill):
         steps, body = list(stored.plan.outline()), json.loads(stored.body)
         return wire.SkillDetail(**dict(_plan_summary(stored)), steps=steps, routine=body, earlier=[])
@@ -46,6 +56,8 @@ def show_skill(daemon: Daemon, request: wire.GetSkill) -> wire.SkillDetail:
 
 
 def run_skill(daemon: Daemon, request: wire.RunSkill) -> Run:
+    if daemon.evolution.cards.find(request.skill):
+        raise DaemonError(Code.BAD_REQUEST, f"Skill {request.skill} is a card, which only advises. Run a routine.")
     _refuse_plan(daemon, request.skill, "Ask for it with `sideclaw do --skills-only`")
     skill = daemon.tasks.repertoire.library.get(request.skill)
     if skill.state != State.ACTIVE or not skill.routine.requests:
@@ -67,6 +79,11 @@ def run_skill(daemon: Daemon, request: wire.RunSkill) -> Run:
 
 
 def edit_skill(daemon: Daemon, request: wire.EditSkill) -> wire.SkillDetail:
+    with (deck := daemon.evolution.cards).lock:
+        if held := deck.find(request.skill):
+            if (card := parse(request.routine, "The card")) != held.card:
+                deck.put(card, CardOrigin.WRITTEN, Action.EDITED, "", held)
+            return show_skill(daemon, wire.GetSkill(skill=held.id))
     _refuse_plan(daemon, request.skill, "Edit its routines, or delete it to have it planned again")
     library = daemon.tasks.repertoire.library
     skill, routine = library.get(request.skill), exchange.read(Routine, request.routine, "The routine")
@@ -84,6 +101,10 @@ def disable_skill(daemon: Daemon, request: wire.DisableSkill) -> wire.Skill:
 
 
 def delete_skill(daemon: Daemon, request: wire.DeleteSkill) -> Ok:
+    with (deck := daemon.evolution.cards).lock:
+        if held := deck.find(request.skill):
+            deck.remove(held, Action.DELETED)
+            return Ok()
     plans = daemon.tasks.plans
     (plans if plans.find(request.skill) else daemon.tasks.repertoire.library).delete(request.skill)
     return Ok()
@@ -93,6 +114,7 @@ def export_bank(daemon: Daemon, request: wire.ExportBank) -> wire.Exported:
     repertoire, path = daemon.tasks.repertoire, Path(request.path)
     plans = [each.plan for each in reversed(daemon.tasks.plans.listed()) if each.state == State.ACTIVE]
     whole = exchange.export(repertoire.library, repertoire.atlas, daemon.vault.mask, plans)
+    whole = exchange.with_knowledge(whole, daemon.evolution.cards, daemon.memories, personal=request.personal)
     if path.exists() and not request.overwrite:
         raise DaemonError(Code.BAD_REQUEST, f"{path} exists. Name another file, or add --overwrite.")
     try:
@@ -103,7 +125,8 @@ def export_bank(daemon: Daemon, request: wire.ExportBank) -> wire.Exported:
         raise DaemonError(
             Code.BAD_REQUEST, f"{path} cannot be written: {error.strerror}. Name another file."
         ) from error
-    return wire.Exported(path=str(path), routines=len(whole.routines), plans=len(plans), app_maps=len(whole.app_maps))
+    parts = ("routines", "plans", "app_maps", "cards", "memories")
+    return wire.Exported(path=str(path), **{part: len(getattr(whole, part)) for part in parts})
 
 
 def import_bank(daemon: Daemon, request: wire.ImportBank) -> wire.Imported:
@@ -116,9 +139,16 @@ def import_bank(daemon: Daemon, request: wire.ImportBank) -> wire.Imported:
         raise DaemonError(
             Code.BAD_IMPORT, f"{path} cannot be read: {error.strerror}. Check its permissions."
         ) from error
+    new_cards, new_memories = exchange.take_in_knowledge(whole, daemon.evolution.cards, daemon.memories)
     taken = exchange.take_in(whole, repertoire.library, repertoire.atlas)
-    new = daemon.tasks.plans.take_in(whole.plans)
-    return wire.Imported(added=taken.added + new, known=taken.known + len(whole.plans) - new, app_maps=taken.app_maps)
+    new = daemon.tasks.plans.take_in(whole.plans) + new_cards
+    if new_cards:
+        # Without the embedder, twins wait for the next round of evolution.
+        with suppress(ModelError):
+            daemon.evolution.hygiene.merge()
+        daemon.evolution.hygiene.hold_cap()
+    known = taken.known + len(whole.plans) + len(whole.cards) - new
+    return wire.Imported(added=taken.added + new, known=known, app_maps=taken.app_maps, memories=new_memories)
 
 
 def discover(daemon: Daemon, request: wire.Discover) -> Run:
@@ -126,6 +156,10 @@ def discover(daemon: Daemon, request: wire.Discover) -> Run:
 
 
 def _switch(daemon: Daemon, skill_id: int, state: State) -> wire.Skill:
+    with (deck := daemon.evolution.cards).lock:
+        if held := deck.find(skill_id):
+            deck.set_state(held, state)
+            return _card_summary(held).model_copy(update={"state": state})
     if stored := daemon.tasks.plans.find(skill_id):
         daemon.tasks.plans.set_state(skill_id, state)
         return _plan_summary(stored).model_copy(update={"state": state})
@@ -137,6 +171,33 @@ def _switch(daemon: Daemon, skill_id: int, state: State) -> wire.Skill:
 def _refuse_plan(daemon: Daemon, skill_id: int, fix: str) -> None:
     if daemon.tasks.plans.find(skill_id):
         raise DaemonError(Code.BAD_REQUEST, f"Skill {skill_id} is a plan. {fix}.")
+
+
+def _card_summary(held: Held) -> wire.Skill:
+    return wire.Skill(
+        skill=held.id,
+        kind="card",
+        app="",
+        title=held.name,
+        requests=[],
+        parameters={},
+        origin=held.origin,
+        version=held.version,
+        state=held.state,
+        reason="",
+        successes=held.successes,
+        failures=held.failures,
+    )
+
+
+def _card_detail(daemon: Daemon, held: Held) -> wire.SkillDetail:
+    mask = daemon.vault.mask
+    earlier = [
+        wire.Version(version=old.version, replaced=local_time(each.at), why=each.action, routine=mask(old.text))
+        for each in reversed(cards.changes(daemon.bank, card_id=held.id))
+        if (old := each.before) and not each.undone and old.text != each.text
+    ]
+    return wire.SkillDetail(**dict(_card_summary(held)), steps=[], routine=None, earlier=earlier, text=mask(held.text))
 
 
 def _plan_summary(stored: StoredPlan) -> wire.Skill:

@@ -1,0 +1,47 @@
+"""A daemon whose language models are rules, for tests of what is done with cards."""
+
+import json
+from contextlib import contextmanager
+from itertools import repeat
+from types import SimpleNamespace
+
+from sideclaw.daemon.service import daemon as wiring
+from sideclaw.daemon.service.roles import Roles
+from support.daemon import serving
+from support.models import ScriptedModel
+
+
+def skill_md(name, body, use="question", description="Questions about a recording"):
+    return (
+        f"---\nname: {name}\ndescription: {description}\n"
+        + f"metadata:\n  sideclaw-use: {use}\n" * bool(use)
+        + f"---\n{body}\n"
+    )
+
+
+def folder_of(path, **texts):
+    for name, text in texts.items():
+        (path / name).mkdir(parents=True)
+        (path / name / "SKILL.md").write_bytes(text if isinstance(text, bytes) else text.encode())
+    return path
+
+
+def ruled(rule, **how):
+    """A model that answers every call by `rule`."""
+    return ScriptedModel(*repeat(rule, 500), **how)
+
+
+def written(**advice):
+    """A host's reply with these cards."""
+    return json.dumps({"cards": [{"name": name, "description": "Colours", "advice": e} for name, e in advice.items()]})
+
+
+@contextmanager
+def cast(monkeypatch, home, runtime, vision=None, executor=None, planner=None, config="[cards]\nevolve = false\n"):
+    """The embedder is real, and shared with other tests."""
+    shared = SimpleNamespace(embedder=runtime.embedder, reader=runtime.reader, loaded=list, close=lambda: None)
+    roles = Roles(executor or ScriptedModel(), vision or ScriptedModel(), lambda: planner)
+    monkeypatch.setattr(wiring, "Runtime", lambda *_, **__: shared)
+    monkeypatch.setattr(wiring, "cast_roles", lambda *_: roles)
+    with serving(home, config) as (daemon, client):
+        yield daemon, client
