@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from sideclaw.daemon.agent.local.clause import Clause, Intent, Part
 from sideclaw.daemon.agent.local.control import Role
 from sideclaw.daemon.agent.local.page import Page
-from sideclaw.daemon.agent.local.words import APP_KINDS, says, speaks_of, squeezed, terms, words
+from sideclaw.daemon.agent.local.words import APP_KINDS, BEHIND, says, speaks_of, squeezed, terms, words
 from sideclaw.edge.devices.device import App
 
 _PLACE_ENDS = r"\b(?! (?!(?:and|to|for|with|on|off|by|as|called|named|titled|saying)\b)\w)"
@@ -61,6 +61,12 @@ def claim(app: App, clause: Clause) -> float:
         return 1 + len(terms(topic)) / 2 + 1 / (1 + asked.index(terms(topic)[0])) + main / 4
 
     return max((strength(*each) for each in enumerate(topics(app)) if speaks_of(asked, each[1:])), default=0)
+
+
+def could_be_any_apps(clause: Clause, app: App) -> bool:
+    """Whether the clause is about what every app has its own of, such as a theme or an About page, and not `app`'s."""
+    is_common = clause.is_preference or speaks_of(terms(clause.wording), BEHIND[("about",)])
+    return is_common and not claim(app, clause) and not says(app.name, ["settings"])
 
 
 def belongs_elsewhere(clause: Clause, offered: Sequence[str], front: App, rival: App) -> bool:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 from importlib.resources import files
 
+from sideclaw.daemon.agent.local.apps import could_be_any_apps
 from sideclaw.daemon.agent.local.clause import Intent
 from sideclaw.daemon.agent.local.request import read_request
 from sideclaw.daemon.agent.local.words import VAGUE, Terms, found, terms
@@ -32,6 +33,7 @@ def by_meaning(
     caller: Caller,
     spend: Callable[[Usage], None],
 ) -> Leg | None:
+    installed = {app.id: app for app in apps}
     names = {app.id: terms(app.name) for app in apps}
     near = repertoire.library.similar(request, CANDIDATES, LEAST_LIKENESS)
     fitting = [each for each in near if each.app in names and _wants_the_same(request, each, names[each.app])]
@@ -39,6 +41,9 @@ def by_meaning(
     if len({each.app for each in fitting}) != 1:
         return None
     skill = fitting[0]
+    would_leave = front in installed and front != skill.app
+    if would_leave and all(could_be_any_apps(each, installed[skill.app]) for each in read_request(request)):
+        return None
     arguments = _fill(repertoire.model, request, skill, caller, spend)
     if arguments is None or _says_more(request, skill, list(arguments.values()), names[skill.app]):
         return None

@@ -113,6 +113,15 @@ def test_a_near_request_that_wants_something_else_is_no_paraphrase(rig, script):
     assert rig.phone.inputs == []
 
 
+def test_a_paraphrase_about_what_every_app_has_means_the_app_in_front(rig, script):
+    rig.teach("turn off spell check", "notes", "More options", "Settings", "Spell check")
+    rig.act("open", app="messages")
+    script(GiveUp("no routine"))
+    assert rig.do("disable spell check").steps == []
+    rig.act("key", key="home")
+    assert rig.do("disable spell check").steps[0].decider == "routine"
+
+
 def test_teaching_the_same_thing_twice_leaves_one_routine(rig):
     first = rig.teach(*NOTE)
     assert rig.teach("create a note titled Rome", "notes", "New note", ("Title", "Rome"), "Save") == first
