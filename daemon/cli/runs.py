@@ -122,9 +122,9 @@ def outcome(run: Run) -> str:
         return "\n".join(filter(None, (run.answer, run.reason, *map(_evidence, run.evidence))))
     if run.kind == "plan" and run.status == "done":
         return "\n".join(filter(None, (_subtasks(run), run.reason)))
-    lines = [f"{name}: {value.value}" for name, value in run.outputs.items()]
+    lines = [f"{name}: {value.value}" for name, value in run.outputs.items()] or [*filter(None, [run.answer])]
     ending = f"{run.status.capitalize()}. {run.reason}".strip()
-    if run.kind == "do":
+    if run.kind in ("do", "workspace"):
         ending += f" (run {run.run}, model calls: {run.usage.local_calls} local, {run.usage.host_calls} host)"
     return "\n".join([*lines, ending])
 

@@ -73,7 +73,8 @@ def cancel(daemon: Daemon, request: wire.Cancel) -> wire.Run:
         if (pupil := worker.pupil) and pupil.run == request.run:
             worker.pupil = None
             pupil.stop_listening()
-    for runner in (daemon.questions, *(worker.runner for worker in daemon.devices.all())):
+    others = (daemon.questions, daemon.evolution.runner, daemon.triggers.tests)
+    for runner in (*others, *(worker.runner for worker in daemon.devices.all())):
         runner.cancel(request.run)
     return run_to_wire(daemon, request.run)
 

@@ -1,0 +1,162 @@
+"""Who gets in, which files are served, and what bad input is told."""
+
+import json
+import re
+import shutil
+import subprocess
+from contextlib import contextmanager
+from inspect import signature
+from pathlib import Path
+
+import httpx2
+import pytest
+
+from sideclaw.daemon.cli.web.api import Api
+from sideclaw.daemon.cli.web.app import listen
+from sideclaw.daemon.cli.web.pages import Pages
+from sideclaw.daemon.cli.web.tokens import load_token
+from sideclaw.ipc import SideclawError
+from support.daemon import SIDECLAW, serving
+from support.site import TOKEN, keep_frame, site
+
+
+@pytest.fixture(scope="module")
+def daemon(tmp_path_factory):
+    with serving(tmp_path_factory.mktemp("guard")) as both:
+        yield both
+
+
+@pytest.fixture(scope="module")
+def http(daemon):
+    with site(daemon[1], ["Pi.local"]) as http:
+        yield http
+
+
+@pytest.fixture
+def stranger(http):
+    with httpx2.Client(base_url=http.base_url, trust_env=False) as stranger:
+        yield stranger
+
+
+def test_every_route_needs_the_token(stranger):
+    for route in (*Api(None).routes(), *Pages(None).routes()):
+        for headers in ({}, {"authorization": "Bearer wrong"}, {"authorization": "Bearer é".encode()}):
+            method, path = min(route.methods), re.sub(r"\{.*?\}", "1", route.path)
+            assert stranger.request(method, path, headers=headers).status_code == 401, path
+    assert stranger.get("/api/status", params={"token": TOKEN}).status_code == 401
+    assert stranger.get("/", params={"token": TOKEN[:-1]}).status_code == 401
+
+
+def test_a_signed_in_browser_is_obeyed_only_from_the_page_itself(stranger):
+    entry = stranger.get("/", params={"token": TOKEN})
+    assert (entry.status_code, entry.headers["location"]) == (303, "/")
+    assert "HttpOnly" in entry.headers["set-cookie"]
+    assert TOKEN not in entry.headers["set-cookie"]
+    assert stranger.get("/").status_code == 200
+    for origin in (None, "null", "http://127.0.0.1:1", "http://site.example"):
+        reply = stranger.post("/api/runs/999/deny", headers={"origin": origin} if origin else {})
+        assert (reply.status_code, reply.json()["error"]["code"]) == (403, "bad_origin")
+    ours = {"origin": str(stranger.base_url).rstrip("/")}
+    assert stranger.post("/api/runs/999/deny", headers=ours).json()["error"]["code"] == "no_run"
+
+
+@pytest.mark.parametrize(
+    ("host", "status"),
+    [("localhost:1", 200), ("PI.local.", 200), ("[::1]:80", 200), ("192.0.2.7", 200), ("site.example", 403),
+     ("127.0.0.1.site.example", 403), ("localhost@site.example", 403), ("", 403)],
+)  # fmt: skip
+def test_the_host_is_checked_even_with_the_token(http, host, status):
+    reply = http.get("/api/status", headers={"host": host})
+    assert reply.status_code == status
+    assert "default-src 'none'" in reply.headers["content-security-policy"]
+
+
+def test_only_stored_frames_are_served(daemon, http):
+    parts = daemon[0]
+    frame = keep_frame(parts, "clip", "hello")
+    (address,) = [each["frame"] for each in http.get("/api/timeline").json()["keyframes"]]
+    assert http.get(address).content == frame.read_bytes()
+    shutil.copy(frame, frame.with_name("holiday.jpg"))
+    frame.with_name("000000-00000000.jpg").symlink_to(parts.bank.path)
+    folder = address.rpartition("/")[0]
+    others = ("/frames/%2e%2e/bank.db", "/frames/sideclaw-frames.txt", f"/frames/{parts.bank.path}", "/bank.db")
+    for other in (*others, f"{folder}/holiday.jpg", f"{folder}/000000-00000000.jpg", f"{address}%00"):
+        assert http.get(other).status_code == 404, other
+    frame.unlink()
+    assert http.get(address).status_code == 404
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "status", "says"),
+    [
+        ("/api/ask", b"{", 400, "no JSON object"),
+        ("/api/ask", b"[" * 100_000, 400, "no JSON object"),
+        ("/api/ask", b'{"question": "\\ud800"}', 400, "no JSON object"),
+        ("/api/ask", b"{}", 400, "question"),
+        ("/api/ask", b'{"question": " "}', 400, "question"),
+        ("/api/ask", b'{"question": "x", "sorce": "door"}', 400, "sorce"),
+        ("/api/ask", b'\xef\xbb\xbf{"question": "x", "source": "door"}\r\n', 404, "no source named"),
+        ("/api/ask", b'{"question": "x", "since": "whenever"}', 400, "not a time"),
+        ("/api/ask", b" " * 300_000, 413, "256 kB"),
+        ("/api/do", b'{"task": "x", "allow": ["all"]}', 400, "allow"),
+        ("/api/runs/1/approve", b"", 400, "seq"),
+        ("/api/runs/99999999999999999999/deny", b"", 400, "run"),
+        ("/api/status", b"", 405, "method"),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_bad_input_is_explained(http, path, body, status, says):
+    reply = http.post(path, content=body)
+    assert (reply.status_code, says in reply.json()["error"]["message"]) == (status, True), reply.text
+
+
+def test_a_question_is_waited_for_and_asked_once(http):
+    asked = {"question": "Who came?", "since": "2100-01-01", "request_id": "once"}
+    first, second = (http.post("/api/ask", json=asked).json() for _ in range(2))
+    assert (first["status"], first["answer"], second["run"]) == ("failed", None, first["run"])
+    assert http.get("/api/runs", params={"before": first["run"]}).json() == {"runs": []}
+
+
+def test_the_manual_lists_the_api():
+    manual = (Path(__file__).parents[4] / "docs" / "web.md").read_text()
+    rows = set()
+    for route in (api := Api(None)).routes():
+        name = route.path.rpartition("/")[2].strip("{}")
+        taken = (
+            each for each in signature(getattr(api, name)).parameters.values() if f"{{{each.name}}}" not in route.path
+        )
+        names = ", ".join(f"**{each.name}**" if each.default is each.empty else each.name for each in taken)
+        rows.add(f"| `{min(route.methods)} {route.path}` | {names} |".replace("|  |", "| |"))
+    assert set(re.findall(r"^\| `(?:GET|POST) .*", manual, re.MULTILINE)) == rows
+
+
+@contextmanager
+def command():
+    with subprocess.Popen([SIDECLAW, "ui", "--port", "0", "--json"], stdout=subprocess.PIPE) as process:
+        try:
+            yield json.loads(process.stdout.readline())
+        finally:
+            process.terminate()
+
+
+def test_the_command_listens_on_loopback_keeps_its_token_and_says_that_no_daemon_runs(scratch_home):
+    token = load_token(path := scratch_home / "ui-token")
+    with command() as shown:
+        assert (shown["token"], shown["url"].startswith("http://127.0.0.1:")) == (token, True)
+        reply = httpx2.get(shown["url"], headers={"authorization": f"Bearer {token}"}, timeout=60, trust_env=False)
+        assert (reply.status_code, "sideclaw serve" in reply.text) == (503, True)
+    assert path.stat().st_mode & 0o077 == 0
+    assert load_token(path, renew=True) != token
+
+
+def test_a_token_file_may_be_edited_but_not_emptied(tmp_path):
+    (path := tmp_path / "ui-token").write_bytes(b"\xef\xbb\xbf" + TOKEN.encode() + b"\r\n\r\n")
+    assert load_token(path) == TOKEN
+    path.write_text("\n")
+    with pytest.raises(SideclawError, match="--new-token"):
+        load_token(path)
+
+
+def test_a_taken_port_is_explained(http):
+    with pytest.raises(SideclawError, match="another --host or --port"):
+        listen("127.0.0.1", http.base_url.port)
