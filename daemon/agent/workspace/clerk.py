@@ -1,4 +1,4 @@
-"""Does a task with small models: rules gather the evidence and edit the file, and a model only picks from the evidence."""
+"""Does a task with small models: rules gather the evidence and edit the file, and a model only picks from it."""
 
 import json
 import re

@@ -47,7 +47,7 @@ _SCHEMA = {
 
 @dataclass
 class Hosted:
-    """Its prompts hold files, which belong to no source or app, so a host that may see only some of those is refused."""
+    """Its prompts hold files, which belong to no source or app, so a host with a list of those is refused."""
 
     model: ChatModel
     desk: Desk

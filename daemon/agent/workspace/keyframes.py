@@ -60,14 +60,14 @@ class Keyframes:
         bank, row, when = self.index.bank, self._named(source), moment(time)
         if isinstance(when, datetime) and not row.live:
             raise RefusedError(f"{quoted(source)} is a file, which has no clock. Give the time as MM:SS.")
-        scope, seen_to = Scope(row.id), row.progress
+        scope, seen_to, now = Scope(row.id), row.progress, datetime.now().astimezone().timestamp()
         if isinstance(when, datetime):
             end = when.timestamp()
             until, second = replace(scope, until=end), replace(scope, since=end - 0.999, until=end)
-            is_past_end = end > (datetime.now().timestamp() if not row.over else (seen_to.last_wall or 0) + 1)
+            is_past_end = end > (now if not row.over else (seen_to.last_wall or 0) + 1)
         else:
             until, second = replace(scope, until_t=when), replace(scope, since_t=when - 0.999, until_t=when)
-            is_past_end = when > 1 + (seen_to.last_t if row.over else seen_to.t_at(datetime.now().timestamp()))
+            is_past_end = when > 1 + (seen_to.last_t if row.over else seen_to.t_at(now))
         # A citation is rounded up, so all keyframes of the second before it answer to it.
         seen = sightings.latest(bank, second, choosing.MOST_FRAMES)[::-1]
         if not seen and not is_past_end and not sightings.gaps(bank, second):

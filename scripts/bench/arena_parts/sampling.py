@@ -1,0 +1,80 @@
+"""The baselines' frames: taken at even times, whatever the question, and read by the OCR that reads keyframes."""
+
+import io
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import av
+
+from sideclaw.daemon.agent.workspace.views import CLIP, Sight, View, offset
+from sideclaw.daemon.bank.readings import Reading, TextLine
+from sideclaw.daemon.bank.sightings import Sighting
+from sideclaw.daemon.recall.candidates import Candidate
+from sideclaw.models.chat import Caller
+from sideclaw.models.text import Reader
+
+
+@dataclass
+class Sampled:
+    """`count` frames from the middles of equal parts; with None, one a second. With 0 there is no clip."""
+
+    clip: Path
+    count: int | None
+    reader: Reader
+
+    def sources(self) -> list[str]:
+        return [f"{CLIP}: 00:00 to {offset(self._seconds)}"] if self.count != 0 else []
+
+    def about(self, question: str, hints: Sequence[str], caller: Caller) -> list[View]:
+        return self._views
+
+    def at(self, source: str, time: str, caller: Caller) -> list[View]:
+        return self._views
+
+    @cached_property
+    def _seconds(self) -> float:
+        with av.open(self.clip) as container:
+            return container.duration / av.time_base
+
+    @cached_property
+    def _views(self) -> list[View]:
+        count = max(1, round(self._seconds)) if self.count is None else self.count
+        times, views = [self._seconds * (place + 0.5) / count for place in range(count)], []
+        with av.open(self.clip) as container:
+            start = (container.start_time or 0) / av.time_base
+            for frame in container.decode(video=0) if times else ():
+                while times and frame.time - start >= times[0]:
+                    del times[0]
+                    views.append(self._view(frame, frame.time - start))
+        return views
+
+    def _view(self, frame: av.VideoFrame, t: float) -> View:
+        image, jpeg = frame.to_image().rotate(frame.rotation, expand=True), io.BytesIO()
+        image.save(jpeg, "JPEG", quality=90)
+        lines = tuple(
+            TextLine(line.text, *(1000 * edge // side for edge, side in zip(line.box, image.size * 2, strict=True)))
+            for line in self.reader.read(jpeg.getvalue(), Caller())
+        )
+        # No keyframe has the id 0, so these are never stored as evidence.
+        candidate = Candidate(Sighting(0, 0, 0, CLIP, t, None, None), Reading(0, "", lines, None))
+        return View.of(candidate, CLIP, jpeg.getvalue())
+
+
+class Counted:
+    """Notes the frames that a round is given, as pictures or as their text."""
+
+    def __init__(self, sight: Sight) -> None:
+        self._sight, self.sources = sight, sight.sources
+        self.times: set[float] = set()
+
+    def about(self, question: str, hints: Sequence[str], caller: Caller) -> list[View]:
+        return self._noted(self._sight.about(question, hints, caller))
+
+    def at(self, source: str, time: str, caller: Caller) -> list[View]:
+        return self._noted(self._sight.at(source, time, caller))
+
+    def _noted(self, views: list[View]) -> list[View]:
+        self.times.update(view.sighting.t for view in views)
+        return views
