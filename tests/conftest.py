@@ -1,8 +1,12 @@
 import os
 
 import pytest
+from hypothesis import settings
 
 pytest_plugins = ["support.adb", "support.daemon", "support.models", "support.operating"]
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
+settings.load_profile("seeded")
 
 
 @pytest.fixture(autouse=True)
