@@ -1,11 +1,15 @@
 """Moves in words, for the person."""
 
+import re
+
 from sideclaw.daemon.agent.moves import Ask, Done, Fill, GiveUp, Move, Perform, Read, Scroll, TouchElement, Wait
 from sideclaw.edge.devices.actions import Action, CloseApp, Drag, OpenApp, OpenLink, Press, Swipe, Type
 from sideclaw.edge.devices.screen import Element, Screen
 
 _NAME_CHARACTERS = 60
 _CONTEXT_LINES = 4
+_OF_RECIPIENTS = re.compile(r"recipient|(contact|people\w*)_?chip|^(to|cc|bcc)(_|$)", re.I)
+_ADDRESS = re.compile(r"\S@\S+\.\w|^\+?[\d ().-]{7,}$")
 
 
 def tell(move: Move, screen: Screen) -> str:
@@ -37,7 +41,19 @@ def stakes(screen: Screen) -> list[str]:
     heading.sort(key=lambda each: each.box.top)
     lines = ["On the screen: " + " | ".join(_short(each.text, 160) for each in heading[:_CONTEXT_LINES])]
     fields = (each for each in screen.elements if each.editable and each.text and not each.password)
-    return [*lines[: len(heading)], *(f'{_field(each)}: "{" ".join(each.text.splitlines())}"' for each in fields)]
+    named = dict.fromkeys(" ".join(each.label.split()) for each in screen.elements if _is_recipient(each))
+    addressed = [f"To: {' | '.join(named)}"] if named else []
+    return [
+        *lines[: len(heading)],
+        *addressed,
+        *(f'{_field(each)}: "{" ".join(each.text.splitlines())}"' for each in fields),
+    ]
+
+
+def _is_recipient(element: Element) -> bool:
+    chip = element.kind.endswith(("Button", "Chip")) and _ADDRESS.search(element.label)
+    is_icon = element.kind.startswith("Image")
+    return bool(element.label and not element.editable and not is_icon and (chip or _OF_RECIPIENTS.search(element.id)))
 
 
 def _action(action: Action, screen: Screen) -> str:
