@@ -10,6 +10,7 @@ from typing import Literal
 from sideclaw.daemon.agent.workspace.folder import RefusedError
 from sideclaw.daemon.skills.prompting import quoted
 
+ROW_SEPARATOR = " / "
 _JSON_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|[{}\[\]]|[^\s,:"{}\[\]]+')
 _PAIR = re.compile(r"[ \t]*(?:[-*] )?\**(?P<name>\w[\w '()/-]{0,59}?)\**(?::\**(?= |$)| ?=) *(?P<value>.*?) *")
 _HEADING = re.compile(r"#+ (.*)|\[(.*)\]")
@@ -29,6 +30,10 @@ class Field:
     form: Literal["string", "number", "cell", "bar", "line"]
 
     @property
+    def is_cell(self) -> bool:
+        return self.form in ("cell", "bar")
+
+    @property
     def is_blank(self) -> bool:
         return _BLANK.fullmatch(self.value) is not None
 
@@ -45,7 +50,7 @@ def fields_of(name: str, text: str) -> list[Field]:
 def filled(text: str, values: Mapping[Field, str]) -> str:
     for each in sorted(values, key=lambda each: each.span, reverse=True):
         start, end = each.span
-        gap = " " if each.form not in ("cell", "bar") and start == end and text[start - 1] != " " else ""
+        gap = " " if not each.is_cell and start == end and text[start - 1] != " " else ""
         text = f"{text[:start]}{gap}{_written(each, values[each])}{text[end:]}"
     return text
 
@@ -128,7 +133,9 @@ def _of_rows(rows: Iterator[list[_Cell]], form: Literal["cell", "bar"]) -> Itera
     header = [name for name, _ in next(rows, [])]
     for row in rows:
         for name, (value, span) in zip(header, row, strict=False):
-            yield Field(name, " ".join(other for other, at in row[:3] if at != span), value, span, form)
+            yield Field(
+                name, ROW_SEPARATOR.join(other for other, at in row[:3] if other and at != span), value, span, form
+            )
 
 
 def _of_pairs(text: str, *, is_config: bool) -> Iterator[Field]:

@@ -5,15 +5,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from sideclaw.daemon.agent.workspace.fields import Field
+from sideclaw.daemon.agent.workspace.fields import ROW_SEPARATOR, Field
 from sideclaw.daemon.agent.workspace.folder import RefusedError
 from sideclaw.daemon.agent.workspace.views import CITATION
 from sideclaw.daemon.recall.words import FILLER, stem, words
 from sideclaw.daemon.skills.prompting import quoted
 
 _CHANGES = "update|correct|fix|set|change|fill in|fill|complete|replace|reconcile"
-_ADDS = "write|create|make|save|record|add|append|log|note|put|enter|copy|store|list|summari[sz]e|describe"
-_VERB = re.compile(rf"(?:^|[.:;,!?\n]\s*|\b(?:please|and|then|you) )({_CHANGES}|{_ADDS})\b", re.I)
+_TELLS = "note|copy|list|summari[sz]e|describe"
+"""With these, a file that something is "in" is only read, unless it is new."""
+_ADDS = f"write|create|make|save|record|add|append|log|put|enter|store|{_TELLS}"
+_REMOVES = re.compile(r"^(?:please )?(?:delete|remove|erase|move|rename)\b", re.I)
+_VERB = re.compile(rf"(?:^|[.:;,!?]\s+|\b(?:please|(?:can|could) you) )({_CHANGES}|{_ADDS})\b(?!\.\w)", re.I)
+_LATER_VERB = re.compile(rf"\b(?:and|then) ({_CHANGES}|{_ADDS})\b(?!\.\w)", re.I)
 _FILE = re.compile(r"(?<![\w@./:-])[\w./-]*[\w-]\.(?:md|txt|csv|tsv|jsonl?|ya?ml|toml|ini|log)\b", re.I)
 _TO = re.compile(
     rf"\b(?:in|into|to|at|as|of|{_CHANGES}|create|write|make)(?: (?:the|a|new|file|named|called))* \W?$", re.I
@@ -51,21 +55,11 @@ class Order:
 def read_order(task: str, names: Sequence[str], *, is_question: bool = False) -> Order:
     task = " ".join(task.split())
     mentions = _mentions(task, names)
-    verb = None if is_question else _VERB.search(task)
-    written = {name for name, (start, _) in mentions if verb and _TO.search(task[:start])}
-    if verb and not written and verb[1].lower() in _CHANGES:
-        written = {name for name, _ in mentions[:1]}
-    if len(written) > 1:
-        # "Copy the total in a.csv to b.md": the file that something goes to outranks one that something is in.
-        written = {name for name, (at, _) in mentions if re.search(r"\b(?:to|into) \W?$", task[:at])} or written
-    if len(written) > 1:
-        listed = " or ".join(map(quoted, sorted(written)))
-        raise RefusedError(f"It is not clear whether to write {listed}. Say 'from FILE' for one that is only read.")
-    if verb and not written and verb[1].lower() in _CHANGES:
-        raise RefusedError("The task names no file to change. Name one, or pair a host, which can find it.")
-    if verb and verb[1].lower() == "list" and written <= set(names):
-        written = set()  # "List the guests in party.md" only reads.
-    target, marked = next(iter(written), None), task
+    # "Did he open the box and put it down?" orders nothing.
+    verb = None if is_question else _VERB.search(task) or (None if task.endswith("?") else _LATER_VERB.search(task))
+    if not is_question and not verb and _REMOVES.search(task):
+        raise RefusedError("The local models delete, move and rename nothing. Do that yourself.")
+    target, marked = verb and _target(task, verb[1].lower(), mentions, names), task
     for _, (start, end) in reversed(mentions):
         marked = f"{marked[:start]}\0{marked[end:]}"
     keys = re.findall(r"[\"`“]([^\"`“”\0]{1,60})[\"`”]", marked)
@@ -77,7 +71,7 @@ def read_order(task: str, names: Sequence[str], *, is_question: bool = False) ->
         head=_ORIGIN.sub("", _CITING.sub("", marked)),
         times=tuple((found["source"], found["time"]) for found in CITATION.finditer(task)),
         sees=bool(_SEEING.search(marked) or CITATION.search(task)),
-        may_add=bool(verb) and verb is not None and verb[1].lower() not in _CHANGES,
+        may_add=verb is not None and not re.fullmatch(_CHANGES, verb[1], re.I),
         composes=bool(_COMPOSING.search(marked)),
         keys=tuple(dict.fromkeys(keys)),
     )
@@ -99,15 +93,24 @@ def chosen(order: Order, fields: Sequence[Field]) -> list[Field]:
         )
     found = []
     for name in dict.fromkeys(each.name for each in named):
-        fits = {each: (len(terms(each.row) & said), each.is_blank) for each in named if each.name == name}
+        same = [each for each in named if each.name == name]
+        # In a table one shared word is not enough: Sam Young is not Sam Carter.
+        rows = [each for each in same if not each.is_cell or _names_row(order, each)]
+        fits = {each: (len(terms(each.row) & said), each.is_blank) for each in rows}
         best = [each for each in fits if fits[each] == max(fits.values())]
-        is_unnamed_row = best[0].form in ("cell", "bar") and not any(fits[best[0]])
-        if is_unnamed_row and order.may_add:
-            return []
-        if is_unnamed_row or (best[1:] and not best[0].is_blank):
+        if order.may_add and not (best and best[0].is_blank):
+            continue
+        if not best or (best[1:] and not best[0].is_blank):
             raise RefusedError(f"It is not clear which {quoted(name)} in {order.target} is meant. Name its row.")
         found += best
     return found
+
+
+def _names_row(order: Order, field: Field) -> bool:
+    """The task has one of the row's cells in full; or a word of one, with no other name beside it."""
+    said, cells = terms(order.wording), [terms(cell) for cell in field.row.split(ROW_SEPARATOR)]
+    names = [terms(name) for name in re.findall(r"(?<= )[A-Z]\w*(?: [A-Z]\w*)*", order.head)]
+    return any(cell and (cell <= said or any(name and name <= cell for name in names)) for cell in cells)
 
 
 def is_proof(name: str) -> bool:
@@ -121,6 +124,23 @@ def spoken(name: str) -> str:
 
 def terms(text: str) -> frozenset[str]:
     return frozenset(stem(word) for word in words(spoken(text)) if word not in FILLER)
+
+
+def _target(task: str, verb: str, mentions: Sequence[tuple[str, tuple[int, int]]], names: Sequence[str]) -> str | None:
+    # "Copy the total in a.csv to b.md": the file that something goes to outranks one that something is in.
+    written = {name for name, (start, _) in mentions if re.search(r"\b(?:to|into) \W?$", task[:start], re.I)}
+    if not written:
+        written = {name for name, (start, _) in mentions if _TO.search(task[:start])}
+        if re.fullmatch(_TELLS, verb):
+            written -= set(names)
+    if not written and re.fullmatch(_CHANGES, verb):
+        written = {name for name, _ in mentions[:1]}
+    if len(written) > 1:
+        listed = " or ".join(map(quoted, sorted(written)))
+        raise RefusedError(f"It is not clear whether to write {listed}. Say 'from FILE' for one that is only read.")
+    if not written and not re.fullmatch(_TELLS, verb):
+        raise RefusedError("The task names no file to write. Name one, or pair a host, which can find it.")
+    return next(iter(written), None)
 
 
 def _mentions(task: str, names: Sequence[str]) -> list[tuple[str, tuple[int, int]]]:
