@@ -8,7 +8,9 @@ from pydantic import Field, JsonValue
 from sideclaw.ipc.connection import Connection
 from sideclaw.ipc.wire import Message, Request
 
-Topic = Literal["daemon", "config", "bank", "disk", "adb", "usb", "video", "device", "camera", "model", "host"]
+Topic = Literal[
+    "daemon", "config", "bank", "disk", "adb", "usb", "video", "device", "camera", "model", "host", "trigger"
+]
 Result = Literal["ok", "warning", "failed", "skipped"]
 
 _EXAMINING_SECONDS = 840

@@ -108,7 +108,7 @@ class Server:
             why = f"This daemon speaks version {VERSION} of the protocol, not {call.v}. Upgrade it and restart it."
             return self._send(route, _refusal(call.id, "bad_version", why))
         if call.id not in self._waiting:
-            if len(self._waiting) >= MAX_WAITING:
+            if len(self._waiting) >= MAX_WAITING * (2 if call.op in _PROMPT else 1):
                 return self._send(route, _refusal(call.id, "busy", f"{MAX_WAITING} requests are waiting. Try later."))
             self._waiting[call.id] = set()
             (self._prompt_pool if call.op in _PROMPT else self._pool).submit(self._work, call, handle)

@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from sideclaw.daemon.cli.output import Json, progress, show, table
-from sideclaw.daemon.cli.summaries import abilities as abilities
 from sideclaw.daemon.cli.summaries import host_line
 from sideclaw.daemon.errors import Code, DaemonError
 from sideclaw.ipc import Client

@@ -23,9 +23,12 @@ def signs(daemon: Daemon, server: Server) -> Iterator[Sign]:
         yield Sign("a request", oldest, WORK_SECONDS)
     if (transaction := daemon.bank.transaction) is not None:
         yield Sign("the bank's writer", transaction, WORK_SECONDS)
-    for runner in (daemon.questions, *(worker.runner for worker in daemon.devices.all())):
+    for runner in (daemon.questions, daemon.triggers.tests, *(worker.runner for worker in daemon.devices.all())):
         if (run := runner.current) is not None:
             yield Sign(f"run {run}", stirring(runner.thread), WORK_SECONDS)
+    for chore in (*daemon.triggers.chores, *(courier.chore for courier in daemon.notifier.couriers)):
+        if chore.busy:
+            yield Sign(f"the thread {chore.thread.name!r}", stirring(chore.thread), WORK_SECONDS)
     if daemon.bank.problem:
         return
     for row in sources.listed(daemon.bank):

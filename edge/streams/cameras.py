@@ -15,6 +15,7 @@ from av.video.stream import VideoStream
 
 from sideclaw.edge.errors import Code, StreamError
 from sideclaw.edge.streams.decoding import decode_packet
+from sideclaw.edge.streams.files import LARGEST_SIDE
 from sideclaw.edge.streams.live import Timing
 from sideclaw.edge.streams.locations import Kind, Location
 
@@ -64,10 +65,12 @@ def connect(location: Location, timing: Timing) -> InputContainer:
     except av.FFmpegError as error:
         failure = _explain(error, location)
     else:
-        if container.streams.video and container.streams.video[0].codec_context:
+        decoder = container.streams.video[0].codec_context if container.streams.video else None
+        if decoder and max(decoder.width, decoder.height) <= LARGEST_SIDE:
             return container
         container.close()
-        failure = _not_video(location)
+        too_large = f"{location.shown} is over {LARGEST_SIDE} pixels a side. Lower the camera's resolution."
+        failure = StreamError(Code.NOT_VIDEO, too_large) if decoder else _not_video(location)
     # Raised out here, it has no link to FFmpeg's error, which quotes the whole URL.
     raise failure
 

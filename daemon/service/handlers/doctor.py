@@ -1,5 +1,8 @@
 """`doctor` and `config show`."""
 
+from collections.abc import Iterator
+
+from sideclaw.daemon.bank import triggers
 from sideclaw.daemon.service.daemon import Daemon
 from sideclaw.daemon.service.doctor.rounds import Parts, diagnose
 from sideclaw.daemon.service.settings import settings_of
@@ -9,7 +12,8 @@ from sideclaw.ipc import doctor as wire
 def doctor(daemon: Daemon, request: wire.Doctor) -> wire.Diagnosis:
     models = daemon.runtime, daemon.hosts, daemon.roles
     parts = Parts(daemon.bank, daemon.vault, daemon.devices, *models, daemon.watching.sessions)
-    return diagnose(daemon.paths, daemon.config, parts, request.topics, [_health(daemon)])
+    known = [_health(daemon), *(() if request.topics and "trigger" not in request.topics else _triggers(daemon))]
+    return diagnose(daemon.paths, daemon.config, parts, request.topics, known)
 
 
 def show_config(daemon: Daemon, request: wire.ShowConfig) -> wire.Settings:
@@ -22,6 +26,13 @@ def _health(daemon: Daemon) -> wire.Check:
     if problem := problem or daemon.bank.problem or daemon.watching.sweeper.problem:
         return wire.Check(topic="daemon", name="", result="failed", message=problem)
     return wire.Check(topic="daemon", name="", result="ok", message=f"Version {daemon.version} is running.")
+
+
+def _triggers(daemon: Daemon) -> Iterator[wire.Check]:
+    """What is known to be wrong. No notice is sent to find out."""
+    problems = [(str(row.id), daemon.triggers.problem(row)) for row in triggers.listed(daemon.bank)]
+    problems += [(f"notify {courier.channel.kind}", courier.problem) for courier in daemon.notifier.couriers]
+    return (wire.Check(topic="trigger", name=name, result="warning", message=why) for name, why in problems if why)
 
 
 HANDLERS = (doctor, show_config)

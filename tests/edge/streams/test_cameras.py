@@ -133,6 +133,12 @@ def test_a_page_or_a_wrong_path_is_refused(clips):
         assert "no stream at that path" in str(refusal_of(server.url("nothing")))
 
 
+def test_a_camera_or_a_file_with_too_large_a_picture_is_refused(tmp_path):
+    wide = write_greys(tmp_path / "wide.mkv", [90], size=(8208, 16))
+    with HttpCamera(tmp_path) as server:
+        assert all("8192 pixels" in str(refusal_of(each)) for each in (server.url(wide.name), str(wide)))
+
+
 def test_an_x11_display_is_read_and_its_end_is_a_gap():
     with white_display() as (display, server), Reader(open_source(f"x11:{display}")) as reader:
         picture = eventually(lambda: reader.of(Frame))[0].picture
