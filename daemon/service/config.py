@@ -192,6 +192,8 @@ def load_config(path: Path) -> Config:
         why = f"it is not valid TOML: {error}"
     except UnicodeDecodeError:
         why = "it is not UTF-8 text"
+    except (ValueError, RecursionError):
+        why = "it has a number that is too long, or is nested too deeply"
     raise DaemonError(
         Code.BAD_CONFIG, f"{path}: {why}{'' if why.endswith('?') else '.'} Correct the file and start again."
     )
