@@ -42,8 +42,8 @@ def _plain(value: object) -> object:
 
 def _day(time: datetime) -> str:
     ago = (datetime.now(time.tzinfo).date() - time.date()).days
-    return {0: "Today", 1: "Yesterday"}.get(ago, f"{time:%a} {time.day} {time:%b %Y}")
+    return {0: "today", 1: "yesterday"}.get(ago, f"{time:%a} {time.day} {time:%b %Y}")
 
 
 def _when(time: datetime) -> str:
-    return f"{_day(time)}, {time:%H:%M}"
+    return f"{_day(time)} {time:%H:%M}"

@@ -66,9 +66,10 @@ def _look(shape: Shape, size: float) -> str:
         return "on" if shape.checked else "off"
     if shape.editable:
         return "field"
+    is_small = shape.box[2] - shape.box[0] < 8 * size
     if shape.text:
-        return "button" if shape.kind.endswith("Button") else "text"
-    return "icon" if shape.box[2] - shape.box[0] < 8 * size else "row"
+        return "button" if shape.kind.endswith("Button") or (shape.clickable and is_small) else "text"
+    return "icon" if is_small else "row"
 
 
 def _fitted(words: str, width: float, height: float, size: float) -> tuple[float, list[str]]:

@@ -25,7 +25,7 @@ def start_teaching(daemon: Daemon, request: StartTeaching) -> Run:
         daemon.events.advance(run, Outcome(Status.RUNNING))
         journal = tasks.journal(run)
         worker.pupil = pupil = Teaching(worker.device, worker.lookout, worker.turn, policy, journal, daemon.events)
-    if request.origin == Origin.PERSON:
+    if Origin(request.origin) is Origin.PERSON:
         pupil.listen()
         daemon.events.advance(run, Outcome(Status.RUNNING, _BOTH if pupil.sees_fingers else _ACTS_ONLY))
     else:

@@ -115,6 +115,16 @@ def test_the_persons_runs_and_secrets_are_out_of_reach(rig, agent):
     rig.client.cancel(theirs)
 
 
+def test_a_routine_that_would_type_a_secret_is_not_kept_from_an_agent(rig, agent):
+    rig.client.set_secret("pin", "correct horse")
+    agent("teach", step="start", task="jot it down")
+    agent.act("open", app="Notes")
+    agent.tap("New note")
+    rig.act("type", text="{{secret:pin}}")
+    agent.tap("Save")
+    assert "Only the person" in agent("teach", step="stop")["reason"]
+
+
 def test_an_agent_that_never_stops_teaching_gives_the_phone_back(rig, agent, monkeypatch):
     monkeypatch.setattr(teaching, "MAX_SECONDS", 0)
     wait_until(partial(lambda run: rig.client.run(run).over, agent("teach", step="start", task="dawdle")["run"]))

@@ -7,16 +7,18 @@ const SETTLE_MS = 1000;
 
 const parts = [...document.querySelectorAll("[data-live]")];
 const rendered = new Map(parts.map((part) => [part, part.innerHTML]));
+// Where only the tabs are live, any page gives them, and a search need not be run again.
+const address = parts.length > 1 ? location.href : "/pending";
 let seq = document.body.dataset.seq;
 
-async function fetched(address) {
-  const reply = await fetch(address);
+async function fetched(url) {
+  const reply = await fetch(url);
   if (!reply.ok) throw new Error(reply.statusText);
   return reply;
 }
 
 async function refresh() {
-  const page = new DOMParser().parseFromString(await (await fetched(location.href)).text(), "text/html");
+  const page = new DOMParser().parseFromString(await (await fetched(address)).text(), "text/html");
   for (const part of parts) {
     const fresh = page.getElementById(part.id);
     if (fresh.innerHTML === rendered.get(part)) continue;

@@ -7,9 +7,14 @@ import time
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from sideclaw.daemon.agent.moves import Decision, TouchElement, Who
+from sideclaw.daemon.agent.pending import Need, Pending
+from sideclaw.daemon.agent.terms import Origin, Terms
+from sideclaw.daemon.bank.runs import Outcome, Status
 from sideclaw.daemon.cli.web.export import exported
 from sideclaw.ipc import Action
 from support.daemon import sideclaw_json
+from support.operating import element
 from support.site import TOKEN, keep_frame, lasting_rig, site
 
 MARKUP = "</text></svg><img src=x onerror=alert(1)>"
@@ -113,6 +118,29 @@ def test_an_approval_appears_by_itself_and_a_stale_one_approves_nothing(rig, pag
     page.get_by_role("button", name="Deny").click()
     expect(page.locator(".heading .chip")).to_have_text("cancelled")
     assert rig.phone.state["messages"]["sent"] == sent
+
+
+def test_a_question_is_answered_and_an_option_picked(rig, page):
+    rig.phone.open("settings", "home")
+    worker, labels = rig.parts.devices.get(None), ("Battery", "Display")
+    screen = rig.parts.tasks.look(worker)
+    taps = [Decision(TouchElement(element(screen, label)), Who.PERSON, None, True, "") for label in labels]
+
+    def block(kind, pending):
+        run = rig.parts.tasks.open(kind, worker, "dawdle", Terms(Origin.PERSON, skills_only=True))
+        rig.parts.events.advance(run, Outcome(Status.BLOCKED, pending=pending.dump()))
+        page.goto(f"/runs/{run}")
+        return run
+
+    run = block("act", Pending(Need.CHOICE, "Which?", options=labels).holding(taps, screen))
+    with page.expect_navigation():
+        page.get_by_role("button", name="Display").click()
+    assert (rig.client.wait(run).status, rig.phone.page) == ("done", "settings/display")
+    run = block("do", Pending(Need.ANSWER, "What is the title?", name="title"))
+    page.get_by_label("Your answer").fill("Café & 東京")
+    page.keyboard.press("Enter")
+    expect(page.locator(".values")).to_contain_text("Café & 東京")
+    rig.client.wait(run)
 
 
 def test_what_was_seen_is_searched_and_an_answer_is_judged(rig, page):
