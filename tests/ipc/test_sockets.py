@@ -1,17 +1,23 @@
 """The server and the client over real sockets."""
 
 import json
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from threading import Event, Thread
 
 import pytest
 import zmq
 
-from sideclaw.ipc import Client, NoDaemonError
+from sideclaw.ipc import Client, NoDaemonError, SideclawError
+from sideclaw.ipc import server as server_module
 from sideclaw.ipc.address import Address
 from sideclaw.ipc.server import Server
+from sideclaw.ipc.transport import Transport
 from sideclaw.ipc.wire import Ok
 from support.adb import wait_until
+from support.daemon import serving, sideclaw
 
 
 @contextmanager
@@ -74,6 +80,47 @@ def test_a_slow_request_delays_no_other(scratch_home):
         assert slow.is_alive()
         release.set()
         slow.join()
+
+
+def test_when_every_thread_is_taken_a_cancel_gets_through_and_a_full_queue_refuses(scratch_home, monkeypatch):
+    monkeypatch.setattr(server_module, "_THREADS", 2)
+    monkeypatch.setattr(server_module, "MAX_WAITING", 2)
+    begun, release = [], Event()
+
+    def handle(call):
+        if call.op != "cancel":
+            begun.append(call)
+            release.wait(60)
+        return Ok()
+
+    with answering(scratch_home, handle), ThreadPoolExecutor() as pool:
+        slow = [pool.submit(Client(timeout=60).remove_secret, name) for name in "ab"]
+        wait_until(lambda: len(begun) == 2)
+        with pytest.raises(SideclawError, match="2 requests are waiting"):
+            Client().remove_secret("c")
+        with Transport().result_of("cancel", {"run": 1}) as result:
+            assert result == {"ok": True}
+        release.set()
+        assert all(each.result().ok for each in slow)
+
+
+def test_a_daemon_of_another_version_is_noticed(scratch_home, monkeypatch):
+    monkeypatch.setattr(server_module, "version", lambda name: "0.0.9")
+    with serving(scratch_home):
+        done = sideclaw("status", "--json")
+        assert (done.returncode, json.loads(done.stdout)["sources"]) == (0, [])
+        assert (done.stderr.count("\n"), "0.0.9" in done.stderr, "restart" in done.stderr) == (1, True, True)
+        assert raw(scratch_home, {"v": 1, "id": "a", "op": "status"})["version"] == "0.0.9"
+        with pytest.raises(SideclawError, match=r"0\.0\.9"), Transport().result_of("a.newer.op", {}):
+            pass
+    with answering(scratch_home, lambda call: Ok()), pytest.raises(SideclawError, match=r"0\.0\.9"):
+        Client().status()
+
+
+def test_status_loads_no_pydantic(client):
+    program = "from sideclaw.daemon.cli.main import main; main()"
+    done = subprocess.run([sys.executable, "-v", "-c", program, "status"], capture_output=True, text=True)
+    assert ("bank.db" in done.stdout, "import 'zmq'" in done.stderr, "import 'pydantic" in done.stderr) == (1, 1, 0)
 
 
 @pytest.mark.parametrize(

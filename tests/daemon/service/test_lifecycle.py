@@ -2,16 +2,19 @@
 
 import json
 import os
+import re
 import shutil
 import socket
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 from sideclaw.ipc import Client, NoDaemonError
 from support.adb import wait_until
-from support.daemon import daemon_process, sideclaw, sideclaw_json
+from support.daemon import SIDECLAW, daemon_process, sideclaw, sideclaw_json
 
 
 def test_one_daemon_to_a_home_which_tells_systemd_and_stops_cleanly(scratch_home, monkeypatch):
@@ -19,13 +22,15 @@ def test_one_daemon_to_a_home_which_tells_systemd_and_stops_cleanly(scratch_home
         manager.bind(address := str(scratch_home / "notify"))
         manager.settimeout(60)
         monkeypatch.setenv("NOTIFY_SOCKET", address)
+        monkeypatch.setenv("WATCHDOG_USEC", "2000000")
         with daemon_process(scratch_home) as process:
-            assert manager.recv(100) == b"READY=1"
+            assert [manager.recv(100), manager.recv(100)] == [b"READY=1", b"WATCHDOG=1"]
+            heard = ThreadPoolExecutor().submit(lambda: set(iter(partial(manager.recv, 100), b"STOPPING=1")))
             assert sideclaw_json("serve", exit_code=1)["error"]["code"] == "already_running"
             assert sideclaw_json("status")["pid"] == process.pid
             libraries = Path(f"/proc/{process.pid}/maps").read_text()
             assert not any(heavy in libraries for heavy in ("libavcodec", "onnxruntime", "libllama"))
-        assert (manager.recv(100), process.returncode) == (b"STOPPING=1", 0)
+        assert (heard.result() <= {b"WATCHDOG=1"}, process.returncode) == (True, 0)
     assert "Traceback" not in (scratch_home / "log").read_text()
     assert sideclaw_json("status", exit_code=3)["error"]["code"] == "no_daemon"
 
@@ -75,6 +80,18 @@ def test_the_installed_unit_is_valid_enabled_and_lingers(manager, monkeypatch):
     assert (sideclaw_json("service", "uninstall")["removed"], unit.exists()) == (True, False)
     calls = (manager / "calls").read_text()
     assert all(call in calls for call in ("--user enable sideclaw.service", "enable-linger", "disable --now"))
+
+
+@pytest.mark.parametrize("name", ["sideclaw.service", "sideclaw-host.service"])
+def test_the_shipped_units_pass_systemds_own_check(name, tmp_path):
+    analyze = shutil.which("systemd-analyze") or pytest.skip("needs systemd")
+    text = (Path(__file__).parents[3] / "systemd" / name).read_text()
+    (unit := tmp_path / name).write_text(re.sub(r"(?<=ExecStart=)\S+", SIDECLAW, text))
+    scope = "--system" if "host" in name else "--user"
+    environment = os.environ | {"XDG_RUNTIME_DIR": str(tmp_path)}
+    checked = subprocess.run([analyze, scope, "verify", unit], capture_output=True, text=True, env=environment)
+    assert (checked.returncode, name in checked.stderr) == (0, False), checked.stderr
+    assert all(setting in text for setting in ("WatchdogSec=", "NoNewPrivileges=yes", "SystemCallFilter="))
 
 
 def test_with_no_user_manager_nothing_is_installed(manager):

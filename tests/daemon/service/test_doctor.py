@@ -1,0 +1,159 @@
+"""`doctor` and `config show`, with and without a daemon."""
+
+import io
+import json
+import os
+import tomllib
+
+import pytest
+from PIL import Image
+
+from sideclaw.daemon.service.config import Role
+from sideclaw.daemon.service.doctor import access, models
+from sideclaw.daemon.service.doctor.trials import BUTTONS
+from support.cameras import PASSWORD, HttpCamera
+from support.daemon import serving, sideclaw, sideclaw_json
+from support.models import ScriptedModel
+
+
+def found(diagnosis):
+    return {f"{each.topic} {each.name}".strip(): (each.result, each.message) for each in diagnosis.checks}
+
+
+def test_each_fault_of_a_phone_comes_with_its_fix_and_nothing_is_tapped_or_typed(rig):
+    rig.phone.open("notes", "create")
+    well = {"stock_only": False, "input_refused": False, "locked": False, "asleep": False, "unauthorised": False}
+    for trouble, check, result, words in [
+        ({}, "typing", "ok", "any script"),
+        ({"stock_only": True}, "typing", "warning", "plain ASCII"),
+        ({"input_refused": True}, "input", "failed", "Security settings"),
+        ({"locked": True, "asleep": True}, "lock", "warning", "unlock_secret"),
+        ({"offline": True}, "trust", "failed", "cable"),
+        ({"offline": False, "unauthorised": True}, "trust", "failed", "accept the debugging prompt"),
+    ]:
+        rig.phone.set(**well | trouble)
+        diagnosis = rig.client.doctor(["device"])
+        got, message = found(diagnosis)[f"device pixel {check}"]
+        assert (got, words in message, diagnosis.ok) == (result, True, result != "failed"), found(diagnosis)
+        assert rig.phone.conditions.asleep == trouble.get("asleep", False)
+    assert {(each.kind, *each.args) for each in rig.phone.inputs} <= {("key", "UNKNOWN")}
+    assert not any(rig.phone.fields.values())
+
+
+def test_with_no_daemon_the_same_things_are_checked(rig, tmp_path):
+    rig.parts.indexer.stop()
+    with HttpCamera(tmp_path, login=f"me:{PASSWORD}") as camera:
+        rig.client.pair_camera(camera.url(credentials=f"me:{PASSWORD}@"), name="door")
+        rig.stop()
+    (rig.home / "config.toml").write_text('[models]\nexecutor = "smollm2-135m"\nvision = "no/such/model.gguf"')
+    done = sideclaw("doctor", "--json")
+    checks = {f"{each['topic']} {each['name']}".strip(): each["result"] for each in json.loads(done.stdout)["checks"]}
+    expected = {
+        "daemon": "warning",
+        "bank": "ok",
+        "disk bank": "ok",
+        "device pixel input": "ok",
+        "camera door": "failed",
+        "model embedder": "ok",
+        "model ocr": "ok",
+        "model executor": "ok",
+        "model vision": "warning",
+    }
+    assert ({name: checks[name] for name in expected}, done.returncode) == (expected, 1)
+    assert "Zq" not in done.stdout + done.stderr
+
+
+def test_a_daemon_that_cannot_start_is_explained_and_the_machine_is_still_checked(scratch_home):
+    (scratch_home / "config.toml").write_text("[retention]\nframe_dyas = 3")
+    (scratch_home / "bank.db").write_text("no bank, but long enough to be taken for one " * 9)
+    done = sideclaw("doctor", "Config", "bank", "disks")
+    assert done.returncode == 1
+    assert all(words in done.stdout for words in ("cannot start", "`frame_days`", "bank restore", "GB free"))
+
+
+def test_a_usb_phone_or_camera_that_may_not_be_opened_is_named(tmp_path, monkeypatch):
+    adb = {"bInterfaceClass": "ff", "bInterfaceSubClass": "42", "bInterfaceProtocol": "01"}
+    for number, (product, interface) in enumerate([("Pixel", adb), ("Galaxy", {"interface": "MTP"}), ("Mouse", {})]):
+        device = tmp_path / f"sys/bus/usb/devices/1-{number}"
+        (device / f"1-{number}:1.0").mkdir(parents=True)
+        own = {"product": product, "busnum": "1", "devnum": str(number + 5)}
+        for name, text in (own | {f"1-{number}:1.0/{key}": text for key, text in interface.items()}).items():
+            (device / name).write_text(f"{text}\n")
+    (tmp_path / "dev/bus/usb/001").mkdir(parents=True)
+    for node in ("bus/usb/001/005", "video0"):
+        (tmp_path / "dev" / node).touch(0o600)
+
+    def results():
+        return [(each.name, each.result) for each in (*access.usb(tmp_path), *access.video(tmp_path))]
+
+    assert results() == [("Pixel", "ok"), ("Galaxy", "warning"), ("video0", "ok")]
+    monkeypatch.setattr(os, "access", lambda *_: False)  # Root may open anything.
+    assert results() == [("Pixel", "failed"), ("Galaxy", "warning"), ("video0", "failed")]
+    assert "udev rules" in next(access.usb(tmp_path)).message
+
+
+def colour(call):
+    red, _, blue = Image.open(io.BytesIO(call.messages[-1].images[0])).getpixel((5, 5))
+    return "Red." if red > blue else "Blue."
+
+
+def pointing(scale):
+    """Answers in the form of the `tools` profile, whose coordinates run to 1000."""
+
+    def answer(call):
+        x, y = next(box.centre for label, box in BUTTONS.items() if label in call.text)
+        point = [x * scale // 720, y * scale // 1600]
+        return json.dumps({"reason": "it is there", "name": "tap", "arguments": {"point": point}, "sure": True})
+
+    return [answer] * 30
+
+
+@pytest.mark.parametrize(
+    ("answers", "profile", "results"),
+    [
+        (["red", "red"], None, ["ok", "failed"]),
+        ([colour, colour, *pointing(1000)], "tools", ["ok", "ok", "ok"]),
+        ([colour, colour, *pointing(1000)], None, ["ok", "ok", "ok"]),
+        ([colour, colour, *pointing(500)], "tools", ["ok", "ok", "failed"]),
+        ([colour, colour, *pointing(500)], None, ["ok", "ok", "warning"]),
+    ],
+    ids=["guesses colours", "points", "points with no profile set", "misses", "misses and need not point"],
+)
+def test_a_host_must_show_that_it_sees_and_points(tmp_path, answers, profile, results):
+    host = ScriptedModel("Hello", *answers, local=False, context=8192)
+    role = Role(model="big", url="http://127.0.0.1/v1", profile=profile)
+    assert [each.result for each in models.chat("planner", host, role, tmp_path)] == results
+
+
+CONFIG = """
+[models.planner]
+model = "big"
+url = "http://desktop.lan:8080/v1"
+[models.vision]
+model = "eyes"
+url = "https://me:hunter2@example.invalid/v1"
+[tools]
+search_url = "https://search.invalid/search?token=hunter2"
+[tools.mcp.home]
+command = "home-server"
+args = ["--token", "hunter2"]
+env = { TOKEN = "hunter2", OTHER = "{{secret:other}}" }
+[notify]
+webhook = "https://hooks.invalid/hunter2"
+headers = { Authorization = "Bearer hunter2" }
+[devices."my phone"]
+unlock_secret = "hunter2"
+"""
+
+
+def test_config_show_gives_the_settings_in_force_and_no_secret(scratch_home):
+    (scratch_home / "config.toml").write_text(CONFIG)
+    text = sideclaw("config", "show").stdout
+    shown = tomllib.loads(text)
+    assert (shown["retention"]["frame_days"], shown["models"]["planner"]["url"]) == (30, "http://desktop.lan:8080/v1")
+    assert shown["tools"]["mcp"]["home"]["env"] == {"TOKEN": "(hidden)", "OTHER": "{{secret:other}}"}
+    assert "hunter2" not in text
+    with serving(scratch_home, "[runs]\nmax_steps = 7"):
+        (scratch_home / "config.toml").write_text("[runs]\nmax_steps = 9")
+        running = sideclaw_json("config", "show")
+    assert (running["settings"]["runs"]["max_steps"], running["outdated"]) == (7, True)
