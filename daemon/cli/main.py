@@ -135,6 +135,12 @@ def main() -> None:
     try:
         # Imports make no garbage, and searching them for it, then and at exit, is a sixth of a short command's time.
         gc.disable()
+        if arguments in (["status"], ["status", "--json"]):  # Typer imports pydantic to read any option.
+            from sideclaw.daemon.cli.status import status
+
+            status(json="--json" in arguments)
+            gc.freeze()
+            return
         application = _application(arguments)
         gc.freeze()
         gc.enable()
