@@ -42,7 +42,9 @@ def path(deed: Deed, element: Element) -> tuple[tuple[float, float], ...]:
     # Trees do not say what is drawn on top, so a touch may have reached what seems to be covered.
     hit = screen.element_at(*deed.points[0])
     seems_covered = hit is not None and hit.touchable and hit is not screen.receiver(element)
-    if len(deed.points) == 1 and not (is_adjuster(element) or is_surface or seems_covered):
+    # OCR may read a row of controls as one line.
+    is_row = screen.from_pixels and not element.editable and " " in element.text
+    if len(deed.points) == 1 and not (is_adjuster(element) or is_surface or seems_covered or is_row):
         return ()
     return tuple((round((x - box.left) / box.width, 3), round((y - box.top) / box.height, 3)) for x, y in deed.points)
 
