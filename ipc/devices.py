@@ -110,6 +110,26 @@ class PairBrowser(Request):
     name: Name = "browser"
 
 
+class PairDesktop(Request):
+    op: ClassVar[str] = "pair.desktop"
+    programs: list[Words] = Field(default_factory=list, max_length=100)
+    display: Name | None = None
+    name: Name | None = None
+
+
+class PairHarmony(Request):
+    op: ClassVar[str] = "pair.harmony"
+    address: Name
+    name: Name | None = None
+
+
+class PairIos(Request):
+    op: ClassVar[str] = "pair.ios"
+    address: Name
+    apps: list[Name] = Field(default_factory=list, max_length=1000)
+    name: Name | None = None
+
+
 class ListDevices(Request):
     op: ClassVar[str] = "devices.list"
 
@@ -142,6 +162,19 @@ class DeviceCalls(Connection):
         """Start a Chromium whose apps are these sites. `size` is `desktop`, `phone` or WIDTHxHEIGHT."""
         request = PairBrowser(sites=list(sites), size=size, show=show, name=name)
         return self._call(request, Device, work_seconds=DEVICE_SECONDS)
+
+    def pair_desktop(self, *programs: str, display: str | None = None, name: str | None = None) -> Device:
+        """Remember an X11 display, or else the daemon's own screen. A program is COMMAND or NAME=COMMAND."""
+        request = PairDesktop(programs=list(programs), display=display, name=name)
+        return self._call(request, Device, work_seconds=DEVICE_SECONDS)
+
+    def pair_harmony(self, address: str, *, name: str | None = None) -> Device:
+        """Connect and remember the HarmonyOS phone at HOST:PORT, or with that USB serial."""
+        return self._call(PairHarmony(address=address, name=name), Device, work_seconds=DEVICE_SECONDS)
+
+    def pair_ios(self, address: str, *apps: str, name: str | None = None) -> Device:
+        """Remember the iPhone whose WebDriverAgent is at HOST:PORT. An app is BUNDLE or NAME=BUNDLE."""
+        return self._call(PairIos(address=address, apps=list(apps), name=name), Device, work_seconds=DEVICE_SECONDS)
 
     def devices(self) -> Devices:
         return self._call(ListDevices(), Devices, work_seconds=DEVICE_SECONDS)

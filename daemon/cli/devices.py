@@ -9,6 +9,7 @@ from sideclaw.ipc import Client
 from sideclaw.ipc.devices import Device, Element
 
 DeviceName = Annotated[str | None, typer.Option("--device", help="Which device. Not needed when there is only one.")]
+Called = Annotated[str | None, typer.Option(help="What to call it.")]
 
 _REMEDIES = {
     "locked": "unlock it",
@@ -21,7 +22,7 @@ _REMEDIES = {
 def pair_android(
     address: Annotated[str, typer.Argument(help="HOST:PORT, or a USB serial.")],
     code: Annotated[str | None, typer.Option(help="The code from Wireless debugging, shown with this port.")] = None,
-    name: Annotated[str | None, typer.Option(help="What to call it.")] = None,
+    name: Called = None,
     json: Json = False,
 ) -> None:
     """Connect an Android phone and remember it."""
@@ -37,6 +38,33 @@ def pair_browser(
 ) -> None:
     """Start a Chromium whose apps are these sites, and remember it."""
     _paired(Client().pair_browser(*sites or (), size=size, show=show_window, name=name), json)
+
+
+def pair_desktop(
+    programs: Annotated[list[str] | None, typer.Argument(help="What it may start: COMMAND or NAME=COMMAND.")] = None,
+    display: Annotated[str | None, typer.Option(envvar="DISPLAY", help="The X11 display, such as :0.")] = None,
+    name: Called = None,
+    json: Json = False,
+) -> None:
+    """Remember a desktop, whose apps are its open windows and these programs."""
+    _paired(Client().pair_desktop(*programs or (), display=display or None, name=name), json)
+
+
+def pair_harmony(
+    address: Annotated[str, typer.Argument(help="HOST:PORT, or a USB serial.")], name: Called = None, json: Json = False
+) -> None:
+    """Connect a HarmonyOS phone through hdc, and remember it."""
+    _paired(Client().pair_harmony(address, name=name), json)
+
+
+def pair_ios(
+    address: Annotated[str, typer.Argument(help="WebDriverAgent's HOST:PORT.")],
+    apps: Annotated[list[str] | None, typer.Argument(help="Apps beside Apple's own: BUNDLE or NAME=BUNDLE.")] = None,
+    name: Called = None,
+    json: Json = False,
+) -> None:
+    """Remember an iPhone or iPad that runs WebDriverAgent."""
+    _paired(Client().pair_ios(address, *apps or (), name=name), json)
 
 
 def _paired(device: Device, json: bool) -> None:

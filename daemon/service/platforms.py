@@ -16,7 +16,11 @@ from sideclaw.edge.devices.android.phone import AndroidPhone
 from sideclaw.edge.devices.base import BaseDevice
 from sideclaw.edge.devices.browser import settings as browser
 from sideclaw.edge.devices.browser.browser import Browser
+from sideclaw.edge.devices.desktop import settings as desktop
+from sideclaw.edge.devices.desktop.desktop import Desktop
 from sideclaw.edge.devices.device import ReadText
+from sideclaw.edge.devices.harmony.phone import HarmonyPhone
+from sideclaw.edge.devices.ios import phone as ios
 
 AnyDevice = AndroidPhone | BaseDevice
 
@@ -33,6 +37,9 @@ class Platforms:
         makers: dict[str, Callable[[DeviceRow], AnyDevice]] = {
             "android": self._android,
             "browser": self._browser,
+            "desktop": self._desktop,
+            "harmony": self._harmony,
+            "ios": self._ios,
         }
         return makers[row.kind](row)
 
@@ -53,3 +60,13 @@ class Platforms:
     def _browser(self, row: DeviceRow) -> Browser:
         settings = browser.Settings.model_validate_json(row.settings)
         return Browser(settings, name=row.name, read_text=self.read_text, profile=self._folder(row))
+
+    def _desktop(self, row: DeviceRow) -> Desktop:
+        return Desktop(desktop.Settings.model_validate_json(row.settings), name=row.name, read_text=self.read_text)
+
+    def _harmony(self, row: DeviceRow) -> HarmonyPhone:
+        return HarmonyPhone(row.address, name=row.name, read_text=self.read_text)
+
+    def _ios(self, row: DeviceRow) -> ios.IPhone:
+        settings = ios.Settings.model_validate_json(row.settings)
+        return ios.IPhone(row.address, settings, name=row.name, read_text=self.read_text)

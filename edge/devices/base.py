@@ -189,7 +189,7 @@ class BaseDevice(ABC):
             return True
         # A banner that loads late pushes another control under the finger, on the very same page.
         aimed = isinstance(action, Tap | DoubleTap | LongPress | Drag) and not seen.from_pixels
-        return aimed and isinstance(action, Touch) and not _same_target(seen, now, action.x, action.y)
+        return aimed and isinstance(action, Touch) and not same_target(seen, now, action.x, action.y)
 
     def _require_field(self, screen: Screen) -> None:
         if screen.focused_field is None:
@@ -199,7 +199,8 @@ class BaseDevice(ABC):
         return typed_wrong(action, before, self._read()) and typed_wrong(action, before, self._settled())
 
 
-def _same_target(seen: Screen, now: Screen, x: int, y: int) -> bool:
+def same_target(seen: Screen, now: Screen, x: int, y: int) -> bool:
+    """Whether a touch at a point would still reach what it would have on `seen`."""
     was, new = seen.element_at(x, y), now.element_at(x, y)
     if was is None or new is None:
         return not any(each and each.touchable for each in (was, new))

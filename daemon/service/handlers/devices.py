@@ -1,6 +1,8 @@
 """Pairing, looking and single actions."""
 
 import hashlib
+import os
+import sys
 from collections.abc import Callable
 
 from sideclaw.daemon.agent.manual import Gesture, ScrollPage
@@ -13,7 +15,11 @@ from sideclaw.daemon.service.handlers.runs import run_to_wire
 from sideclaw.edge.devices import actions
 from sideclaw.edge.devices.browser import settings as browser
 from sideclaw.edge.devices.browser import sites
+from sideclaw.edge.devices.desktop import settings as desktop
 from sideclaw.edge.devices.device import State
+from sideclaw.edge.devices.harmony import phone as harmony
+from sideclaw.edge.devices.ios import phone as ios
+from sideclaw.edge.devices.ios.wda import url_of
 from sideclaw.edge.devices.screen import Element, Screen
 from sideclaw.ipc import Run
 from sideclaw.ipc import devices as wire
@@ -34,6 +40,30 @@ def pair_browser(daemon: Daemon, request: wire.PairBrowser) -> wire.Device:
     return _paired(
         daemon.devices.adopt(DeviceRow(request.name, "browser", serial, hosts, model, settings.model_dump_json()))
     )
+
+
+def pair_desktop(daemon: Daemon, request: wire.PairDesktop) -> wire.Device:
+    desktop.require_extra()
+    is_x11 = sys.platform not in ("win32", "darwin")
+    display = (request.display or os.environ.get("DISPLAY", "")) if is_x11 else ""
+    if is_x11 and not display:
+        raise DaemonError(Code.BAD_REQUEST, "DISPLAY is not set. Name an X11 display, such as `--display :0`.")
+    settings = desktop.Settings(display=display, programs=dict(map(desktop.parse_program, request.programs)))
+    serial = display.removesuffix(".0") or sys.platform
+    row = DeviceRow(request.name or "", "desktop", serial, display, "Desktop", settings.model_dump_json())
+    return _paired(daemon.devices.adopt(row))
+
+
+def pair_harmony(daemon: Daemon, request: wire.PairHarmony) -> wire.Device:
+    serial, model = harmony.identify(request.address)
+    return _paired(daemon.devices.adopt(DeviceRow(request.name or "", "harmony", serial, request.address, model)))
+
+
+def pair_ios(daemon: Daemon, request: wire.PairIos) -> wire.Device:
+    settings, url = ios.Settings(apps=dict(map(ios.parse_app, request.apps))), url_of(request.address)
+    serial, model = ios.identify(url)
+    row = DeviceRow(request.name or "", "ios", serial, url, model, settings.model_dump_json())
+    return _paired(daemon.devices.adopt(row))
 
 
 def _paired(worker: DeviceWorker) -> wire.Device:
@@ -125,4 +155,4 @@ _GESTURES: dict[wire.ActionName, Callable[[wire.Action], Gesture]] = {
     "link": lambda action: actions.OpenLink(action.link or "", action.app),
 }
 
-HANDLERS = (pair_android, pair_browser, list_devices, remove_device, look, act)
+HANDLERS = (pair_android, pair_browser, pair_desktop, pair_harmony, pair_ios, list_devices, remove_device, look, act)

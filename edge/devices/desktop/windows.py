@@ -1,0 +1,54 @@
+"""What the window system tells of its windows."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from sideclaw.edge.devices.screen import Box
+
+DESKTOP = "desktop"
+"""The app where no program's window is known."""
+
+
+@dataclass(frozen=True)
+class Window:
+    id: int
+    program: str
+    """The name that it gives itself, in small letters."""
+    box: Box
+    is_dialog: bool = False
+
+
+@dataclass(frozen=True)
+class Desk:
+    windows: tuple[Window, ...] = ()
+    """The one with the keyboard is last."""
+    front: Window | None = None
+    popups: tuple[Box, ...] = ()
+    """Menus, which may reach outside their window."""
+    locked: bool = False
+    idle_seconds: float | None = None
+
+
+class WindowSystem(Protocol):
+    def desk(self) -> Desk: ...
+
+    def activate(self, window: int) -> None: ...
+
+    def ask_to_close(self, window: int) -> None: ...
+
+    def before_input(self) -> None: ...
+
+
+class Undivided:
+    """Windows and macOS, where the whole screen is one app. No window is listed, so none is asked for."""
+
+    def desk(self) -> Desk:
+        return Desk()
+
+    def activate(self, window: int) -> None:
+        raise LookupError(window)
+
+    ask_to_close = activate
+
+    def before_input(self) -> None:
+        """The system keeps the keyboard's focus by itself."""

@@ -1,0 +1,1 @@
+"""HarmonyOS, through `hdc` and the phone's own `uitest`."""

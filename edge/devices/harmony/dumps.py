@@ -1,0 +1,137 @@
+"""Parses what a HarmonyOS phone prints. Pure."""
+
+import json
+import re
+
+from pydantic import BaseModel, Field, ValidationError
+
+from sideclaw.edge.devices.device import App, State
+from sideclaw.edge.devices.screen import Box, Element, Geometry, Screen
+from sideclaw.edge.errors import Code, DeviceError
+
+LAUNCHER = "com.ohos.sceneboard"
+"""It draws the home screen, and the bars over every app."""
+# Deciders and routines know widgets by Android's names.
+_KINDS = {
+    "Text": "TextView",
+    "Image": "ImageView",
+    "TextInput": "EditText",
+    "TextArea": "EditText",
+    "SearchField": "EditText",
+    "RichEditor": "EditText",
+    "Toggle": "Switch",
+    "Checkbox": "CheckBox",
+    "Radio": "RadioButton",
+    "Select": "Spinner",
+    "Slider": "SeekBar",
+    "List": "RecyclerView",
+    "Grid": "RecyclerView",
+    "WaterFlow": "RecyclerView",
+    "Scroll": "ScrollView",
+    "Swiper": "ViewPager",
+    "LoadingProgress": "ProgressBar",
+}
+_DIALOGS = ("Dialog", "AlertDialog", "ActionSheet", "Menu", "SheetPage")
+_BUNDLE = r"[A-Za-z]\w*(?:\.\w+)+"
+
+
+class _Node(BaseModel):
+    attributes: dict[str, object] = Field(default_factory=dict)
+    children: list["_Node"] = Field(default_factory=list)
+
+    def text(self, name: str) -> str:
+        return str(self.attributes.get(name) or "")
+
+    def flag(self, name: str) -> bool:
+        return self.text(name).casefold() == "true"
+
+    @property
+    def box(self) -> Box:
+        edges = re.findall(r"-?\d+", self.text("bounds"))
+        return Box(*map(int, edges)) if len(edges) == 4 else Box(0, 0, 0, 0)
+
+    def dialog(self) -> "_Node | None":
+        """The topmost that is open in it."""
+        inner = (each.dialog() for each in reversed(self.children) if each.text("visible") != "false")
+        return next(filter(None, inner), self if self.text("type") in _DIALOGS else None)
+
+
+def parse_state(dumps: str) -> State:
+    """From the power manager's dump and the lock service's. A lock that cannot be read counts as locked."""
+    if not re.search(r"Current State:\s*(AWAKE|DIM)", dumps):
+        return State.ASLEEP
+    return State.READY if re.search(r"screenLocked\s+false", dumps) else State.LOCKED
+
+
+def parse_foreground(missions: str) -> str:
+    """From `aa dump -l`, which does not list the home screen."""
+    front = (each for each in missions.split("AbilityRecord ID") if re.search(r"(?m)^\s*state #FOREGROUND", each))
+    return next((found[1] for each in front if (found := re.search(r"bundle name \[(.+?)\]", each))), LAUNCHER)
+
+
+def parse_apps(listings: str) -> list[App]:
+    """From `bm dump -a`, with the names that `bm dump -a -l` adds on versions that know it."""
+    labelled = re.findall(rf'"bundleName":\s*"({_BUNDLE})",\s*"label":\s*("(?:[^"\\]|\\.)+")', listings)
+    names = {bundle: json.loads(label, strict=False) for bundle, label in labelled}
+    bundles = sorted(set(re.findall(rf"(?m)^\s+({_BUNDLE})\s*$", listings)))
+    return [App(each, names.get(each) or each.rpartition(".")[2].title()) for each in bundles]
+
+
+def parse_entry(bundle: str) -> str:
+    """The ability that an app starts with, from `bm dump -n`, or ""."""
+    try:
+        info = json.loads(bundle[bundle.index("{") :])
+    except ValueError:
+        return ""
+    modules = sorted(info.get("hapModuleInfos", []), key=lambda each: each.get("moduleName") != info.get("mainEntry"))
+    return next((str(each["mainElementName"]) for each in modules if each.get("mainElementName")), "")
+
+
+def parse_layout(layout: str, app: str) -> Screen:
+    """From `uitest dumpLayout`: a root whose children are the windows. Only those of `app` are kept."""
+    try:
+        root = _Node.model_validate_json(layout[max(0, layout.find("{")) : layout.rfind("}") + 1])
+    except ValidationError:
+        raise DeviceError(Code.CAPTURE_FAILED, "The screen's element tree cannot be read. Try again.") from None
+    elements: list[Element] = []
+
+    def add(node: _Node, parent: int | None) -> None:
+        if node.text("visible") != "false":
+            elements.append(element := _element(node, len(elements), parent, app))
+            for child in node.children:
+                add(child, element.index)
+
+    windows = [each for each in root.children if each.text("bundleName") == app]
+    for window in windows:
+        add(window.dialog() or window, None)
+    page = next((f"{e.text('abilityName')}.{e.text('pagePath')}" for e in windows if e.text("pagePath")), "")
+    ids = " ".join(f"{each.text('hostWindowId')}{'+' * bool(each.dialog())}" for each in windows)
+    return Screen(Geometry(root.box.right, root.box.bottom), tuple(elements), app, page, window=ids)
+
+
+def _element(node: _Node, index: int, parent: int | None, app: str) -> Element:
+    native, text, hint = node.text("type"), node.text("text"), node.text("hint")
+    kind = _KINDS.get(native, native)
+    editable = kind == "EditText"
+    # The tree does not mark a password field; only its stars and its hint do.
+    password = editable and bool(re.fullmatch(r"[*•]+", text) or re.search(r"(?i)password|密码", hint))
+    return Element(
+        index,
+        node.box,
+        parent,
+        kind,
+        "parentPanel" if native in _DIALOGS else node.text("id"),
+        app,
+        text="•" * len(text) if password else text,
+        description=node.text("description"),
+        hint=hint,
+        clickable=node.flag("clickable"),
+        long_clickable=node.flag("longClickable"),
+        editable=editable,
+        scrollable=node.flag("scrollable") and not editable,
+        checked=node.flag("checked") if node.flag("checkable") else None,
+        selected=node.flag("selected"),
+        focused=node.flag("focused"),
+        enabled=node.text("enabled") != "false",
+        password=password,
+    )

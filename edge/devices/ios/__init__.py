@@ -1,0 +1,1 @@
+"""iOS, through a WebDriverAgent that runs on the phone."""

@@ -1,0 +1,117 @@
+"""Turns WebDriverAgent's `/source?format=json` into elements. Boxes stay in points, which touches use too. Pure."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from pydantic import BaseModel, Field, ValidationError
+
+from sideclaw.edge.devices.screen import Box, Element, Geometry, Screen
+from sideclaw.edge.errors import Code, DeviceError
+
+# Deciders and routines know widgets by Android's names.
+_KINDS = {
+    "StaticText": "TextView",
+    "Image": "ImageView",
+    "TextField": "EditText",
+    "SecureTextField": "EditText",
+    "SearchField": "EditText",
+    "TextView": "EditText",
+    "Toggle": "Switch",
+    "Slider": "SeekBar",
+    "PickerWheel": "WheelView",
+    "Table": "RecyclerView",
+    "CollectionView": "RecyclerView",
+    "ActivityIndicator": "ProgressBar",
+}
+_TOUCHABLE = ("Button", "Cell", "Link", "Icon", "Switch", "Toggle", "Slider", "MenuItem", "Tab")
+_SCROLLING = ("Table", "CollectionView", "ScrollView", "WebView")
+_DIALOGS = ("Alert", "Sheet")
+_NOT_THE_APP = ("Keyboard", "StatusBar")
+
+
+class Rect(BaseModel):
+    x: float
+    y: float
+    width: float
+    height: float
+
+    @property
+    def box(self) -> Box:
+        return Box(*map(round, (self.x, self.y, self.x + self.width, self.y + self.height)))
+
+
+class Node(BaseModel):
+    type: str
+    rect: Rect
+    id: str | None = Field(None, alias="rawIdentifier")
+    label: str | None = None
+    value: str | float | bool | None = None
+    placeholder: str | None = Field(None, alias="placeholderValue")
+    enabled: bool = Field(True, alias="isEnabled")
+    visible: bool = Field(True, alias="isVisible")
+    children: list["Node"] = Field(default_factory=list)
+
+    def walk(self) -> Iterator["Node"]:
+        yield self
+        for child in self.children:
+            yield from child.walk()
+
+
+def parse_source(source: object, app: str) -> Screen:
+    """iOS names no page, so the navigation bar's title is left to tell pages apart. No field is marked as focused."""
+    try:
+        root = Node.model_validate(source)
+    except ValidationError:
+        raise DeviceError(Code.CAPTURE_FAILED, "The screen's element tree cannot be read. Try again.") from None
+    whole, elements = root.rect.box, list[Element]()
+    dialogs = [each for each in root.walk() if each.type in _DIALOGS and each.visible]
+
+    def add(node: Node, parent: int | None) -> None:
+        # A container may call itself invisible and still hold what is seen.
+        if node.type in _NOT_THE_APP or not any(each.visible for each in node.walk()):
+            return
+        box = node.rect.box
+        box = Box(max(box.left, 0), max(box.top, 0), min(box.right, whole.right), min(box.bottom, whole.bottom))
+        elements.append(element := _element(node, Element(len(elements), box, parent, app=app)))
+        for child in node.children:
+            add(child, element.index)
+
+    add(dialogs[-1] if dialogs else root, None)
+    return Screen(Geometry(whole.right, whole.bottom), tuple(elements), app, window=f"{len(dialogs)} dialogs")
+
+
+def focusing(screen: Screen, point: tuple[int, int]) -> Screen:
+    """`screen`, with the focus on the field at `point`."""
+    field = next((each for each in reversed(screen.elements) if each.editable and each.box.contains(*point)), None)
+    return replace(screen, elements=tuple(replace(e, focused=True) if e is field else e for e in screen.elements))
+
+
+def _element(node: Node, placed: Element) -> Element:
+    kind, label = _KINDS.get(node.type, node.type), node.label or ""
+    value = "" if node.value is None else str(node.value)
+    is_on = value.casefold() in ("1", "1.0", "true")
+    common = replace(
+        placed, kind=kind, enabled=node.enabled, id="parentPanel" if node.type in _DIALOGS else node.id or ""
+    )
+    if kind == "EditText":
+        # An empty field gives its placeholder as its value.
+        text, secure = "" if value == node.placeholder else value, node.type == "SecureTextField"
+        return replace(
+            common, text=text, hint=node.placeholder or label, editable=True, clickable=True, password=secure
+        )
+    if node.type == "StaticText":
+        return replace(common, text=value or label)
+    # A container's label only repeats the words inside it, and the app's is its name.
+    own = "" if any(each.label == label for child in node.children for each in child.walk()) else label
+    own = "" if node.type == "Application" else own
+    # Rows that are out of sight are in the tree too, which tells whether there is more to scroll to.
+    more = any(not each.visible and each.rect.height for child in node.children for each in child.walk())
+    return replace(
+        common,
+        text=value if kind in ("WheelView", "SeekBar") else own if node.type in _TOUCHABLE else "",
+        description=own if node.type not in _TOUCHABLE or kind == "SeekBar" else "",
+        clickable=node.type in _TOUCHABLE,
+        scrollable=node.type in _SCROLLING and (more or node.type == "CollectionView"),
+        checked=is_on if kind == "Switch" else None,
+        selected=node.type == "Button" and is_on,
+    )

@@ -1,0 +1,70 @@
+"""WebDriverAgent's HTTP protocol: every reply is `{"value": ...}`, and a failure's value names its `error`."""
+
+import re
+from threading import Lock
+from typing import Any
+
+from sideclaw.edge.errors import Code, DeviceError
+
+SECONDS = 60.0
+"""The tree of a long page takes tens of seconds."""
+_ADDRESS = re.compile(r"(?:(https?)://)?([\w.-]+|\[[\da-fA-F:]+\])(?::(\d{1,5}))?/?")
+
+
+class RefusedError(DeviceError):
+    def __init__(self, name: str, error: str) -> None:
+        # Its longer message can quote typed text.
+        super().__init__(Code.ACTION_FAILED, f"WebDriverAgent on {name} answered `{error}`. Look before trying again.")
+        self.error = error
+
+
+def url_of(address: str) -> str:
+    if not (parts := _ADDRESS.fullmatch(address.strip())) or int(parts[3] or 0) > 65535:
+        raise DeviceError(Code.PAIRING_FAILED, f"{address!r} is no address. Give WebDriverAgent's HOST:PORT.")
+    return f"{parts[1] or 'http'}://{parts[2]}:{parts[3] or 8100}"
+
+
+class Wda:
+    def __init__(self, url: str, name: str) -> None:
+        import httpx2  # A daemon with no iPhone starts without it.
+
+        self._url, self._name, self._faults = url, name, httpx2.HTTPError
+        # The phone is beside the machine, so no proxy is to see its screen.
+        self._http = httpx2.Client(base_url=url, timeout=httpx2.Timeout(SECONDS, connect=5), trust_env=False)
+        self._session, self._opening = "", Lock()
+
+    def get(self, path: str) -> Any:
+        return self._request("GET", path)
+
+    def post(self, path: str, /, **body: object) -> Any:
+        return self._request("POST", path, body)
+
+    def in_session(self, method: str, path: str, /, **body: object) -> Any:
+        """A request whose session had ended was not carried out, so it alone is sent again."""
+        try:
+            return self._request(method, f"/session/{self._session or self._open()}{path}", body)
+        except RefusedError as refusal:
+            if refusal.error != "invalid session id":
+                raise
+        return self._request(method, f"/session/{self._open()}{path}", body)
+
+    def close(self) -> None:
+        self._http.close()
+
+    def _open(self) -> str:
+        with self._opening:
+            self._session = str(self.post("/session", capabilities={"alwaysMatch": {}})["sessionId"])
+            return self._session
+
+    def _request(self, method: str, path: str, body: object = None) -> Any:
+        try:
+            value = self._http.request(method, path, json=body if method == "POST" else None).json()["value"]
+        except (self._faults, RuntimeError):  # The second is that of a client that has been closed.
+            fix = "Check that it is running, and that its port is forwarded."
+            raise DeviceError(Code.OFFLINE, f"WebDriverAgent does not answer at {self._url}. {fix}") from None
+        except (ValueError, LookupError, TypeError):
+            message = f"What answers at {self._url} is not WebDriverAgent. Give its port, which is usually 8100."
+            raise DeviceError(Code.OFFLINE, message) from None
+        if isinstance(value, dict) and "error" in value:
+            raise RefusedError(self._name, str(value["error"])[:60])
+        return value
