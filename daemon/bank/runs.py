@@ -152,3 +152,9 @@ def last_held_act(bank: Bank, since_run: int) -> int | None:
             {"run": since_run},
         ).fetchall()[0][0]
         return held
+
+
+def cited_pictures(bank: Bank, run_id: int) -> list[int]:
+    with bank.read() as db:
+        query = "SELECT picture_id FROM evidence JOIN keyframes ON keyframes.id = keyframe_id WHERE run_id = ?"
+        return [picture_id for (picture_id,) in db.execute(query, (run_id,))]

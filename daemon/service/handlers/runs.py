@@ -7,7 +7,7 @@ from sideclaw.daemon.agent.risk import Risk
 from sideclaw.daemon.agent.routing.route import Route, State
 from sideclaw.daemon.agent.terms import Origin, Terms
 from sideclaw.daemon.agent.values import Provenance
-from sideclaw.daemon.bank import events, evidence, runs, steps
+from sideclaw.daemon.bank import events, evidence, readings, runs, steps
 from sideclaw.daemon.bank.runs import ACTIVE, Outcome, Status
 from sideclaw.daemon.errors import Code, DaemonError
 from sideclaw.daemon.service.daemon import Daemon
@@ -102,7 +102,7 @@ def run_to_wire(daemon: Daemon, run: int) -> wire.Run:
         outputs={each.name: _value(each, route, mask) for each in values if each.provenance == Provenance.SCREEN},
         pending=_pending(pending, asked, mask) if pending else None,
         answer=outcome.answer and mask(outcome.answer),
-        evidence=[_evidence(daemon, each) for each in evidence.of_run(daemon.bank, run)],
+        evidence=[_evidence(daemon, each) for each in _harmless_evidence(daemon, run)],
         usage=wire.Usage(**vars(row.usage)),
         error=Error(code=outcome.error, message=mask(outcome.reason)) if outcome.error else None,
     )
@@ -145,6 +145,12 @@ def _subtasks(route: Route, step_count: int, status: Status, mask: Mask) -> list
 
 def _value(row: runs.ValueRow, route: Route, mask: Mask) -> wire.Value:
     return wire.Value(type=row.kind, value=mask(row.text), source=route.origins.get(row.name))
+
+
+def _harmless_evidence(daemon: Daemon, run: int) -> list[evidence.EvidenceRow]:
+    read = readings.get(daemon.bank, runs.cited_pictures(daemon.bank, run)).values()
+    telling = {each.path for each in read if daemon.vault.mask(each.text) != each.text}
+    return [each for each in evidence.of_run(daemon.bank, run) if each.path not in telling]
 
 
 def _evidence(daemon: Daemon, row: evidence.EvidenceRow) -> wire.Evidence:

@@ -10,6 +10,7 @@ from playwright.sync_api import expect, sync_playwright
 from sideclaw.daemon.agent.moves import Decision, TouchElement, Who
 from sideclaw.daemon.agent.pending import Need, Pending
 from sideclaw.daemon.agent.terms import Origin, Terms
+from sideclaw.daemon.bank import gaps, sources
 from sideclaw.daemon.bank.runs import Outcome, Status
 from sideclaw.daemon.cli.web.export import exported
 from sideclaw.ipc import Action
@@ -166,6 +167,31 @@ def test_what_was_seen_is_searched_and_an_answer_is_judged(rig, page):
     with rig.parts.bank.read() as db:
         assert db.execute("SELECT answer FROM verdicts").fetchall() == [("$5",)]
 
+    run = rig.client.runs(1).runs[0].run
+    assert "data:image/jpeg" in exported(rig.client, run)
+    rig.client.set_secret("price", "$4.50")
+    assert not re.search(r"data:image/jpeg|\$4\.50", exported(rig.client, run))
+
+
+def test_every_page_and_listing_answers(rig, http):
+    frame = keep_frame(rig.parts, "door", "A parcel", wall=time.time(), kind="camera")
+    source = sources.named(rig.parts.bank, "door").id
+    gaps.begin(rig.parts.bank, source, gaps.Moment(2, time.time()), "Unplugged.")
+    plan = rig.do("Find the address in Sam Carter's mail and text it to Alex Rivera", plan_only=True).run
+    card = rig.client.skills(kind="card").skills[0]
+    expected = {
+        "/timeline?source=door&until=": "Unplugged.",
+        "/runs": "Find the address",
+        f"/runs/{plan}": "com.practice.mail",
+        f"/runs/{plan}/export": "com.practice.mail",
+        "/skills?kind=card": card.title,
+        f"/skills/{card.skill}": "description:",
+        "/api/skills?kind=card": card.title,
+        "/api/search?words=parcel&since=1h": f'"/frames/{frame.relative_to(rig.parts.frames)}"',
+        f"/api/runs/{plan}": '"done"',
+    }
+    assert [path for path, words in expected.items() if words not in http.get(path).raise_for_status().text] == []
+
 
 def test_a_skill_is_disabled_and_enabled_in_the_dark(rig, page, texting):
     page.goto("/skills")
@@ -202,6 +228,7 @@ def test_an_export_holds_no_secret_and_no_password(rig):
     rig.client.set_secret("door", "opensesame")
     page = exported(rig.client, lesson)
     assert ("opensesame" in page, "{{secret:door}}" in page) == (False, True)
+    rig.act("close", app="settings")
     path = ("settings", "Network & internet", "Corner Cafe", ("Password", "hunter2hunter2"), "Connect")
     page = exported(rig.client, rig.show("join the cafe with hunter2hunter2", *path).run)
     assert ("hunter2" in page, "Corner Cafe" in page) == (False, True)
