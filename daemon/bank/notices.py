@@ -38,7 +38,7 @@ def first(bank: Bank, channel: str, now: float) -> NoticeRow | None:
     with bank.write() as db:
         rows = db.execute(
             "SELECT seq, at, type, message, run_id, source, trigger_id, path, tried, refusals, due, NOT EXISTS"
-            " (SELECT 1 FROM events AS e WHERE e.run_id = events.run_id AND e.seq > events.seq AND e.type = events.type)"
+            " (SELECT 1 FROM events e WHERE e.run_id = events.run_id AND e.seq > events.seq AND e.type = events.type)"
             " FROM notices JOIN events USING (seq) LEFT JOIN keyframes ON keyframes.id = keyframe_id"
             " LEFT JOIN pictures ON pictures.id = picture_id WHERE channel = ? ORDER BY max(due, ?), seq LIMIT 1",
             (channel, now),

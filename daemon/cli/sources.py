@@ -6,13 +6,12 @@ from typing import Annotated
 
 import typer
 
-from sideclaw.daemon.cli.output import Json, progress, show, size, table
 from sideclaw.daemon.cli.moments import WHEN_HELP, parse_when
+from sideclaw.daemon.cli.output import Json, progress, show, size, table
+from sideclaw.daemon.cli.summaries import NO_SOURCES, source_line
 from sideclaw.ipc import Client, SideclawError, Source
 from sideclaw.ipc.sources import Forgotten, Sources
 from sideclaw.ipc.wire import MAX_MESSAGE_BYTES
-
-NO_SOURCES = "none; start one with `sideclaw watch FILE|URL|DEVICE`"
 
 NewName = Annotated[str | None, typer.Option(help="What to call it.")]
 OneOrAll = Annotated[str | None, typer.Argument(help="A live source. Without one, all of them.")]
@@ -129,14 +128,7 @@ def forget(
 
 def summary(source: Source) -> str:
     """One line on how far a source has come."""
-    parts = [source.state, f"{_count(source.frames, 'frame')} seen", f"{source.keyframes} kept"]
-    if not source.live:
-        parts.insert(1, f"{_clock(source.t)} read")
-    if source.waiting:
-        parts.append(f"{source.waiting} to index")
-    if source.last_seen:
-        parts.append(f"last seen {source.last_seen:%Y-%m-%d %H:%M:%S}")
-    return f"{source.name}: {', '.join(parts)}" + (f". {source.problem}" if source.problem else "")
+    return source_line(source.model_dump(mode="json"))
 
 
 def _await(client: Client, source: Source) -> Source:

@@ -1,19 +1,34 @@
-"""Says whether a condition holds in a picture."""
+"""Says whether a condition holds in a picture.
 
-from collections.abc import Callable
+A small model says yes to most things, so its yes is never enough. A condition holds only when the model also tells of
+it unprompted: in one description if it is sure, and otherwise in two.
+"""
+
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache, partial
 
-from sideclaw.daemon.agent.conditions.condition import Condition
+from sideclaw.daemon.agent.conditions import testimony
+from sideclaw.daemon.agent.conditions.condition import Condition, Sense
+from sideclaw.daemon.agent.conditions.lexicon import PLURALS
+from sideclaw.daemon.agent.conditions.witness import Witness
 from sideclaw.daemon.bank.triggers import Region
 from sideclaw.daemon.skills.contracts import Verdict
 from sideclaw.models.chat import Caller, ChatModel, Usage
 from sideclaw.models.text import Reader
+
+_LIKELY, _SURE, _CERTAIN = 0.5, 0.8, 0.9
+_OPEN = ("caption", "survey")
+_PICTURES_REMEMBERED = 12
+"""Several triggers look at one keyframe, and an empty scene keeps coming back."""
+_OPPOSITE = {Verdict.HOLDS: Verdict.BROKEN, Verdict.BROKEN: Verdict.HOLDS, Verdict.UNKNOWN: Verdict.UNKNOWN}
 
 
 @dataclass(frozen=True)
 class Finding:
     verdict: Verdict
     seen: str = ""
+    """What it rests on, for the person."""
 
     @property
     def word(self) -> str:
@@ -21,8 +36,99 @@ class Finding:
 
 
 class Judge:
+    """For one thread."""
+
     def __init__(self, model: ChatModel, reader: Reader, spend: Callable[[Usage], None] = lambda usage: None) -> None:
-        self._model, self._reader, self._spend = model, reader, spend
+        self._witness = lru_cache(_PICTURES_REMEMBERED)(partial(Witness, model=model, reader=reader, spend=spend))
 
     def judge(self, condition: Condition, picture: bytes, region: Region | None, caller: Caller) -> Finding:
-        raise NotImplementedError
+        witness = self._witness(picture, region)
+        if witness.dark and (condition.subject or condition.sense is not Sense.PRESENT):
+            return Finding(Verdict.UNKNOWN, "It is too dark.")
+        if condition.quotes:
+            read = _read(condition, witness.text(caller))
+            if not condition.subject or read.verdict is not Verdict.HOLDS:
+                return read if condition.sense is Sense.PRESENT else _denied(condition, read)
+        if condition.sense is Sense.PRESENT and condition.count is None:
+            return _present(condition, witness, caller)
+        # What is counted or denied must first have been seen.
+        seen = next((said for said in _open(witness, caller) if testimony.names(said, condition.subject)), None)
+        if condition.sense is Sense.ABSENT:
+            if seen:
+                return Finding(Verdict.BROKEN, seen)
+            doubted = witness.belief(condition.claim, caller) >= _SURE
+            return Finding(Verdict.UNKNOWN if doubted else Verdict.HOLDS, witness.say("caption", caller))
+        if seen is None:
+            # Not being described is no count of none, but neither is it proof of too many.
+            none_will_do = condition.count is not None and 0 in condition.count
+            return Finding(Verdict.UNKNOWN if none_will_do else Verdict.BROKEN, witness.say("caption", caller))
+        return (
+            _counted(condition, witness, caller)
+            if condition.count is not None
+            else _contrary(condition, witness, caller)
+        )
+
+
+def _read(condition: Condition, text: str) -> Finding:
+    verdicts = {testimony.legible(quote, text) for quote in condition.quotes}
+    if verdicts == {Verdict.HOLDS}:
+        return Finding(Verdict.HOLDS, "It reads " + " and ".join(f'"{quote}"' for quote in condition.quotes))
+    return Finding(Verdict.BROKEN if Verdict.BROKEN in verdicts else Verdict.UNKNOWN)
+
+
+def _denied(condition: Condition, read: Finding) -> Finding:
+    """Words on a thing may only be turned away, so their absence says nothing of it."""
+    return Finding(Verdict.UNKNOWN if condition.subject else _OPPOSITE[read.verdict], read.seen)
+
+
+def _present(condition: Condition, witness: Witness, caller: Caller) -> Finding:
+    if (belief := witness.belief(condition.claim, caller)) < _LIKELY:
+        return Finding(Verdict.BROKEN)
+    agreeing = []
+    for said in _accounts(condition, witness, caller):
+        agreeing += [said] if testimony.bears_out(said, condition) else []
+        if len(agreeing) >= (1 if belief >= _SURE else 2):
+            return Finding(Verdict.HOLDS, agreeing[0])
+    # An event ends only on good evidence, or a visitor who is overlooked once would come twice.
+    doubted = agreeing or belief >= _CERTAIN
+    return Finding(Verdict.UNKNOWN if doubted else Verdict.BROKEN, witness.say("caption", caller))
+
+
+def _contrary(condition: Condition, witness: Witness, caller: Caller) -> Finding:
+    for said in _accounts(condition, witness, caller):
+        if testimony.bears_out(said, condition):
+            return Finding(Verdict.BROKEN, said)
+    denied = witness.belief(condition.claim, caller) <= 1 - _SURE
+    return Finding(Verdict.HOLDS if denied else Verdict.UNKNOWN, witness.say("caption", caller))
+
+
+def _counted(condition: Condition, witness: Witness, caller: Caller) -> Finding:
+    things = " or ".join(" ".join(phrase) for phrase in condition.needs[0])
+    plural = things if things in PLURALS.values() else PLURALS.get(things, f"{things.removesuffix('s')}s")
+    said = witness.say("count", caller, plural)
+    if (number := testimony.number_in(said)) is None:
+        return Finding(Verdict.UNKNOWN, said)
+    if number not in (condition.count or ()):
+        return Finding(Verdict.BROKEN, said)
+    # The question itself leads: asked how many people there are, a small model makes two of one.
+    borne_out = any(testimony.tallies(each, condition) for each in _open(witness, caller)) and any(
+        testimony.bears_out(each, condition) for each in _accounts(condition, witness, caller)
+    )
+    return Finding(Verdict.HOLDS if borne_out and condition.sense is Sense.PRESENT else Verdict.UNKNOWN, said)
+
+
+def _open(witness: Witness, caller: Caller) -> Iterator[str]:
+    return (witness.say(prompt, caller) for prompt in _OPEN)
+
+
+def _accounts(condition: Condition, witness: Witness, caller: Caller) -> Iterator[str]:
+    """The open descriptions, and then a closer one of the subject, if they name it and more is asked of it."""
+    yield from _open(witness, caller)
+    if len(condition.needs) == 1 and all(len(phrase) == 1 for phrase in condition.needs[0]):
+        return
+    for subject in condition.subject:
+        if any(testimony.names(said, [subject]) for said in _open(witness, caller)):
+            acts = any(group[0][0].endswith("ing") for group in condition.needs[1:])
+            yield witness.say(
+                "wearing" if "wear" in condition.claim else "doing" if acts else "closer", caller, subject
+            )

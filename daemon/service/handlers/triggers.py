@@ -15,6 +15,7 @@ from sideclaw.daemon.service.daemon import Daemon
 from sideclaw.daemon.service.events import local_time
 from sideclaw.daemon.service.handlers.runs import run_to_wire
 from sideclaw.daemon.service.triggers import cron
+from sideclaw.daemon.service.watching.targets import Kind
 from sideclaw.ipc import triggers as wire
 from sideclaw.ipc.runs import Run
 from sideclaw.ipc.wire import Ok
@@ -109,7 +110,10 @@ def _terms(request: wire.When | wire.Schedule) -> str:
 
 def _welcome(daemon: Daemon, row: TriggerRow) -> wire.Trigger:
     order, notes = row.order, []
-    if order.source and not (source := sources.named(daemon.bank, order.source)).lasting:
+    source = sources.named(daemon.bank, order.source) if order.source else None
+    if source and source.kind in (Kind.SCREEN, Kind.DISPLAY) and parse(order.condition or "").subject:
+        notes.append("A small model misses most things on a screen. Quote words instead: 'it says \"Delivered\"'.")
+    if source and not source.lasting:
         notes.append(
             f"{source.name} is not watched after a restart. `sideclaw pair camera` makes a camera last."
             if source.live

@@ -48,7 +48,9 @@ class Triggers:
         source = sources.named(self._bank, order.source) if order.source else self._only_source()
         present = sightings.latest(self._bank, Scope(source.id), 1) if source.live else []
         order = replace(order, condition=condition.text, source=source.name)
-        return self._add(order, present[0].id - 1 if present else 0, None if present else False)
+        return self._add(
+            order, present[0].id - 1 if present else 0, None if present or condition.needs_a_before else False
+        )
 
     def schedule(self, order: Order) -> TriggerRow:
         line, now = " ".join((order.cron or "").split()), time.time()

@@ -9,7 +9,7 @@ from sideclaw.edge.devices.android.inputs import MAX_SWIPE_SECONDS
 from sideclaw.edge.devices.screen import Geometry
 
 _EVENT = re.compile(r"\[\s*(\d+\.\d+)\]\s+(\S+):\s+\w+\s+(\w+)\s+(\w+)")
-_AXIS = re.compile(r"(ABS_\w+)\s*: value (-?\d+), min (-?\d+), max (-?\d+)")
+_AXIS = re.compile(r"(ABS_\w+)\s*: value (-?\d{1,10}), min (-?\d{1,10}), max (-?\d{1,10})")
 _AXIS_PAIRS = (("ABS_MT_POSITION_X", "ABS_MT_POSITION_Y"), ("ABS_X", "ABS_Y"))
 _NO_FINGER = "ffffffff"
 _BUTTONS = {

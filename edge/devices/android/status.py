@@ -100,7 +100,7 @@ def parse_viewport(displays: str, focused: int | None = None) -> Viewport | None
     found = []
     for body in [each for each in built_in if "isActive=false" not in each] or built_in:
         panel = re.search(r"uniqueId='local:(\d+)'", body)
-        frame = re.search(r"logicalFrame=Rect\(0, 0 - ([1-9]\d*), ([1-9]\d*)\)", body)
+        frame = re.search(r"logicalFrame=Rect\(0, 0 - ([1-9]\d{0,8}), ([1-9]\d{0,8})\)", body)
         found.append(
             Viewport(
                 display=_number(r"displayId=(\d+)", body) or 0,
@@ -114,7 +114,9 @@ def parse_viewport(displays: str, focused: int | None = None) -> Viewport | None
 
 def parse_size(wm_size: str, rotation: int) -> tuple[int, int] | None:
     """An override wins over the physical size, and neither follows rotation."""
-    sizes = {kind: (int(x), int(y)) for kind, x, y in re.findall(r"(Physical|Override) size: (\d+)x(\d+)", wm_size)}
+    sizes = {
+        kind: (int(x), int(y)) for kind, x, y in re.findall(r"(Physical|Override) size: (\d{1,9})x(\d{1,9})", wm_size)
+    }
     size = sizes.get("Override") or sizes.get("Physical")
     return size and _turned(size, rotation)
 
@@ -178,4 +180,4 @@ def _rotation(windows: str) -> int:
 
 def _number(pattern: str, text: str) -> int | None:
     match = re.search(pattern, text)
-    return int(match[1]) if match else None
+    return int(match[1]) if match and len(match[1]) < 10 else None

@@ -1,0 +1,36 @@
+from contextlib import closing
+from io import BytesIO
+
+import pytest
+from PIL import Image, ImageStat
+
+from sideclaw.daemon.agent.conditions.judge import Finding, Judge
+from sideclaw.daemon.service.indexing import Indexer
+from sideclaw.daemon.service.notices import courier
+from sideclaw.daemon.service.triggers import errands, sentinel
+from sideclaw.daemon.skills.contracts import Verdict
+from support.triggers import Hook
+
+
+@pytest.fixture(autouse=True)
+def judged(monkeypatch):
+    """These are tests of logic: a light picture shows the condition, and a dark one does not. Nothing is indexed."""
+    callers = []
+
+    def judge(self, condition, picture, region, caller):
+        callers.append(caller)
+        grey = ImageStat.Stat(Image.open(BytesIO(picture)).convert("L")).mean[0]
+        return Finding(Verdict.HOLDS if grey > 160 else Verdict.BROKEN if grey < 80 else Verdict.UNKNOWN, "a scene")
+
+    monkeypatch.setattr(Judge, "judge", judge)
+    monkeypatch.setattr(Indexer, "_take_one", lambda self: None)
+    monkeypatch.setattr(errands, "LOOK_SECONDS", 0.02)
+    monkeypatch.setattr(sentinel, "RETRY_SECONDS", 0.02)
+    monkeypatch.setattr(courier, "FIRST_PAUSE", 0.02)
+    return callers
+
+
+@pytest.fixture
+def hook():
+    with closing(Hook()) as server:
+        yield server
