@@ -1,5 +1,6 @@
 """A keyframe that may hold an answer, with what was read and seen in it."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,6 +12,7 @@ from sideclaw.daemon.recall.layout import Lines
 from sideclaw.daemon.recall.words import FORMS, LAYERS, PAGE, stem, words
 
 _WORDS_OF_A_PAGE = 4
+_QUOTED = re.compile(r'["“]\w[^"”]*["”]')
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +31,11 @@ class Candidate:
     def is_page(self) -> bool:
         """It is mostly to be read, as a screen is."""
         return len(words(layout.joined(self.lines))) >= _WORDS_OF_A_PAGE
+
+    @property
+    def has_lettering(self) -> bool:
+        """A scene with some text in it. The caption may quote what is too blurred or slanted for OCR."""
+        return not self.is_page and bool(self.lines or _QUOTED.search(self.reading.caption or ""))
 
     @cached_property
     def words(self) -> frozenset[str]:

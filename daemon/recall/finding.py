@@ -10,7 +10,7 @@ from sideclaw.daemon.bank.sightings import Scope
 from sideclaw.daemon.recall.candidates import Candidate, in_sequence
 from sideclaw.daemon.recall.index import Index
 from sideclaw.daemon.recall.question import Edge, Question
-from sideclaw.daemon.recall.words import FILLER, KINDS, OF_SCREENS, stem
+from sideclaw.daemon.recall.words import FILLER, KINDS, LETTERED, OF_LETTERED, OF_SCREENS, stem
 from sideclaw.models.text import Embedder
 
 STRETCH = 300
@@ -51,6 +51,7 @@ def find(index: Index, question: Question, scope: Scope, hints: Sequence[str] = 
     wanted = list(dict.fromkeys([*terms, *question.subject]))
     alike = synonyms(index.embedder, wanted, (word for each in reversed(pool) for word in sorted(each.words)))
     showing = {term: {each for each in pool if any(map(each.shows, alike[term]))} for term in wanted}
+    _count_lettering(question, pool, showing)
     weights = {term: _weight(term) * math.log(1 + len(pool) / len(showing[term])) for term in terms if showing[term]}
     cosines = embeddings.cosines(bank, read.keys(), vector)
 
@@ -76,6 +77,17 @@ def synonyms(embedder: Embedder, terms: Sequence[str], seen: Iterable[str]) -> d
         term: {*_with_kinds([term]), *(word for word, cosine in zip(offered, row, strict=True) if cosine >= _SYNONYM)}
         for term, row in zip(terms, cosines, strict=True)
     }
+
+
+def _count_lettering(question: Question, pool: Sequence[Candidate], showing: dict[str, set[Candidate]]) -> None:
+    """A scene with lettering shows the sign that is asked about, if it shows one of any other things that are named."""
+    if not question.subject or stem(question.subject[-1]) not in LETTERED:
+        return
+    sign = [word for word in question.subject if stem(word) in LETTERED | OF_LETTERED]
+    others = [showing.get(word, set()) for word in (*question.subject, *question.context) if word not in sign]
+    bearing = set().union(*others) if others else pool
+    for word in sign:
+        showing[word].update(each for each in bearing if each.has_lettering)
 
 
 def _weight(term: str) -> float:

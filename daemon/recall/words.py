@@ -46,6 +46,7 @@ class Form:
 FILLER = frozenset(words(_VOCABULARY["filler"]))
 ASPECTS, QUALITIES, LISTED, READING = (stems(_VOCABULARY[key]) for key in ("aspects", "qualities", "listed", "reading"))
 OF_PEOPLE, OF_THINGS, OF_SCREENS = (stems(_VOCABULARY[key]) for key in ("of_people", "of_things", "of_screens"))
+LETTERED, OF_LETTERED = (stems(_VOCABULARY[key]) for key in ("lettered", "of_lettered"))
 KINDS = {
     stem(word): tuple(words(f"{general} {particular}"))
     for general, particular in _VOCABULARY["kinds"].items()

@@ -268,3 +268,26 @@ def test_a_gap_is_mentioned_where_it_could_hide_the_answer(index, text, evidence
 def test_a_backlog_is_mentioned(index):
     film(index, [EMPTY]).store()
     assert caveats(index.bank, question("Was there a cat?"), Scope(), None) == ["1 picture is not fully indexed yet."]
+
+
+@pytest.mark.parametrize(
+    ("caption", "lines"), [("A white taxi in traffic.", [line("TAXI", 100)]), ('A taxi with "TAXI" on it.', [])]
+)
+@pytest.mark.parametrize(
+    ("text", "seen"),
+    [
+        ("What word is on the car's roof sign?", True),
+        ("What does the sign on the roof of the car say?", True),
+        ("What is written on the sign on top of the car?", True),
+        ("What does the street sign say?", True),
+        ("What does the sign on the horse say?", False),
+        ("What does the exit sign say?", False),
+        ("What is on the bicycle's sticker?", False),
+    ],
+)
+def test_lettering_stands_for_a_sign_on_the_thing_that_is_named(index, caption, lines, text, seen):
+    recording = film(index, ["A car on a road.", "A bicycle by a wall."])
+    recording.show(caption, lines)
+    recording.show("A screenshot of an app.", page("Rent a car", "or a horse today"))
+    answer, times = ask(index, text, *["TAXI"] * seen)
+    assert (answer, times[:1]) == (("TAXI", [2]) if seen else (None, []))
