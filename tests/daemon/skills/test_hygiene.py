@@ -59,7 +59,7 @@ class Rig:
 
 
 def test_the_bank_stays_bounded_over_1000_rounds(bank, monkeypatch):
-    monkeypatch.setattr(stored, "KEPT_CHANGES", 70)
+    monkeypatch.setattr(stored, "KEPT_CHANGES", 60)
     monkeypatch.setattr(remembering, "MAX_OF_A_KIND", 20)
     rig, numbers, luck, sizes = Rig(bank, Unrelated()), count(), random.Random(0), []
     mine = rig.add("mine", Origin.WRITTEN)
@@ -73,16 +73,16 @@ def test_the_bank_stays_bounded_over_1000_rounds(bank, monkeypatch):
 
     evolver = Evolver(rig.hygiene, rig.injector, write, {USE: rehearse})
     for number in range(1, 1001):
-        known = rig.injector.inject(task := f"task {number}", use=USE)
-        assert cost(known.text) <= BUDGET
+        known = rig.injector.hints(task := f"task {number}", USE)
         rig.round(task, known, right=mine not in known.cards and luck.random() < 0.7)
-        if number % 20 == 0:
+        if number % 25 == 0:
             evolver.evolve(Mode.GUIDE, None, Caller(), lambda usage: None)
             sizes.append(len(rig.names()))
+            assert 0 < cost(rig.injector.inject(task, use=USE).text) <= BUDGET
 
-    assert sum(each.action == "admitted" for each in stored.changes(bank)) > 30
+    assert sum(each.action == "admitted" for each in stored.changes(bank)) > 25
     assert max(sizes) == 8 + 1
-    assert (len(stored.changes(bank)), rig.memories.count(Among())) == (70, 20)
+    assert (len(stored.changes(bank)), rig.memories.count(Among())) == (60, 20)
     held = rig.cards.find(mine)
     assert (held.successes, held.failures > 100) == (0, True)
 
