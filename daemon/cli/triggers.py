@@ -43,6 +43,8 @@ def when(
         return show(found, json, "\n".join([run.reason, *(f"  {each.t:.1f} s: {each.seen}" for each in found.firings)]))
     if task is None and not notify:
         raise typer.BadParameter("give --do TASK, --notify or --test CLIP")
+    if task is None and (device or allow or skills_only or expires):
+        raise typer.BadParameter("--device, --allow, --skills-only and --expires go only with --do")
     made = client.when(
         condition,
         source=source,
@@ -117,8 +119,8 @@ def _effect(trigger: Trigger) -> str:
 
 
 def _state(trigger: Trigger) -> str:
-    last = trigger.last_fired and f"last {trigger.last_fired:%Y-%m-%d %H:%M}"
-    due = trigger.next and f"next {trigger.next:%Y-%m-%d %H:%M}"
+    last = f"last {trigger.last_fired:%Y-%m-%d %H:%M}" if trigger.last_fired else ""
+    due = f"next {trigger.next:%Y-%m-%d %H:%M}" if trigger.next else ""
     return trigger.problem or ", ".join(filter(None, (last, due, "holds now" if trigger.holds else "")))
 
 

@@ -22,6 +22,8 @@ class Courier:
         self.problem: str | None = None
         """Why the last notice was not delivered."""
         self._outages, self._rested_at = 0, 0.0
+        self._delivered: int | None = None
+        """On a full disk the last notice cannot be struck off, and must not be sent over and over."""
         self.chore = Chore(f"notices to {channel.kind}", self._take_one)
         notices.make_due(bank, channel.kind)  # The config may have been mended.
 
@@ -40,11 +42,12 @@ class Courier:
                 self._events.emit("outbound", f"{what} to the {kind} {self.channel.name}")
                 notices.mark_tried(self._bank, kind, event.seq)
         try:
-            self.channel.send(self._compose(notice))
+            if event.seq != self._delivered:
+                self.channel.send(self._compose(notice))
         except UndeliveredError as error:
             self._try_later(notice, error)
         else:
-            self.problem, self._outages = None, 0
+            self.problem, self._outages, self._delivered = None, 0, event.seq
             notices.remove(self._bank, kind, event.seq)
         return 0
 
