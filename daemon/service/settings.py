@@ -31,6 +31,8 @@ def outdated(config: Config, path: Path) -> bool:
 
 def _shown(key: str, value: JsonValue, vault: Vault) -> JsonValue:
     if isinstance(value, dict):
+        if "mmproj" in value and not value.get("url"):  # A local model's own abilities are what counts.
+            value = {name: each for name, each in value.items() if name not in ("vision", "context")}
         opaque = key in ("env", "headers")
         return {name: _hidden(each) if opaque else _shown(name, each, vault) for name, each in value.items()}
     if isinstance(value, list):

@@ -117,6 +117,7 @@ class Camera:
 
     def _pictures(self, container: InputContainer, stop: Event) -> Iterator[VideoFrame]:
         decoder = container.streams.video[0].codec_context
+        decoder.thread_count = 1  # Frames come one at a time, and waking more threads for each only adds work.
         for packet in packets(container, self._location, stop):
             yield from decode_packet(decoder, packet)
 
