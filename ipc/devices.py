@@ -97,6 +97,7 @@ class Action(Request):
 
 class PairAndroid(Request):
     op: ClassVar[str] = "pair.android"
+    once: ClassVar[bool] = True
     address: Name
     code: Name | None = None
     name: Name | None = None
@@ -104,6 +105,7 @@ class PairAndroid(Request):
 
 class PairBrowser(Request):
     op: ClassVar[str] = "pair.browser"
+    once: ClassVar[bool] = True
     sites: list[Words] = Field(default_factory=list, max_length=100)
     size: Name = "desktop"
     show: bool = False
@@ -112,6 +114,7 @@ class PairBrowser(Request):
 
 class PairDesktop(Request):
     op: ClassVar[str] = "pair.desktop"
+    once: ClassVar[bool] = True
     programs: list[Words] = Field(default_factory=list, max_length=100)
     display: Name | None = None
     name: Name | None = None
@@ -119,12 +122,14 @@ class PairDesktop(Request):
 
 class PairHarmony(Request):
     op: ClassVar[str] = "pair.harmony"
+    once: ClassVar[bool] = True
     address: Name
     name: Name | None = None
 
 
 class PairIos(Request):
     op: ClassVar[str] = "pair.ios"
+    once: ClassVar[bool] = True
     address: Name
     apps: list[Name] = Field(default_factory=list, max_length=1000)
     name: Name | None = None

@@ -36,7 +36,12 @@ class Loop:
             return await asyncio.wait_for(work(), seconds)
 
         try:
-            return asyncio.run_coroutine_threadsafe(timed(), self._loop).result(seconds + 5)
+            running = asyncio.run_coroutine_threadsafe(call := timed(), self._loop)
+        except RuntimeError:  # Another thread has just closed the loop.
+            call.close()
+            raise DeviceError(Code.OFFLINE, f"{self._name} has just been closed. Ask again.") from None
+        try:
+            return running.result(seconds + 5)
         except TimeoutError:
             message = f"The page in {self._name} does not answer. Wait, or close its site with `sideclaw act close`."
             raise DeviceError(failure, message) from None

@@ -116,7 +116,7 @@
     if (el.localName === "select") return el.multiple || el.size > 1 ? "" : "Spinner";
     if (el.isContentEditable && !above(el)?.isContentEditable) return "EditText";
     if (el.localName === "label" && isTick(el.control)) return drawn(el.control) ? "" : kindOf(el.control);
-    // A tab or a menu's row often only wraps the link that does the work.
+    // A tab often wraps a link, which then says that it is no control of its own.
     if (role(el) === "presentation" && el.parentElement && KINDS[role(el.parentElement)]) return "";
     if (aria(el, "pressed")) return "ToggleButton";
     return KINDS[role(el)] ?? TAGS[el.localName] ?? (el.matches("a[href]") ? "Link" : "");
@@ -244,7 +244,7 @@
       const both = union(node.box, boxOf(label, clip) ?? node.box);
       if (area(exposed(both, reaches(input))) > 0.99 * area(both)) node.box = both;
     }
-    return { ...node, text, id: idOf(input, text), checked: input.checked, enabled: !input.matches(":disabled") };
+    return { ...node, text, id: input.type === "radio" ? "" : idOf(input, text), checked: input.checked, enabled: !input.matches(":disabled") };
   }
 
   function control(el, kind, clip, depth) {
@@ -349,5 +349,7 @@
   const root = { kind: "WebView", box: sight ?? view, scrollable, children };
   const modal = dialogs.findLastIndex((each) => each.modal);
   const windows = modal < 0 ? [root, ...dialogs] : [dialogs[modal]];
-  return JSON.stringify({ width: innerWidth, height: innerHeight, document: notes.document, windows });
+  // Cutting a long text short may leave half an emoji.
+  const mended = (_, value) => (typeof value === "string" ? value.toWellFormed() : value);
+  return JSON.stringify({ width: innerWidth, height: innerHeight, document: notes.document, windows }, mended);
 }

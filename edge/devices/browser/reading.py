@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from importlib.resources import files
 
 from playwright.async_api import ElementHandle, Error, Frame
+from pydantic import ValidationError
 
 from sideclaw.edge.devices.browser.tree import Document, Edges
 
@@ -39,7 +40,7 @@ class Reading:
                 continue
             if (count := self.frames + 1) <= _MAX_FRAMES:
                 self.frames, (x, y), (left, top, right, bottom) = count, node.origin, node.box
-                with suppress(Error):
+                with suppress(Error, ValidationError):
                     node.children = (await self.read(child, (left - x, top - y, right - x, bottom - y))).windows
                 for window in node.children:
                     window.shift(x, y)

@@ -6,6 +6,7 @@ from contextlib import suppress
 from functools import partial
 
 from playwright.async_api import ElementHandle, Error, Page
+from pydantic import ValidationError
 
 from sideclaw.edge.devices.actions import (
     Action,
@@ -56,11 +57,13 @@ class Session:
         for _ in range(20):
             page = await self.tabs.front()
             # A navigation takes the document away from under the script.
-            with suppress(Error):
+            with suppress(Error, ValidationError):
                 if screen := await self._read(page):
                     return screen
             await asyncio.sleep(0.1)
-        raise DeviceError(Code.CAPTURE_FAILED, "The page keeps loading others, and cannot be read. Try again.")
+        raise DeviceError(
+            Code.CAPTURE_FAILED, "The page cannot be read. Try again once it has loaded, or open another."
+        )
 
     async def screenshot(self) -> bytes:
         page, taken = await self.tabs.front(), list[bytes]()

@@ -34,6 +34,7 @@ class Tabs:
             self._opened(page)
         context.on("page", self._opened)
         context.on("dialog", self._alert)
+        context.on("dialogclosed", self._alert_closed)
         context.on("request", self._requested)
         context.on("requestfinished", self._answered)
         context.on("requestfailed", self._answered)
@@ -141,6 +142,10 @@ class Tabs:
 
     def _answered(self, request: Request) -> None:
         self._asked.pop(request, None)
+
+    def _alert_closed(self, dialog: Dialog) -> None:
+        """In a window, the person may answer it."""
+        self.sheets = {page: sheet for page, sheet in self.sheets.items() if sheet.dismissed != dialog.dismiss}
 
     async def _alert(self, dialog: Dialog) -> None:
         if dialog.page is None:

@@ -25,7 +25,7 @@ START_SECONDS = 30.0
 class _Focus:
     """A picture does not say which field has the keyboard. It is the one last tapped, until anything else happens."""
 
-    window: str
+    window: Window | None
     point: tuple[int, int]
     typed: str = ""
 
@@ -115,8 +115,8 @@ class Desktop(BaseDevice):
                 self._close(app)
             case _:
                 self._link.call("send", action)
-        if isinstance(action, Tap):
-            self._focus = _Focus(screen.window, (action.x, action.y))
+        if isinstance(action, Tap) and self._before:
+            self._focus = _Focus(self._before.glance.desk.front, (action.x, action.y))
         elif isinstance(action, Type) and focus:
             self._focus = replace(focus, typed=action.text if action.replace else focus.typed + action.text)
 
@@ -210,7 +210,7 @@ class Desktop(BaseDevice):
         if self._known is None or not self._known[0].resembles(view):
             self._known = view, view.elements(self._read_text, screen.app)
         # Whoever has moved the mouse since may have clicked elsewhere.
-        if self._focus and (self._focus.window, self._focus.point) != (screen.window, view.glance.pointer):
+        if self._focus and (self._focus.window, self._focus.point) != (view.glance.desk.front, view.glance.pointer):
             self._focus = None
         return replace(screen, elements=tuple(map(self._with_focus, self._known[1])))
 

@@ -13,14 +13,17 @@ from sideclaw.edge.devices.desktop.lines import Line, in_blocks, split
 from sideclaw.edge.devices.screen import Box, Element
 
 _NARROWEST, _LOWEST, _ONE_LINE = 50, 13, 48
-_PAPER = 245
+_PAPER = 250
 _SECRET = re.compile(r"(?i)pass(word|phrase|code)|\bpin\b")
 
 
-def elements_of(image: Image.Image, lines: Sequence[Line]) -> list[Element]:
+def elements_of(image: Image.Image, lines: Sequence[Line], menus: Sequence[Box] = ()) -> list[Element]:
     """Lines of text, and each field after its caption. A tall field may be a list, so its lines can be tapped too."""
     grey = np.asarray(image.convert("L"))
-    fields = sorted((box for box in _panes(grey) if not _is_button(box, lines)), key=lambda box: (box.top, box.left))
+    # A strip as wide as the window is a menu bar or a status bar.
+    panes = (box for box in _panes(grey) if box.height > _ONE_LINE or box.width < image.width - 2)
+    panes = (box for box in panes if not any(menu.contains(*box.centre) for menu in menus))
+    fields = sorted((box for box in panes if not _is_button(box, lines)), key=lambda box: (box.top, box.left))
     outside = (line for line in lines if not any(box.contains(*line[1].centre) for box in fields))
     loose = in_blocks([part for line in outside for part in split(line, grey)])
     captions, found = {box: _caption(box, loose) for box in fields}, list[Element]()

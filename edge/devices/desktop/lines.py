@@ -21,14 +21,16 @@ def split(line: Line, grey: NDArray[np.uint8]) -> Iterator[Line]:
     """OCR reads a menu bar as one line, whose middle is not the menu that is meant. Cut it where its gaps are wide."""
     text, box = line
     band = grey[box.top + box.height // 4 : box.bottom - box.height // 4, max(0, box.left) : box.right].astype(int)
-    inked = np.flatnonzero((abs(band - np.median(band)) > _INK).any(axis=0)) + max(0, box.left) if band.size else []
-    gaps = [(int(a), int(b)) for a, b in pairwise(inked) if b - a > _WIDE_GAP * box.height]
-    spaces = [each.start() for each in re.finditer(" ", text)]
-    cuts, width = [(0, box.left)], int(inked[-1] - inked[0]) - sum(b - a for a, b in gaps) if gaps else 0
-    for number, (start, end) in enumerate(gaps if spaces and width else ()):
-        share = (start - int(inked[0]) - sum(b - a for a, b in gaps[:number])) / width
+    columns = np.flatnonzero((abs(band - np.median(band)) > _INK).any(axis=0)).tolist() if band.size else list[int]()
+    inked = [max(0, box.left) + each for each in columns]
+    gaps = [(a, b) for a, b in pairwise(inked) if b - a > _WIDE_GAP * box.height]
+    spaces, cuts = [each.start() for each in re.finditer(" ", text)], [(0, box.left)]
+    written = inked[-1] - inked[0] - sum(b - a for a, b in gaps) if gaps else 0
+    # OCR does not say where its letters are, so a gap is matched to the space that is as far along.
+    for number, (start, end) in enumerate(gaps if spaces and written else ()):
+        share = (start - inked[0] - sum(b - a for a, b in gaps[:number])) / written
         expected = share * (len(text) - len(gaps)) + number
-        space = min(spaces, key=lambda at: abs(at - expected))  # noqa: B023
+        space = min(spaces, key=lambda at: abs(at - expected))
         if abs(space - expected) <= 2.5 and space > cuts[-1][0]:
             cuts.append((space, (start + end) // 2))
     for (start, left), (end, right) in pairwise([*cuts, (len(text), box.right)]):

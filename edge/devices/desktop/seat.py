@@ -3,6 +3,7 @@
 import pickle
 import sys
 import time
+from collections.abc import Callable
 
 import mss
 from pynput import keyboard, mouse
@@ -20,17 +21,18 @@ _KEYS = {
 _PIXELS_A_NOTCH = 60
 _PAUSE = 0.03
 """Programs lose a press that comes with the move before it."""
-_KEY_PAUSE = 0.005
 
 
 class Seat:
     def __init__(self) -> None:
         self._mouse, self._keyboard = mouse.Controller(), keyboard.Controller()
         self._windows: WindowSystem = Undivided()
+        self._type: Callable[[str], None] = self._keyboard.type
         if sys.platform not in ("win32", "darwin"):
             from sideclaw.edge.devices.desktop.x11 import X11
 
-            self._windows = X11()
+            self._windows = x11 = X11()
+            self._type = x11.type
         self.activate, self.ask_to_close = self._windows.activate, self._windows.ask_to_close
         self._corner = (0, 0)
 
@@ -68,9 +70,7 @@ class Seat:
             case Type(text, replace):
                 if replace:
                     self._empty_field()
-                for letter in text:
-                    self._keyboard.tap(letter)
-                    time.sleep(_KEY_PAUSE)
+                self._type(text)
 
     def _move(self, x: int, y: int) -> None:
         self._mouse.position = (self._corner[0] + x, self._corner[1] + y)

@@ -50,10 +50,12 @@ class View:
         x, y = min(lefts), min(tops)
         crop = self.image.crop((x, y, max(rights), max(bottoms)))
         lines = [(text.strip(), box) for text, box in read_text(png(crop)) if text.strip() and box.area]
-        moved = (
-            (e, Box(e.box.left + x, e.box.top + y, e.box.right + x, e.box.bottom + y)) for e in elements_of(crop, lines)
-        )
-        return tuple(replace(each, box=box, app=app) for each, box in moved)
+        found = elements_of(crop, lines, [_moved(each, -x, -y) for each in self.glance.desk.popups])
+        return tuple(replace(each, box=_moved(each.box, x, y), app=app) for each in found)
+
+
+def _moved(box: Box, across: int, down: int) -> Box:
+    return Box(box.left + across, box.top + down, box.right + across, box.bottom + down)
 
 
 def png(image: Image.Image) -> bytes:

@@ -9,6 +9,7 @@ from Xlib.error import XError
 from Xlib.protocol.event import ClientMessage
 
 from sideclaw.edge.devices.desktop.windows import Desk, Window
+from sideclaw.edge.devices.desktop.x11_keys import type_text
 from sideclaw.edge.devices.screen import Box
 
 _FROM_A_PAGER = 2
@@ -69,6 +70,9 @@ class X11:
         """With no window manager, nobody else gives a new window the keyboard."""
         if not self._managed and (desk := self.desk()).front and not desk.popups:
             self.activate(desk.front.id)
+
+    def type(self, text: str) -> None:
+        type_text(self._display, text)
 
     @property
     def _managed(self) -> bool:

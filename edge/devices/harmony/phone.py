@@ -150,7 +150,9 @@ class HarmonyPhone(BaseDevice):
         if said.strip() not in ("", "No Error"):
             # What it prints can quote typed text, so that is not passed on.
             fix = (
-                "Typing needs HarmonyOS 5.1 or later." if arguments.startswith("text") else "Look before trying again."
+                "Typing needs a version that has `uitest uiInput text`."
+                if arguments.startswith("text")
+                else "Look before trying again."
             )
             raise DeviceError(Code.ACTION_FAILED, f"uitest refused the input on {self.name}. {fix}")
 

@@ -187,7 +187,7 @@ def test_what_is_covered_or_scrolled_away_is_not_offered(visit):
 
 def test_a_tap_is_dropped_when_another_control_has_moved_under_it(visit):
     visit.open("""<button onclick="say('kept')" id=k>Keep</button>
-        <input oninput="k.before(Object.assign(document.createElement('button'), { textContent: 'Erase' }))" id=field>""")
+        <input oninput="k.insertAdjacentHTML('beforebegin', '<button>Erase</button>')" id=field>""")
     visit.tap("field")
     seen = visit.browser.look()
     visit.browser.perform(Type("x"))
