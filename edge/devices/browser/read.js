@@ -168,6 +168,12 @@
     return [...names, ...fallbacks, el.querySelector(":scope > title")?.textContent].map(tidy).find(Boolean) ?? "";
   }
 
+  // Many forms put a <label> just before its field without tying the two together.
+  function looseLabel(el) {
+    const before = el.previousElementSibling?.localName === "br" ? el.previousElementSibling.previousElementSibling : el.previousElementSibling;
+    return before?.localName === "label" && !before.control ? tidy(wordsOf(before)) : "";
+  }
+
   // An id with a number, or with the element's own words, is made from data and will be another one next time.
   function idOf(el, words = "") {
     const squeezed = (text) => text.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
@@ -256,7 +262,7 @@
       focused: el === focused,
       selected: aria(el, "selected") === "true" || !["false", null].includes(aria(el, "current")),
     };
-    const name = nameOf(el);
+    const name = nameOf(el) || (el.matches(FIELDS) && !/Button/.test(kind) ? looseLabel(el) : "");
     if (isTick(el) || isTick(el.control)) return tick(el, node, clip);
     if (kind === "EditText") {
       const text = valueOf(el).slice(0, 20 * MAX_TEXT);

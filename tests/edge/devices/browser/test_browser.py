@@ -66,7 +66,8 @@ def visit(tmp_path_factory):
 def test_a_form_reads_as_the_decider_expects(visit):
     screen = visit.open("""
         <label for=a>Name</label><input id=a value=Ann> <label>Town <input></label> <input placeholder="Search">
-        <span id=c>Notes</span><textarea aria-labelledby=c></textarea> <input type=password title=PIN value=hunter2>
+        <span id=c>Notes</span><textarea aria-labelledby=c></textarea>
+        <label>PIN</label><input type=password value=hunter2>
         <p><label><input type=checkbox checked id=ch0> Cheese</label> <input type=radio> Small
         <style>.own input { opacity: 0; position: absolute }</style><label class=own><input type=checkbox>Olives</label>
         <div role=switch aria-checked=true>Alerts</div> <button disabled>Later</button> <input type=submit value=Save>
@@ -84,7 +85,7 @@ def test_a_form_reads_as_the_decider_expects(visit):
         (Role.CONFIRM, "Save", None),
         (Role.PLAIN, "Extra", None),
     ]
-    assert (element(screen, "PIN").text, element(screen, "PIN").password) == ("•••••••", True)
+    assert [(each.hint, each.text) for each in screen.elements if each.password] == [("PIN", "•••••••")]
     assert not element(screen, "Later").enabled
     assert "Hello, big world" in labels(screen)
     assert not {"Unseen", "Folded", "ch0"} & set(labels(screen))
