@@ -100,6 +100,10 @@ class Stretch:
 
     def entered(self, slot: Slot) -> bool:
         """It was typed, whole or in pieces, or stood in a field already."""
+        # The history holds dots for a password that is no named secret, so only the fields can be counted.
+        hidden = {d.control.key for d in self.deeds if d.control and d.typed and not d.typed.strip("•")}
+        if slot in [each for each in self.clause.slots_for(Part.SECRET) if "{{" not in each.text][: len(hidden)]:
+            return True
         whole = squeezed(slot.text)
         typed = [squeezed(d.typed) for d in self.deeds if d.typed and (d.edits or slot.part is Part.QUERY)]
         held = [[squeezed(each.element.text) for each in page.having(Role.FIELD)] for page in self.pages]
