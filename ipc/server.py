@@ -2,6 +2,7 @@
 
 import logging
 import os
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import version
@@ -23,6 +24,8 @@ _PROMPT_THREADS = 4
 _PROMPT = frozenset({"status", "cancel", "deny", "runs.show", "events"})
 """These wait for no device or model, and have threads of their own: a run can be stopped whatever else is asked."""
 MAX_WAITING = 1000
+_ECHO_SECONDS, _ECHOES = 10.0, 128
+"""How long, and how many, replies are kept for a resent call that crossed its reply on the way."""
 _ENVELOPE = f'Send JSON of the form {{"v": {VERSION}, "id": "...", "op": "...", "args": {{...}}}}.'
 
 _Route = tuple[bytes, ...]
@@ -53,6 +56,7 @@ class Server:
         self.oldest_call: str | None = None
         """The id of the call that has waited longest for its reply."""
         self._waiting: dict[str, set[_Route]] = {}
+        self._answered: dict[tuple[_Route, str], tuple[float, Reply]] = {}
         self._finished: SimpleQueue[tuple[str, Reply]] = SimpleQueue()
         self._bell, self._ringer = os.pipe()
 
@@ -69,6 +73,7 @@ class Server:
             if self._router in ready:
                 *route, frame = self._router.recv_multipart()
                 self._accept(tuple(route), frame, handle)
+            self._forget_answered()
             self.turns, self.oldest_call = self.turns + 1, next(iter(self._waiting), None)
 
     def publish(self, event: Message) -> None:
@@ -107,6 +112,8 @@ class Server:
         if call.v != VERSION:
             why = f"This daemon speaks version {VERSION} of the protocol, not {call.v}. Upgrade it and restart it."
             return self._send(route, _refusal(call.id, "bad_version", why))
+        if answered := self._answered.get((route, call.id)):
+            return self._send(route, answered[1])
         if call.id not in self._waiting:
             if len(self._waiting) >= MAX_WAITING * (2 if call.op in _PROMPT else 1):
                 return self._send(route, _refusal(call.id, "busy", f"{MAX_WAITING} requests are waiting. Try later."))
@@ -131,6 +138,15 @@ class Server:
             call_id, reply = self._finished.get()
             for route in self._waiting.pop(call_id):
                 self._send(route, reply)
+                if not reply.error:
+                    self._answered[route, call_id] = time.monotonic(), reply
+
+    def _forget_answered(self) -> None:
+        while self._answered:
+            oldest, (at, _) = next(iter(self._answered.items()))
+            if len(self._answered) <= _ECHOES and time.monotonic() - at < _ECHO_SECONDS:
+                return
+            del self._answered[oldest]
 
     def _send(self, route: _Route, reply: Reply) -> None:
         reply = reply.model_copy(update={"version": self._release})

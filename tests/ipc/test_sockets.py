@@ -63,6 +63,20 @@ def test_a_mute_daemon_meets_the_deadline_and_the_client_stays_usable(scratch_ho
         assert client.remove_secret("b").ok
 
 
+def test_a_resent_call_that_crosses_its_reply_is_not_carried_out_again(scratch_home):
+    calls = []
+    with (
+        answering(scratch_home, lambda call: calls.append(call.id) or Ok()),
+        zmq.Context.instance().socket(zmq.DEALER) as dealer,
+    ):
+        dealer.linger, dealer.rcvtimeo = 0, 30_000
+        dealer.connect(f"ipc://{Address.of(scratch_home).requests}")
+        for call_id in "aab":
+            dealer.send_json({"v": 1, "id": call_id, "op": "look"})
+            assert dealer.recv_json()["id"] == call_id
+    assert calls == ["a", "b"]
+
+
 def test_a_slow_request_delays_no_other(scratch_home):
     began, release = Event(), Event()
 
