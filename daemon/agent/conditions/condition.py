@@ -45,6 +45,11 @@ class Condition:
     count: range | None = None
 
     @property
+    def detailed(self) -> bool:
+        """It asks more than that its subject is there."""
+        return len(self.needs) > 1 or any(len(phrase) > 1 for group in self.needs for phrase in group)
+
+    @property
     def needs_a_before(self) -> bool:
         """Nothing has gone from the first picture of a source."""
         return self.sense is Sense.ABSENT

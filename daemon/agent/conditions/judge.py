@@ -1,7 +1,8 @@
 """Says whether a condition holds in a picture.
 
 A small model says yes to most things, so its yes is never enough. A condition holds only when the model also tells of
-it unprompted: in one description if it is sure, and otherwise in two.
+it unprompted: in one description if it is sure, and otherwise in two. It misjudges a posture or a state
+more often than a thing, so those must be told of the mirrored picture too.
 """
 
 from collections.abc import Callable, Iterator
@@ -10,7 +11,6 @@ from functools import lru_cache, partial
 
 from sideclaw.daemon.agent.conditions import testimony
 from sideclaw.daemon.agent.conditions.condition import Condition, Sense
-from sideclaw.daemon.agent.conditions.lexicon import PLURALS
 from sideclaw.daemon.agent.conditions.witness import Witness
 from sideclaw.daemon.bank.triggers import Region
 from sideclaw.daemon.skills.contracts import Verdict
@@ -88,7 +88,9 @@ def _present(condition: Condition, witness: Witness, caller: Caller) -> Finding:
     for said in _accounts(condition, witness, caller):
         agreeing += [said] if testimony.bears_out(said, condition) else []
         if len(agreeing) >= (1 if belief >= _SURE else 2):
-            return Finding(Verdict.HOLDS, agreeing[0])
+            again = _accounts(condition, witness.mirrored, caller) if condition.detailed else agreeing
+            confirmed = any(testimony.bears_out(each, condition) for each in again)
+            return Finding(Verdict.HOLDS if confirmed else Verdict.UNKNOWN, agreeing[0])
     # An event ends only on good evidence, or a visitor who is overlooked once would come twice.
     doubted = agreeing or belief >= _CERTAIN
     return Finding(Verdict.UNKNOWN if doubted else Verdict.BROKEN, witness.say("caption", caller))
@@ -103,18 +105,12 @@ def _contrary(condition: Condition, witness: Witness, caller: Caller) -> Finding
 
 
 def _counted(condition: Condition, witness: Witness, caller: Caller) -> Finding:
-    things = " or ".join(" ".join(phrase) for phrase in condition.needs[0])
-    plural = things if things in PLURALS.values() else PLURALS.get(things, f"{things.removesuffix('s')}s")
-    said = witness.say("count", caller, plural)
-    if (number := testimony.number_in(said)) is None:
-        return Finding(Verdict.UNKNOWN, said)
-    if number not in (condition.count or ()):
-        return Finding(Verdict.BROKEN, said)
-    # The question itself leads: asked how many people there are, a small model makes two of one.
-    borne_out = any(testimony.tallies(each, condition) for each in _open(witness, caller)) and any(
-        testimony.bears_out(each, condition) for each in _accounts(condition, witness, caller)
-    )
-    return Finding(Verdict.HOLDS if borne_out and condition.sense is Sense.PRESENT else Verdict.UNKNOWN, said)
+    """It is not asked how many there are: that leads too, and a small model then makes two of one."""
+    agreeing = [said for said in _open(witness, caller) if testimony.tallies(said, condition)]
+    if not agreeing:
+        return Finding(Verdict.BROKEN, witness.say("caption", caller))
+    whole = len(agreeing) == len(_OPEN) and any(testimony.bears_out(said, condition) for said in agreeing)
+    return Finding(Verdict.HOLDS if whole and condition.sense is Sense.PRESENT else Verdict.UNKNOWN, agreeing[0])
 
 
 def _open(witness: Witness, caller: Caller) -> Iterator[str]:
@@ -124,7 +120,7 @@ def _open(witness: Witness, caller: Caller) -> Iterator[str]:
 def _accounts(condition: Condition, witness: Witness, caller: Caller) -> Iterator[str]:
     """The open descriptions, and then a closer one of the subject, if they name it and more is asked of it."""
     yield from _open(witness, caller)
-    if len(condition.needs) == 1 and all(len(phrase) == 1 for phrase in condition.needs[0]):
+    if not condition.detailed:
         return
     for subject in condition.subject:
         if any(testimony.names(said, [subject]) for said in _open(witness, caller)):

@@ -10,7 +10,6 @@ _VOCABULARY = tomllib.loads(files(__package__).joinpath("vocabulary.toml").read_
 _KINDS = {word: stems(particular) for general, particular in _VOCABULARY["kinds"].items() for word in stems(general)}
 _PERSON = stem("person")
 
-PLURALS = {"person": "people", "man": "men", "woman": "women", "child": "children"}
 PRESENCE, PREPOSITIONS, PLACES, ROOMS, OF_TEXT = (
     stems(_VOCABULARY[key]) for key in ("presence", "prepositions", "places", "rooms", "of_text")
 )

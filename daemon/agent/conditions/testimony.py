@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 
 from sideclaw.daemon.agent.conditions.condition import COPULAS, MANY, Condition, Phrase
-from sideclaw.daemon.agent.conditions.lexicon import PLURALS, meanings
+from sideclaw.daemon.agent.conditions.lexicon import meanings
 from sideclaw.daemon.recall.words import FILLER, NUMBERS, stem, words
 from sideclaw.daemon.skills.contracts import Verdict
 
@@ -16,6 +16,7 @@ _NOT_THERE = re.compile(
     re.I,
 )
 _PRONOUNS = frozenset({"he", "she", "they", "it", "his", "her", "their", "its"})
+_PLURALS = frozenset({"people", "men", "women", "children"})
 _MISREAD = 0.85
 _BEFORE_A_NOUN = 4
 
@@ -37,24 +38,21 @@ def bears_out(description: str, condition: Condition) -> bool:
     return all(any(_has(about, phrase) for phrase in group) for group in condition.needs)
 
 
-def number_in(answer: str) -> int | None:
-    """None unless it gives just one."""
-    said = {word for word in words(answer) if word in NUMBERS or re.fullmatch("[0-9]{1,3}", word)}
-    return int(NUMBERS.get(word := said.pop()) or word) if len(said) == 1 else None
-
-
 def tallies(description: str, condition: Condition) -> bool:
     """Whether it gives the subject a number that the condition allows: "three cars", or "a car" for one."""
     said, allowed = words(_NOT_THERE.sub("", description)), condition.count or range(0)
     nouns = frozenset().union(*map(meanings, condition.subject))
-    for place, word in enumerate(said):
-        if stem(word) in nouns:
-            if number := number_in(" ".join(said[max(0, place - _BEFORE_A_NOUN) : place])):
-                return number in allowed
-            # A bare plural may be any number from two.
-            several = word in PLURALS.values() or bool(re.search("[^su]s$", word))
-            return 2 in allowed and MANY - 1 in allowed if several else 1 in allowed
-    return False
+    if not (places := [place for place, word in enumerate(said) if stem(word) in nouns]):
+        return False
+    for word in reversed(said[max(0, places[0] - _BEFORE_A_NOUN) : places[0]]):
+        if word in NUMBERS or re.fullmatch("[0-9]{1,3}", word):
+            return int(NUMBERS.get(word) or word) in allowed
+        if word in FILLER:
+            break
+    # "People", or "a man and a woman", may be any number from two.
+    plural = any(said[place] in _PLURALS or re.search("[^su]s$", said[place]) for place in places)
+    more = any(said[place - 1] in ("a", "an", "another") for place in places[1:])
+    return 2 in allowed and MANY - 1 in allowed if plural or more else 1 in allowed
 
 
 def legible(quote: str, text: str) -> Verdict:

@@ -3,8 +3,11 @@
 import math
 import tomllib
 from collections.abc import Callable
+from functools import cached_property
 from importlib.resources import files
 from io import BytesIO
+
+from PIL import Image, ImageOps
 
 from sideclaw.daemon.bank.triggers import Region
 from sideclaw.models.chat import Caller, ChatModel, Message, Reply, Usage
@@ -29,6 +32,12 @@ class Witness:
         self._said: dict[str, str] = {}
         self._beliefs: dict[str, float] = {}
         self._text: str | None = None
+
+    @cached_property
+    def mirrored(self) -> "Witness":
+        """The same scene to a person, and a fresh look to a model, whose mistakes often do not survive it."""
+        picture = _jpeg(ImageOps.mirror(decode(self._picture)))
+        return Witness(picture, None, self._model, self._reader, self._spend)
 
     def text(self, caller: Caller) -> str:
         if self._text is None:
@@ -72,6 +81,9 @@ class Witness:
 def _cropped(picture: bytes, region: Region) -> bytes:
     image = decode(picture)
     left, top, right, bottom = (edge * side for edge, side in zip(region, image.size * 2, strict=True))
-    part = image.crop((math.floor(left), math.floor(top), math.ceil(right), math.ceil(bottom)))
-    part.save(data := BytesIO(), "JPEG", quality=_JPEG_QUALITY)
+    return _jpeg(image.crop((math.floor(left), math.floor(top), math.ceil(right), math.ceil(bottom))))
+
+
+def _jpeg(image: Image.Image) -> bytes:
+    image.save(data := BytesIO(), "JPEG", quality=_JPEG_QUALITY)
     return data.getvalue()

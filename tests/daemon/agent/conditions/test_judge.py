@@ -23,7 +23,7 @@ def verdict(condition, yes, caption, survey=None, closer="", grey=128):
             return Reply("Yes" if yes >= 0.5 else "No", Usage(), math.log(max(yes, 1 - yes)))
         return caption if "two sentences" in call.text else survey or caption if "we can see" in call.text else closer
 
-    judge = Judge(ScriptedModel(*[answer] * 5), None)
+    judge = Judge(ScriptedModel(*[answer] * 9), None)
     return judge.judge(parse(condition), grey_jpeg(grey), None, Caller()).verdict
 
 
@@ -46,15 +46,24 @@ def verdict(condition, yes, caption, survey=None, closer="", grey=128):
         ("a person without a helmet", (0.1, WOMAN), HOLDS),
         ("a person without a helmet", (0.1, BARE), BROKEN),
         ("a person isn't wearing a helmet", (0.4, WOMAN), UNKNOWN),
-        ("two people are at the door", (0.99, WOMAN, WOMAN, "There is one person."), BROKEN),
-        ("at least 2 people are at the door", (0.5, WOMAN, "People wait.", "There are three people."), HOLDS),
-        ("two people are at the door", (0.99, WOMAN, "People wait.", "There are two people."), UNKNOWN),
-        ("two people are at the door", (0.5, "Two young men wait.", WOMAN, "2"), HOLDS),
-        ("two people are at the door", (0.99, BARE, BARE, "There are two people."), BROKEN),
+        ("two people are at the door", (0.99, WOMAN), BROKEN),
+        ("two people are at the door", (0.99, "Two young men wait."), HOLDS),
+        ("two people are at the door", (0.99, "Two young men wait.", "People wait."), UNKNOWN),
+        ("at least 2 people are at the door", (0.5, "Three men wait.", "A man and a woman wait."), HOLDS),
+        ("only one person is there", (0.99, "A man and a woman wait."), BROKEN),
+        ("only one person is there", (0.99, WOMAN), HOLDS),
     ],
 )
 def test_a_yes_counts_only_with_a_description_that_was_not_led(condition, said, expected):
     assert verdict(condition, *said) is expected
+
+
+@pytest.mark.parametrize(("second_look", "expected"), [("A woman is seated.", HOLDS), (WOMAN, UNKNOWN)])
+def test_a_detail_must_be_seen_in_the_mirror_too(second_look, expected):
+    model = ScriptedModel(Reply("Yes", Usage(), -0.05), "A woman is sitting.", *[second_look] * 3)
+    picture = written((160, 120), {"x": (10, 10)}, 40)
+    assert Judge(model, None).judge(parse("a person is sitting"), picture, None, Caller()).verdict is expected
+    assert model.calls[-1].messages[0].images != model.calls[0].messages[0].images
 
 
 def test_nothing_has_gone_just_because_it_is_dark():
