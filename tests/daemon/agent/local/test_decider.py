@@ -4,6 +4,7 @@ from itertools import pairwise
 
 import pytest
 
+from sideclaw.daemon.agent.gateway import HIDDEN
 from sideclaw.daemon.agent.local.decider import WORTH_TRYING, LocalDecider
 from sideclaw.daemon.agent.local.evidence import shortfall
 from sideclaw.daemon.agent.local.request import MAX_TASK
@@ -111,6 +112,14 @@ def test_a_secret_goes_to_the_password_field_as_its_placeholder(decide):
     screen = page(lambda box: field(box, hint="User"), lambda box: field(box, hint="Password", password=True))
     move = decide(Situation("log in with the password {{secret:BANK}}", screen)).move
     assert move == Fill(screen.elements[2], "{{secret:BANK}}")
+
+
+def test_a_plain_password_is_typed_once(decide):
+    empty, filled = (
+        page(lambda box, text=text: field(box, text, hint="Password", password=True), "Log in") for text in ("", "•••")
+    )
+    situation = after('log in with the password "abc"', empty, Fill(empty.elements[1], HIDDEN), filled)
+    assert decide(situation).move == tap(filled, "Log in")
 
 
 def test_a_switch_is_done_only_in_the_state_that_was_asked_for():
