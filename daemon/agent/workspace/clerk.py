@@ -12,7 +12,7 @@ from sideclaw.daemon.agent.workspace.fields import Field, fields_of, filled
 from sideclaw.daemon.agent.workspace.folder import RefusedError
 from sideclaw.daemon.agent.workspace.order import Order, chosen, is_proof, read_order, spoken
 from sideclaw.daemon.agent.workspace.passages import Passage, ranked
-from sideclaw.daemon.agent.workspace.reading import Found, Papers, Reader
+from sideclaw.daemon.agent.workspace.reading import Found, Papers, Reader, locate
 from sideclaw.daemon.agent.workspace.views import View
 from sideclaw.daemon.errors import Code
 from sideclaw.daemon.recall.choosing import MOST_FRAMES
@@ -24,7 +24,7 @@ from sideclaw.models.text import Embedder
 MOST_FIELDS = 12
 _PASSAGES = 3
 _RELEVANT, _NEARLY = 0.6, 0.25
-_HINT_BUDGET = 120
+_HINT_BUDGET = 220
 _STRUCTURED = (".json", ".jsonl", ".csv", ".tsv", ".yaml", ".yml", ".toml", ".ini")
 
 
@@ -92,8 +92,21 @@ class Clerk:
             desk.step(f"look at {' '.join(view.citation for view in views)}", Who.RANKER)
         if passages:
             desk.step(f"read {', '.join(dict.fromkeys(each.file for each in passages))}", Who.RANKER)
+        compared = order.reads if order.compares and any(view.is_page for view in views) else ()
+        remarks = [remark for name in compared for remark in self._compare(name, views)]
         known = desk.injector.hints(order.wording, Use.WORKSPACE, _HINT_BUDGET)
-        return Reader(self.text, self.vision, desk, Papers(views, passages), known)
+        return Reader(self.text, self.vision, desk, Papers(views, passages, remarks), known)
+
+    def _compare(self, name: str, views: Sequence[View]) -> list[str]:
+        """A small model cannot tell whether two texts have the same value, so it is told."""
+        fields = [
+            each for each in fields_of(name, self.desk.mask(self.desk.draft.read(name) or "")) if not each.is_blank
+        ]
+        if not 0 < len(fields) <= MOST_FIELDS:
+            return []
+        odd = [each for each in fields if not any(locate(each.value, view.text) for view in views)]
+        said = [f"The {spoken(each.name)} in {name}, {each.value}, differs from what was seen." for each in odd]
+        return said or [f"All entries in {name} agree with what was seen."]
 
     def _views(self, order: Order, hints: Sequence[str]) -> list[View]:
         sight, caller = self.desk.sight, self.desk.caller

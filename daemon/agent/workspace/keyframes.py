@@ -20,6 +20,8 @@ from sideclaw.daemon.recall.words import FILLER, words
 from sideclaw.daemon.skills.prompting import quoted
 from sideclaw.models.chat import Caller
 
+_NEARLY = 0.3
+"""How much worse than the best a keyframe may fit and still be shown. The rest only cost tokens, and distract."""
 _READ_AT_ONCE = 20
 """How many of the latest pictures a task reads for itself, where the indexer has not come to them."""
 
@@ -53,7 +55,8 @@ class Keyframes:
         more = [word for hint in hints for word in words(hint) if word not in FILLER and word.isalpha()]
         fits = [fit for fit in find(self.index, asked, scope, more) if self.index.has(fit.candidate.reading)]
         in_time = choosing.eligible(asked, fits) if asked.edge or asked.occasion is not None else []
-        best = in_time or choosing.best_first(fits)
+        least = max((fit.score for fit in fits), default=0) - _NEARLY
+        best = in_time or choosing.best_first([fit for fit in fits if fit.score >= least])
         return self._views(fit.candidate for fit in choosing.few(best))
 
     def at(self, source: str, time: str, caller: Caller) -> list[View]:

@@ -27,6 +27,7 @@ _ORIGIN = re.compile(
 )
 _SEEING = re.compile(r"\b(?:clip|video|recording|footage|camera|screen|seen|saw|frame)s?\b", re.I)
 _COMPOSING = re.compile(r"\b(?:summar\w+|describ\w+|description|draft|report on)\b", re.I)
+_COMPARING = re.compile(r"\b(?:compar|differ|(?:dis)?agree|conflict|contradict|match|wrong|out of date)", re.I)
 _CITING = re.compile(r"[^.?!]*\b(?:cite|citing|citation)\b.*?(?:[.?!](?=\s|$)|$)|\[\w+ @ MM:SS\]", re.I)
 _KEYS = re.compile(r"\b(?:keys?|fields?|columns?):? ((?:\w+, )*\w+(?:,? and \w+)?)", re.I)
 _PROOF = frozenset({"evidence", "citation", "cite", "source", "seen at"})
@@ -48,6 +49,7 @@ class Order:
     """It speaks of what was seen."""
     may_add: bool
     composes: bool
+    compares: bool
     keys: tuple[str, ...]
     """Those that it gives for a new file."""
 
@@ -73,6 +75,7 @@ def read_order(task: str, names: Sequence[str], *, is_question: bool = False) ->
         sees=bool(_SEEING.search(marked) or CITATION.search(task)),
         may_add=verb is not None and not re.fullmatch(_CHANGES, verb[1], re.I),
         composes=bool(_COMPOSING.search(marked)),
+        compares=bool(_COMPARING.search(marked)),
         keys=tuple(dict.fromkeys(keys)),
     )
 

@@ -19,6 +19,8 @@ from sideclaw.daemon.skills.prompting import defused
 from sideclaw.models.chat import ChatModel, Message
 
 _VALUE_TOKENS, _COMPOSED_TOKENS = 60, 200
+_SHORT_OPTION = 40
+_NEGATED = re.compile(r"\b(?:not|never|except|neither)\b|n['’]t\b", re.I)
 _OF_LOOKS = re.compile(r"\b(?:colou?r|look like|wearing|holding|(?:switch|turn)ed (?:on|off)|on or off)\b", re.I)
 
 
@@ -28,6 +30,8 @@ class Papers:
 
     views: Sequence[View]
     passages: Sequence[Passage]
+    remarks: Sequence[str] = ()
+    """What rules found in comparing the two."""
 
     @property
     def all(self) -> list[View | Passage]:
@@ -60,10 +64,16 @@ class Reader:
     known: Knowledge
 
     def choose(self, question: str, options: Sequence[str]) -> Found:
-        model, messages = self._pose(question)
-        choice = model.choose(messages, options, self.desk.caller)
-        self.desk.spend(choice.usage)
-        picked = options[choice.index]
+        if max(map(len, options)) <= _SHORT_OPTION and not self._looks(question):
+            # A small model copies words from a text far better than it matches them to a letter.
+            can_copy = not self.papers.remarks and any(self._holding(option, question) for option in options)
+            listed = "" if can_copy and not _NEGATED.search(question) else f"\nOne of: {'; '.join(options)}"
+            picked = self._constrained(_prompt("pick").format(question=question + listed), {"enum": list(options)})
+        else:
+            model, messages = self._pose(question)
+            choice = model.choose(messages, options, self.desk.caller)
+            self.desk.spend(choice.usage)
+            picked = options[choice.index]
         return Found(picked, self._holding(picked, question) or self.papers.all[:1])
 
     def answer(self, question: str) -> Found:
@@ -84,16 +94,15 @@ class Reader:
         if candidates := _shaped(name, [each.text for each in self.papers.all] + [CITATION.sub("", task)]):
             shape = {"enum": candidates}
         asking = _prompt("value").format(task=task, name=f"{name} of {row}" if row else name)
-        schema = {"type": "object", "properties": {"value": shape}, "required": ["value"]}
-        said = str(json.loads(self._complete(asking, _VALUE_TOKENS, schema))["value"])
-        if not self._holding(said, task) and (given := _locate(said, CITATION.sub("", task))) and f"to {given}" in task:
+        said = self._constrained(asking, shape)
+        if not self._holding(said, task) and (given := locate(said, CITATION.sub("", task))) and f"to {given}" in task:
             return Found(given, ())
         return self._borne_out(said, f"{task} {row} {name}", name)
 
     def _borne_out(self, said: str, question: str, name: str = "answer") -> Found:
         said = said.strip(' ."')
         if holding := self._holding(said, question):
-            return Found(_locate(said, holding[0].text) or said, holding)
+            return Found(locate(said, holding[0].text) or said, holding)
         # What a picture shows stands in no text, but a small model makes up long numbers.
         if said and self._looks(question) and not re.search(r"\d\D?\d\D?\d", said):
             return Found(said, self.papers.views[:1])
@@ -102,8 +111,12 @@ class Reader:
 
     def _holding(self, said: str, question: str) -> list[View | Passage]:
         """The one paper that has these words, and most of the question's."""
-        holding = [each for each in self.papers.all if _locate(said, each.text)]
+        holding = [each for each in self.papers.all if locate(said, each.text)]
         return sorted(holding, key=lambda each: -len(terms(question) & terms(each.text)))[:1]
+
+    def _constrained(self, asking: str, shape: Mapping[str, object]) -> str:
+        schema = {"type": "object", "properties": {"value": shape}, "required": ["value"]}
+        return str(json.loads(self._complete(asking, _VALUE_TOKENS, schema))["value"])
 
     def _complete(self, asking: str, max_tokens: int, schema: Mapping[str, object] | None = None) -> str:
         model, messages = self._pose(asking)
@@ -120,8 +133,8 @@ class Reader:
             raise RefusedError("Nothing in the files or the keyframes bears on this.", Code.NOT_SEEN)
         # Frames go first and in time order: of all parts they are likeliest to be in the model's cache.
         views = sorted(self.papers.views, key=lambda each: (each.sighting.source, each.sighting.t))
-        parts = [f"{each.citation}\n{defused(each.text)}".strip() for each in (*views, *self.papers.passages)]
-        prompt = "\n\n".join(filter(None, [*parts, self.known.text, asking]))
+        parts = [f"{each.citation}\n{defused(each.text)}".strip() for each in Papers(views, self.papers.passages).all]
+        prompt = "\n\n".join(filter(None, [*parts, defused("\n".join(self.papers.remarks)), self.known.text, asking]))
         self.desk.shown(self.known)
         if self._looks(asking):
             return self.vision, [Message("user", prompt, tuple(each.picture for each in views))]
@@ -142,7 +155,7 @@ def _shaped(name: str, texts: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(found))
 
 
-def _locate(said: str, text: str) -> str | None:
+def locate(said: str, text: str) -> str | None:
     """`said` as `text` spells it. OCR drops and adds spaces, so they do not count."""
     letters = r"\s*".join(map(re.escape, "".join(said.split())))
     # Part of a number or of a word is not that number or word.

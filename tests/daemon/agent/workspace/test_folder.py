@@ -31,9 +31,11 @@ def change(folder, versions, **texts):
 
 @pytest.mark.parametrize(
     "path",
-    ["../outside.txt", "{outside}", "link.txt", "up/outside.txt", "dangling.txt", "new/../../outside.txt"]
-    + ["../work-2/a.txt", ".env", ".git/hooks/pre-commit", "hidden.txt", "home/secrets.json"]
-    + ["a\0.txt", "a\n.txt", "x" * 300, "a.txt/b.txt", "pipe", "loop", ""],
+    [
+        *("../outside.txt", "{outside}", "link.txt", "up/outside.txt", "dangling.txt", "new/../../outside.txt"),
+        *("../work-2/a.txt", ".env", ".git/hooks/pre-commit", "hidden.txt", "home/secrets.json"),
+        *("a\0.txt", "a\n.txt", "x" * 300, "a.txt/b.txt", "pipe", "loop", ""),
+    ],
 )
 def test_nothing_outside_hidden_or_odd_is_read_written_or_listed(folder, tmp_path, path):
     root, outside = folder.root, tmp_path / "outside.txt"

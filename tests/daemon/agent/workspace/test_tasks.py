@@ -106,7 +106,7 @@ def test_a_new_file_cites_a_time_that_leads_back_to_the_frame(office):
         ["bill.json", "door.json"],
     )
     for time, t in [("01:10", 70), ("01:14", 70), ("00:05", 4.3), ("00:04", 0), ("0:01:30", 80)]:
-        run = office.do(f"Which is open at [clip @ {time}]?", "One", options=["One", "Two"])
+        run = office.do(f"Which is open at [clip @ {time}]?", '{"value": "One"}', options=["One", "Two"])
         assert (run.answer, [each.t for each in run.evidence]) == ("One", [t])
     run = office.do("What is open at [clip @ 05:00]?")
     assert (run.status, run.answer) == ("failed", None)
@@ -118,6 +118,15 @@ def test_a_question_on_a_file_gets_no_frame_and_no_secret(office):
     run = office.do("Who cooks, according to rota.md?", "maya")
     assert (run.answer, run.reason, run.evidence) == ("Maya", "From [doc:rota.md].", [])
     assert "hunter2" not in office.text.calls[0].text + verdicts.replay(office.daemon.bank, run.run)[1]
+
+
+def test_a_file_is_compared_with_the_clip_by_rules(office):
+    (office.folder / "diary.md").write_text("Amount: $64.20\nLast month: $12.50\n")
+    task, options = "Which entry in diary.md differs from the City Power mail in the clip?", ["Amount", "Last month"]
+    assert office.do(task, '{"value": "Last month"}', options=options).answer == "Last month"
+    (call,) = office.text.calls
+    assert (call.text.count("differs from what was seen"), "$12.50, differs" in call.text) == (1, True)
+    assert call.schema["properties"]["value"] == {"enum": options}
 
 
 def test_looks_are_a_matter_for_the_vision_model(office):
