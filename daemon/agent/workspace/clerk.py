@@ -56,8 +56,11 @@ class Clerk:
         if suffix in _STRUCTURED or not order.may_add:
             fix = "Name one that it has" if old.strip() else "Name a file that exists, or a new .json's keys in quotes"
             raise RefusedError(f"The task names no field of {quoted(name)} to set. {fix}, or pair a host.")
-        reader = self._reader(order, ())
-        found = reader.compose(order.wording) if order.composes else reader.answer(order.wording)
+        if len(order.keys) == 1 and not (order.sees or order.reads or order.composes):
+            found = Found(order.keys[0], ())
+        else:
+            reader = self._reader(order, ())
+            found = reader.compose(order.wording) if order.composes else reader.answer(order.wording)
         gap = "\n" if old and not old.endswith("\n") else ""
         bullet = "- " if re.search(r"^- .*\n*\Z", old[-1000:], re.M) else ""
         self._write(name, f"{old}{gap}{bullet}{' '.join([found.text, *found.citations])}\n")
@@ -66,11 +69,13 @@ class Clerk:
     def _fill(self, order: Order, name: str, old: str, fields: Sequence[Field]) -> Finding:
         if len(fields) > MOST_FIELDS:
             raise RefusedError(f"That is {len(fields)} fields, and {MOST_FIELDS} can be set at once. Name fewer.")
-        wanted = [each for each in fields if not is_proof(each.name)] or fields
-        reader = self._reader(order, [f"{each.row} {spoken(each.name)}" for each in wanted])
+        wanted = [each for each in fields if not is_proof(each.name) or order.stated(each) is not None] or fields
+        found = {each: Found(value, ()) for each in wanted if (value := order.stated(each)) is not None}
         # The row is worth saying only where the task itself does not tell the fields apart.
         rows = len({each.name for each in wanted}) < len(wanted)
-        found = {each: reader.value(order.wording, each.name, each.row if rows else "") for each in wanted}
+        if sought := [each for each in wanted if each not in found]:
+            reader = self._reader(order, [f"{each.row} {spoken(each.name)}" for each in sought])
+            found |= {each: reader.value(order.wording, each.name, each.row if rows else "") for each in sought}
         finding = _finding("; ".join(each.text for each in found.values()), list(found.values()))
         values = {each: found[each].text if each in found else " ".join(finding.citations) for each in fields}
         self._write(name, filled(old, values))

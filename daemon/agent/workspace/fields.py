@@ -16,6 +16,7 @@ _PAIR = re.compile(r"[ \t]*(?:[-*] )?\**(?P<name>\w[\w '()/-]{0,59}?)\**(?::\**(
 _HEADING = re.compile(r"#+ (.*)|\[(.*)\]")
 _NUMBER = re.compile(r"[$€£¥₹]? ?(-?(?:0|[1-9]\d*|[1-9]\d{0,2}(?:,\d{3})+)(?:\.\d+)?)")
 _BLANK = re.compile(r"[\s?_.–—-]*|null|tbd|tbc|todo|unknown|n/a", re.I)
+_FLAGS = ("true", "false")
 _LONGEST_LINE = 1000
 _CONFIG = (".toml", ".yaml", ".yml")
 
@@ -27,7 +28,7 @@ class Field:
     """What tells it from others of its name: the rest of its row, or the heading or object that it is in."""
     value: str
     span: tuple[int, int]
-    form: Literal["string", "number", "cell", "bar", "line"]
+    form: Literal["string", "number", "flag", "cell", "bar", "line"]
 
     @property
     def is_cell(self) -> bool:
@@ -58,13 +59,19 @@ def filled(text: str, values: Mapping[Field, str]) -> str:
 def _written(each: Field, value: str) -> str:
     if each.form == "number" and (number := _NUMBER.fullmatch(value)):
         return number[1].replace(",", "")
-    if each.form in ("string", "number"):
+    if each.form == "flag" and value.lower() in _FLAGS:
+        return value.lower()
+    if each.form in ("string", "number", "flag"):
         return json.dumps(value, ensure_ascii=False)
     if each.form == "cell":
         # A spreadsheet would run what a screen said as a formula.
         value = f"'{value}" if re.match(r"[=@]|[+-](?![\d ().,-]*$)", value) else value
         return '"{}"'.format(value.replace('"', '""')) if re.search(r'[",;\t]', value) else value
     return " {} ".format(value.replace("|", r"\|")) if each.form == "bar" else value
+
+
+def _form(scalar: str) -> Literal["string", "number", "flag"]:
+    return "flag" if scalar in _FLAGS else "number" if _NUMBER.fullmatch(scalar) else "string"
 
 
 @dataclass
@@ -92,7 +99,7 @@ def _of_json(name: str, text: str) -> list[Field]:
             for key, each in members:
                 value = json.loads(each[0]) if each[0][0] == '"' else each[0]
                 row = " ".join([inner.label, *(other for other in names if other != value)]).strip()
-                found.append(Field(key, row, value, each.span(), "number" if _NUMBER.match(each[0]) else "string"))
+                found.append(Field(key, row, value, each.span(), _form(each[0])))
         elif inner.is_object and inner.key is None:
             inner.key = json.loads(token[0])
         elif inner.key is not None:
@@ -151,5 +158,4 @@ def _of_pairs(text: str, *, is_config: bool) -> Iterator[Field]:
                 heading = pair["name"]
             elif scalar := re.match(r"""("[^"\\]*"|'[^']*'|[^"'\[{|>#][^#]*?|)(?= *$| +#)""", value):
                 span = span[0], span[0] + len(scalar[0])
-                form: Literal["number", "string"] = "number" if _NUMBER.fullmatch(scalar[0]) else "string"
-                yield Field(pair["name"], heading, scalar[0].strip("\"'"), span, form)
+                yield Field(pair["name"], heading, scalar[0].strip("\"'"), span, _form(scalar[0]))

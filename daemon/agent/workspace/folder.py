@@ -74,10 +74,10 @@ class Folder:
         file = self.root / self.name(path)
         with _explained(path), suppress(FileNotFoundError):
             # Opening a pipe would wait for its writer.
-            if not stat.S_ISREG(file.lstat().st_mode):
+            if not stat.S_ISREG((status := file.lstat()).st_mode):
                 raise RefusedError(f"{quoted(path)} is not a regular file. Name a text file.")
-            with file.open("rb") as stream:
-                return _bounded(path, stream.read(MAX_FILE_BYTES + 1))
+            _check_size(path, status.st_size)
+            return file.read_bytes()
         return None
 
     def check_writable(self, path: str) -> None:
@@ -153,7 +153,8 @@ class Draft:
         old, text = self.originals[name] or b"", text.replace("\r\n", "\n")
         mark = _mark(old)
         text = text.replace("\n", "\r\n") if "\r\n" in _decode(name, old) else text
-        content = _bounded(name, mark + text.encode(_MARKS.get(mark, "utf-8"), errors="replace"))
+        content = mark + text.encode(_MARKS.get(mark, "utf-8"), errors="replace")
+        _check_size(name, len(content))
         _decode(name, content)
         self.changes[name] = content
         return name
@@ -171,10 +172,9 @@ def _decode(name: str, content: bytes) -> str:
     raise RefusedError(f"{quoted(name)} is not UTF-8 or UTF-16 text. Save it as UTF-8, or name another file.")
 
 
-def _bounded(name: str, content: bytes) -> bytes:
-    if len(content) > MAX_FILE_BYTES:
+def _check_size(name: str, size: int) -> None:
+    if size > MAX_FILE_BYTES:
         raise RefusedError(f"{quoted(name)} is over {MAX_FILE_BYTES >> 20} MB. Split it up.")
-    return content
 
 
 @contextmanager

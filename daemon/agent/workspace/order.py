@@ -29,6 +29,10 @@ _SEEING = re.compile(r"\b(?:clip|video|recording|footage|camera|screen|seen|saw|
 _COMPOSING = re.compile(r"\b(?:summar\w+|describ\w+|description|draft|report on)\b", re.I)
 _COMPARING = re.compile(r"\b(?:compar|differ|(?:dis)?agree|conflict|contradict|match|wrong|out of date)", re.I)
 _CITING = re.compile(r"[^.?!]*\b(?:cite|citing|citation)\b.*?(?:[.?!](?=\s|$)|$)|\[\w+ @ MM:SS\]", re.I)
+_STATED = re.compile(
+    r" to (?:[\"“](?P<quoted>[^\"“”\0]*)[\"”]"
+    r"|(?!(?:what|whatever|match|the|its|their)\b)(?P<bare>[^\0]{1,200}?)(?= in \0|(?:,| and) [^,]{1,80} to |\.?$))"
+)
 _KEYS = re.compile(r"\b(?:keys?|fields?|columns?):? ((?:\w+, )*\w+(?:,? and \w+)?)", re.I)
 _PROOF = frozenset({"evidence", "citation", "cite", "source", "seen at"})
 
@@ -51,7 +55,13 @@ class Order:
     composes: bool
     compares: bool
     keys: tuple[str, ...]
-    """Those that it gives for a new file."""
+    """What it puts in quotes, or calls keys: those of a new JSON file, or a line to add."""
+    given: tuple[tuple[str, str], ...]
+    """For each value that it states, the words before it and the value."""
+
+    def stated(self, field: Field) -> str | None:
+        """The first value that comes after the field's name."""
+        return next((value for before, value in self.given if terms(field.name) <= terms(before)), None)
 
 
 def read_order(task: str, names: Sequence[str], *, is_question: bool = False) -> Order:
@@ -64,15 +74,25 @@ def read_order(task: str, names: Sequence[str], *, is_question: bool = False) ->
     target, marked = verb and _target(task, verb[1].lower(), mentions, names), task
     for _, (start, end) in reversed(mentions):
         marked = f"{marked[:start]}\0{marked[end:]}"
+    sees, reads = (
+        bool(_SEEING.search(marked) or CITATION.search(task)),
+        [name for name, _ in mentions if name != target],
+    )
+    stated = list(_STATED.finditer(marked)) if verb and re.fullmatch(_CHANGES, verb[1], re.I) else []
+    stated = [each for each in stated if each["quoted"] is not None or not (sees or reads)]
+    given = tuple((marked[: each.start()], each["quoted"] or each["bare"] or "") for each in stated)
+    for each in reversed(stated):
+        marked = marked[: each.start()] + marked[each.end() :]
     keys = re.findall(r"[\"`“]([^\"`“”\0]{1,60})[\"`”]", marked)
     keys = keys or [key for found in _KEYS.findall(marked) for key in re.split(r",? and |, ", found)]
     return Order(
         target=target,
-        reads=tuple(dict.fromkeys(name for name, _ in mentions if name != target)),
+        reads=tuple(dict.fromkeys(reads)),
         wording=" ".join(_CITING.sub("", task).split()) or task,
         head=_ORIGIN.sub("", _CITING.sub("", marked)),
         times=tuple((found["source"], found["time"]) for found in CITATION.finditer(task)),
-        sees=bool(_SEEING.search(marked) or CITATION.search(task)),
+        sees=sees,
+        given=given,
         may_add=verb is not None and not re.fullmatch(_CHANGES, verb[1], re.I),
         composes=bool(_COMPOSING.search(marked)),
         compares=bool(_COMPARING.search(marked)),

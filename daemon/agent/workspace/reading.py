@@ -64,11 +64,13 @@ class Reader:
     known: Knowledge
 
     def choose(self, question: str, options: Sequence[str]) -> Found:
-        if max(map(len, options)) <= _SHORT_OPTION and not self._looks(question):
+        if max(len(json.dumps(each)) for each in options) <= _SHORT_OPTION and not self._looks(question):
             # A small model copies words from a text far better than it matches them to a letter.
             can_copy = not self.papers.remarks and any(self._holding(option, question) for option in options)
             listed = "" if can_copy and not _NEGATED.search(question) else f"\nOne of: {'; '.join(options)}"
             picked = self._constrained(_prompt("pick").format(question=question + listed), {"enum": list(options)})
+            if picked not in options:  # Some servers ignore a schema.
+                raise RefusedError(f"The model's answer, {picked[:60]!r}, is none of the options.", Code.NOT_SEEN)
         else:
             model, messages = self._pose(question)
             choice = model.choose(messages, options, self.desk.caller)
@@ -86,22 +88,19 @@ class Reader:
         return Found(text, self.papers.all)
 
     def value(self, task: str, field: str, row: str = "") -> Found:
-        """One that stands in the evidence or in the task."""
         name = spoken(field)
-        if stated := re.search(rf"\b{re.escape(name)}\b.*? to [\"“]([^\"“”]+)[\"”]", task.replace("_", " "), re.I):
-            return Found(task[slice(*stated.span(1))], ())
         shape: dict[str, object] = {"type": "string"}
-        if candidates := _shaped(name, [each.text for each in self.papers.all] + [CITATION.sub("", task)]):
+        if candidates := _shaped(name, [each.text for each in self.papers.all]):
             shape = {"enum": candidates}
         asking = _prompt("value").format(task=task, name=f"{name} of {row}" if row else name)
         said = self._constrained(asking, shape)
-        if not self._holding(said, task) and (given := locate(said, CITATION.sub("", task))) and f"to {given}" in task:
-            return Found(given, ())
         return self._borne_out(said, f"{task} {row} {name}", name)
 
     def _borne_out(self, said: str, question: str, name: str = "answer") -> Found:
         said = said.strip(' ."')
         if holding := self._holding(said, question):
+            if not _is_about(holding[0], question):
+                raise RefusedError(f"The {name} was not found. {said[:60]!r} belongs to something else.", Code.NOT_SEEN)
             return Found(locate(said, holding[0].text) or said, holding)
         # What a picture shows stands in no text, but a small model makes up long numbers.
         if said and self._looks(question) and not re.search(r"\d\D?\d\D?\d", said):
@@ -139,6 +138,14 @@ class Reader:
         if self._looks(asking):
             return self.vision, [Message("user", prompt, tuple(each.picture for each in views))]
         return self.text, [Message("system", _prompt("system")), Message("user", prompt)]
+
+
+def _is_about(paper: View | Passage, question: str) -> bool:
+    """Asked for what is not there, a small model gives what is. So the paper must have a name from the question."""
+    if CITATION.search(question) or (isinstance(paper, Passage) and paper.file in question):
+        return True
+    names = terms(" ".join(re.findall(r"(?<=[\w,] )[A-Z][a-z]+(?![\w/-]|\.\w)", question)))
+    return not (names or terms(question)).isdisjoint(terms(f"{paper.text} {getattr(paper, 'caption', '')}"))
 
 
 def _shaped(name: str, texts: Sequence[str]) -> list[str]:

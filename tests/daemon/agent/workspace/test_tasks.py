@@ -96,6 +96,21 @@ def test_a_value_that_stands_nowhere_is_not_written(office, guess):
     assert "not found" in run.reason
 
 
+def test_a_value_that_belongs_to_something_else_is_not_written(office):
+    run = office.do("Update the amount in bill.json from the Aqua Works mail in the clip", '{"value": "$64.20"}')
+    assert (run.status, office.files, "something else" in run.reason) == ("failed", {"bill.json": BILL}, True)
+
+
+def test_what_the_task_states_needs_no_model(office):
+    office.do("Set the amount to $1,200.50 and paid to true in bill.json.")
+    assert json.loads(office.files["bill.json"]) == {"amount": "$1,200.50", "paid": True}
+    office.do('Change the amount in bill.json to "not paid"')
+    assert json.loads(office.files["bill.json"]) == {"amount": "not paid", "paid": True}
+    for thing in ("milk", "eggs"):
+        office.do(f'Add "{thing}" to list.txt')
+    assert office.files["list.txt"] == "milk\neggs\n"
+
+
 def test_a_new_file_cites_a_time_that_leads_back_to_the_frame(office):
     task = 'Create out/door.json with the keys "door_code" and "evidence", from the clip'
     run = office.do(task, '{"value": "4921"}')
