@@ -118,7 +118,7 @@ class Cards:
         """Put a card back as it was before a change, which must be its latest."""
         with self.lock:
             if (change := cards.change(self.bank, change_id)) is None:
-                raise DaemonError(Code.BAD_REQUEST, f"There is no change {change_id}. `sideclaw changes list` has all.")
+                raise DaemonError(Code.BAD_REQUEST, f"There is no change {change_id}. See `sideclaw changes list`.")
             if change.card_id is None or change.undone:
                 what = "is undone already" if change.undone else "was a refusal, which changed nothing"
                 raise DaemonError(Code.BAD_REQUEST, f"Change {change_id} {what}. See `sideclaw changes list`.")

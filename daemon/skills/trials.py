@@ -11,8 +11,8 @@ from sideclaw.daemon.skills.cards import Held
 from sideclaw.daemon.skills.injection import Injector, Use
 from sideclaw.models.chat import Caller, Usage
 
-CASES = 6
-"""So many failures are tried again, and so many successes."""
+CASES, SUCCESSES = 6, 12
+"""So many failures are tried again, and so many successes. Harm is spread thinly, and takes more runs to show."""
 
 
 @dataclass(frozen=True)
@@ -76,8 +76,8 @@ class Trial:
         shelves = [replace(s, on_trial=held) if isinstance(s, CardShelf) else s for s in self.injector.shelves]
         having = replace(self.injector, shelves=shelves)
         mended = tried = 0
-        for cases in (self.failures, self.successes):
-            for case, now in islice(self._with(having, held, cases), CASES):
+        for cases, most in ((self.failures, CASES), (self.successes, SUCCESSES)):
+            for case, now in islice(self._with(having, held, cases), most):
                 tried += 1
                 # A success that is still right needs no second look.
                 was = now if now and case.right else self._as_it_is(case)
