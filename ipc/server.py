@@ -71,8 +71,7 @@ class Server:
                 os.read(self._bell, 4096)
                 self._deliver()
             if self._router in ready:
-                *route, frame = self._router.recv_multipart()
-                self._accept(tuple(route), frame, handle)
+                self._accept(self._router.recv_multipart(), handle)
             self._forget_answered()
             self.turns, self.oldest_call = self.turns + 1, next(iter(self._waiting), None)
 
@@ -100,7 +99,8 @@ class Server:
         self._address.requests.unlink(missing_ok=True)
         self._address.events.unlink(missing_ok=True)
 
-    def _accept(self, route: _Route, frame: bytes, handle: Callable[[Call], Message]) -> None:
+    def _accept(self, parts: list[bytes], handle: Callable[[Call], Message]) -> None:
+        route, frame = tuple(parts[:-1]), parts[-1]
         if len(frame) > MAX_MESSAGE_BYTES:
             limit = MAX_MESSAGE_BYTES // 2**20
             return self._send(route, _refusal(None, "too_large", f"The message is over {limit} MB. Send less."))

@@ -1,5 +1,6 @@
 """Starts the daemon, runs it until it is told to stop, and stops it in order."""
 
+import ctypes
 import logging
 import os
 import signal
@@ -20,6 +21,8 @@ from sideclaw.ipc.server import Server
 
 log = logging.getLogger(__name__)
 
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+
 
 def run_daemon(on_ready: Callable[[Address], None]) -> None:
     stop = Event()
@@ -27,6 +30,7 @@ def run_daemon(on_ready: Callable[[Address], None]) -> None:
         signal.signal(number, lambda *_: stop.set())
     # The bank and the frames show what was on the person's screen and in their rooms.
     os.umask(0o077)
+    _give_back_large_blocks()
     systemd.start_logging()
     paths = Paths.of(chosen_home())
     config = load_config(paths.config)
@@ -43,3 +47,10 @@ def run_daemon(on_ready: Callable[[Address], None]) -> None:
         systemd.notify("STOPPING=1")
         server.drain()
     log.info("stopped")
+
+
+def _give_back_large_blocks() -> None:
+    """Left alone, glibc raises both limits to the largest block yet freed, and each thread's heap then keeps one."""
+    mallopt = ctypes.CDLL(None).mallopt
+    mallopt(_M_MMAP_THRESHOLD, 2 * 2**20)
+    mallopt(_M_TRIM_THRESHOLD, 4 * 2**20)

@@ -10,9 +10,11 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
+import psutil
 import pytest
 
-from sideclaw.ipc import Client, NoDaemonError
+from sideclaw.ipc import Client, NoDaemonError, SideclawError
+from sideclaw.ipc.transport import Transport
 from support.adb import wait_until
 from support.daemon import SIDECLAW, daemon_process, sideclaw, sideclaw_json
 
@@ -30,6 +32,11 @@ def test_one_daemon_to_a_home_which_tells_systemd_and_stops_cleanly(scratch_home
             assert sideclaw_json("status")["pid"] == process.pid
             libraries = Path(f"/proc/{process.pid}/maps").read_text()
             assert not any(heavy in libraries for heavy in ("libavcodec", "onnxruntime", "libllama"))
+            before = psutil.Process(process.pid).memory_info().rss
+            for _ in range(3):
+                with pytest.raises(SideclawError), Transport(timeout=60).result_of("none", {"": " " * 15 * 2**20}):
+                    pass
+            wait_until(lambda: psutil.Process(process.pid).memory_info().rss - before < 10 * 2**20)
         assert (heard.result() <= {b"WATCHDOG=1"}, process.returncode) == (True, 0)
     assert "Traceback" not in (scratch_home / "log").read_text()
     assert sideclaw_json("status", exit_code=3)["error"]["code"] == "no_daemon"
