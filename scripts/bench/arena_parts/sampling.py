@@ -4,6 +4,7 @@ import io
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain, pairwise
 from pathlib import Path
 
 import av
@@ -44,10 +45,10 @@ class Sampled:
         times, views = [self._seconds * (place + 0.5) / count for place in range(count)], []
         with av.open(self.clip) as container:
             start = (container.start_time or 0) / av.time_base
-            for frame in container.decode(video=0) if times else ():
-                while times and frame.time - start >= times[0]:
-                    del times[0]
-                    views.append(self._view(frame, frame.time - start))
+            # A frame stays in view until the next one comes.
+            for frame, following in pairwise(chain(container.decode(video=0), [None])) if times else ():
+                while times and (following is None or following.time - start > times[0]):
+                    views.append(self._view(frame, times.pop(0)))
         return views
 
     def _view(self, frame: av.VideoFrame, t: float) -> View:
