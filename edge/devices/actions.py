@@ -3,6 +3,11 @@
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
 
+from sideclaw.edge.devices.screen import Geometry
+from sideclaw.edge.errors import Code, DeviceError
+
+MAX_SWIPE_SECONDS = 10.0
+
 
 class Key(StrEnum):
     BACK = auto()
@@ -87,3 +92,13 @@ class OpenLink:
 
 Touch = Tap | DoubleTap | LongPress | Swipe | Drag
 Action = Touch | Type | Press | OpenApp | CloseApp | OpenLink
+
+
+def check_touch(touch: Touch, geometry: Geometry) -> None:
+    ends = [(touch.to_x, touch.to_y)] if isinstance(touch, Swipe | Drag) else []
+    for x, y in [(touch.x, touch.y), *ends]:
+        if not geometry.box.contains(x, y):
+            size = f"{geometry.width}x{geometry.height}"
+            raise DeviceError(Code.BAD_ACTION, f"The point {x},{y} is outside the {size} screen. Give one inside it.")
+    if isinstance(touch, Swipe) and not 0 < touch.seconds <= MAX_SWIPE_SECONDS:
+        raise DeviceError(Code.BAD_ACTION, f"A swipe must take more than 0 and at most {MAX_SWIPE_SECONDS:g} seconds.")

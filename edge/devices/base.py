@@ -23,13 +23,13 @@ from sideclaw.edge.devices.actions import (
     Tap,
     Touch,
     Type,
+    check_touch,
 )
-from sideclaw.edge.devices.android.apps import Launcher, find_launcher
-from sideclaw.edge.devices.android.inputs import check_touch
-from sideclaw.edge.devices.android.sight import fitted
 from sideclaw.edge.devices.device import Activity, App, Finger, Link, ReadText, State
+from sideclaw.edge.devices.naming import Launcher, find_launcher
 from sideclaw.edge.devices.readback import typed_wrong
-from sideclaw.edge.devices.screen import Element, Screen
+from sideclaw.edge.devices.screen import Screen
+from sideclaw.edge.devices.screenshots import fitted, read_off
 from sideclaw.edge.errors import Code, DeviceError
 
 STILL_SECONDS = 0.12
@@ -110,7 +110,7 @@ class BaseDevice(ABC):
                 return screen
             if (png := fitted(self.screenshot(), screen.geometry)) is None:
                 raise DeviceError(Code.CAPTURE_FAILED, f"The screen of {self.name} turned as it was read. Try again.")
-            return self._from_pixels(screen, png) if bare else replace(screen, picture=png)
+            return read_off(screen, png, self._read_text) if bare else replace(screen, picture=png)
 
     def check(self, action: Action) -> None:
         with self._owner:
@@ -157,11 +157,6 @@ class BaseDevice(ABC):
             elif now - changed >= STILL_SECONDS and (screen != before or now - acted >= REACTION_SECONDS):
                 break
         return screen
-
-    def _from_pixels(self, screen: Screen, png: bytes) -> Screen:
-        lines = [(text, box) for text, box in self._read_text(png) if text.strip() and box.area]
-        elements = (Element(i, box, app=screen.app, text=text, clickable=True) for i, (text, box) in enumerate(lines))
-        return replace(screen, elements=tuple(elements), from_pixels=True, picture=png, whole=None)
 
     def _admit(self, action: Action, screen: Screen) -> Action:
         match action:

@@ -4,8 +4,7 @@ import math
 import re
 from dataclasses import dataclass, field
 
-from sideclaw.edge.devices.actions import Key, LongPress, Press, Swipe, Tap
-from sideclaw.edge.devices.android.inputs import MAX_SWIPE_SECONDS
+from sideclaw.edge.devices.actions import MAX_SWIPE_SECONDS, Key, LongPress, Press, Swipe, Tap
 from sideclaw.edge.devices.screen import Geometry
 
 _EVENT = re.compile(r"\[\s*(\d+\.\d+)\]\s+(\S+):\s+\w+\s+(\w+)\s+(\w+)")

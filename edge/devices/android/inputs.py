@@ -2,13 +2,11 @@
 
 import math
 
-from sideclaw.edge.devices.actions import DoubleTap, Drag, Key, LongPress, Swipe, Tap, Touch
+from sideclaw.edge.devices.actions import MAX_SWIPE_SECONDS, DoubleTap, Drag, Key, LongPress, Swipe, Tap, Touch
 from sideclaw.edge.devices.android.connection import SECONDS, Connection
 from sideclaw.edge.devices.android.shell import command
-from sideclaw.edge.devices.screen import Geometry
 from sideclaw.edge.errors import Code, DeviceError
 
-MAX_SWIPE_SECONDS = 10.0
 HOLD_MS = 1200
 """Longer than the "medium" touch-and-hold delay in Android's settings."""
 DRAG_MS = 800
@@ -31,16 +29,6 @@ def input_line(display: int, *words: str | int) -> str:
 
 def keys_line(*names: str, display: int = 0) -> str:
     return input_line(display, "keyevent", *(f"KEYCODE_{name}" for name in names))
-
-
-def check_touch(touch: Touch, geometry: Geometry) -> None:
-    ends = [(touch.to_x, touch.to_y)] if isinstance(touch, Swipe | Drag) else []
-    for x, y in [(touch.x, touch.y), *ends]:
-        if not geometry.box.contains(x, y):
-            size = f"{geometry.width}x{geometry.height}"
-            raise DeviceError(Code.BAD_ACTION, f"The point {x},{y} is outside the {size} screen. Give one inside it.")
-    if isinstance(touch, Swipe) and not 0 < touch.seconds <= MAX_SWIPE_SECONDS:
-        raise DeviceError(Code.BAD_ACTION, f"A swipe must take more than 0 and at most {MAX_SWIPE_SECONDS:g} seconds.")
 
 
 def touch_line(touch: Touch, display: int) -> str:

@@ -4,13 +4,14 @@ import re
 import time
 
 from sideclaw.edge.devices.actions import CloseApp, OpenApp, OpenLink
-from sideclaw.edge.devices.android.apps import Launcher, find_launcher, parse_components, parse_launchers
+from sideclaw.edge.devices.android.apps import parse_components, parse_launchers
 from sideclaw.edge.devices.android.connection import Connection
 from sideclaw.edge.devices.android.intents import intent_of, parse_links
 from sideclaw.edge.devices.android.shell import Reply, command
 from sideclaw.edge.devices.android.sight import Sight
 from sideclaw.edge.devices.android.status import Focus
 from sideclaw.edge.devices.device import Link
+from sideclaw.edge.devices.naming import Launcher, find_launcher
 from sideclaw.edge.errors import Code, DeviceError
 
 LISTING_SECONDS = 30.0

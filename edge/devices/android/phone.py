@@ -6,13 +6,13 @@ from pathlib import Path
 from threading import Event, RLock
 from urllib.parse import quote
 
-from sideclaw.edge.devices.actions import Action, CloseApp, Key, OpenApp, OpenLink, Press, Touch, Type
+from sideclaw.edge.devices.actions import Action, CloseApp, Key, OpenApp, OpenLink, Press, Touch, Type, check_touch
 from sideclaw.edge.devices.android.activity import ACTIVITY, parse_activity
 from sideclaw.edge.devices.android.adb import Adb
 from sideclaw.edge.devices.android.automation import Automation
 from sideclaw.edge.devices.android.connection import Connection
 from sideclaw.edge.devices.android.fingers import Fingers
-from sideclaw.edge.devices.android.inputs import KEYCODES, check_touch, inject, keys_line, touch_line
+from sideclaw.edge.devices.android.inputs import KEYCODES, inject, keys_line, touch_line
 from sideclaw.edge.devices.android.keyguard import Keyguard
 from sideclaw.edge.devices.android.launching import Launching
 from sideclaw.edge.devices.android.notes import Note, Notes

@@ -1,12 +1,9 @@
 """Observes the screen: its state, its element tree and its picture."""
 
-import io
 import math
 import time
 from contextlib import suppress
 from dataclasses import replace
-
-from PIL import Image, ImageOps
 
 from sideclaw.edge.devices.android.adb import NoAnswerError
 from sideclaw.edge.devices.android.automation import Automation
@@ -17,6 +14,7 @@ from sideclaw.edge.devices.android.tree import MAX_DEPTH, parse_tree
 from sideclaw.edge.devices.android.windows import app_screen, is_bare
 from sideclaw.edge.devices.device import ReadText
 from sideclaw.edge.devices.screen import Element, Geometry, Screen
+from sideclaw.edge.devices.screenshots import find_png, fitted, read_off
 from sideclaw.edge.errors import Code, DeviceError
 
 DUMP_FILE = "/data/local/tmp/sideclaw.xml"
@@ -26,7 +24,6 @@ STILL_SECONDS = 0.2
 REACTION_SECONDS = 0.8
 """How long after an action an unchanged screen may only mean that the app has yet to react."""
 SETTLE_SECONDS = 3.0
-_PNG_START, _PNG_END = b"\x89PNG\r\n\x1a\n", b"IEND\xaeB`\x82"
 
 Nodes = tuple[Element, ...]
 
@@ -64,8 +61,7 @@ class Sight:
             if not (picture or bare):
                 return screen
             if png := fitted(self._capture(status), screen.geometry):
-                screen = replace(screen, picture=png)
-                return self._from_pixels(screen, png) if bare else screen
+                return read_off(screen, png, self._read_text) if bare else replace(screen, picture=png)
         raise self._turning()
 
     def tree(self) -> tuple[Screen, Status]:
@@ -133,32 +129,6 @@ class Sight:
         self.status().require(self._phone.name, unlocked=False)
         raise DeviceError(Code.CAPTURE_FAILED, f"{self._phone.name} gave no picture of its screen. Try again.")
 
-    def _from_pixels(self, screen: Screen, png: bytes) -> Screen:
-        lines = [(text, box) for text, box in self._read_text(png) if text.strip() and box.area]
-        elements = (Element(i, box, app=screen.app, text=text, clickable=True) for i, (text, box) in enumerate(lines))
-        return replace(screen, elements=tuple(elements), from_pixels=True)
-
     def _turning(self) -> DeviceError:
         message = f"The screen of {self._phone.name} keeps changing shape. Hold it still, or turn auto-rotate off."
         return DeviceError(Code.CAPTURE_FAILED, message)
-
-
-def find_png(output: bytes) -> bytes | None:
-    """screencap's picture, without the warnings that come before or after it."""
-    start, end = output.find(_PNG_START), output.rfind(_PNG_END)
-    return output[start : end + len(_PNG_END)] if 0 <= start < end else None
-
-
-def fitted(png: bytes, geometry: Geometry) -> bytes | None:
-    """The picture in the space that touches use, or None if it was taken with the screen turned another way."""
-    try:
-        image = Image.open(io.BytesIO(png))
-        if image.size == (geometry.width, geometry.height):
-            return png
-        if (image.width > image.height) != (geometry.width > geometry.height):
-            return None
-        # Under a size override some phones capture the whole panel, on which the screen is scaled and centred.
-        ImageOps.fit(image, (geometry.width, geometry.height)).save(scaled := io.BytesIO(), "PNG", compress_level=1)
-    except (OSError, Image.DecompressionBombError) as error:
-        raise DeviceError(Code.CAPTURE_FAILED, "The phone's picture of its screen is damaged. Try again.") from error
-    return scaled.getvalue()

@@ -21,12 +21,12 @@ from sideclaw.edge.devices.actions import (
     Tap,
     Type,
 )
-from sideclaw.edge.devices.android.sight import find_png
 from sideclaw.edge.devices.base import BaseDevice
 from sideclaw.edge.devices.device import App, ReadText, State
 from sideclaw.edge.devices.harmony import dumps
 from sideclaw.edge.devices.harmony.hdc import Hdc, word
 from sideclaw.edge.devices.screen import Screen
+from sideclaw.edge.devices.screenshots import find_png
 from sideclaw.edge.errors import Code, DeviceError
 
 KEYCODES = {

@@ -23,12 +23,12 @@ from sideclaw.edge.devices.actions import (
     Tap,
     Type,
 )
-from sideclaw.edge.devices.android.sight import fitted
 from sideclaw.edge.devices.base import BaseDevice
 from sideclaw.edge.devices.device import App, ReadText, State
 from sideclaw.edge.devices.ios.tree import Rect, focusing, parse_source
 from sideclaw.edge.devices.ios.wda import RefusedError, Wda
 from sideclaw.edge.devices.screen import Geometry, Screen
+from sideclaw.edge.devices.screenshots import fitted
 from sideclaw.edge.errors import Code, DeviceError
 
 HOME_SCREEN = "com.apple.springboard"

@@ -1,6 +1,7 @@
 import pytest
 
-from sideclaw.edge.devices.android.apps import find_launcher, parse_launchers
+from sideclaw.edge.devices.android.apps import parse_launchers
+from sideclaw.edge.devices.naming import find_launcher
 from sideclaw.edge.errors import Code
 from support.adb import refused
 

@@ -8,9 +8,10 @@ from PIL import Image
 from sideclaw.edge.devices.actions import Key, Press, Tap, Type
 from sideclaw.edge.devices.android import recorder
 from sideclaw.edge.devices.android.adb import Adb
-from sideclaw.edge.devices.android.sight import DUMP_FILE, find_png, fitted
+from sideclaw.edge.devices.android.sight import DUMP_FILE
 from sideclaw.edge.devices.device import State
 from sideclaw.edge.devices.screen import Box, Geometry
+from sideclaw.edge.devices.screenshots import find_png, fitted
 from sideclaw.edge.errors import Code
 from sideclaw.edge.streams.screens import ScreenSource
 from sideclaw.edge.streams.source import Frame

@@ -1,0 +1,40 @@
+"""A device's picture of its screen: found in a command's output, fitted to its geometry, and read."""
+
+import io
+from dataclasses import replace
+
+from PIL import Image, ImageOps
+
+from sideclaw.edge.devices.device import ReadText
+from sideclaw.edge.devices.screen import Element, Geometry, Screen
+from sideclaw.edge.errors import Code, DeviceError
+
+_PNG_START, _PNG_END = b"\x89PNG\r\n\x1a\n", b"IEND\xaeB`\x82"
+
+
+def find_png(output: bytes) -> bytes | None:
+    """The picture, without the warnings that come before or after it."""
+    start, end = output.find(_PNG_START), output.rfind(_PNG_END)
+    return output[start : end + len(_PNG_END)] if 0 <= start < end else None
+
+
+def fitted(png: bytes, geometry: Geometry) -> bytes | None:
+    """The picture in the space that touches use, or None if it was taken with the screen turned another way."""
+    try:
+        image = Image.open(io.BytesIO(png))
+        if image.size == (geometry.width, geometry.height):
+            return png
+        if (image.width > image.height) != (geometry.width > geometry.height):
+            return None
+        # Under a size override some phones capture the whole panel, on which the screen is scaled and centred.
+        ImageOps.fit(image, (geometry.width, geometry.height)).save(scaled := io.BytesIO(), "PNG", compress_level=1)
+    except (OSError, Image.DecompressionBombError) as error:
+        raise DeviceError(Code.CAPTURE_FAILED, "The device's picture of its screen is damaged. Try again.") from error
+    return scaled.getvalue()
+
+
+def read_off(screen: Screen, png: bytes, read_text: ReadText) -> Screen:
+    """`screen` with the lines of text in its picture in place of a tree that tells nothing."""
+    lines = [(text, box) for text, box in read_text(png) if text.strip() and box.area]
+    elements = (Element(i, box, app=screen.app, text=text, clickable=True) for i, (text, box) in enumerate(lines))
+    return replace(screen, elements=tuple(elements), from_pixels=True, picture=png, whole=None)
