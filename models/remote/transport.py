@@ -15,7 +15,7 @@ from pydantic import ValidationError
 from sideclaw.models.chat import Message
 from sideclaw.models.errors import Code, ModelError
 from sideclaw.models.pictures import decode
-from sideclaw.models.remote.wire import Ask, Completion
+from sideclaw.models.remote.wire import Ask, Candidate, Completion, Said
 from sideclaw.models.specs import EndpointSpec
 
 log = logging.getLogger(__name__)
@@ -28,11 +28,13 @@ _LONGEST_PAUSE = 30
 _BUSY = (408, 429, 500, 502, 503, 504, 529)
 _OVERFLOW = re.compile(r"context[ _](length|size|window)|maximum context|prompt is too long|too many tokens", re.I)
 _BLIND = re.compile(r"multimodal|mmproj|(image|vision)[^.]{0,40}support|not support[^.]{0,20}(image|vision)", re.I)
+_OUT_OF_ROOM = re.compile("output limit was reached")
+"""A reasoning model at OpenAI that has spent its tokens on thinking fails, where others give an empty reply."""
 _QUOTED_CHARACTERS = 200
 _TELLING_RUN = 6
 """A word that has this many of a secret's characters in a row gives a part of it away."""
 _OPTIONAL = {
-    "logprobs": re.compile("logprobs"),
+    "logprobs": re.compile("logprobs", re.I),
     "response_format": re.compile("response_format|json_schema|json_object"),
     "temperature": re.compile("temperature"),
     "max_tokens": re.compile("max_completion_tokens"),
@@ -75,6 +77,8 @@ class Transport:
                 except _RejectionError as rejection:
                     if limit := self._limit(rejection, ask):
                         raise limit from None
+                    if rejection.status == 400 and _OUT_OF_ROOM.search(rejection.body):
+                        return Completion(choices=[Candidate(message=Said(), finish_reason="length")])
                     if refused := _refused_parameters(rejection) & parameters.keys():
                         self._refused |= refused
                     elif rejection.status in _BUSY and (pause := next(pauses, None)):
@@ -152,7 +156,8 @@ def _redacted(body: str, secrets: list[str]) -> str:
 
 
 def _refused_parameters(rejection: _RejectionError) -> set[str]:
-    if rejection.status not in (400, 422, 500):
+    # OpenAI refuses logprobs from its reasoning models with 403, as if the key were wrong.
+    if rejection.status not in (400, 403, 422, 500):
         return set()
     return {name for name, complaint in _OPTIONAL.items() if complaint.search(rejection.body)}
 

@@ -21,7 +21,8 @@ from sideclaw.edge.errors import Code, DeviceError
 PORT = 9008
 JAR = "/data/local/tmp/u2.jar"
 LAUNCH = f"CLASSPATH={JAR} app_process / com.wetest.uia2.Main -p {PORT}"
-START_SECONDS = 10.0
+START_SECONDS = 30.0
+"""As long as its own client waits. A start that is given up on is not tried again for a day."""
 CALL_SECONDS = 15.0
 STOCK_ONLY_SECONDS = 24 * 3600
 

@@ -101,7 +101,7 @@ class Sight:
         # A failed dump exits 0 too, and leaves any earlier file in place.
         if b"dumped to" in said.output:
             with suppress(DeviceError):
-                nodes = parse_tree(xml.output)
+                nodes = parse_tree(xml.output, before.geometry.display)
         return nodes, parse_status(status, self._phone.name)
 
     def _settled(self, geometry: Geometry) -> tuple[Nodes, Status]:
@@ -113,7 +113,8 @@ class Sight:
             overdue = now - began >= SETTLE_SECONDS
             # Read between two dumps that agree, the status is that of the same window.
             status = self.status() if overdue or (shown and reacted and now - changed >= STILL_SECONDS) else None
-            nodes = parse_tree(self._automation.call("dumpWindowHierarchy", False, MAX_DEPTH - 1).encode())
+            xml = self._automation.call("dumpWindowHierarchy", False, MAX_DEPTH - 1)
+            nodes = parse_tree(xml.encode(), geometry.display)
             previous, shown = shown, app_screen(nodes, geometry, Focus(), self._automation.keyboard).elements
             if status and (overdue or shown == previous):
                 self._last_tree = shown

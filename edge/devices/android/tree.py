@@ -9,24 +9,32 @@ from sideclaw.edge.errors import Code, DeviceError
 MAX_BYTES = 8 * 2**20
 MAX_DEPTH = 500
 _BOUNDS = re.compile(r"\[(-?\d{1,10}),(-?\d{1,10})\]\[(-?\d{1,10}),(-?\d{1,10})\]")
+_BARS = ("SeekBar", "ProgressBar", "RatingBar", "Slider")
+_FLOAT = re.compile(r"-?\d+\.\d+(E-?\d+)?")
 _REFERENCE = re.compile(r"&#(\d{1,5});")
 _NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
-def parse_tree(xml: bytes) -> tuple[Element, ...]:
-    """Every node of a dump, of all its windows, in document order."""
+def parse_tree(xml: bytes, display: int = 0) -> tuple[Element, ...]:
+    """Every node of the windows on `display`, in document order.
+
+    From Android 11, uiautomator2 dumps the windows of all displays, such as a cover screen's or a car's.
+    """
     if len(xml) > MAX_BYTES:
         raise _unreadable(f"it is over {MAX_BYTES // 2**20} MB")
     elements: list[Element] = []
-    open_nodes: list[int] = []
+    open_nodes: list[int | None] = []  # None stands for a node on another display.
 
     def start(tag: str, node: dict[str, str]) -> None:
         if tag != "node":
             return
         if len(open_nodes) >= MAX_DEPTH:
             raise _unreadable(f"it is over {MAX_DEPTH} levels deep")
-        elements.append(_element(node, len(elements), open_nodes[-1] if open_nodes else None))
-        open_nodes.append(len(elements) - 1)
+        parent = open_nodes[-1] if open_nodes else None
+        wanted = parent is not None if open_nodes else node.get("display-id") in (None, str(display))
+        open_nodes.append(len(elements) if wanted else None)
+        if wanted:
+            elements.append(_element(node, len(elements), parent))
 
     def end(tag: str) -> None:
         if tag == "node":
@@ -60,6 +68,9 @@ def _element(node: dict[str, str], index: int, parent: int | None) -> Element:
     kind = node.get("class", "").rpartition(".")[2]
     editable = kind.endswith(("EditText", "AutoCompleteTextView"))
     text, hint = node.get("text", ""), node.get("hint", "")
+    # uiautomator2 alone gives a bar's position as its text, where it would hide the name and change as a song plays.
+    if kind.endswith(_BARS) and _FLOAT.fullmatch(text):
+        text = ""
     return Element(
         index=index,
         parent=parent,

@@ -131,7 +131,8 @@ class Typist:
         theirs = self._automation.call("getClipboard")
         self._notes.write(Note.CLIPBOARD, f"{_fingerprint(text)}\n{theirs}")
         try:
-            self._automation.call("setClipboard", None, text)
+            with suppress(DeviceError):  # Some phones throw a SecurityException, every time.
+                self._automation.call("setClipboard", None, text)
             # Pasting unchecked could put the person's own clipboard into the field.
             if self._automation.call("getClipboard") != text:
                 message = f"{self._phone.name} does not let its clipboard be set. Use plain ASCII, or type it by hand."

@@ -62,9 +62,13 @@ def _is_bar(root: Element, geometry: Geometry) -> bool:
 
 
 def _holding(roots: Sequence[Element], geometry: Geometry) -> Geometry:
-    """Dumps clip windows to the display, so one that reaches further shows that the reported size is wrong."""
-    right = max((root.box.right for root in roots), default=0)
-    bottom = max((root.box.bottom for root in roots), default=0)
+    """Dumps clip windows to the display, so one that reaches further shows that the reported size is wrong.
+
+    A window that lies wholly outside the display is left unclipped, and shows nothing.
+    """
+    boxes = [root.box for root in roots if root.box.left < geometry.width and root.box.top < geometry.height]
+    right = max((box.right for box in boxes), default=0)
+    bottom = max((box.bottom for box in boxes), default=0)
     if right <= geometry.width and bottom <= geometry.height:
         return geometry
     if right <= geometry.height and bottom <= geometry.width:

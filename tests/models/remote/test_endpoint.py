@@ -139,6 +139,31 @@ def test_parameters_that_a_server_refuses_are_done_without(server):
     assert server.requests[-1].keys() == {"model", "messages", "max_completion_tokens"}
 
 
+@pytest.mark.parametrize(
+    "answer",
+    [
+        refusal(403, "You are not allowed to request logprobs from this model"),
+        refusal(400, "Logprobs is not enabled for this model"),
+    ],
+    ids=["openai", "gemini"],
+)
+def test_a_cloud_that_refuses_probabilities_is_asked_without_them(server, answer):
+    assert model(server, answer, "Hi").complete(HELLO, Caller()).text == "Hi"
+    assert ["logprobs" in request for request in server.requests] == [True, False]
+
+
+def test_a_model_that_fails_for_want_of_room_to_think_is_given_more(server):
+    spent = refusal(400, "Could not finish the message because max_tokens or model output limit was reached.")
+    assert model(server, spent, "B").choose(HELLO, "xy", Caller()).index == 1
+    assert [request["max_tokens"] for request in server.requests] == [16, 16 + 2048]
+
+
+def test_a_reply_in_parts_is_read_without_its_thinking(server):
+    thinking = {"type": "thinking", "thinking": [{"type": "text", "text": "Bonn?"}]}
+    parts = [thinking, {"type": "text", "text": "Par"}, {"type": "text", "text": "is"}]
+    assert model(server, completion(parts)).complete(HELLO, Caller()).text == "Paris"
+
+
 def test_the_start_of_an_answer_is_not_repeated(server):
     messages = [*HELLO, Message("assistant", "The sign says")]
     assert model(server, "The sign says TAXI").complete(messages, Caller()).text == " TAXI"

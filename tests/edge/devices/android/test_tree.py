@@ -54,6 +54,24 @@ def test_a_dump_that_is_wider_than_reported_shows_that_the_screen_has_turned():
     assert screen(node(bounds="[0,0][2000,1000]")).geometry.box == (0, 0, 2000, 1000)
 
 
+def test_a_window_that_has_slid_off_the_display_does_not_widen_the_screen():
+    assert screen(node(), node(bounds="[1000,0][2000,2000]")).geometry == Geometry(1000, 2000)
+
+
+@pytest.mark.parametrize(("display", "texts"), [(0, ["phone", "inside"]), (2, ["car", "map"])])
+def test_the_windows_of_other_displays_are_left_out(display, texts):
+    car = node(node(text="map", display_id="2"), text="car", display_id="2")
+    phone = node(node(text="inside", display_id="0"), text="phone", display_id="0")
+    found = parse_tree(f"<hierarchy>{car}{phone}</hierarchy>".encode(), display)
+    assert [(each.text, each.parent) for each in found] == [(texts[0], None), (texts[1], 0)]
+
+
+def test_a_slider_is_known_by_its_name_in_either_dump():
+    slider = {"class_": "android.widget.SeekBar", "content_desc": "Media volume"}
+    assert tree(node(text="7.0", **slider)) == tree(node(text="", **slider))
+    assert tree(node(text="7.0", class_="android.widget.TextView"))[0].text == "7.0"
+
+
 def test_a_games_surface_tells_nothing_but_a_small_button_does():
     surface = node(class_="android.view.SurfaceView", content_desc="Game view", clickable="true")
     assert is_bare(screen(node(surface)))

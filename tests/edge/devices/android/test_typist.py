@@ -123,6 +123,17 @@ def test_the_keyboard_and_clipboard_are_as_before_and_nothing_typed_stays_on_dis
     assert not [each for each in (tmp_path / "notes").rglob("*") if each.is_file()]
 
 
+def test_a_phone_whose_clipboard_cannot_be_set_refuses_before_the_field_is_touched(phone, android, monkeypatch):
+    def deny(label, text):
+        raise PermissionError("java.lang.SecurityException: Package android does not belong to 2000")
+
+    monkeypatch.setitem(phone._automation._methods, "setClipboard", deny)
+    phone.open("notes", "create", title="Old")
+    with refused(Code.CANNOT_TYPE, "clipboard"):
+        android.perform(Type("été", replace=True))
+    assert phone.fields["title"] == "Old"
+
+
 CRASH = """
 import os, sys
 from pathlib import Path
