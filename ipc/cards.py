@@ -10,8 +10,7 @@ from pydantic import Field, StringConstraints
 from sideclaw.ipc.connection import Connection
 from sideclaw.ipc.recall import Limit, Phrase
 from sideclaw.ipc.runs import Origin, Run
-from sideclaw.ipc.skills import AbsolutePath
-from sideclaw.ipc.wire import Id, Message, Request
+from sideclaw.ipc.wire import AbsolutePath, Id, Message, Request
 
 Mode = Literal["guide", "cat", "failures"]
 

@@ -14,7 +14,7 @@ _EMBEDDER_SECONDS = 300
 
 
 class Memory(Message):
-    id: int
+    memory: int
     kind: str
     text: str
     app: str | None
@@ -23,8 +23,7 @@ class Memory(Message):
     time: datetime
 
 
-class Remembered(Message):
-    memory: Memory
+class Remembered(Memory):
     new: bool
     """False where it was known already."""
     alike: list[Memory]
@@ -44,22 +43,22 @@ class Remember(Request):
 
 
 class ListMemories(Request):
-    op: ClassVar[str] = "memory.list"
+    op: ClassVar[str] = "memories.list"
     kind: MemoryKind | None = None
     limit: Limit = 50
 
 
 class SearchMemories(Request):
-    op: ClassVar[str] = "memory.search"
+    op: ClassVar[str] = "memories.search"
     words: Phrase
     kind: MemoryKind | None = None
     limit: Limit = 10
 
 
-class DeleteMemory(Request):
-    op: ClassVar[str] = "memory.delete"
+class RemoveMemory(Request):
+    op: ClassVar[str] = "memories.remove"
     once: ClassVar[bool] = True
-    id: Id
+    memory: Id
 
 
 class MemoryCalls(Connection):
@@ -75,5 +74,5 @@ class MemoryCalls(Connection):
         """By words and by meaning, best first."""
         return self._call(SearchMemories(words=words, kind=kind, limit=limit), Memories, work_seconds=_EMBEDDER_SECONDS)
 
-    def delete_memory(self, memory_id: int) -> Ok:
-        return self._call(DeleteMemory(id=memory_id), Ok)
+    def remove_memory(self, memory: int) -> Ok:
+        return self._call(RemoveMemory(memory=memory), Ok)

@@ -33,7 +33,7 @@ class Unseen(Message):
     source: str
     t: float
     time: datetime
-    end: datetime | None
+    end_time: datetime | None
     reason: str
 
 

@@ -28,7 +28,7 @@ class Usage(Message):
 class Value(Message):
     type: str
     value: str
-    source: str | None = Field(default=None, exclude_if=lambda source: source is None)
+    origin: str | None = Field(default=None, exclude_if=lambda origin: origin is None)
     """Where a value that was carried came from, in words."""
 
 

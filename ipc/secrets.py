@@ -15,17 +15,17 @@ class Secrets(Message):
 
 
 class SetSecret(Request):
-    op: ClassVar[str] = "secret.set"
+    op: ClassVar[str] = "secrets.set"
     name: SecretName
     value: str = Field(min_length=1, max_length=4000, repr=False)
 
 
 class ListSecrets(Request):
-    op: ClassVar[str] = "secret.list"
+    op: ClassVar[str] = "secrets.list"
 
 
 class RemoveSecret(Request):
-    op: ClassVar[str] = "secret.remove"
+    op: ClassVar[str] = "secrets.remove"
     once: ClassVar[bool] = True
     name: SecretName
 

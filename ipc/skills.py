@@ -6,16 +6,15 @@ from datetime import datetime
 from pathlib import Path
 from typing import Annotated, ClassVar, Literal
 
-from pydantic import Field, JsonValue, StringConstraints
+from pydantic import Field, JsonValue
 
 from sideclaw.ipc.connection import Connection
 from sideclaw.ipc.devices import DEVICE_SECONDS
 from sideclaw.ipc.runs import Origin, RiskKind, Run
-from sideclaw.ipc.wire import Id, Message, Name, Ok, Request, Words
+from sideclaw.ipc.wire import AbsolutePath, Id, Message, Name, Ok, Request, Words
 
 _EXCHANGE_SECONDS = 600
 
-AbsolutePath = Annotated[str, StringConstraints(pattern=r"^/[^\x00]*$", max_length=4096)]
 SkillKind = Literal["routine", "fragment", "plan", "card"]
 
 
@@ -23,7 +22,8 @@ class Skill(Message):
     skill: int
     kind: str
     """`routine`, `plan`, `card`, or `fragment` for a beginning that routines share."""
-    app: str
+    app: str | None
+    """Null for a plan or a card."""
     title: str
     """A card's name."""
     requests: list[str]
@@ -115,8 +115,8 @@ class RunSkill(Request):
 class EditSkill(Request):
     op: ClassVar[str] = "skills.edit"
     skill: Id
-    routine: str
-    """JSON text; for a card, its `SKILL.md`."""
+    text: str
+    """A routine's JSON, or a card's `SKILL.md`."""
 
 
 class EnableSkill(Request):
@@ -129,8 +129,8 @@ class DisableSkill(Request):
     skill: Id
 
 
-class DeleteSkill(Request):
-    op: ClassVar[str] = "skills.delete"
+class RemoveSkill(Request):
+    op: ClassVar[str] = "skills.remove"
     once: ClassVar[bool] = True
     skill: Id
 
@@ -186,9 +186,9 @@ class SkillCalls(Connection):
         request = RunSkill(skill=skill, device=device, inputs=dict(inputs or {}), allow=list(allow), origin=origin)
         return self._call(request, Run, request_id)
 
-    def edit_skill(self, skill: int, routine: str) -> SkillDetail:
-        """Replace a routine with the JSON text `routine`, or a card with a `SKILL.md`. The old version is kept."""
-        return self._call(EditSkill(skill=skill, routine=routine), SkillDetail)
+    def edit_skill(self, skill: int, text: str) -> SkillDetail:
+        """Replace a routine with this JSON, or a card with this `SKILL.md`. The old version is kept."""
+        return self._call(EditSkill(skill=skill, text=text), SkillDetail)
 
     def enable_skill(self, skill: int) -> Skill:
         return self._call(EnableSkill(skill=skill), Skill)
@@ -196,8 +196,8 @@ class SkillCalls(Connection):
     def disable_skill(self, skill: int) -> Skill:
         return self._call(DisableSkill(skill=skill), Skill)
 
-    def delete_skill(self, skill: int) -> Ok:
-        return self._call(DeleteSkill(skill=skill), Ok)
+    def remove_skill(self, skill: int) -> Ok:
+        return self._call(RemoveSkill(skill=skill), Ok)
 
     def discover(self, app: str, *, device: str | None = None) -> Run:
         """Start trying the links that an app declares, and return at once."""

@@ -38,7 +38,7 @@ class FrameHealth(Message):
     limit_bytes: int
     daily_bytes: int
     """Written in the last 24 hours."""
-    backlog: int
+    waiting: int
     """Pictures that wait to be indexed."""
     problem: str | None
 

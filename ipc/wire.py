@@ -9,6 +9,7 @@ from sideclaw.ipc.transport import VERSION as VERSION
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=4000)]
+AbsolutePath = Annotated[str, StringConstraints(pattern=r"^/[^\x00]*$", max_length=4096)]
 Id = Annotated[int, Field(ge=0, lt=2**63)]
 
 

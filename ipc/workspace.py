@@ -11,9 +11,7 @@ from pydantic import Field, StringConstraints, model_validator
 from sideclaw.ipc.connection import Connection
 from sideclaw.ipc.recall import Phrase
 from sideclaw.ipc.runs import Origin, Run
-from sideclaw.ipc.wire import Id, Message, Name, Request, Words
-
-AbsolutePath = Annotated[str, StringConstraints(pattern=r"^/[^\x00]*$", max_length=4096)]
+from sideclaw.ipc.wire import AbsolutePath, Id, Message, Name, Request, Words
 
 
 class Version(Message):
@@ -21,12 +19,11 @@ class Version(Message):
 
     version: int
     file: str
-    time: datetime
-    """When it was replaced."""
+    replaced: datetime
     run: int | None
     """The run that replaced it; null for a restore."""
-    size: int | None
-    """In bytes; null where the file did not exist."""
+    bytes: int | None
+    """Null where the file did not exist."""
 
 
 class Versions(Message):
@@ -94,7 +91,7 @@ class WorkspaceCalls(Connection):
     def workspace_history(self, workspace: str | os.PathLike[str]) -> Versions:
         return self._call(ListVersions(workspace=_absolute(workspace)), Versions)
 
-    def restore(self, workspace: str | os.PathLike[str], version: int) -> Version:
+    def workspace_restore(self, workspace: str | os.PathLike[str], version: int) -> Version:
         """Put a version back. Returns the version that keeps what the file held until now."""
         return self._call(Restore(workspace=_absolute(workspace), version=version), Version)
 

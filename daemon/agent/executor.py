@@ -27,6 +27,7 @@ from sideclaw.daemon.agent.routines.reflecting import Reflection
 from sideclaw.daemon.agent.values import Provenance
 from sideclaw.daemon.bank.runs import Outcome, Status
 from sideclaw.daemon.errors import Code, DaemonError
+from sideclaw.daemon.plurals import counted
 from sideclaw.daemon.skills.injection import Injector, Knowledge
 from sideclaw.daemon.skills.prompting import quoted, section
 from sideclaw.daemon.skills.templates import names
@@ -140,7 +141,9 @@ class Executor:
         steps = sum(bool(asked) or past.mark is None for past in self._journal.history(screen))
         steps += self._journal.earlier if asked else 0
         if steps >= (asked or self._budget.steps):
-            return Outcome(Status.FAILED, f"It was not done within {steps} steps. Allow more with --max-steps.")
+            return Outcome(
+                Status.FAILED, f"It was not done within {counted(steps, 'step')}. Allow more with --max-steps."
+            )
         if self._journal.usage.tokens >= self._budget.tokens:
             return Outcome(Status.FAILED, f"It was not done within {self._budget.tokens} tokens ([runs] max_tokens).")
         return None

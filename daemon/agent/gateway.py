@@ -92,7 +92,7 @@ class Gateway:
             self._require_given(action.text if isinstance(action, Type) else action.link, decision)
 
     def _allowed(self, decision: Decision, screen: Screen) -> frozenset[Risk]:
-        allowed, move = self.terms.allowed | self.policy.allowed_actions, decision.move
+        allowed, move = self.terms.allowed | self.policy.approved_actions, decision.move
         # The row of a sender called "Evening Post" only sounds risky, and the person named it.
         is_row = isinstance(move, TouchElement) and list_of(move.element, screen) and not is_button(move.element)
         is_named = isinstance(move, TouchElement) and set(screen.labels(move.element)[:1]) & set(self.names)

@@ -16,7 +16,7 @@ class Policy:
     allowed_apps: frozenset[str] | None = None
     """None allows every app that is not forbidden."""
     forbidden_apps: frozenset[str] = frozenset()
-    allowed_actions: frozenset[Risk] = frozenset()
+    approved_actions: frozenset[Risk] = frozenset()
     forbidden_actions: frozenset[Risk] = frozenset()
 
     @property

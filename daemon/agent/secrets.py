@@ -35,7 +35,7 @@ class Vault:
         try:
             return self._secrets[name.lower()]
         except KeyError:
-            message = f"There is no secret named {name!r}. Store it with `sideclaw secret set {name}`."
+            message = f"There is no secret named {name!r}. Store it with `sideclaw secrets set {name}`."
             raise DaemonError(Code.NO_SECRET, message) from None
 
     def put(self, name: str, value: str) -> None:

@@ -11,35 +11,39 @@ from sideclaw.ipc import Action, Client
 from sideclaw.ipc.devices import Direction
 
 App = Annotated[str, typer.Argument(help="The app's everyday name, or its package.")]
+X = Annotated[int, typer.Argument(help="Pixels from the left edge.")]
+Y = Annotated[int, typer.Argument(help="Pixels from the top edge.")]
 
 
-def tap(x: int, y: int, device: DeviceName = None, json: Json = False) -> None:
+def tap(x: X, y: Y, device: DeviceName = None, json: Json = False) -> None:
     """Tap a point. `sideclaw look` gives each element's."""
     _act(Action(kind="tap", at=(x, y)), device, json)
 
 
-def double_tap(x: int, y: int, device: DeviceName = None, json: Json = False) -> None:
+def double_tap(x: X, y: Y, device: DeviceName = None, json: Json = False) -> None:
     """Tap a point twice."""
     _act(Action(kind="double_tap", at=(x, y)), device, json)
 
 
-def long_press(x: int, y: int, device: DeviceName = None, json: Json = False) -> None:
+def long_press(x: X, y: Y, device: DeviceName = None, json: Json = False) -> None:
     """Press and hold a point."""
     _act(Action(kind="long_press", at=(x, y)), device, json)
 
 
-def swipe(x: int, y: int, to_x: int, to_y: int, device: DeviceName = None, json: Json = False) -> None:
+def swipe(x: X, y: Y, to_x: X, to_y: Y, device: DeviceName = None, json: Json = False) -> None:
     """Swipe from one point to another."""
     _act(Action(kind="swipe", at=(x, y), to=(to_x, to_y)), device, json)
 
 
-def drag(x: int, y: int, to_x: int, to_y: int, device: DeviceName = None, json: Json = False) -> None:
+def drag(x: X, y: Y, to_x: X, to_y: Y, device: DeviceName = None, json: Json = False) -> None:
     """Pick up what is at one point, and drop it at another."""
     _act(Action(kind="drag", at=(x, y), to=(to_x, to_y)), device, json)
 
 
 def scroll(
-    direction: Annotated[Direction, typer.Argument(case_sensitive=False)], device: DeviceName = None, json: Json = False
+    direction: Annotated[Direction, typer.Argument(case_sensitive=False, help="Where it lies.")],
+    device: DeviceName = None,
+    json: Json = False,
 ) -> None:
     """Bring into view what lies in a direction, in the largest list."""
     _act(Action(kind="scroll", direction=direction), device, json)
@@ -75,7 +79,7 @@ def close_app(app: App, device: DeviceName = None, json: Json = False) -> None:
 
 
 def link(
-    uri: str,
+    uri: Annotated[str, typer.Argument(help="Such as https://example.com or sms:5550100.")],
     app: Annotated[str | None, typer.Option(help="The app that must open it.")] = None,
     device: DeviceName = None,
     json: Json = False,

@@ -6,35 +6,40 @@ from typing import Annotated
 import typer
 
 from sideclaw.daemon.bank import copies
-from sideclaw.daemon.cli.output import Json, show, size
+from sideclaw.daemon.cli.output import Json, Overwrite, show, size
+from sideclaw.daemon.plurals import counted
 from sideclaw.daemon.service.lock import only_daemon
 from sideclaw.daemon.service.paths import Paths
 from sideclaw.ipc import Client
 from sideclaw.ipc.address import chosen_home
 
+Target = Annotated[Path, typer.Argument(help="Where to write it.")]
+
 
 def export(
-    file: Path,
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the file if it exists.")] = False,
+    file: Target,
+    overwrite: Overwrite = False,
     personal: Annotated[bool, typer.Option("--personal", help="Also facts about you, and what was seen.")] = False,
     json: Json = False,
 ) -> None:
     """Write the skills, app maps and lessons to a JSON file."""
     done = Client().export_bank(file, overwrite=overwrite, personal=personal)
-    skills = f"{done.routines} routines, {done.plans} plans, {done.cards} cards"
-    show(done, json, f"Wrote {skills}, {done.memories} memories and {done.app_maps} app maps to {done.path}.")
+    skills = ", ".join(map(counted, (done.routines, done.plans, done.cards), ("routine", "plan", "card")))
+    memories, maps = counted(done.memories, "memory", "memories"), counted(done.app_maps, "app map")
+    show(done, json, f"Wrote {skills}, {memories} and {maps} to {done.path}.")
 
 
-def import_file(file: Path, json: Json = False) -> None:
+def import_file(file: Annotated[Path, typer.Argument(help="What `bank export` wrote.")], json: Json = False) -> None:
     """Add what an export holds: all of it, or nothing."""
     done = Client().import_bank(file)
-    skills = f"{done.added} skills ({done.known} were known)"
-    show(done, json, f"Added {skills} and {done.memories} memories, and joined {done.app_maps} app maps.")
+    skills = f"{counted(done.added, 'skill')} ({done.known} known already)"
+    memories, maps = counted(done.memories, "memory", "memories"), counted(done.app_maps, "app map")
+    show(done, json, f"Added {skills} and {memories}, and joined {maps}.")
 
 
 def backup(
-    file: Path,
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the file if it exists.")] = False,
+    file: Target,
+    overwrite: Overwrite = False,
     json: Json = False,
 ) -> None:
     """Check the whole bank, and copy it to a file. The daemon may be running."""
@@ -45,7 +50,7 @@ def backup(
     show({"path": str(file), "bytes": written}, json, text)
 
 
-def restore(file: Path, json: Json = False) -> None:
+def restore(file: Annotated[Path, typer.Argument(help="What `bank backup` wrote.")], json: Json = False) -> None:
     """Put a backup in the place of the bank, which is kept. The daemon must be stopped."""
     paths = Paths.of(chosen_home())
     with only_daemon(paths, "Stop it first: `systemctl --user stop sideclaw`."):

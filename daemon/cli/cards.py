@@ -5,9 +5,10 @@ from typing import Annotated
 
 import typer
 
-from sideclaw.daemon.cli.do import Detach
-from sideclaw.daemon.cli.output import Json, show, table
-from sideclaw.daemon.cli.runs import RunId, conclude, follow_run
+from sideclaw.daemon.cli.do import Detach, attend
+from sideclaw.daemon.cli.output import Json, Limit, Overwrite, show, table
+from sideclaw.daemon.cli.runs import RunId
+from sideclaw.daemon.plurals import counted
 from sideclaw.ipc import Client
 from sideclaw.ipc.cards import Mode
 
@@ -43,15 +44,12 @@ def evolve(
 ) -> None:
     """Write cards from the failures that wait, and admit those that help."""
     client = Client()
-    run = client.evolve(mode)
-    if detach:
-        return show(run, json, f"Started run {run.run}.")
-    return conclude(follow_run(client, run.run)[0], json)
+    attend(client, client.evolve(mode), 0, detach, json)
 
 
 def list_changes(
     run: Annotated[int | None, typer.Option(help="Only those of this round of `evolve`.")] = None,
-    limit: Annotated[int, typer.Option(help="How many.")] = 50,
+    limit: Limit = 50,
     json: Json = False,
 ) -> None:
     """List what was done to the cards, newest first. With --json, their texts too."""
@@ -69,17 +67,19 @@ def undo(change: Annotated[int, typer.Argument(help="The change's number.")], js
     show(undone, json, f"Undid change {change}, which {undone.action} {undone.card}.")
 
 
-def import_cards(folder: Path, json: Json = False) -> None:
+def import_cards(
+    folder: Annotated[Path, typer.Argument(help="A folder, or one SKILL.md.")], json: Json = False
+) -> None:
     """Add every SKILL.md in and under a folder as a card: all of them, or none."""
     done = Client().import_cards(folder)
     show(done, json, f"Cards added: {done.added}; updated: {done.updated}; known already: {done.known}.")
 
 
 def export_cards(
-    folder: Path,
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the files that exist.")] = False,
+    folder: Annotated[Path, typer.Argument(help="Where to write them.")],
+    overwrite: Overwrite = False,
     json: Json = False,
 ) -> None:
     """Write each active card to NAME/SKILL.md in a folder."""
     done = Client().export_cards(folder, overwrite=overwrite)
-    show(done, json, f"Wrote {done.cards} cards to {done.path}.")
+    show(done, json, f"Wrote {counted(done.cards, 'card')} to {done.path}.")

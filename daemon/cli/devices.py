@@ -79,7 +79,7 @@ def list_devices(json: Json = False) -> None:
     show(found, json, table(("name", "model", "serial", "address", "state", ""), rows, empty))
 
 
-def remove_device(name: str, json: Json = False) -> None:
+def remove_device(name: Annotated[str, typer.Argument(help="Its name in `devices list`.")], json: Json = False) -> None:
     """Forget a device. Its runs and routines stay."""
     show(Client().remove_device(name), json, f"Removed {name}.")
 

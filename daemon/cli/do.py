@@ -9,7 +9,7 @@ import typer
 
 from sideclaw.daemon.cli.devices import DeviceName
 from sideclaw.daemon.cli.output import Json, progress, show
-from sideclaw.daemon.cli.runs import RunId, conclude, follow_run, outcome, question
+from sideclaw.daemon.cli.runs import RequestId, RunId, conclude, follow_run, outcome, question
 from sideclaw.ipc import Client, Run, SideclawError
 from sideclaw.ipc.runs import Pending, RiskKind
 
@@ -18,6 +18,8 @@ _RISKS = get_args(RiskKind)
 Inputs = Annotated[list[str] | None, typer.Option("--input", metavar="NAME=VALUE", help="A value to use.")]
 Allow = Annotated[list[str] | None, typer.Option(metavar="KIND", help=f"Approve: {', '.join(_RISKS)}.")]
 Yes = Annotated[bool, typer.Option("--yes", help="Approve every kind of risky action.")]
+SkillsOnly = Annotated[bool, typer.Option("--skills-only", help="Use a routine or nothing: no model.")]
+Seq = Annotated[int | None, typer.Option(help="Only if it still asks the question with this `pending.seq`.")]
 Detach = Annotated[bool, typer.Option("--detach", help="Print the run's number and return at once.")]
 
 _PROMPTS = {
@@ -34,15 +36,17 @@ def do(
     inputs: Inputs = None,
     allow: Allow = None,
     yes: Yes = False,
-    skills_only: Annotated[bool, typer.Option("--skills-only", help="Use a routine or nothing: no model.")] = False,
+    skills_only: SkillsOnly = False,
     max_steps: Annotated[int | None, typer.Option(help="Fail rather than take more steps.")] = None,
-    plan: Annotated[bool, typer.Option("--plan", help="Only show its subtasks, and touch nothing.")] = False,
+    plan_only: Annotated[bool, typer.Option("--plan-only", help="Show its subtasks, and touch nothing.")] = False,
     continues: Annotated[bool, typer.Option("--continue", help="Go on from the last request or question.")] = False,
     workspace: Annotated[str | None, typer.Option(metavar="DIR", help="Work on these files, with no device.")] = None,
     source: Annotated[str | None, typer.Option(help="With --workspace: the one source to look at.")] = None,
-    option: Annotated[list[str] | None, typer.Option(help="With --workspace: an answer to choose from.")] = None,
+    option: Annotated[
+        list[str] | None, typer.Option(metavar="TEXT", help="With --workspace: an answer to choose from.")
+    ] = None,
     check: Annotated[str | None, typer.Option(metavar="COMMAND", help="With --workspace: judge it by this.")] = None,
-    request_id: Annotated[str | None, typer.Option(help="Commands with the same id start one run.")] = None,
+    request_id: RequestId = None,
     detach: Detach = False,
     json: Json = False,
 ) -> None:
@@ -50,7 +54,7 @@ def do(
     client = Client()
     if workspace is not None:
         of_devices = {"device": device, "input": inputs, "allow": allow, "yes": yes, "skills-only": skills_only}
-        _refuse(of_devices | {"plan": plan, "continue": continues}, "it does not go with --workspace")
+        _refuse(of_devices | {"plan-only": plan_only, "continue": continues}, "it does not go with --workspace")
         run = client.do_in_workspace(
             task,
             workspace,
@@ -69,25 +73,31 @@ def do(
         allow=allowed(allow, yes),
         skills_only=skills_only,
         max_steps=max_steps,
-        plan_only=plan,
+        plan_only=plan_only,
         continues=continues,
         request_id=request_id,
     )
     return attend(client, run, 0, detach, json)
 
 
-def approve(run: RunId, detach: Detach = False, json: Json = False) -> None:
+def approve(run: RunId, seq: Seq = None, detach: Detach = False, json: Json = False) -> None:
     """Allow the one action that a blocked run showed, and resume it."""
     client = Client()
     seen = client.events(run=run).last
-    attend(client, client.approve(run), seen, detach, json)
+    attend(client, client.approve(run, seq=seq), seen, detach, json)
 
 
-def answer(run: RunId, text: str, detach: Detach = False, json: Json = False) -> None:
+def answer(
+    run: RunId,
+    text: Annotated[str, typer.Argument(help="The value, or the number of an option.")],
+    seq: Seq = None,
+    detach: Detach = False,
+    json: Json = False,
+) -> None:
     """Answer a blocked run's question, and resume it."""
     client = Client()
     seen = client.events(run=run).last
-    attend(client, client.answer(run, text), seen, detach, json)
+    attend(client, client.answer(run, text, seq=seq), seen, detach, json)
 
 
 def deny(run: RunId, json: Json = False) -> None:

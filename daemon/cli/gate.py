@@ -2,6 +2,7 @@
 
 import os
 import signal
+from datetime import datetime
 from pathlib import Path
 from threading import Event, Timer
 from typing import TYPE_CHECKING, Annotated
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from sideclaw.daemon.cli.output import Json, progress, show, table
+from sideclaw.daemon.plurals import counted
 
 if TYPE_CHECKING:
     from sideclaw.edge.streams.keyframes import Keyframe
@@ -19,9 +21,12 @@ SheetPath = Annotated[
     typer.Option("--sheet", metavar="OUT.png", dir_okay=False, help="Draw the kept frames and the change curve."),
 ]
 Seconds = Annotated[
-    float | None, typer.Option(min=0, max=10**6, help="Stop after this long. Without it, Ctrl-C ends a live source.")
+    float | None,
+    typer.Option(metavar="N", min=0, max=10**6, help="Stop after this long. Without it, Ctrl-C ends a live source."),
 ]
-PerMinute = Annotated[int | None, typer.Option(min=1, max=6000, help="Keep at most this many frames a minute.")]
+PerMinute = Annotated[
+    int | None, typer.Option(metavar="N", min=1, max=6000, help="Keep at most this many frames a minute.")
+]
 
 
 def gate(
@@ -72,7 +77,7 @@ def gate(
     )
     lines = [
         table(("t", "changed", "view"), rows, "No frame came."),
-        f"Kept {counts.kept} of {counts.frames} frames in {watcher.last_t:.1f} s.",
+        f"Kept {counts.kept} of {counted(counts.frames, 'frame')} in {watcher.last_t:.1f} s.",
         "Decided by: " + ", ".join(f"{stage} {count}" for stage, count in counts.decided.items()),
     ]
     show({**result, "keyframes": keyframes}, json, "\n".join(lines))
@@ -102,7 +107,7 @@ def _stop_live(stop: Event, seconds: float | None) -> None:
 def _describe(keyframe: "Keyframe") -> dict[str, object]:
     return {
         "t": round(keyframe.t, 4),
-        "wall": keyframe.wall,
+        "time": keyframe.wall and datetime.fromtimestamp(keyframe.wall).astimezone().isoformat(),
         "view": keyframe.view,
         "returned": keyframe.returned,
         "change": round(keyframe.change, 4),

@@ -22,7 +22,7 @@ def host(
     url: Annotated[str | None, typer.Option(help="The server's base URL, such as http://127.0.0.1:8080/v1.")] = None,
     model: Annotated[str | None, typer.Option(help="The server's name for the model.")] = None,
     listen: Annotated[
-        str, typer.Option(help="IP[:PORT]; 0.0.0.0 lets other machines in.")
+        str, typer.Option(metavar="IP[:PORT]", help="0.0.0.0 lets other machines in.")
     ] = f"127.0.0.1:{DEFAULT_PORT}",
     api_key_env: KeyVariable = None,
     vision: Vision = None,

@@ -6,6 +6,7 @@ import sys
 from importlib import import_module
 
 import typer
+from typer.core import TyperGroup
 
 from sideclaw.daemon.cli.output import progress, show
 from sideclaw.daemon.errors import DaemonError
@@ -74,9 +75,9 @@ COMMANDS = {
     "act close": "act:close_app",
     "act link": "act:link",
     "remember": "memories:remember",
-    "memory list": "memories:list_memories",
-    "memory search": "memories:search",
-    "memory delete": "memories:delete",
+    "memories list": "memories:list_memories",
+    "memories search": "memories:search",
+    "memories remove": "memories:remove",
     "teach start": "skills:teach_start",
     "teach stop": "skills:teach_stop",
     "skills list": "skills:list_skills",
@@ -85,7 +86,7 @@ COMMANDS = {
     "skills edit": "skills:edit",
     "skills enable": "skills:enable",
     "skills disable": "skills:disable",
-    "skills delete": "skills:delete",
+    "skills remove": "skills:remove",
     "skills discover": "skills:discover",
     "skills import": "cards:import_cards",
     "skills export": "cards:export_cards",
@@ -104,9 +105,9 @@ COMMANDS = {
     "events": "runs:events",
     "ui": "ui:ui",
     "mcp": "mcp:mcp",
-    "secret set": "secrets:set_secret",
-    "secret list": "secrets:list_secrets",
-    "secret remove": "secrets:remove_secret",
+    "secrets set": "secrets:set_secret",
+    "secrets list": "secrets:list_secrets",
+    "secrets remove": "secrets:remove_secret",
     "models list": "models:list_models",
     "models pull": "models:pull",
     "models remove": "models:remove",
@@ -122,15 +123,25 @@ GROUPS = {
     "triggers": "The triggers and schedules.",
     "act": "Send one action to a device.",
     "workspace": "Earlier versions of the files that tasks changed.",
-    "memory": "Facts about you, lessons from runs, and correct examples.",
+    "memories": "Facts about you, lessons from runs, and correct examples.",
     "teach": "Show how a request is done, so that it needs no model.",
     "skills": "Routines, plans and cards.",
     "changes": "What was done to the cards, and undoing it.",
     "bank": "Back the bank up, or carry what was learned to another daemon.",
     "runs": "Requests, and what became of them.",
-    "secret": "Named secrets, typed without being shown or stored elsewhere.",
+    "secrets": "Named secrets, typed without being shown or stored elsewhere.",
     "models": "The local models.",
 }
+_FIRST_STEPS = (
+    "Start the daemon with `sideclaw serve` or `sideclaw service install`. Then `pair` a phone and `do` a task, "
+    "or `watch` a video and `ask` about it. `sideclaw COMMAND --help` tells more."
+)
+
+
+class _ByTopic(TyperGroup):
+    def list_commands(self, ctx: object) -> list[str]:
+        """In the order of COMMANDS. Typer puts every group after every plain command."""
+        return sorted(self.commands, key=[name.split()[0] for name in COMMANDS].index)
 
 
 def main() -> None:
@@ -144,7 +155,7 @@ def main() -> None:
             status(json="--json" in arguments)
             gc.freeze()
             return
-        application = _application(arguments)
+        application = application_for(arguments)
         gc.freeze()
         gc.enable()
         sys.exit(application(arguments or ["--help"], prog_name="sideclaw", standalone_mode=False))
@@ -163,8 +174,11 @@ def main() -> None:
         sys.exit(exit_code)
 
 
-def _application(arguments: list[str]) -> typer.Typer:
-    application = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+def application_for(arguments: list[str]) -> typer.Typer:
+    """The commands that begin with the first argument, or else all of them."""
+    application = typer.Typer(
+        cls=_ByTopic, epilog=_FIRST_STEPS, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False
+    )
     application.callback()(_root)
     typed = {name: place for name, place in COMMANDS.items() if name.split()[:1] == arguments[:1]}
     groups: dict[str, typer.Typer] = {"": application}
@@ -172,11 +186,14 @@ def _application(arguments: list[str]) -> typer.Typer:
         group, _, command = (f"{name} " if name in GROUPS else name).rpartition(" ")
         if group not in groups:
             groups[group] = typer.Typer(help=GROUPS[group], rich_markup_mode=None)
-            application.add_typer(groups[group], name=group)
-        module, function = place.split(":")
-        # A group may be a command itself, as `host` is.
-        register = groups[group].command(command) if command else groups[group].callback(invoke_without_command=True)
-        register(getattr(import_module(f"{__package__}.{module}"), function))
+            application.add_typer(groups[group], name=group, short_help=GROUPS[group])
+        module, attribute = place.split(":")
+        function = getattr(import_module(f"{__package__}.{module}"), attribute)
+        if command:
+            # Left to itself, a listing cuts the summary off in mid-sentence.
+            groups[group].command(command, short_help=f"{function.__doc__.split('. ')[0].rstrip('.')}.")(function)
+        else:  # A group may be a command itself, as `host` is.
+            groups[group].callback(invoke_without_command=True)(function)
     return application
 
 

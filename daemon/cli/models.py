@@ -21,7 +21,7 @@ def list_models(json: Json = False) -> None:
     store = Store()
     models = store.list()
     rows = [(model.name, size(model.bytes) if model.present else "-", model.about) for model in models]
-    result = {"folder": str(store.folder), "models": [asdict(model) for model in models]}
+    result = {"path": str(store.folder), "models": [asdict(model) for model in models]}
     show(result, json, f"{table(('name', 'on disk', 'about'), rows, '')}\n\nKept in {store.folder}")
 
 
@@ -41,11 +41,11 @@ def pull(names: Names = None, json: Json = False) -> None:
     show({"models": models}, json, "\n".join(lines))
 
 
-def remove(name: str, json: Json = False) -> None:
+def remove(name: Annotated[str, typer.Argument(help="Its name in `models list`.")], json: Json = False) -> None:
     """Delete a pulled model. It is pulled again when it is next needed."""
     if not Store().remove(name):
         raise ModelError(Code.NO_MODEL, f"{name} has not been pulled. See `sideclaw models list`.")
-    show({"removed": name}, json, f"Removed {name}.")
+    show({"ok": True}, json, f"Removed {name}.")
 
 
 def _pull(store: Store, name: str) -> None:

@@ -15,7 +15,9 @@ KeyVariable = Annotated[
     str | None, typer.Option(metavar="NAME", help="The environment variable with the server's key.")
 ]
 Vision = Annotated[bool | None, typer.Option("--vision/--no-vision", help="Whether it can see. Tried unless given.")]
-Context = Annotated[int | None, typer.Option(min=1, help="The tokens that the server allows. Measured unless given.")]
+Context = Annotated[
+    int | None, typer.Option(metavar="N", min=1, help="The tokens that the server allows. Measured unless given.")
+]
 
 
 def pair_host(

@@ -9,15 +9,14 @@ from typing import Annotated
 import typer
 
 from sideclaw.daemon.cli.moments import WHEN_HELP, parse_when
-from sideclaw.daemon.cli.output import Json, progress, show, table
-from sideclaw.daemon.cli.runs import conclude, follow_run
+from sideclaw.daemon.cli.output import Json, Limit, progress, show, table
+from sideclaw.daemon.cli.runs import RequestId, conclude, follow_run
 from sideclaw.ipc import Client
 from sideclaw.ipc.recall import Seen, Unseen
 
 Source = Annotated[str | None, typer.Option(metavar="NAME", help="Only this source.")]
 Since = Annotated[str | None, typer.Option(metavar="WHEN", help=f"{WHEN_HELP} A number is seconds into the source.")]
 Until = Annotated[str | None, typer.Option(metavar="WHEN", help="The same forms as --since.")]
-Limit = Annotated[int, typer.Option(help="How many keyframes.")]
 
 _WIDTH = 70
 
@@ -27,8 +26,10 @@ def ask(
     source: Source = None,
     since: Since = None,
     until: Until = None,
-    options: Annotated[list[str] | None, typer.Option("--option", help="An answer to choose from. Repeat it.")] = None,
-    request_id: Annotated[str | None, typer.Option(help="Commands with the same id start one run.")] = None,
+    options: Annotated[
+        list[str] | None, typer.Option("--option", metavar="TEXT", help="An answer to choose from. Repeat it.")
+    ] = None,
+    request_id: RequestId = None,
     json: Json = False,
 ) -> None:
     """Answer a question from what was seen. Exits 1 if it was not seen."""
@@ -101,5 +102,5 @@ def _excerpt(seen: Seen, query: str) -> str:
 
 
 def _gap_row(gap: Unseen) -> tuple[str, str, str, str]:
-    end = f"until {gap.end:%Y-%m-%d %H:%M:%S}" if gap.end else "since"
+    end = f"until {gap.end_time:%Y-%m-%d %H:%M:%S}" if gap.end_time else "since"
     return gap.source, f"{gap.time:%Y-%m-%d %H:%M:%S}", f"Not seen {end}: {gap.reason}", ""

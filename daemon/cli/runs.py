@@ -5,11 +5,12 @@ from typing import Annotated
 
 import typer
 
-from sideclaw.daemon.cli.output import Json, progress, show, table
+from sideclaw.daemon.cli.output import Json, Limit, Overwrite, progress, show, table
 from sideclaw.ipc import Client, Event, Run, SideclawError
 from sideclaw.ipc.runs import Evidence, Pending
 
-RunId = Annotated[int, typer.Argument(metavar="RUN", help="The run's number.")]
+RunId = Annotated[int, typer.Argument(help="The run's number.")]
+RequestId = Annotated[str | None, typer.Option(help="Commands with the same id start one run.")]
 
 _NEXT = {
     "approval": "Allow it with `sideclaw approve {run}`, or refuse with `sideclaw deny {run}`.",
@@ -19,9 +20,13 @@ _NEXT = {
 }
 
 
-def list_runs(limit: Annotated[int, typer.Option(help="How many.")] = 20, json: Json = False) -> None:
+def list_runs(
+    limit: Limit = 20,
+    before: Annotated[int | None, typer.Option(metavar="RUN", help="Only those before this one.")] = None,
+    json: Json = False,
+) -> None:
     """List the latest runs."""
-    found = Client().runs(limit)
+    found = Client().runs(limit, before=before)
     rows = ((run.run, f"{run.started:%Y-%m-%d %H:%M}", run.kind, run.status, run.task[:80]) for run in found.runs)
     show(found, json, table(("run", "started", "kind", "status", "task"), rows, "Nothing has been asked yet."))
 
@@ -47,7 +52,7 @@ def show_run(run: RunId, json: Json = False) -> None:
 def export_run(
     run: RunId,
     file: Annotated[Path | None, typer.Argument(help="Where to write it; run-RUN.html by default.")] = None,
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the file if it exists.")] = False,
+    overwrite: Overwrite = False,
     json: Json = False,
 ) -> None:
     """Write a run to one HTML file, with each step's screen, touch, decider and reason."""
@@ -71,7 +76,7 @@ def export_run(
 
 def wait(
     run: RunId,
-    timeout: Annotated[float | None, typer.Option(min=0, help="Give up after this many seconds.")] = None,
+    timeout: Annotated[float | None, typer.Option(metavar="SECONDS", min=0, help="Give up after this long.")] = None,
     json: Json = False,
 ) -> None:
     """Wait until a run is over or blocked. Exits 0 only if it is done."""
@@ -81,16 +86,19 @@ def wait(
 def events(
     after: Annotated[int, typer.Option(help="Start after this sequence number.")] = 0,
     run: Annotated[int | None, typer.Option(help="Only this run's.")] = None,
+    limit: Limit = 1000,
     follow: Annotated[bool, typer.Option("--follow", help="Keep printing; with --json, one object a line.")] = False,
     json: Json = False,
 ) -> None:
-    """Print what happened, oldest first, 1,000 events at a time."""
+    """Print what happened, oldest first."""
     if follow:
         for event in Client().follow(after, run=run):
             show(event, json, _line(event))
     else:
-        page = Client().events(after, run=run)
+        page = Client().events(after, run=run, limit=limit)
         show(page, json, "\n".join(map(_line, page.events)))
+        if len(page.events) == limit and not json:
+            progress(f"There may be more: give --after {page.last}.")
 
 
 def follow_run(client: Client, run: int, after: int = 0) -> tuple[Run, int]:

@@ -1,13 +1,18 @@
-"""`sideclaw secret`."""
+"""`sideclaw secrets`."""
 
 import getpass
 import sys
+from typing import Annotated
+
+import typer
 
 from sideclaw.daemon.cli.output import Json, show
 from sideclaw.ipc import Client
 
+Name = Annotated[str, typer.Argument(help="Its name, as in {{secret:NAME}}.")]
 
-def set_secret(name: str, json: Json = False) -> None:
+
+def set_secret(name: Name, json: Json = False) -> None:
     """Store a secret, read from the terminal or stdin so that it stays out of the shell's history."""
     if sys.stdin.isatty():
         value = getpass.getpass(f"Value of {name}: ")
@@ -22,6 +27,6 @@ def list_secrets(json: Json = False) -> None:
     show(found, json, "\n".join(found.secrets) or "No secrets are stored.")
 
 
-def remove_secret(name: str, json: Json = False) -> None:
+def remove_secret(name: Name, json: Json = False) -> None:
     """Delete a secret."""
     show(Client().remove_secret(name), json, f"Removed {name}.")

@@ -11,14 +11,16 @@ from typing import Annotated
 
 import typer
 
+from sideclaw.daemon.cli.act import App
 from sideclaw.daemon.cli.devices import DeviceName
 from sideclaw.daemon.cli.do import Allow, Detach, Inputs, Yes, allowed, attend, named
-from sideclaw.daemon.cli.output import Json, progress, show, table
+from sideclaw.daemon.cli.output import Json, Limit, progress, show, table
 from sideclaw.daemon.cli.runs import conclude
+from sideclaw.daemon.plurals import counted
 from sideclaw.ipc import Client, SideclawError
 from sideclaw.ipc.skills import SkillDetail, SkillKind
 
-SkillId = Annotated[int, typer.Argument(metavar="SKILL", help="The skill's number.")]
+SkillId = Annotated[int, typer.Argument(help="The skill's number.")]
 
 
 def teach_start(
@@ -39,13 +41,13 @@ def teach_stop(device: DeviceName = None, json: Json = False) -> None:
 def list_skills(
     app: Annotated[str | None, typer.Option(help="Only those of this package.")] = None,
     kind: Annotated[SkillKind | None, typer.Option(case_sensitive=False, help="With card, the seeds too.")] = None,
-    limit: Annotated[int, typer.Option(help="How many.")] = 200,
+    limit: Limit = 200,
     json: Json = False,
 ) -> None:
     """List the skills, newest first."""
     found = Client().skills(app=app, kind=kind, limit=limit)
     rows = (
-        (e.skill, e.kind, e.state, e.successes, e.failures, e.app, (e.requests or [e.title])[0][:90])
+        (e.skill, e.kind, e.state, e.successes, e.failures, e.app or "-", (e.requests or [e.title])[0][:90])
         for e in found.skills
     )
     empty = "No skills yet. Each request that gets done becomes one; `sideclaw teach start TASK` makes one too."
@@ -56,9 +58,10 @@ def list_skills(
 def show_skill(skill: SkillId, json: Json = False) -> None:
     """Show a skill's steps or text, and its history. With --json, its contracts too."""
     found = Client().skill(skill)
+    record = f"{counted(found.successes, 'success', 'successes')} and {counted(found.failures, 'failure')}"
     lines = [
         f"{found.kind.capitalize()} {found.skill}, version {found.version}, {found.origin}: {found.title}",
-        f"{found.state.capitalize()}; done {found.successes} times, failed {found.failures}. {found.reason}".strip(),
+        f"{found.state.capitalize()}; {record}. {found.reason}".strip(),
         *(f"  answers: {request}" for request in found.requests),
         *(f"  {number}. {step}" for number, step in enumerate(found.steps)),
         *([found.text.rstrip()] if found.text else []),
@@ -115,12 +118,12 @@ def disable(skill: SkillId, json: Json = False) -> None:
     show(Client().disable_skill(skill), json, f"Disabled skill {skill}.")
 
 
-def delete(skill: SkillId, json: Json = False) -> None:
+def remove(skill: SkillId, json: Json = False) -> None:
     """Delete a skill, with its earlier versions."""
-    show(Client().delete_skill(skill), json, f"Deleted skill {skill}.")
+    show(Client().remove_skill(skill), json, f"Removed skill {skill}.")
 
 
-def discover(app: str, device: DeviceName = None, detach: Detach = False, json: Json = False) -> None:
+def discover(app: App, device: DeviceName = None, detach: Detach = False, json: Json = False) -> None:
     """Try an app's harmless deeplinks, and keep those that work as routines."""
     client = Client()
     attend(client, client.discover(app, device=device), 0, detach, json)

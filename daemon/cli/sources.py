@@ -9,11 +9,13 @@ import typer
 from sideclaw.daemon.cli.moments import WHEN_HELP, parse_when
 from sideclaw.daemon.cli.output import Json, progress, show, size, table
 from sideclaw.daemon.cli.summaries import NO_SOURCES, source_line
+from sideclaw.daemon.plurals import counted
 from sideclaw.ipc import Client, SideclawError, Source
 from sideclaw.ipc.sources import Forgotten, Sources
 from sideclaw.ipc.wire import MAX_MESSAGE_BYTES
 
 NewName = Annotated[str | None, typer.Option(help="What to call it.")]
+Named = Annotated[str, typer.Argument(help="Its name in `sources list`.")]
 OneOrAll = Annotated[str | None, typer.Argument(help="A live source. Without one, all of them.")]
 
 _REPORT_EVERY = 2.0
@@ -50,7 +52,7 @@ def pair_camera(
 def push(
     pictures: Annotated[list[typer.FileBinaryRead], typer.Argument(lazy=True, help="JPEG files, or - for stdin.")],
     name: Annotated[str, typer.Option(help="The source that they belong to.")] = "pushed",
-    every: Annotated[float, typer.Option(min=0, max=3600, help="Seconds from one to the next.")] = 1.0,
+    every: Annotated[float, typer.Option(metavar="SECONDS", min=0, max=3600, help="From one to the next.")] = 1.0,
     json: Json = False,
 ) -> None:
     """Hand over JPEG pictures as the frames of a live source."""
@@ -63,7 +65,7 @@ def push(
             client.push(name, jpeg)
         except SideclawError as error:
             raise type(error)(error.code, f"{picture.name}: {error}") from None
-    show({"source": name, "pushed": len(pictures)}, json, f"Pushed {_count(len(pictures), 'picture')} to {name}.")
+    show({"source": name, "pushed": len(pictures)}, json, f"Pushed {counted(len(pictures), 'picture')} to {name}.")
 
 
 def list_sources(json: Json = False) -> None:
@@ -86,7 +88,7 @@ def list_sources(json: Json = False) -> None:
     show(found, json, table(header, rows, f"Sources: {NO_SOURCES}."))
 
 
-def show_source(name: str, json: Json = False) -> None:
+def show_source(name: Named, json: Json = False) -> None:
     """Show a source, and its latest gaps."""
     source = Client().source(name)
     rows = (
@@ -97,7 +99,7 @@ def show_source(name: str, json: Json = False) -> None:
     show(source, json, f"{summary(source)}\n{source.kind}, {source.location}, {size(source.bytes)}\n{listing}")
 
 
-def remove_source(name: str, json: Json = False) -> None:
+def remove_source(name: Named, json: Json = False) -> None:
     """Stop watching a source, and delete its frames. To keep them, pause it."""
     forgotten = Client().remove_source(name)
     show(forgotten, json, f"Removed {name}. {_deleted(forgotten)}")
@@ -133,7 +135,7 @@ def summary(source: Source) -> str:
 
 def _await(client: Client, source: Source) -> Source:
     """Report its progress, and that of the models that indexing has to fetch."""
-    seen, said, due = _last_event(client), "", 0.0
+    seen, said, due = client.events(limit=1).newest, "", 0.0
     for latest in client.follow_source(source.name):
         source, news = latest, client.events(seen)
         seen = news.last
@@ -146,24 +148,13 @@ def _await(client: Client, source: Source) -> Source:
     return source
 
 
-def _last_event(client: Client) -> int:
-    seen = 0
-    while (page := client.events(seen, limit=10_000)).events:
-        seen = page.last
-    return seen
-
-
 def _deleted(forgotten: Forgotten) -> str:
-    frames = f"{_count(forgotten.keyframes, 'keyframe')} ({size(forgotten.bytes)})"
-    return f"Deleted {frames} and {_count(forgotten.answers, 'answer')}."
+    frames = f"{counted(forgotten.keyframes, 'keyframe')} ({size(forgotten.bytes)})"
+    return f"Deleted {frames} and {counted(forgotten.answers, 'answer')}."
 
 
 def _names(found: Sources) -> str:
     return ", ".join(each.name for each in found.sources) or "no source"
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
 def _clock(seconds: float) -> str:

@@ -4,6 +4,7 @@ from datetime import datetime
 
 from sideclaw.daemon.cli.output import Json, show, size
 from sideclaw.daemon.cli.summaries import NO_SOURCES, Fields, host_line, source_line
+from sideclaw.daemon.plurals import counted
 from sideclaw.ipc.transport import Transport
 
 _ENDED_SHOWN = 3
@@ -27,16 +28,16 @@ def _lines(health: Fields) -> list[tuple[str, str | None]]:
         ("daemon", f"{health['version']}, pid {health['pid']}, since {started:%Y-%m-%d %H:%M}"),
         ("stuck", stuck and f"{stuck}; see the log, and restart the daemon"),
         *(("source", line) for line in _sources(health)),
-        ("frames", f"{held}, {size(frames['daily_bytes'])} written in 24 h, {frames['backlog']} to index"),
+        ("frames", f"{held}, {size(frames['daily_bytes'])} written in 24 h, {frames['waiting']} to index"),
         ("frames", frames["problem"]),
         *(("device", line) for line in devices or ["none; pair one with `sideclaw pair android HOST:PORT`"]),
         ("models", ", ".join(f"{role} {name}" for role, name in models["roles"].items())),
         ("loaded", loaded or "none"),
         ("host", host and host_line(host)),
         ("host", host and host["problem"]),
-        ("bank", f"{bank['path']}, {size(bank['bytes'])}, {bank['runs']} runs"),
+        ("bank", f"{bank['path']}, {size(bank['bytes'])}, {counted(bank['runs'], 'run')}"),
         ("bank", bank["problem"]),
-        ("blocked", blocked and f"runs {blocked}; see `sideclaw runs show RUN`"),
+        ("blocked", blocked and f"run{'s' * (len(bank['blocked_runs']) > 1)} {blocked}; see `sideclaw runs show RUN`"),
     ]
 
 

@@ -4,14 +4,15 @@ from collections.abc import Mapping
 from datetime import datetime, timedelta
 from typing import Any
 
+from sideclaw.daemon.plurals import counted
+
 Fields = Mapping[str, Any]
 
 NO_SOURCES = "none; start one with `sideclaw watch FILE|URL|DEVICE`"
 
 
 def source_line(source: Fields) -> str:
-    frames = source["frames"]
-    parts = [source["state"], f"{frames} frame{'s' * (frames != 1)} seen", f"{source['keyframes']} kept"]
+    parts = [source["state"], f"{counted(source['frames'], 'frame')} seen", f"{source['keyframes']} kept"]
     if not source["live"]:
         parts.insert(1, f"{timedelta(seconds=round(source['t']))} read")
     if source["waiting"]:

@@ -6,14 +6,12 @@ from typing import Annotated
 import typer
 
 from sideclaw.daemon.cli.devices import DeviceName
-from sideclaw.daemon.cli.do import Allow, allowed
+from sideclaw.daemon.cli.do import Allow, SkillsOnly, allowed
 from sideclaw.daemon.cli.moments import parse_seconds
 from sideclaw.daemon.cli.output import Json, show, table
 from sideclaw.daemon.cli.runs import conclude, follow_run
 from sideclaw.ipc import Client
 from sideclaw.ipc.triggers import Channel, Edges, Trigger
-
-SkillsOnly = Annotated[bool, typer.Option("--skills-only", help="Use a routine or nothing: no model.")]
 
 _TASK = "The request to carry out."
 _EXPIRES = "How long a run may wait for the device: 90s, 15m, 2h."
@@ -81,11 +79,11 @@ def list_triggers(json: Json = False) -> None:
     """List the triggers and schedules, and where notices go."""
     found = Client().triggers()
     rows = ((each.trigger, _cause(each), _effect(each), each.fired, _state(each)) for each in found.triggers)
-    listed = table(("id", "when", "does", "fired", ""), rows, "None. Make one with `sideclaw when` or `schedule`.")
+    listed = table(("trigger", "when", "does", "fired", ""), rows, "None. Make one with `sideclaw when` or `schedule`.")
     show(found, json, "\n".join([listed, *map(_channel, found.channels)]))
 
 
-def remove(trigger: Annotated[int, typer.Argument(metavar="ID", help="Its number.")], json: Json = False) -> None:
+def remove(trigger: Annotated[int, typer.Argument(help="The trigger's number.")], json: Json = False) -> None:
     """Remove a trigger or a schedule, and cancel its run if that has not begun."""
     show(Client().remove_trigger(trigger), json, f"Removed trigger {trigger}.")
 

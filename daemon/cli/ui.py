@@ -9,11 +9,16 @@ from sideclaw.daemon.cli.output import Json, progress, show
 from sideclaw.daemon.service.paths import Paths
 from sideclaw.ipc import Client
 from sideclaw.ipc.address import chosen_home
+from sideclaw.ipc.channel.keys import with_port
+
+_PORT = 8737
 
 
 def ui(
-    host: Annotated[str, typer.Option(help="The address to listen on; 0.0.0.0 for all.")] = "127.0.0.1",
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free one.")] = 8737,
+    place: Annotated[
+        str,
+        typer.Option("--listen", metavar="IP[:PORT]", help="0.0.0.0 lets other machines in; port 0 is any free one."),
+    ] = f"127.0.0.1:{_PORT}",
     names: Annotated[
         list[str] | None, typer.Option("--allow-host", metavar="NAME", help="A name that the page is reached by.")
     ] = None,
@@ -28,7 +33,8 @@ def ui(
 
     if any(set(name) & set(":/*") for name in names or ()):
         raise typer.BadParameter("it takes a bare name, such as pi.local", param_hint="--allow-host")
-    with listen(host, port) as listener:
+    host, port = with_port(place, _PORT).rsplit(":", 1)
+    with listen(host := host.strip("[]"), int(port)) as listener:
         token = load_token(Paths.of(chosen_home()).data / "ui-token", renew=new_token)
         server = web_server(Client(), token, [host, *(names or ())])
         bound, port = listener.getsockname()[:2]

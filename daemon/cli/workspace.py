@@ -5,9 +5,10 @@ from typing import Annotated
 import typer
 
 from sideclaw.daemon.cli.output import Json, show, table
+from sideclaw.daemon.plurals import counted
 from sideclaw.ipc import Client
 
-Folder = Annotated[str, typer.Argument(metavar="DIR", help="The workspace.")]
+Folder = Annotated[str, typer.Argument(help="The folder.")]
 
 
 def history(workspace: Folder, json: Json = False) -> None:
@@ -17,8 +18,8 @@ def history(workspace: Folder, json: Json = False) -> None:
         (
             each.version,
             each.file,
-            "did not exist" if each.size is None else f"{each.size} bytes",
-            f"{each.time:%Y-%m-%d %H:%M}",
+            "did not exist" if each.bytes is None else counted(each.bytes, "byte"),
+            f"{each.replaced:%Y-%m-%d %H:%M}",
             f"run {each.run}" if each.run else "a restore",
         )
         for each in found.versions
@@ -28,9 +29,9 @@ def history(workspace: Folder, json: Json = False) -> None:
 
 def restore(
     workspace: Folder,
-    version: Annotated[int, typer.Argument(metavar="VERSION", help="Its number in `workspace history`.")],
+    version: Annotated[int, typer.Argument(help="Its number in `workspace history`.")],
     json: Json = False,
 ) -> None:
     """Put an earlier version of a file back. What the file holds now is kept."""
-    kept = Client().restore(workspace, version)
+    kept = Client().workspace_restore(workspace, version)
     show(kept, json, f"{kept.file} is back at version {version}. To undo that, restore version {kept.version}.")

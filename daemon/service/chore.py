@@ -6,13 +6,11 @@ from threading import Event, Thread
 
 log = logging.getLogger(__name__)
 
-_AFTER_FAULT = 5.0
-
 
 class Chore:
-    def __init__(self, name: str, work: Callable[[], float | None]) -> None:
+    def __init__(self, name: str, work: Callable[[], float | None], after_fault: float = 5.0) -> None:
         """`work` returns the seconds until it is to be called again, or None to wait until it is woken."""
-        self._work, self._woken = work, Event()
+        self._work, self._after_fault, self._woken = work, after_fault, Event()
         self.stopping = Event()
         self.busy = False
         """It is at work, or its last work met a fault."""
@@ -27,7 +25,7 @@ class Chore:
     def stop(self) -> None:
         self.stopping.set()
         self._woken.set()
-        self.thread.join(2)
+        self.thread.join(5)
 
     def _repeat(self) -> None:
         while True:
@@ -40,7 +38,7 @@ class Chore:
             except Exception:
                 if not self.stopping.is_set():
                     log.exception("%s met a fault", self.thread.name)
-                self.stopping.wait(_AFTER_FAULT)
+                self.stopping.wait(self._after_fault)
             else:
                 self.busy = False
                 self._woken.wait(pause)

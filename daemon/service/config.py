@@ -116,13 +116,13 @@ class CardSettings(Section):
     evolve: bool = True
     after_failures: PositiveInt = 5
     mode: Annotated[Literal["guide", "cat", "failures"], BeforeValidator(lambda word: str(word).lower())] = "guide"
-    max: int = Field(default=60, ge=1, le=400)
+    max_learned: int = Field(default=60, ge=1, le=400)
 
 
 class Policy(Section):
     allowed_apps: list[str] | None = None
     forbidden_apps: list[str] = Field(default_factory=list)
-    allowed_actions: list[AnyCaseRisk] = Field(default_factory=list)
+    approved_actions: list[AnyCaseRisk] = Field(default_factory=list)
     forbidden_actions: list[AnyCaseRisk] = Field(default_factory=list)
 
 
@@ -137,7 +137,7 @@ class McpServer(Section):
     url: str | None = Field(default=None, pattern=r"^https?://")
     tools: list[str] | None = None
     read_only: list[str] | None = None
-    seconds: PositiveFloat = 60
+    timeout_seconds: PositiveFloat = 60
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:

@@ -60,4 +60,4 @@ def equipped(
 
 def _spec(name: str, entry: McpServer, beside: Path) -> ServerSpec:
     target = entry.url or [expanduser(word) for word in (entry.command, *entry.args)]  # noqa: PTH111
-    return ServerSpec(name, target, entry.env, beside, entry.tools, entry.read_only, entry.seconds)
+    return ServerSpec(name, target, entry.env, beside, entry.tools, entry.read_only, entry.timeout_seconds)

@@ -35,7 +35,7 @@ class Evolution:
     ) -> None:
         self._settings, self._bank, self._events = settings, cards.bank, events
         find_planner = roles.find_planner
-        self.cards, self.hygiene = cards, Hygiene(cards, settings.max)
+        self.cards, self.hygiene = cards, Hygiene(cards, settings.max_learned)
         self.judging = Judging(self.hygiene, injector.memories)
         self.rehearsals: dict[Use, Rehearsal] = {
             Use.QUESTION: QuestionRehearsal(index, find_planner),

@@ -3,11 +3,11 @@
 import logging
 import time
 from collections.abc import Callable
-from threading import Event, Thread
 
 from sideclaw.daemon.bank import readings
 from sideclaw.daemon.bank.readings import Indexed, Reading
 from sideclaw.daemon.recall.index import Index
+from sideclaw.daemon.service.chore import Chore
 from sideclaw.daemon.service.events import EventLog
 from sideclaw.models.chat import Caller, Priority
 from sideclaw.models.errors import Code, ModelError
@@ -25,42 +25,25 @@ class Indexer:
     def __init__(self, index: Index, events: EventLog, share: float, retry_seconds: float = RETRY_SECONDS) -> None:
         self.index = index
         self._events, self._share, self._retry_seconds = events, share, retry_seconds
-        self._caller = Caller(Priority.INDEXING, report=lambda line: events.emit("progress", line))
-        self._woken = Event()
+        self.chore = Chore("indexer", self._take_one, after_fault=_LONGEST_STEP)
+        self._caller = Caller(Priority.INDEXING, self.chore.stopping, lambda line: events.emit("progress", line))
         self._hurried: frozenset[int] = frozenset()
         self._rested_at = 0.0
         self._retry_at: dict[str, float] = {}
         """For each part whose model is failing, when to try it again."""
-        self.thread = Thread(target=self._work, name="indexer", daemon=True)
-        self.thread.start()
+        self.chore.start()
 
     def wake(self) -> None:
         """A picture was stored."""
-        self._woken.set()
+        self.chore.wake()
 
     def hurry(self, source_id: int) -> None:
         """A person waits for this source, so its pictures go first, with no rest between them."""
         self._hurried |= {source_id}
-        self._woken.set()
+        self.chore.wake()
 
     def stop(self) -> None:
-        self._caller.cancel.set()
-        self._woken.set()
-        self.thread.join(5)
-
-    def _work(self) -> None:
-        while True:
-            self._woken.clear()
-            if self._caller.cancel.is_set():
-                return
-            try:
-                pause = self._take_one()
-            except Exception:
-                if self._caller.cancel.is_set():
-                    return
-                log.exception("indexing met a fault")
-                pause = _LONGEST_STEP
-            self._woken.wait(pause)
+        self.chore.stop()
 
     def _take_one(self) -> float | None:
         """Do one piece of work if any is due, and return the seconds until the next; None when nothing is left."""

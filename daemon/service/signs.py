@@ -38,4 +38,4 @@ def signs(daemon: Daemon, server: Server) -> Iterator[Sign]:
             yield Sign(f"the source {row.name}", session.progress, SOURCE_SECONDS)
     if any(keyframes.waiting(daemon.bank).values()):
         rest = _LONGEST_INDEXING_STEP / daemon.config.watch.index_cpu
-        yield Sign("indexing", stirring(daemon.indexer.thread), WORK_SECONDS + rest)
+        yield Sign("indexing", stirring(daemon.indexer.chore.thread), WORK_SECONDS + rest)

@@ -49,7 +49,7 @@ class Tasks:
         self._policy = Policy(
             None if policy.allowed_apps is None else frozenset(policy.allowed_apps),
             frozenset(policy.forbidden_apps),
-            frozenset(policy.allowed_actions),
+            frozenset(policy.approved_actions),
             frozenset(policy.forbidden_actions),
         )
         self._resuming = RLock()

@@ -14,15 +14,17 @@ from sideclaw.ipc.address import chosen_home
 
 NAME = "sideclaw.service"
 _PASSED_ON = (
+    "ADBUTILS_ADB_PATH",
     "ANDROID_ADB_SERVER_PORT",
     "HF_ENDPOINT",
     "HF_HOME",
+    "PATH",
     "XDG_CACHE_HOME",
     "XDG_CONFIG_HOME",
     "XDG_DATA_HOME",
     "XDG_STATE_HOME",
 )
-"""The service must find the same places as the shell that installed it."""
+"""The service must find the same places and programs as the shell that installed it, and inherits nothing from it."""
 
 
 def install() -> tuple[Path, bool]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum, auto
 
 from sideclaw.daemon.bank import verdicts
+from sideclaw.daemon.plurals import counted
 from sideclaw.daemon.skills.card import Card, compose
 from sideclaw.daemon.skills.cards import Action, Held, Origin
 from sideclaw.daemon.skills.hygiene import Hygiene
@@ -60,7 +61,7 @@ class Evolver:
         bank, told = self.hygiene.cards.bank, []
         self.hygiene.merge(run)
         for use, waiting in verdicts.waiting(bank).items():
-            caller.report(f"Learning from {len(waiting)} {use} failures.")
+            caller.report(f"Learning from {counted(len(waiting), f'{use} failure')}.")
             told.append(f"{use.capitalize()}s: {self._learn(Use(use), waiting, mode, run, caller, spend)}")
             verdicts.settle(bank, waiting)
         self.hygiene.hold_cap(run)

@@ -92,7 +92,7 @@ class Memories:
 
     def delete(self, memory_id: int) -> None:
         if not self._get([memory_id]):
-            raise DaemonError(Code.NO_MEMORY, f"There is no memory {memory_id}. `sideclaw memory list` shows them.")
+            raise DaemonError(Code.NO_MEMORY, f"There is no memory {memory_id}. `sideclaw memories list` shows them.")
         memories.delete(self._bank, [memory_id])
         memories.scrub(self._bank)
 

@@ -22,7 +22,7 @@ def repeatable(history: Sequence[Past], end: Screen, device: Device) -> list[Dee
     deeds = deeds_of(history, end, lambda name: device.find_app(name).id)
     if any(deed.verb is Verb.TYPE and deed.text == HIDDEN for deed in deeds):
         raise UnlearnableError(
-            "A password is never stored in a routine. Use `sideclaw secret set NAME`, and type {{secret:NAME}}."
+            "A password is never stored in a routine. Use `sideclaw secrets set NAME`, and type {{secret:NAME}}."
         )
     return deeds
 

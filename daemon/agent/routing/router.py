@@ -25,6 +25,7 @@ from sideclaw.daemon.agent.values import Provenance
 from sideclaw.daemon.bank import plans
 from sideclaw.daemon.bank.runs import Outcome, Status
 from sideclaw.daemon.errors import Code, DaemonError
+from sideclaw.daemon.plurals import counted
 from sideclaw.daemon.skills.plans import spelt_out
 from sideclaw.edge.devices.actions import OpenApp
 from sideclaw.edge.devices.device import App
@@ -82,7 +83,9 @@ class Router:
             raise DaemonError(Code.CANCELLED, "The person stopped it.")
         if stage.state is State.PLANNED:
             if (limit := self.gateway.terms.max_steps) and subtask.app and len(journal.history(UNSEEN)) >= limit:
-                return Outcome(Status.FAILED, f"It was not done within {limit} steps. Allow more with --max-steps.")
+                return Outcome(
+                    Status.FAILED, f"It was not done within {counted(limit, 'step')}. Allow more with --max-steps."
+                )
             self._begin(stage)
         if subtask.tool:
             return self._call(stage, consent)

@@ -13,6 +13,7 @@ from sideclaw.daemon.agent.workspace.desk import Desk, Finding, Task
 from sideclaw.daemon.agent.workspace.folder import RefusedError
 from sideclaw.daemon.agent.workspace.views import CITATION, View
 from sideclaw.daemon.errors import Code, DaemonError
+from sideclaw.daemon.plurals import counted
 from sideclaw.daemon.recall.choosing import MOST_FRAMES
 from sideclaw.daemon.skills.injection import Use
 from sideclaw.daemon.skills.prompting import defused, fitting, quoted, section, tokens
@@ -85,7 +86,9 @@ class Hosted:
                 result = f"Refused: {why}"
             turns.append((reply.text, self.desk.mask(result)))
         else:
-            raise RefusedError(f"The task took over {self.task.max_steps} steps. Allow more with --max-steps.")
+            raise RefusedError(
+                f"The task took over {counted(self.task.max_steps, 'step')}. Allow more with --max-steps."
+            )
         raise RefusedError(f"The host gave up: {' '.join(call.text.split())[:400]}", Code.NOT_SEEN)
 
     def _opening(self) -> list[Message]:

@@ -46,9 +46,7 @@ def listen(host: str, port: int) -> socket.socket:
         return socket.create_server((host, port), family=family)
     except (OSError, TypeError) as error:
         why = getattr(error, "strerror", None) or error
-        raise SideclawError(
-            "os_error", f"Cannot listen on {host}:{port}: {why}. Give another --host or --port."
-        ) from None
+        raise SideclawError("os_error", f"Cannot listen on {host}:{port}: {why}. Give another --listen.") from None
 
 
 def _asset(request: Request) -> Response:

@@ -81,7 +81,7 @@ def _lock(worker: DeviceWorker, state: devices.State, config: Config, vault: Vau
         (each.unlock_secret for key, each in config.devices.items() if key.casefold() == name.casefold()), None
     )
     if secret and secret.lower() not in vault.names():
-        fix = "Store the passcode with `sideclaw secret set NAME`, and give that NAME there."
+        fix = "Store the passcode with `sideclaw secrets set NAME`, and give that NAME there."
         return Finding(title, "failed", f"Its `unlock_secret` in config.toml names no secret. {fix}")
     if secret and isinstance(worker.device, AndroidPhone) and worker.device.unlock_failed:
         fix = "Correct the secret, and pair it again."

@@ -1,4 +1,4 @@
-"""`remember` and `memory`."""
+"""`remember` and `memories`."""
 
 from sideclaw.daemon.service.daemon import Daemon
 from sideclaw.daemon.service.events import local_time
@@ -10,7 +10,7 @@ from sideclaw.ipc.wire import Ok
 def remember(daemon: Daemon, request: wire.Remember) -> wire.Remembered:
     author = Author.PERSON if request.origin == "person" else Author.AGENT
     added = daemon.memories.add(Draft(Kind.FACT, request.text, author))
-    return wire.Remembered(memory=_to_wire(added.memory), new=added.new, alike=list(map(_to_wire, added.alike)))
+    return wire.Remembered(**dict(_to_wire(added.memory)), new=added.new, alike=list(map(_to_wire, added.alike)))
 
 
 def list_memories(daemon: Daemon, request: wire.ListMemories) -> wire.Memories:
@@ -22,8 +22,8 @@ def search_memories(daemon: Daemon, request: wire.SearchMemories) -> wire.Memori
     return _page(found, request.limit)
 
 
-def delete_memory(daemon: Daemon, request: wire.DeleteMemory) -> Ok:
-    daemon.memories.delete(request.id)
+def remove_memory(daemon: Daemon, request: wire.RemoveMemory) -> Ok:
+    daemon.memories.delete(request.memory)
     return Ok()
 
 
@@ -37,7 +37,7 @@ def _page(found: list[Memory], limit: int) -> wire.Memories:
 
 def _to_wire(memory: Memory) -> wire.Memory:
     return wire.Memory(
-        id=memory.id,
+        memory=memory.id,
         kind=memory.kind,
         text=memory.text,
         app=memory.app or None,
@@ -46,4 +46,4 @@ def _to_wire(memory: Memory) -> wire.Memory:
     )
 
 
-HANDLERS = (remember, list_memories, search_memories, delete_memory)
+HANDLERS = (remember, list_memories, search_memories, remove_memory)

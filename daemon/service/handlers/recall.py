@@ -77,7 +77,7 @@ def timeline(daemon: Daemon, request: wire.GetTimeline) -> wire.Timeline:
             source=gap.source,
             t=gap.t,
             time=local_time(gap.wall),
-            end=None if gap.end_wall is None else local_time(gap.end_wall),
+            end_time=None if gap.end_wall is None else local_time(gap.end_wall),
             reason=gap.reason,
         )
         for gap in sightings.gaps(daemon.bank, scope)[-request.limit :]

@@ -144,7 +144,7 @@ def _subtasks(route: Route, step_count: int, status: Status, mask: Mask) -> list
 
 
 def _value(row: runs.ValueRow, route: Route, mask: Mask) -> wire.Value:
-    return wire.Value(type=row.kind, value=mask(row.text), source=route.origins.get(row.name))
+    return wire.Value(type=row.kind, value=mask(row.text), origin=route.origins.get(row.name))
 
 
 def _harmless_evidence(daemon: Daemon, run: int) -> list[evidence.EvidenceRow]:

@@ -81,12 +81,12 @@ def run_skill(daemon: Daemon, request: wire.RunSkill) -> Run:
 def edit_skill(daemon: Daemon, request: wire.EditSkill) -> wire.SkillDetail:
     with (deck := daemon.evolution.cards).lock:
         if held := deck.find(request.skill):
-            if (card := parse(request.routine, "The card")) != held.card:
+            if (card := parse(request.text, "The card")) != held.card:
                 deck.put(card, CardOrigin.WRITTEN, Action.EDITED, "", held)
             return show_skill(daemon, wire.GetSkill(skill=held.id))
-    _refuse_plan(daemon, request.skill, "Edit its routines, or delete it to have it planned again")
+    _refuse_plan(daemon, request.skill, "Edit its routines, or remove it to have it planned again")
     library = daemon.tasks.repertoire.library
-    skill, routine = library.get(request.skill), exchange.read(Routine, request.routine, "The routine")
+    skill, routine = library.get(request.skill), exchange.read(Routine, request.text, "The routine")
     if routine != skill.routine:
         library.rewrite(skill.id, routine, "edited")
     return show_skill(daemon, wire.GetSkill(skill=skill.id))
@@ -100,7 +100,7 @@ def disable_skill(daemon: Daemon, request: wire.DisableSkill) -> wire.Skill:
     return _switch(daemon, request.skill, State.DISABLED)
 
 
-def delete_skill(daemon: Daemon, request: wire.DeleteSkill) -> Ok:
+def remove_skill(daemon: Daemon, request: wire.RemoveSkill) -> Ok:
     with (deck := daemon.evolution.cards).lock:
         if held := deck.find(request.skill):
             deck.remove(held, Action.DELETED)
@@ -177,7 +177,7 @@ def _card_summary(held: Held) -> wire.Skill:
     return wire.Skill(
         skill=held.id,
         kind="card",
-        app="",
+        app=None,
         title=held.name,
         requests=[],
         parameters={},
@@ -204,7 +204,7 @@ def _plan_summary(stored: StoredPlan) -> wire.Skill:
     return wire.Skill(
         skill=stored.id,
         kind="plan",
-        app="",
+        app=None,
         title=stored.plan.title,
         requests=[stored.plan.sentence],
         parameters={each.name: each.type for each in stored.plan.parameters},
@@ -241,7 +241,7 @@ HANDLERS = (
     edit_skill,
     enable_skill,
     disable_skill,
-    delete_skill,
+    remove_skill,
     export_bank,
     import_bank,
     discover,

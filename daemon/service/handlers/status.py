@@ -25,7 +25,7 @@ def status(daemon: Daemon, request: GetStatus) -> Status:
             bytes=sum(source.bytes for source in watched),
             limit_bytes=round(daemon.config.retention.frames_mb * 2**20),
             daily_bytes=keyframes.written_in_a_day(bank),
-            backlog=sum(source.waiting for source in watched),
+            waiting=sum(source.waiting for source in watched),
             problem=daemon.watching.sweeper.problem,
         ),
         devices=[device_to_wire(worker) for worker in daemon.devices.all()],

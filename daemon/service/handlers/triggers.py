@@ -11,6 +11,7 @@ from sideclaw.daemon.bank import notices, runs, sources, triggers
 from sideclaw.daemon.bank.runs import Outcome, Status
 from sideclaw.daemon.bank.triggers import Order, TriggerRow
 from sideclaw.daemon.errors import Code, DaemonError
+from sideclaw.daemon.plurals import counted
 from sideclaw.daemon.service.daemon import Daemon
 from sideclaw.daemon.service.events import local_time
 from sideclaw.daemon.service.handlers.runs import run_to_wire
@@ -101,7 +102,9 @@ def _rehearse(daemon: Daemon, run: int, request: wire.TryWhen, caller: Caller) -
         runs.set_progress(bank, run, wire.Tested(run=run, keyframes=count, firings=firings).model_dump_json())
         caller.report(f"{judged.t:7.1f} s  {'FIRES' if judged.fires else judged.finding.word:6}  {seen}".rstrip())
     times = ", ".join(f"{each.t:.1f} s" for each in firings)
-    return Outcome(Status.DONE, f"In {count} keyframes it would {f'fire at {times}' if firings else 'never fire'}.")
+    return Outcome(
+        Status.DONE, f"In {counted(count, 'keyframe')} it would {f'fire at {times}' if firings else 'never fire'}."
+    )
 
 
 def _terms(request: wire.When | wire.Schedule) -> str:

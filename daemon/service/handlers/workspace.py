@@ -35,7 +35,9 @@ def restore(daemon: Daemon, request: wire.Restore) -> wire.Version:
 
 
 def _version(each: Version) -> wire.Version:
-    return wire.Version(version=each.number, file=each.file, time=local_time(each.time), run=each.run, size=each.size)
+    return wire.Version(
+        version=each.number, file=each.file, replaced=local_time(each.time), run=each.run, bytes=each.size
+    )
 
 
 HANDLERS = (do_in_workspace, history, restore)

@@ -2,6 +2,7 @@
 
 from sideclaw.daemon.bank import sources
 from sideclaw.daemon.bank.sources import Progress, SourceRow, State
+from sideclaw.daemon.plurals import counted
 from sideclaw.daemon.service.watching.inlets import Inlet
 from sideclaw.daemon.service.watching.session import Session
 from sideclaw.daemon.service.watching.surroundings import Surroundings
@@ -59,7 +60,7 @@ class FileSession(Session):
             return
         bank, progress = self._around.bank, self.progress
         sources.set_progress(bank, self.row.id, progress)
-        self._announce("source_ended", problem or f"Read {progress.frames} frames, and kept {self._kept}.")
+        self._announce("source_ended", problem or f"Read {counted(progress.frames, 'frame')}, and kept {self._kept}.")
         whole = not problem and sources.named(bank, self.row.name).kept == self._kept
         state = State.FAILED if problem else State.ENDED
         sources.set_state(bank, self.row.id, state, problem, self._fingerprint if whole else None)

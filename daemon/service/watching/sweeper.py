@@ -1,8 +1,8 @@
 """A thread that applies retention now and then, also while nothing is being stored."""
 
 import logging
-from threading import Event, Thread
 
+from sideclaw.daemon.service.chore import Chore
 from sideclaw.daemon.service.events import EventLog
 from sideclaw.daemon.service.watching.folder import StorageError
 from sideclaw.daemon.service.watching.shelf import Shelf
@@ -17,23 +17,13 @@ class Sweeper:
         self._shelf, self._events = shelf, events
         self.problem: str | None = None
         """Why frames cannot be stored, as of the last sweep."""
-        self._stop = Event()
-        self._thread = Thread(target=self._work, name="retention", daemon=True)
-        self._thread.start()
+        self._chore = Chore("retention", self._sweep, after_fault=_EVERY_SECONDS)
+        self._chore.start()
 
     def stop(self) -> None:
-        self._stop.set()
-        self._thread.join(5)
+        self._chore.stop()
 
-    def _work(self) -> None:
-        while not self._stop.is_set():
-            try:
-                self._sweep()
-            except Exception:
-                log.exception("retention met a fault")
-            self._stop.wait(_EVERY_SECONDS)
-
-    def _sweep(self) -> None:
+    def _sweep(self) -> float:
         try:
             self._shelf.sweep()
         except StorageError as error:
@@ -43,3 +33,4 @@ class Sweeper:
             self.problem = str(error)
         else:
             self.problem = None
+        return _EVERY_SECONDS

@@ -187,7 +187,7 @@ def test_the_policy_forbids_apps_and_kinds_whatever_was_approved(rig, script):
 
 
 def test_the_policy_can_approve_a_kind_and_limit_the_apps(rig, script):
-    rig.start('[policy]\nallowed_apps = ["messages"]\nallowed_actions = ["send"]')
+    rig.start('[policy]\nallowed_apps = ["messages"]\napproved_actions = ["send"]')
     script(*DRAFT, tap("Send"), Done(), NEW_NOTE[0])
     assert rig.do(TEXTING).status == "done"
     assert rig.do("open Notes").error.code == "forbidden"

@@ -1,3 +1,4 @@
+from datetime import datetime
 from threading import Event
 
 import numpy as np
@@ -40,7 +41,7 @@ def test_it_stops_after_the_given_seconds_of_a_file(clip):
 def test_it_stops_after_the_given_seconds_of_a_live_camera(tmp_path):
     with HttpCamera(tmp_path) as camera:
         result = sideclaw_json("gate", camera.url(), "--seconds", 2)
-    assert result["keyframes"][0]["wall"] > 0
+    assert datetime.fromisoformat(result["keyframes"][0]["time"]).tzinfo
 
 
 def test_a_missing_file_gets_one_line(tmp_path):

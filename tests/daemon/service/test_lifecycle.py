@@ -89,6 +89,13 @@ def test_the_installed_unit_is_valid_enabled_and_lingers(manager, monkeypatch):
     assert all(call in calls for call in ("--user enable sideclaw.service", "enable-linger", "disable --now"))
 
 
+def test_the_service_finds_the_programs_that_the_installing_shell_found(manager, monkeypatch):
+    monkeypatch.setenv("ADBUTILS_ADB_PATH", "/opt/platform-tools/adb")
+    unit = Path(sideclaw_json("service", "install")["unit"]).read_text()
+    assert 'Environment="ADBUTILS_ADB_PATH=/opt/platform-tools/adb"' in unit
+    assert f'Environment="PATH={manager}{os.pathsep}' in unit
+
+
 @pytest.mark.parametrize("name", ["sideclaw.service", "sideclaw-host.service"])
 def test_the_shipped_units_pass_systemds_own_check(name, tmp_path):
     analyze = shutil.which("systemd-analyze") or pytest.skip("needs systemd")

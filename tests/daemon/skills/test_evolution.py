@@ -221,7 +221,7 @@ def test_cards_are_owned_like_other_skills(start, tmp_path):
     assert ask(client, VAN).answer == "blue"
     client.enable_skill(1)
     assert [each.routine for each in client.edit_skill(1, skill_md("mine", IDLE)).earlier] == [mine]
-    client.delete_skill(1)
+    client.remove_skill(1)
     changes = client.changes().changes
     assert [each.action for each in changes] == ["deleted", "edited", "enabled", "disabled", "imported"]
     for change in changes[:2]:

@@ -94,5 +94,5 @@ def test_list_show_run_edit_disable_and_delete(rig, tmp_path):
     assert rig.replay("tell Bob Stone: hi", allow=["send"]).status == "failed"
     rig.client.enable_skill(skill)
     assert rig.start().replay("tell Bob Stone: hi", allow=["send"]).status == "done"
-    rig.client.delete_skill(skill)
+    rig.client.remove_skill(skill)
     assert sideclaw_json("skills", "show", skill, exit_code=1)["error"]["code"] == "no_skill"

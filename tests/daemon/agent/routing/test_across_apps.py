@@ -58,7 +58,7 @@ def test_ten_requests_pass_through_a_host_and_repeat_with_other_values_and_no_mo
 
 def test_with_no_host_it_is_shown_approved_and_replayed_and_fails_closed(client, phone):
     phone.inputs.clear()
-    shown = sideclaw("do", FIRST["request"], "--plan")
+    shown = sideclaw("do", FIRST["request"], "--plan-only")
     assert (shown.returncode, phone.inputs, phone.page) == (0, [], "launcher/home")
     assert "Open the email from Sam" in shown.stdout
     assert "address (address)" in shown.stdout
@@ -70,7 +70,7 @@ def test_with_no_host_it_is_shown_approved_and_replayed_and_fails_closed(client,
     run = client.wait(client.approve(run.run).run)
     assert (run.status, phone.state["messages"]["sent"]) == ("done", FIRST["leaves"]["messages"]["sent"])
     assert [number for each in run.subtasks for number in each.steps] == [each.number for each in run.steps]
-    assert (run.outputs["address"].type, run.outputs["address"].source[:10]) == ("address", "Mail, step")
+    assert (run.outputs["address"].type, run.outputs["address"].origin[:10]) == ("address", "Mail, step")
 
     run, changed = carry_out(client, phone, AGAIN["request"], skills_only=True)
     assert (run.status, changed, model_calls(run)) == ("done", AGAIN["leaves"], 0)
@@ -154,7 +154,7 @@ def test_tools_give_values_and_one_that_changes_something_waits_for_approval(dae
         run = client.wait(client.approve(run.run).run)
     assert (run.status, called) == ("done", [{"amount": 32.1}])
     assert phone.state["messages"]["sent"] == [{"to": "Maya Patel", "body": "32.1"}]
-    assert run.outputs["share"].source == "the tool calculate"
+    assert run.outputs["share"].origin == "the tool calculate"
 
 
 def test_a_remembered_fact_gives_a_value_and_a_conversation_carries_on(client, phone):
@@ -170,7 +170,7 @@ def test_a_remembered_fact_gives_a_value_and_a_conversation_carries_on(client, p
 
     run, changed = carry_out(client, phone, "Text it to Bob", continues=True)
     assert changed == {"messages": {"sent": [{"to": "Bob Stone", "body": "5 Elm Road, Ashby"}]}}
-    assert (run.status, run.outputs["address"].source) == ("done", f"run {first.run}")
+    assert (run.status, run.outputs["address"].origin) == ("done", f"run {first.run}")
 
     run, changed = carry_out(client, phone, AGAIN["request"], continues=True)
     assert changed == AGAIN["leaves"]

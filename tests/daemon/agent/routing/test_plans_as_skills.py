@@ -17,7 +17,7 @@ def test_a_plan_is_listed_disabled_exported_deleted_and_imported(client, phone, 
     assert client.disable_skill(plan.skill).state == "disabled"
     assert replay() == ({}, 0)
     for each in client.skills().skills:
-        client.delete_skill(each.skill)
+        client.remove_skill(each.skill)
     assert client.skills().skills == []
 
     assert client.import_bank(tmp_path / "all.json").added >= 3

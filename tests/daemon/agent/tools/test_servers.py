@@ -53,7 +53,10 @@ def test_a_server_that_crashes_is_started_again_and_the_config_has_the_last_word
 
 
 def test_a_call_that_hangs_is_ended(scratch_home):
-    with serving(scratch_home, NOTES + "seconds = 0.2") as (daemon, _), pytest.raises(DaemonError, match="in time"):
+    with (
+        serving(scratch_home, NOTES + "timeout_seconds = 0.2") as (daemon, _),
+        pytest.raises(DaemonError, match="in time"),
+    ):
         call(daemon, "misbehave", how="hang")
 
 

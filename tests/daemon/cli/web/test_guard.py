@@ -132,7 +132,7 @@ def test_the_manual_lists_the_api():
 
 @contextmanager
 def command():
-    with subprocess.Popen([SIDECLAW, "ui", "--port", "0", "--json"], stdout=subprocess.PIPE) as process:
+    with subprocess.Popen([SIDECLAW, "ui", "--listen", "127.0.0.1:0", "--json"], stdout=subprocess.PIPE) as process:
         try:
             yield json.loads(process.stdout.readline())
         finally:
@@ -158,5 +158,5 @@ def test_a_token_file_may_be_edited_but_not_emptied(tmp_path):
 
 
 def test_a_taken_port_is_explained(http):
-    with pytest.raises(SideclawError, match="another --host or --port"):
+    with pytest.raises(SideclawError, match="another --listen"):
         listen("127.0.0.1", http.base_url.port)

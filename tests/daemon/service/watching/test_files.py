@@ -20,7 +20,7 @@ def test_watch_with_wait_returns_once_the_file_is_stored_and_indexed(client, scr
     assert event_types(client, "my tour") == ["source_started", "source_ended"]
     size = sum(file.stat().st_size for file in jpegs(scratch_home))
     frames = client.status().frames
-    assert (frames.bytes, frames.daily_bytes, frames.backlog) == (size, size, 0)
+    assert (frames.bytes, frames.daily_bytes, frames.waiting) == (size, size, 0)
     assert f"my tour: ended, 0:00:09 read, {source['frames']} frames seen, 3 kept" in sideclaw("status").stdout
 
 
@@ -29,7 +29,7 @@ def test_a_file_has_not_settled_while_its_pictures_wait(client, tmp_path, monkey
     monkeypatch.setattr(Index, "embed", lambda *_: go.wait(60))
     client.watch(tour(tmp_path / "tour.mp4", 1, 2), hurry=True)
     assert not reaches(client, "tour", "ended").settled
-    assert client.status().frames.backlog == 2
+    assert client.status().frames.waiting == 2
     go.set()
     assert settled(client, "tour").waiting == 0
 

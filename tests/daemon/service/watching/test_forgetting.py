@@ -29,7 +29,7 @@ def test_forgetting_a_span_leaves_no_trace_of_it_and_all_the_rest(served, scratc
     push_kept(client, "other", 3)
     until = now()
     push_kept(client, "glasses", 4)
-    eventually(lambda: not client.status().frames.backlog)
+    eventually(lambda: not client.status().frames.waiting)
     first, second, third = kept(scratch_home, "glasses")
     stays = answer_on(parts.bank, first, "an old answer")
     answer_on(parts.bank, second, "a private answer")
