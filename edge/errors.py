@@ -47,3 +47,9 @@ class StreamError(EdgeError):
 
 class DeviceError(EdgeError):
     """A device could not be reached, seen or operated."""
+
+
+def unconfirmed(name: str) -> DeviceError:
+    """For an action that was sent to the device `name`, and never answered."""
+    message = f"{name} stopped answering, so the action may or may not have happened. Look before repeating it."
+    return DeviceError(Code.ACTION_FAILED, message)

@@ -23,6 +23,8 @@ for program in aa bm cat hidumper param power-shell rm uitest; do eval "$program
 fault=$(ask target "$2")
 [ -z "$fault" ] || { echo "$fault"; exit 0; }
 shift 2
+instead=$(ask instead "$*")
+[ -z "$instead" ] || { printf %s "${instead#.}"; exit 0; }
 if [ "$1" = shell ]; then shift; PATH= eval "$*"; else ask hdc "$@"; fi
 exit 0
 """
@@ -44,6 +46,8 @@ class Harmony:
     def __init__(self):
         self.phone = PracticePhone()
         self.files, self.targets = {}, {TARGET}
+        self.instead = {}
+        """What hdc prints, and all that it does, for a command line that holds the key."""
         self._handset = self.phone._handset
         self._apps = {app.package: app for name, app in self.phone.apps.items() if name not in ("launcher", "keyguard")}
 
@@ -55,6 +59,8 @@ class Harmony:
             case ["target", key]:
                 known = key in self.targets and not conditions.offline
                 return "" if known else "[Fail]Not match target founded, check connect-key please\n"
+            case ["instead", line]:
+                return next((f".{said}" for key, said in self.instead.items() if key in line), "")
             case ["hdc", "tconn", address]:
                 self.targets.add(address)
                 return "Connect OK\n"

@@ -23,6 +23,8 @@ class FailureError(Exception):
 class Wda:
     def __init__(self):
         self.phone, self.address, self.session = PracticePhone(), "", None
+        self.build, self.cut_off = {"version": "16.1.0"}, None
+        """A request whose path ends in `cut_off` is carried out, and gets no reply."""
         self._handset = self.phone._handset
         self._apps = {app.package: app for name, app in self.phone.apps.items() if name not in ("launcher", "keyguard")}
 
@@ -36,6 +38,8 @@ class Wda:
                 if session != self.session:
                     raise FailureError("invalid session id")
                 return self._in_session(method, "/".join(rest), body)
+            case "GET", "status":
+                return {"ready": True, "build": self.build}
             case "GET", "wda", "device", "info":
                 return {"uuid": "8C2F0D52-0000-4000-8000-0123456789AB", "model": "iPhone", "name": "iPhone"}
             case "GET", "wda", "locked":
@@ -154,6 +158,8 @@ def iphone():
                     status, value = 200, wda.answer(self.command, self.path, body)
             except FailureError as error:
                 status, value = 404, {"error": str(error), "message": json.dumps(body), "traceback": ""}
+            if wda.cut_off and self.path.endswith(wda.cut_off):
+                return
             self.send_response(status)
             self.end_headers()
             self.wfile.write(json.dumps({"value": value, "sessionId": wda.session}).encode())

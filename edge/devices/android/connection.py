@@ -9,7 +9,7 @@ from threading import Lock
 from sideclaw.edge.devices.android.adb import Adb, NoAnswerError, RefusedError
 from sideclaw.edge.devices.android.pairing import Paired, host_of, proof_of, reach, unusable
 from sideclaw.edge.devices.android.shell import Reply
-from sideclaw.edge.errors import Code, DeviceError
+from sideclaw.edge.errors import Code, DeviceError, unconfirmed
 
 SECONDS = 15.0
 
@@ -45,19 +45,13 @@ class Connection:
         except DeviceError as error:
             if error.code is Code.NO_ADB:
                 raise
-            raise self.unconfirmed() from None
+            raise unconfirmed(self.name) from None
 
     def open(self, service: str, seconds: float = SECONDS) -> socket.socket:
         return self._adb.open(self._address, service, seconds)
 
     def push(self, source: Path, target: str) -> None:
         self._adb.push(self._address, source, target, SECONDS)
-
-    def unconfirmed(self) -> DeviceError:
-        message = (
-            f"{self.name} stopped answering, so the action may or may not have happened. Look before repeating it."
-        )
-        return DeviceError(Code.ACTION_FAILED, message)
 
     def _proved(self, address: str, lines: tuple[str, ...], seconds: float) -> list[Reply]:
         question, answer = proof_of(self._serial)

@@ -13,7 +13,7 @@ from sideclaw.edge.devices.android.notes import Note, Notes
 from sideclaw.edge.devices.android.sight import Sight
 from sideclaw.edge.devices.readback import typed_wrong
 from sideclaw.edge.devices.screen import Element, Screen
-from sideclaw.edge.errors import Code, DeviceError
+from sideclaw.edge.errors import Code, DeviceError, unconfirmed
 
 MAX_CHARACTERS = 10_000
 KEYS_AT_ONCE = 200
@@ -109,7 +109,7 @@ class Typist:
             self._automation.call(method)
         except DeviceError:
             self._require_input()
-            raise self._phone.unconfirmed() from None
+            raise unconfirmed(self._phone.name) from None
 
     def _require_input(self) -> None:
         """uiautomator2 does not say that its keys were refused. A stock key that does nothing tells."""
@@ -123,7 +123,7 @@ class Typist:
         try:
             return self._sight.tree()[0]
         except DeviceError:
-            raise self._phone.unconfirmed() from None
+            raise unconfirmed(self._phone.name) from None
 
     @contextmanager
     def _clipboard(self, text: str) -> Iterator[None]:

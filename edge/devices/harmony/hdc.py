@@ -1,16 +1,22 @@
 """Runs `hdc`. It exits 0 whatever happens, and reports failure in what it prints."""
 
 import re
+import secrets
 import shutil
 import subprocess
 import tempfile
 from pathlib import Path
 
-from sideclaw.edge.errors import Code, DeviceError
+from sideclaw.edge.errors import Code, DeviceError, unconfirmed
 
 SECONDS = 30.0
 _NETWORK = re.compile(r"[\w.-]+:\d{1,5}")
 _TARGET = re.compile(r"\w[\w.:-]*")
+_NOT_CONNECTED = re.compile(r"not match target|not found|need connect-key|being established")
+
+
+class _NoAnswerError(DeviceError):
+    """What was asked may or may not have reached the phone."""
 
 
 def word(text: str) -> str:
@@ -38,30 +44,46 @@ class Hdc:
     def read(self, *lines: str) -> str:
         """What commands print. They change nothing, so they are tried again after connecting. Quote with `word`."""
         try:
-            return self.send(*lines)
+            return self._shell(lines)
         except DeviceError as error:
             if error.code is not Code.OFFLINE:
                 raise
         self.connect()
-        return self.send(*lines)
+        return self._shell(lines)
 
     def send(self, *lines: str) -> str:
-        return self._on_target("shell", *" ; ".join(lines).split())
+        """Run commands at most once."""
+        try:
+            return self._shell(lines)
+        except _NoAnswerError:
+            raise unconfirmed(self._name) from None
 
     def fetch(self, path: str) -> bytes:
         with tempfile.TemporaryDirectory() as folder:
             self._run("-t", self._target, "file", "recv", path, str(copy := Path(folder) / "copy"))
             return copy.read_bytes() if copy.exists() else b""
 
-    def _on_target(self, *arguments: str) -> str:
-        said = self._run("-t", self._target, *arguments)
-        if not said.lstrip().startswith("[Fail]"):
-            return said
-        if "unauthorized" in said.casefold():
+    def _shell(self, lines: tuple[str, ...]) -> str:
+        """Only the mark proves that the lines ran: with its server in trouble, hdc may print nothing at all."""
+        mark = f"end{secrets.token_hex(6)}"
+        output = self._run("-t", self._target, "shell", *" ; ".join([*lines, f"echo {mark}"]).split())
+        said, ended, _ = output.partition(mark)
+        if not ended:
+            raise self._failure(output.strip().casefold())
+        return said
+
+    def _failure(self, said: str) -> DeviceError:
+        if said.startswith("connect server failed"):
+            return DeviceError(Code.OFFLINE, "hdc cannot reach its server. Run `hdc kill -r`, and stop any other hdc.")
+        refusal = said if said.startswith("[fail]") else ""
+        if "unauthorized" in refusal:
             message = f"{self._name} has not trusted this computer. Unlock it and accept the debugging prompt."
-            raise DeviceError(Code.UNAUTHORIZED, message)
+            return DeviceError(Code.UNAUTHORIZED, message)
+        if "version is too low" in refusal:
+            return DeviceError(Code.NOT_INSTALLED, f"This hdc is too old for {self._name}. Install a newer one.")
+        kind = DeviceError if _NOT_CONNECTED.search(refusal) else _NoAnswerError
         fix = "Check its cable or Wi-Fi, and that `hdc list targets` shows it."
-        raise DeviceError(Code.OFFLINE, f"{self._name} is not connected at {self._target}. {fix}")
+        return kind(Code.OFFLINE, f"{self._name} is not connected at {self._target}. {fix}")
 
     def _run(self, *arguments: str) -> str:
         if (program := shutil.which("hdc")) is None:
@@ -74,7 +96,8 @@ class Hdc:
                     [program, *arguments], stdin=subprocess.DEVNULL, stdout=output, stderr=output, timeout=SECONDS
                 )
             except subprocess.TimeoutExpired:
-                raise DeviceError(Code.OFFLINE, f"{self._name} does not answer. Check its cable or Wi-Fi.") from None
+                message = f"{self._name} does not answer. Check its cable or Wi-Fi."
+                raise _NoAnswerError(Code.OFFLINE, message) from None
             except OSError as error:
                 message = f"{program} does not run: {error.strerror}. Install the hdc for this machine."
                 raise DeviceError(Code.NOT_INSTALLED, message) from None

@@ -33,6 +33,8 @@ from sideclaw.edge.errors import Code, DeviceError
 
 HOME_SCREEN = "com.apple.springboard"
 HOLD_SECONDS = 1.2
+OLDEST_WDA = (9, 7)
+"""The first whose tree has placeholders. Before 6.0 the routes for touches differ too."""
 _BUTTONS = {Key.VOLUME_UP: "volumeUp", Key.VOLUME_DOWN: "volumeDown"}
 _TYPED = {Key.ENTER: "\n", Key.TAB: "\t", Key.DELETE: "\b"}
 _APP = re.compile(r"(?:([^=]+)=)?([A-Za-z][\w-]*(?:\.[\w-]+)+)")
@@ -76,6 +78,15 @@ class IPhone(BaseDevice):
             return State.LOCKED if self._wda.get("/wda/locked") else State.READY
         except DeviceError:
             return State.OFFLINE
+
+    def warnings(self) -> list[str]:
+        build = self._wda.get("/status").get("build", {})  # It has no version before 8.3.
+        if tuple(map(int, re.findall(r"\d+", str(build.get("version", ""))))) >= OLDEST_WDA:
+            return []
+        fix = "Install {}.{} or later.".format(*OLDEST_WDA)
+        return [
+            f"WebDriverAgent on {self.name} is old: an empty field seems to hold its hint, and taps may fail. {fix}"
+        ]
 
     def apps(self) -> Sequence[App]:
         return [App(*each) for each in sorted(self._apps.items())]

@@ -4,7 +4,7 @@ import re
 from threading import Lock
 from typing import Any
 
-from sideclaw.edge.errors import Code, DeviceError
+from sideclaw.edge.errors import Code, DeviceError, unconfirmed
 
 SECONDS = 60.0
 """The tree of a long page takes tens of seconds."""
@@ -29,6 +29,7 @@ class Wda:
         import httpx2  # A daemon with no iPhone starts without it.
 
         self._url, self._name, self._faults = url, name, httpx2.HTTPError
+        self._unanswered = (httpx2.ReadTimeout, httpx2.ReadError, httpx2.RemoteProtocolError)
         # The phone is beside the machine, so no proxy is to see its screen.
         self._http = httpx2.Client(base_url=url, timeout=httpx2.Timeout(SECONDS, connect=5), trust_env=False)
         self._session, self._opening = "", Lock()
@@ -59,7 +60,9 @@ class Wda:
     def _request(self, method: str, path: str, body: object = None) -> Any:
         try:
             value = self._http.request(method, path, json=body if method == "POST" else None).json()["value"]
-        except (self._faults, RuntimeError):  # The second is that of a client that has been closed.
+        except (self._faults, RuntimeError) as error:  # The second is that of a client that has been closed.
+            if method == "POST" and path != "/session" and isinstance(error, self._unanswered):
+                raise unconfirmed(self._name) from None
             fix = "Check that it is running, and that its port is forwarded."
             raise DeviceError(Code.OFFLINE, f"WebDriverAgent does not answer at {self._url}. {fix}") from None
         except (ValueError, LookupError, TypeError):

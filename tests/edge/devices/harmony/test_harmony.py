@@ -14,10 +14,15 @@ from support.operating import element
 
 
 @pytest.fixture
-def paired(tmp_path, monkeypatch):
+def harmony(tmp_path, monkeypatch):
     monkeypatch.setattr(base, "SETTLE_SECONDS", 0)
     with harmony_phone(tmp_path) as harmony:
-        yield HarmonyPhone(TARGET, name="mate", read_text=lambda png: []), harmony.phone
+        yield harmony
+
+
+@pytest.fixture
+def paired(harmony):
+    return HarmonyPhone(TARGET, name="mate", read_text=lambda png: []), harmony.phone
 
 
 @pytest.mark.parametrize(
@@ -38,6 +43,36 @@ def test_a_phone_that_cannot_be_seen_is_not_touched(paired, condition, state, co
     with refused(code):
         device.perform(Tap(300, 300))
     assert not phone.inputs
+
+
+@pytest.mark.parametrize(
+    ("said", "code", "hint"),
+    [
+        ("", Code.OFFLINE, "not connected"),
+        ("Connect server failed\n", Code.OFFLINE, "hdc kill"),
+        ("[Fail][E000001]:The sdk hdc.exe version is too low, please upgrade.\n", Code.NOT_INSTALLED, "too old"),
+    ],
+)
+def test_a_fault_of_hdc_itself_does_not_pass_for_a_sleeping_phone(paired, harmony, said, code, hint):
+    device, _ = paired
+    harmony.instead["shell"] = said
+    assert device.state() is State.OFFLINE
+    with refused(code, hint):
+        device.look()
+
+
+@pytest.mark.parametrize(
+    ("said", "code", "hint"),
+    [
+        ("", Code.ACTION_FAILED, "may or may not"),
+        ("[Fail][E002106] Failed to communicate with daemon\n", Code.ACTION_FAILED, "may or may not"),
+        ("[Fail][E001005] Device not found or connected\n", Code.OFFLINE, "not connected"),
+    ],
+)
+def test_a_tap_that_is_not_answered_is_no_success(paired, harmony, said, code, hint):
+    harmony.instead["uiInput"] = said
+    with refused(code, hint):
+        paired[0].perform(Tap(300, 300))
 
 
 def test_gestures_dialogs_and_links(paired):

@@ -57,3 +57,19 @@ def test_a_tap_is_sent_once_after_the_session_was_lost(paired):
     wda.session = None
     device.perform(Tap(*element(device.look(), "New note").box.centre))
     assert [each.kind for each in wda.phone.inputs] == ["tap"]
+
+
+def test_a_tap_whose_reply_is_lost_is_not_said_to_have_been_unsent(paired):
+    device, wda = paired
+    wda.cut_off = "/wda/tap"
+    with refused(Code.ACTION_FAILED, "may or may not"):
+        device.perform(Tap(100, 100))
+    assert [each.kind for each in wda.phone.inputs] == ["tap"]
+
+
+@pytest.mark.parametrize(("build", "warned"), [({}, 1), ({"version": "9.6.3"}, 1), ({"version": "9.7.0"}, 0)])
+def test_an_old_agent_is_warned_of(paired, build, warned):
+    device, wda = paired
+    assert not device.warnings()
+    wda.build = build
+    assert len(device.warnings()) == warned
