@@ -2,6 +2,7 @@
 
 import logging
 import os
+import resource
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -24,6 +25,7 @@ _PROMPT_THREADS = 4
 _PROMPT = frozenset({"status", "cancel", "deny", "runs.show", "events"})
 """These wait for no device or model, and have threads of their own: a run can be stopped whatever else is asked."""
 MAX_WAITING = 1000
+_HANDLES = 16 * MAX_WAITING
 _ECHO_SECONDS, _ECHOES = 10.0, 128
 """How long, and how many, replies are kept for a resent call that crossed its reply on the way."""
 _ENVELOPE = f'Send JSON of the form {{"v": {VERSION}, "id": "...", "op": "...", "args": {{...}}}}.'
@@ -38,6 +40,7 @@ class Server:
         """The caller must hold the home's lock: binding replaces whatever socket is there."""
         address.folder.mkdir(parents=True, exist_ok=True)
         address.folder.chmod(0o700)
+        _allow_handles()
         self._address = address
         self._context = zmq.Context()
         self._context.linger = 200
@@ -152,6 +155,12 @@ class Server:
         reply = reply.model_copy(update={"version": self._release})
         # A ROUTER never blocks: it drops what it cannot hand to a client that left or stopped reading.
         self._router.send_multipart([*route, reply.model_dump_json().encode()])
+
+
+def _allow_handles() -> None:
+    """Each caller takes one. ZeroMQ aborts the process when none is left, and a service starts with 1,024."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, _HANDLES)), hard))
 
 
 def _refusal(call_id: str | None, code: str, message: str) -> Reply:

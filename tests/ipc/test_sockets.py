@@ -4,7 +4,7 @@ import json
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from threading import Event, Thread
 
 import pytest
@@ -17,7 +17,7 @@ from sideclaw.ipc.server import Server
 from sideclaw.ipc.transport import Transport
 from sideclaw.ipc.wire import Ok
 from support.adb import wait_until
-from support.daemon import serving, sideclaw
+from support.daemon import SIDECLAW, serving, sideclaw
 
 
 @contextmanager
@@ -116,6 +116,19 @@ def test_when_every_thread_is_taken_a_cancel_gets_through_and_a_full_queue_refus
             assert result == {"ok": True}
         release.set()
         assert all(each.result().ok for each in slow)
+
+
+def test_more_clients_than_the_inherited_limit_on_handles_do_not_abort_the_daemon(scratch_home):
+    command = ["sh", "-c", 'ulimit -Sn 64; exec "$0" serve --json', SIDECLAW]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as daemon, ExitStack() as stack:
+        stack.callback(daemon.terminate)
+        assert b"socket" in daemon.stdout.readline()
+        for number in range(100):
+            dealer = stack.enter_context(zmq.Context.instance().socket(zmq.DEALER))
+            dealer.linger, dealer.rcvtimeo = 0, 30_000
+            dealer.connect(f"ipc://{Address.of(scratch_home).requests}")
+            dealer.send_json({"v": 1, "id": str(number), "op": "status"})
+            assert dealer.recv_json()["result"]
 
 
 def test_a_daemon_of_another_version_is_noticed(scratch_home, monkeypatch):
