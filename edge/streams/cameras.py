@@ -11,6 +11,7 @@ from threading import Event
 import av
 from av import Packet, VideoFrame
 from av.container import InputContainer
+from av.stream import Discard
 from av.video.stream import VideoStream
 
 from sideclaw.edge.errors import Code, StreamError
@@ -78,8 +79,13 @@ def connect(location: Location, timing: Timing) -> InputContainer:
 def packets(container: InputContainer, location: Location, stop: Event) -> Iterator[Packet[VideoStream]]:
     """The video packets until `stop`. A live stream has no end, so its end is an error too."""
     failure = StreamError(Code.UNREACHABLE, f"{location.shown} ended the stream. {_INPUTS[location.kind].advice}")
+    video = container.streams.video[0]
+    # Otherwise FFmpeg fetches every variant of a playlist, and sound alone keeps a stream from timing out.
+    for stream in container.streams:
+        if stream.index != video.index:
+            stream.discard = Discard.all
     try:
-        for packet in container.demux(container.streams.video[0]):
+        for packet in container.demux(video):
             if stop.is_set():
                 return
             yield packet

@@ -127,6 +127,17 @@ def test_a_playlist_with_no_end_is_live_and_is_played_rather_than_skipped(tmp_pa
     assert reader.items[8].t > 0.4
 
 
+def test_only_one_variant_of_a_playlist_is_fetched(tmp_path):
+    for name in ("first", "second"):
+        options = {"hls_time": "1", "hls_list_size": "0", "hls_flags": "omit_endlist"}
+        write_greys(tmp_path / f"{name}.m3u8", [90] * 30, format="hls", options=options)
+    variants = "".join(f"#EXT-X-STREAM-INF:BANDWIDTH=9000\n{name}.m3u8\n" for name in ("first", "second"))
+    (tmp_path / "all.m3u8").write_text(f"#EXTM3U\n{variants}")
+    with HttpCamera(tmp_path) as server, Reader(open_source(server.url("all.m3u8"))) as reader:
+        eventually(lambda: reader.items and reader.items[-1].t > 2.5)
+    assert ("/first2.ts" in server.paths, "/second2.ts" in server.paths) == (True, False)
+
+
 def test_a_page_or_a_wrong_path_is_refused(clips):
     with HttpCamera(clips) as server:
         assert refusal_of(server.url("page.html")).code is Code.NOT_VIDEO
