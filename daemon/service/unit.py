@@ -34,7 +34,8 @@ def install() -> tuple[Path, bool]:
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(render(), "utf-8")
     _systemctl("daemon-reload")
-    _systemctl("enable", NAME)
+    # By its path, which links it in where the manager was not started with this shell's XDG_CONFIG_HOME.
+    _systemctl("enable", str(path))
     _systemctl("restart", NAME)
     try:
         _run("loginctl", "--no-ask-password", "enable-linger")

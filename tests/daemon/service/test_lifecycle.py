@@ -86,7 +86,7 @@ def test_the_installed_unit_is_valid_enabled_and_lingers(manager, monkeypatch):
     assert (checked.returncode, "sideclaw" in checked.stderr) == (0, False), checked.stderr
     assert (sideclaw_json("service", "uninstall")["removed"], unit.exists()) == (True, False)
     calls = (manager / "calls").read_text()
-    assert all(call in calls for call in ("--user enable sideclaw.service", "enable-linger", "disable --now"))
+    assert all(call in calls for call in (f"--user enable {unit}", "enable-linger", "disable --now"))
 
 
 def test_the_service_finds_the_programs_that_the_installing_shell_found(manager, monkeypatch):
