@@ -43,7 +43,9 @@ class Version(Message):
     version: int
     replaced: datetime
     why: str
-    routine: JsonValue
+    routine: JsonValue = None
+    text: str | None = None
+    """A card's `SKILL.md`."""
 
 
 class SkillDetail(Skill):

@@ -14,7 +14,7 @@ from sideclaw.ipc.runs import Origin, Run
 from sideclaw.ipc.wire import AbsolutePath, Id, Message, Name, Request, Words
 
 
-class Version(Message):
+class FileVersion(Message):
     """What a file held before a change."""
 
     version: int
@@ -27,7 +27,7 @@ class Version(Message):
 
 
 class Versions(Message):
-    versions: list[Version]
+    versions: list[FileVersion]
     """Newest first."""
 
 
@@ -91,9 +91,9 @@ class WorkspaceCalls(Connection):
     def workspace_history(self, workspace: str | os.PathLike[str]) -> Versions:
         return self._call(ListVersions(workspace=_absolute(workspace)), Versions)
 
-    def workspace_restore(self, workspace: str | os.PathLike[str], version: int) -> Version:
+    def workspace_restore(self, workspace: str | os.PathLike[str], version: int) -> FileVersion:
         """Put a version back. Returns the version that keeps what the file held until now."""
-        return self._call(Restore(workspace=_absolute(workspace), version=version), Version)
+        return self._call(Restore(workspace=_absolute(workspace), version=version), FileVersion)
 
 
 def _absolute(folder: str | os.PathLike[str]) -> str:

@@ -18,7 +18,7 @@ from pydantic import Field, ValidationError
 from typer import BadParameter
 
 from sideclaw.daemon.agent.secrets import secret_names
-from sideclaw.daemon.cli.moments import WHEN_HELP, parse_when
+from sideclaw.daemon.cli.moments import MOMENT_HELP, parse_moment
 from sideclaw.ipc import Action, Client, Found, Run, Screen, SideclawError
 from sideclaw.ipc.skills import Skills
 from sideclaw.ipc.wire import first_fault
@@ -27,7 +27,7 @@ Result = TypeVar("Result")
 
 Device = Annotated[str | None, Field(description="Needed only where several devices are paired.")]
 Source = Annotated[str | None, Field(description="Only this camera, screen or file.")]
-When = Annotated[str | None, Field(description=WHEN_HELP)]
+When = Annotated[str | None, Field(description=MOMENT_HELP)]
 Seconds = Annotated[float, Field(ge=0, le=600, description="After this long the run is returned as it stands.")]
 
 _SECONDS = 45
@@ -188,8 +188,9 @@ async def _call(call: Callable[[], Result]) -> Result:
         raise ToolError(str(error)) from None
 
 
-def _when(text: str | None) -> datetime | None:
-    return parse_when(text) if text else None
+def _when(text: str | None) -> float | datetime | None:
+    """Agents fill an argument that they mean to leave out with empty text."""
+    return parse_moment(text or None)
 
 
 def _refuse_secrets(*texts: str | None) -> None:

@@ -6,6 +6,7 @@ from datetime import datetime, time, timedelta
 import typer
 
 WHEN_HELP = "A time ago (90s, 15m, 2h, 3d), today, yesterday, 14:30, or 2026-03-01T14:30."
+MOMENT_HELP = f"{WHEN_HELP} A number is seconds into the source."
 
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 _AGO = re.compile(r"(\d{1,6}(?:\.\d+)?) ?(s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?|w|weeks?)(?: ago)?")
@@ -26,6 +27,13 @@ def parse_when(text: str, now: datetime | None = None) -> datetime:
         return datetime.fromisoformat(words.upper()).astimezone()
     except (ValueError, OverflowError):
         raise typer.BadParameter(f"{text!r} is not a time. Give: {WHEN_HELP}") from None
+
+
+def parse_moment(when: str | float | None) -> float | datetime | None:
+    """As `parse_when`, but a bare number is seconds into the source."""
+    if not isinstance(when, str):
+        return when
+    return float(when) if re.fullmatch(r"\d{1,7}(\.\d+)?", when.strip()) else parse_when(when)
 
 
 def parse_seconds(text: str) -> float:

@@ -1,21 +1,19 @@
 """`sideclaw ask`, `search` and `timeline`."""
 
-import re
 import sys
-from datetime import datetime
 from textwrap import shorten
 from typing import Annotated
 
 import typer
 
-from sideclaw.daemon.cli.moments import WHEN_HELP, parse_when
+from sideclaw.daemon.cli.moments import MOMENT_HELP, parse_moment
 from sideclaw.daemon.cli.output import Json, Limit, progress, show, table
 from sideclaw.daemon.cli.runs import RequestId, conclude, follow_run
 from sideclaw.ipc import Client
 from sideclaw.ipc.recall import Seen, Unseen
 
 Source = Annotated[str | None, typer.Option(metavar="NAME", help="Only this source.")]
-Since = Annotated[str | None, typer.Option(metavar="WHEN", help=f"{WHEN_HELP} A number is seconds into the source.")]
+Since = Annotated[str | None, typer.Option(metavar="WHEN", help=MOMENT_HELP)]
 Until = Annotated[str | None, typer.Option(metavar="WHEN", help="The same forms as --since.")]
 
 _WIDTH = 70
@@ -37,8 +35,8 @@ def ask(
     run = client.ask(
         question,
         source=source,
-        since=_moment(since),
-        until=_moment(until),
+        since=parse_moment(since),
+        until=parse_moment(until),
         options=options or (),
         request_id=request_id,
     )
@@ -59,7 +57,7 @@ def search(
     """Find keyframes by what was read and seen in them, best first."""
     query = " ".join(words)
     found = Client().search(
-        query, source=source, since=_moment(since), until=_moment(until), similar=similar, limit=limit
+        query, source=source, since=parse_moment(since), until=parse_moment(until), similar=similar, limit=limit
     )
     rows = ((each.source, _when(each), _excerpt(each, query), each.frame) for each in found.keyframes)
     empty = "Nothing like that was seen." if similar else "No keyframe has all of those words. Try --similar."
@@ -72,7 +70,7 @@ def timeline(
     source: Source = None, since: Since = None, until: Until = None, limit: Limit = 50, json: Json = False
 ) -> None:
     """List the latest keyframes and gaps, in time order."""
-    found = Client().timeline(source=source, since=_moment(since), until=_moment(until), limit=limit)
+    found = Client().timeline(source=source, since=parse_moment(since), until=parse_moment(until), limit=limit)
     rows, gaps = [], list(found.gaps)
     for each in found.keyframes:
         while gaps and each.time and gaps[0].time < each.time:
@@ -82,12 +80,6 @@ def timeline(
     show(found, json, table(("source", "when", "what", "frame"), rows, "No keyframes. `sideclaw watch` keeps some."))
     if found.more:
         progress("There are earlier keyframes: raise --limit, or give --until.")
-
-
-def _moment(text: str | None) -> float | datetime | None:
-    if text is None:
-        return None
-    return float(text) if re.fullmatch(r"\d{1,7}(\.\d+)?", text.strip()) else parse_when(text)
 
 
 def _when(seen: Seen) -> str:

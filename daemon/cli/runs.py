@@ -1,4 +1,4 @@
-"""`sideclaw runs` and `events`, and how any run is shown."""
+"""`sideclaw runs`, `wait` and `events`, and how any run is shown."""
 
 from pathlib import Path
 from typing import Annotated

@@ -1,15 +1,13 @@
 """The JSON API. A result is what the command of the same name prints, with frames as addresses."""
 
-import re
 from contextlib import suppress
-from datetime import datetime
 from typing import Annotated
 
 from pydantic import BaseModel, Field, JsonValue
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from sideclaw.daemon.cli.moments import parse_when
+from sideclaw.daemon.cli.moments import parse_moment
 from sideclaw.daemon.cli.web.frames import frame_url
 from sideclaw.daemon.cli.web.replies import route
 from sideclaw.ipc import Client, Run, SideclawError
@@ -49,7 +47,9 @@ class Api:
         return _json(self._client.status())
 
     def timeline(self, source: str | None = None, since: When = None, until: When = None, limit: int = 50) -> Response:
-        return _json(self._client.timeline(source=source, since=moment(since), until=moment(until), limit=limit))
+        return _json(
+            self._client.timeline(source=source, since=parse_moment(since), until=parse_moment(until), limit=limit)
+        )
 
     def search(
         self,
@@ -60,7 +60,7 @@ class Api:
         similar: bool = False,
         limit: int = 20,
     ) -> Response:
-        start, end = moment(since), moment(until)
+        start, end = parse_moment(since), parse_moment(until)
         return _json(self._client.search(words, source=source, since=start, until=end, similar=similar, limit=limit))
 
     def skills(self, app: str | None = None, kind: SkillKind | None = None, limit: int = 200) -> Response:
@@ -89,7 +89,12 @@ class Api:
         wait: Wait = _WAIT_SECONDS,
     ) -> Response:
         run = self._client.ask(
-            question, source=source, since=moment(since), until=moment(until), options=options, request_id=request_id
+            question,
+            source=source,
+            since=parse_moment(since),
+            until=parse_moment(until),
+            options=options,
+            request_id=request_id,
         )
         return self._awaited(run, wait)
 
@@ -139,13 +144,6 @@ def waiting(client: Client, blocked: list[int], limit: int = 50) -> list[Run]:
         with suppress(SideclawError):  # It was pruned in the meantime.
             found.append(client.run(number))
     return [run for run in found if run.pending]
-
-
-def moment(when: When) -> float | datetime | None:
-    """As after --since: a number is seconds into the source."""
-    if not isinstance(when, str):
-        return when
-    return float(when) if re.fullmatch(r"\d{1,7}(\.\d+)?", when.strip()) else parse_when(when)
 
 
 def _json(result: BaseModel) -> Response:

@@ -8,7 +8,8 @@ from pydantic import Field
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Route
 
-from sideclaw.daemon.cli.web.api import moment, waiting
+from sideclaw.daemon.cli.moments import parse_moment
+from sideclaw.daemon.cli.web.api import waiting
 from sideclaw.daemon.cli.web.export import exported
 from sideclaw.daemon.cli.web.frames import frame_response, frame_url
 from sideclaw.daemon.cli.web.rendering import render
@@ -64,7 +65,7 @@ class Pages:
         similar: bool = False,
         limit: Limit = _PAGE,
     ) -> Response:
-        seq, end, unindexed = self._newest(), moment(until), 0
+        seq, end, unindexed = self._newest(), parse_moment(until), 0
         items: list[Seen | Unseen]
         if words:
             found = self._client.search(words, source=source, until=end, similar=similar, limit=limit)

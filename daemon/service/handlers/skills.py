@@ -193,7 +193,7 @@ def _card_summary(held: Held) -> wire.Skill:
 def _card_detail(daemon: Daemon, held: Held) -> wire.SkillDetail:
     mask = daemon.vault.mask
     earlier = [
-        wire.Version(version=old.version, replaced=local_time(each.at), why=each.action, routine=mask(old.text))
+        wire.Version(version=old.version, replaced=local_time(each.at), why=each.action, text=mask(old.text))
         for each in reversed(cards.changes(daemon.bank, card_id=held.id))
         if (old := each.before) and not each.undone and old.text != each.text
     ]

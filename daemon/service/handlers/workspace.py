@@ -29,13 +29,13 @@ def history(daemon: Daemon, request: wire.ListVersions) -> wire.Versions:
     return wire.Versions(versions=[_version(each) for each in daemon.workspaces.versions.listed(folder)])
 
 
-def restore(daemon: Daemon, request: wire.Restore) -> wire.Version:
+def restore(daemon: Daemon, request: wire.Restore) -> wire.FileVersion:
     folder = daemon.workspaces.folder(Path(request.workspace))
     return _version(daemon.workspaces.versions.restore(folder, request.version))
 
 
-def _version(each: Version) -> wire.Version:
-    return wire.Version(
+def _version(each: Version) -> wire.FileVersion:
+    return wire.FileVersion(
         version=each.number, file=each.file, replaced=local_time(each.time), run=each.run, bytes=each.size
     )
 

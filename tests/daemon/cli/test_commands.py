@@ -50,7 +50,7 @@ def test_a_model_that_is_not_there_fails_the_run_with_one_line(rig):
 
 def test_a_script_detaches_waits_and_reads_the_events(rig):
     run = sideclaw_json("do", TEXTING, "--detach")["run"]
-    blocked = sideclaw_json("runs", "wait", run, exit_code=1)
+    blocked = sideclaw_json("wait", run, exit_code=1)
     assert (blocked["status"], blocked["pending"]["risks"]) == ("blocked", ["send"])
     assert sideclaw_json("approve", run)["status"] == "done"
     events = sideclaw_json("events", "--run", run)["events"]

@@ -220,7 +220,7 @@ def test_cards_are_owned_like_other_skills(start, tmp_path):
     client.disable_skill(1)
     assert ask(client, VAN).answer == "blue"
     client.enable_skill(1)
-    assert [each.routine for each in client.edit_skill(1, skill_md("mine", IDLE)).earlier] == [mine]
+    assert [each.text for each in client.edit_skill(1, skill_md("mine", IDLE)).earlier] == [mine]
     client.remove_skill(1)
     changes = client.changes().changes
     assert [each.action for each in changes] == ["deleted", "edited", "enabled", "disabled", "imported"]
