@@ -15,6 +15,7 @@ from av.stream import Discard
 from av.video.stream import VideoStream
 
 from sideclaw.edge.errors import Code, StreamError
+from sideclaw.edge.gate.cascade import PACE
 from sideclaw.edge.streams.decoding import decode_packet
 from sideclaw.edge.streams.files import LARGEST_SIDE
 from sideclaw.edge.streams.live import Timing
@@ -124,8 +125,18 @@ class Camera:
     def _pictures(self, container: InputContainer, stop: Event) -> Iterator[VideoFrame]:
         decoder = container.streams.video[0].codec_context
         decoder.thread_count = 1  # Frames come one at a time, and waking more threads for each only adds work.
-        for packet in packets(container, self._location, stop):
+        received = packets(container, self._location, stop)
+        for packet in _thinned(received) if decoder.name == "mjpeg" else received:
             yield from decode_packet(decoder, packet)
+
+
+def _thinned(jpegs: Iterator[Packet[VideoStream]]) -> Iterator[Packet[VideoStream]]:
+    """No JPEG builds on another, so those that come faster than the gate looks need no decoding."""
+    due = 0.0
+    for jpeg in jpegs:
+        if (now := time.monotonic()) >= due:
+            due = now + PACE
+            yield jpeg
 
 
 def _paced(pictures: Iterator[VideoFrame], stop: Event) -> Iterator[VideoFrame]:

@@ -1,11 +1,17 @@
+import time
 import traceback
+from contextlib import closing
+from itertools import islice
 from pathlib import Path
 from threading import Event
 
 import pytest
 
 from sideclaw.edge.errors import Code, StreamError
+from sideclaw.edge.gate.cascade import PACE
+from sideclaw.edge.streams.cameras import Camera
 from sideclaw.edge.streams.live import Timing
+from sideclaw.edge.streams.locations import locate
 from sideclaw.edge.streams.opening import open_camera, open_source
 from sideclaw.edge.streams.source import Frame, Gap
 from support.cameras import (
@@ -74,6 +80,13 @@ def test_a_wrong_password_is_named_as_the_cause_and_shown_nowhere(camera, capfd,
     assert error.code is Code.UNAUTHORIZED
     assert error.__context__ is None
     assert "Zq" not in "".join([*traceback.format_exception_only(error), *capfd.readouterr(), caplog.text])
+
+
+def test_jpegs_are_decoded_no_faster_than_the_gate_looks(clips):
+    with HttpCamera(clips) as server, closing(Camera(locate(server.url()), EAGER)(Event())) as pictures:
+        began = time.monotonic()
+        assert len(list(islice(pictures, 21))) == 21
+        assert time.monotonic() - began >= 20 * PACE
 
 
 def test_rtsp_can_be_read_over_udp(clips):
