@@ -1,8 +1,6 @@
 """Starts the evolver, on request or when enough failures wait and the daemon is idle. Each round is a run."""
 
-import logging
 from functools import partial
-from threading import Event, Lock, Thread
 
 from sideclaw.daemon.agent.drafting import Drafter
 from sideclaw.daemon.agent.remote.rehearsing import ScreenRehearsal
@@ -10,6 +8,7 @@ from sideclaw.daemon.bank import runs, verdicts
 from sideclaw.daemon.bank.runs import Outcome, Status
 from sideclaw.daemon.recall.asked import QuestionRehearsal
 from sideclaw.daemon.recall.index import Index
+from sideclaw.daemon.service.chore import Chore
 from sideclaw.daemon.service.config import CardSettings
 from sideclaw.daemon.service.events import EventLog
 from sideclaw.daemon.service.roles import Roles
@@ -21,8 +20,6 @@ from sideclaw.daemon.skills.injection import Injector, Use
 from sideclaw.daemon.skills.judging import Judging
 from sideclaw.daemon.skills.trials import Rehearsal
 from sideclaw.models.chat import Caller, Priority
-
-log = logging.getLogger(__name__)
 
 EVERY_SECONDS = 30.0
 _LOOKS_BETWEEN_TRIES = 120
@@ -44,11 +41,10 @@ class Evolution:
         drafter = Drafter(self._bank, find_planner, roles.executor)
         self._evolver = Evolver(self.hygiene, injector, drafter, self.rehearsals)
         self.runner = Runner("evolver", events, Priority.INDEXING)
-        self._starting, self._stopped = Lock(), Event()
         self._last_run: list[int] = []
         self._resting = 0
-        if settings.evolve:
-            Thread(target=self._watch, name="evolution", daemon=True).start()
+        self._chore = Chore("evolution", self._look, after_fault=EVERY_SECONDS)
+        self._chore.start()
 
     def start(self, mode: Mode | None, origin: str) -> int:
         self.runner.check_room()
@@ -70,8 +66,7 @@ class Evolution:
         return self.start(None, "trigger")
 
     def stop(self) -> None:
-        with self._starting:
-            self._stopped.set()
+        self._chore.stop()
         self.runner.stop()
 
     def _round(self, mode: Mode, run: int, caller: Caller) -> Outcome:
@@ -79,11 +74,8 @@ class Evolution:
         self._resting = 0
         return Outcome(Status.DONE, told)
 
-    def _watch(self) -> None:
-        while not self._stopped.wait(EVERY_SECONDS):
-            try:
-                with self._starting:
-                    if not self._stopped.is_set():
-                        self.start_if_due()
-            except Exception:
-                log.exception("the evolver could not be started")
+    def _look(self) -> float | None:
+        if not self._settings.evolve:
+            return None
+        self.start_if_due()
+        return EVERY_SECONDS

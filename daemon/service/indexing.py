@@ -15,7 +15,7 @@ from sideclaw.models.errors import Code, ModelError
 log = logging.getLogger(__name__)
 
 RETRY_SECONDS = 300.0
-_LONGEST_STEP = 30.0
+LONGEST_STEP = 30.0
 """A step that took longer was waiting, for a download or for its turn, and waiting earns no rest."""
 
 Step = Callable[[Reading, Caller], None]
@@ -25,7 +25,7 @@ class Indexer:
     def __init__(self, index: Index, events: EventLog, share: float, retry_seconds: float = RETRY_SECONDS) -> None:
         self.index = index
         self._events, self._share, self._retry_seconds = events, share, retry_seconds
-        self.chore = Chore("indexer", self._take_one, after_fault=_LONGEST_STEP)
+        self.chore = Chore("indexer", self._take_one, after_fault=LONGEST_STEP)
         self._caller = Caller(Priority.INDEXING, self.chore.stopping, lambda line: events.emit("progress", line))
         self._hurried: frozenset[int] = frozenset()
         self._rested_at = 0.0
@@ -65,7 +65,7 @@ class Indexer:
         else:
             return None
         ended = time.monotonic()
-        self._rested_at = ended + min(ended - started, _LONGEST_STEP) * (1 / self._share - 1)
+        self._rested_at = ended + min(ended - started, LONGEST_STEP) * (1 / self._share - 1)
         return 0
 
     def _index(self, picture: int, *, whole: bool = True) -> None:

@@ -2,12 +2,12 @@
 
 import logging
 from collections.abc import Callable
-from threading import Event, Thread
 
 from sideclaw.daemon.agent.lessons import write_lessons
 from sideclaw.daemon.bank import reflections
 from sideclaw.daemon.bank.bank import Bank
 from sideclaw.daemon.host.errors import WithheldError
+from sideclaw.daemon.service.chore import Chore
 from sideclaw.daemon.service.events import EventLog
 from sideclaw.daemon.skills.memories import Memories
 from sideclaw.models.chat import Caller, ChatModel, Priority
@@ -26,21 +26,18 @@ class Reflector:
         self, bank: Bank, memories: Memories, planner: Callable[[], ChatModel | None], events: EventLog
     ) -> None:
         self._bank, self._memories, self._planner, self._events = bank, memories, planner, events
-        self._caller = Caller(Priority.INDEXING)
-        self._woken = Event()
-        self._thread = Thread(target=self._work, name="reflector", daemon=True)
+        self._chore = Chore("reflector", self._work, after_fault=EVERY_SECONDS)
+        self._caller = Caller(Priority.INDEXING, self._chore.stopping)
 
     def start(self) -> None:
-        self._thread.start()
+        self._chore.start()
 
     def wake(self) -> None:
         """A host has come. Otherwise the bank is looked at every EVERY_SECONDS."""
-        self._woken.set()
+        self._chore.wake()
 
     def stop(self) -> None:
-        self._caller.cancel.set()
-        self._woken.set()
-        self._thread.join(5)
+        self._chore.stop()
 
     def catch_up(self) -> None:
         """Give each waiting run one attempt, for as long as the host is there."""
@@ -69,11 +66,6 @@ class Reflector:
                 self._events.emit("lesson", f"Run {run} gave memory {added.memory.id}.")
         reflections.settle(self._bank, run)
 
-    def _work(self) -> None:
-        while not self._caller.cancel.is_set():
-            try:
-                self.catch_up()
-            except Exception:
-                log.exception("reflection met a fault")
-            self._woken.wait(EVERY_SECONDS)
-            self._woken.clear()
+    def _work(self) -> float:
+        self.catch_up()
+        return EVERY_SECONDS

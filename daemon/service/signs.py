@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from sideclaw.daemon.bank import keyframes, sources
 from sideclaw.daemon.service.daemon import Daemon
+from sideclaw.daemon.service.indexing import LONGEST_STEP
 from sideclaw.daemon.service.vitals import Sign, stirring
 from sideclaw.ipc.server import Server
 
@@ -14,7 +15,6 @@ SOCKET_SECONDS = 60.0
 SOURCE_SECONDS = 300.0
 WORK_SECONDS = 900.0
 """Longer than any request may take, and than any call to a device or a server may stay silent."""
-_LONGEST_INDEXING_STEP = 30.0
 
 
 def signs(daemon: Daemon, server: Server) -> Iterator[Sign]:
@@ -37,5 +37,5 @@ def signs(daemon: Daemon, server: Server) -> Iterator[Sign]:
         if session and session.condition[0] == "stalled":
             yield Sign(f"the source {row.name}", session.progress, SOURCE_SECONDS)
     if any(keyframes.waiting(daemon.bank).values()):
-        rest = _LONGEST_INDEXING_STEP / daemon.config.watch.index_cpu
+        rest = LONGEST_STEP / daemon.config.watch.index_cpu
         yield Sign("indexing", stirring(daemon.indexer.chore.thread), WORK_SECONDS + rest)
