@@ -8,6 +8,7 @@ import os
 import secrets
 import shutil
 import socket
+import struct
 import subprocess
 import threading
 import time
@@ -126,7 +127,10 @@ class Adb:
 
     def push(self, address: str, source: Path, target: str, seconds: float) -> None:
         with self._errors(address), source.open("rb") as content:
-            self._client(seconds).device(address).sync.push(content, target, mode=0o644)
+            try:
+                self._client(seconds).device(address).sync.push(content, target, mode=0o644)
+            except (AssertionError, struct.error):  # How adbutils meets a reply that is cut short.
+                raise EOFError("it broke off") from None
 
     def _ask(self, request: str, seconds: float) -> str:
         with self._errors("The adb server"), self._request([request], seconds) as stream, stream.makefile("rb") as said:
