@@ -220,7 +220,7 @@ def test_a_placeholder_on_the_screen_draws_no_secret_out(rig, script):
 
 
 def test_a_missing_secret_is_refused_before_anything_is_touched(rig):
-    with pytest.raises(SideclawError, match="secret set nope"):
+    with pytest.raises(SideclawError, match="secrets set nope"):
         rig.client.do("type {{secret:nope}}")
 
 

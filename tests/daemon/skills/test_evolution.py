@@ -164,7 +164,7 @@ def test_a_failure_that_cannot_be_judged_again_costs_no_call(start):
 def test_an_example_goes_with_a_changed_verdict_and_with_its_frames(start, tmp_path):
     daemon, client = start()
     success = judged(client)
-    assert [(e.id, e.text) for e in client.memories().memories] == [(success.example, f"{DOG} Last time: a stick")]
+    assert [(e.memory, e.text) for e in client.memories().memories] == [(success.example, f"{DOG} Last time: a stick")]
     client.feedback(success.run, False)
     assert client.memories().memories == []
 

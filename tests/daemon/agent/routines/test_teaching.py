@@ -63,7 +63,7 @@ def test_a_password_is_taught_only_as_a_named_secret(rig):
     path = ("settings", "Network & internet", "Corner Cafe")
     run = rig.show("join the cafe", *path, ("Password", "hunter2hunter2"), "Connect")
     assert run.status == "failed"
-    assert "secret set" in run.reason
+    assert "secrets set" in run.reason
     assert b"hunter2" not in rig.stored()
     rig.act("close", app="settings")
     rig.client.set_secret("cafe", "hunter2hunter2")
