@@ -27,6 +27,10 @@ class Judged(Message):
     """The memory that was made of it."""
     waiting: int
     """How many failures the evolver has yet to see."""
+    retired: list[int]
+    """The routines and the plan that a wrong run had made or followed."""
+    restored: list[int]
+    """Those that an earlier verdict on this run had retired."""
 
 
 class Change(Message):

@@ -21,7 +21,7 @@ def feedback(
     note: Annotated[str, typer.Option(help="What was wrong, such as the output of a check.")] = "",
     json: Json = False,
 ) -> None:
-    """Say whether a run was right, so that cards can be learned from it."""
+    """Say whether a run was right, so that cards are learned from it. A wrong run's routine is retired."""
     if right == wrong:
         raise typer.BadParameter("give one of the two", param_hint="--right or --wrong")
     judged = Client().feedback(run, right, answer=answer, note=note)
@@ -30,6 +30,8 @@ def feedback(
         lines.append(f"That counts {'for' if right else 'against'}: {', '.join(judged.cards)}.")
     if judged.example is not None:
         lines.append(f"It is kept as memory {judged.example}.")
+    lines += [f"Skill {each} is active again." for each in judged.restored]
+    lines += [f"Skill {each} is retired. `sideclaw skills enable {each}` brings it back." for each in judged.retired]
     if wrong:
         lines.append(f"Failures that wait for `sideclaw evolve`: {judged.waiting}.")
     if wrong and not (answer or note):

@@ -50,6 +50,8 @@ class Plans:
             old = next((key for key, known in self._sentences.items() if known == _sentence(plan)), None)
             if old is not None:
                 plans.rewrite(self._bank, old, _body(plan))
+                if (stored := self.find(old)) and stored.state == State.RETIRED:
+                    self.set_state(old, State.ACTIVE)
             plan_id = old or plans.add(self._bank, _body(plan), Source.LEARNED)
             self._sentences[plan_id] = _sentence(plan)
             return plan_id

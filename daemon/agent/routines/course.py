@@ -51,6 +51,8 @@ class Course:
     """Routines have been looked for, for all of the request that is left."""
     helped: bool = False
     """The person did something by hand, so the steps do not tell the whole story."""
+    trusted: list[int] = field(default_factory=list)
+    """The routines that the run made, or took to have done their job, in any of its subtasks."""
 
     def dump(self) -> str:
         return _JSON.dump_json(self).decode()

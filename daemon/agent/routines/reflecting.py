@@ -30,21 +30,24 @@ class Reflection:
         history, self._report = gateway.journal.history(end), report
         self._deeds = deeds_of(history, end)
         self._end, self._history = shortened(end, gateway.names), [retold(each, gateway.names) for each in history]
+        self._made: list[int] = []
 
     def learn_from(self, course: Course, replay: Replay | None, *, done: bool) -> None:
         """`replay` is the last leg's."""
         self._atlas.chart(self._deeds)
         for leg in course.legs:
             self._count(leg, done)
-        if not done or course.helped:
-            return
         whole = [leg for leg in course.legs if leg.fit is not Fit.FRAGMENT]
-        # The task is done, and stays so whether or not a routine comes of it.
-        with suppress(UnlearnableError, DeviceError):
-            if len(whole) == 1 and not whole[0].rest:
-                self._improve(whole[0], replay)
-            elif not any(map(self._skipped, whole)):
-                self._mine()
+        if done and not course.helped:
+            # The task is done, and stays so whether or not a routine comes of it.
+            with suppress(UnlearnableError, DeviceError):
+                if len(whole) == 1 and not whole[0].rest:
+                    self._improve(whole[0], replay)
+                elif not any(map(self._skipped, whole)):
+                    self._mine()
+        if trusted := [*(leg.skill for leg in whole if leg.arrived), *self._made]:
+            course.trusted += trusted
+            self._gateway.journal.keep(course.dump())
 
     def _count(self, leg: Leg, done: bool) -> None:
         if leg.broke and (skill := self._unchanged(leg)):
@@ -76,6 +79,7 @@ class Reflection:
         mended = repaired(skill.routine, leg.broke_at, since, self._end, deriver, recovered=leg.arrived)
         if mended != skill.routine and (leg.arrived or self._does_it_all(mended)):
             self._library.rewrite(skill.id, mended, f"repaired: {leg.broke}")
+            self._made.append(skill.id)
             self._report(f"Repaired routine {skill.id}.")
 
     def _add_wording(self, leg: Leg, skill: Skill) -> None:
@@ -90,6 +94,7 @@ class Reflection:
         routine = learn(lesson_of(gateway.task, deeds, self._end, gateway.journal.values, gateway.device, taught=False))
         if self._does_it_all(routine):
             skill = self._library.absorb(routine, Source.LEARNED)
+            self._made.append(skill.id)
             self._report(f"Kept as routine {skill.id}: next time this needs no model.")
 
     def _does_it_all(self, routine: Routine) -> bool:

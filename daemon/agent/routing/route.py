@@ -44,7 +44,7 @@ class Route:
     settled: bool = False
     """Whether it needs stages has been decided."""
     plan: int | None = None
-    """The stored plan that they came from."""
+    """The stored plan that they came from, or were kept as."""
     said: list[str] = field(default_factory=list)
     """The request that this one carries on from."""
     origins: dict[str, str] = field(default_factory=dict)

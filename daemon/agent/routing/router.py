@@ -15,6 +15,7 @@ from sideclaw.daemon.agent.journal import Journal
 from sideclaw.daemon.agent.moves import Decision, Perform, Who
 from sideclaw.daemon.agent.pending import Consent
 from sideclaw.daemon.agent.risk import Risk, judge
+from sideclaw.daemon.agent.routines.course import Course
 from sideclaw.daemon.agent.routing import blackboard, calling
 from sideclaw.daemon.agent.routing.checking import literals, only_looks
 from sideclaw.daemon.agent.routing.hints import Hinted
@@ -106,7 +107,7 @@ class Router:
         self.caller.report(f"Subtask {len(self.route.done) + 1}: {subtask.task}")
         own = [each.name for each in subtask.outputs]
         stage.first_step, stage.inherited = journal.next_step, [e.name for e in journal.values if e.name not in own]
-        journal.keep("")
+        journal.keep(Course(trusted=Course.load(journal.progress).trusted).dump())
         if subtask.app:
             who = Who.ROUTINE if stage.author is Author.SKILL else Who.RANKER
             opening = Decision(Perform(OpenApp(subtask.app, fresh=True)), who, None, True, "the plan names the app")
@@ -188,8 +189,9 @@ class Router:
         if not followed and not route.said:
             # The request is done, and stays so whether or not a plan can be made of it.
             with suppress(ValidationError):
-                plan = self.means.plans.keep(plan_of(self.gateway.task, route.done))
-                self.caller.report(f"Kept as plan {plan}.")
+                route.plan = self.means.plans.keep(plan_of(self.gateway.task, route.done))
+                route.save(self.means.bank, self._journal.run)
+                self.caller.report(f"Kept as plan {route.plan}.")
 
     def _count(self, *, success: bool) -> None:
         if self.route.plan is not None and not self.caller.cancel.is_set():

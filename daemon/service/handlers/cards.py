@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from sideclaw.daemon.agent.routines.verdict import take_verdict
 from sideclaw.daemon.bank import cards, runs, verdicts
 from sideclaw.daemon.bank.cards import ChangeRow
 from sideclaw.daemon.bank.runs import Status
@@ -22,9 +23,8 @@ def feedback(daemon: Daemon, request: wire.Feedback) -> wire.Judged:
         raise DaemonError(Code.BAD_REQUEST, f"Run {request.run} is {status}. Judge it when it has ended.")
     judged = daemon.evolution.judging.judge(request.run, request.right, request.answer, request.note)
     waiting = sum(map(len, verdicts.waiting(daemon.bank).values()))
-    return wire.Judged(
-        run=request.run, right=request.right, cards=judged.cards, example=judged.example, waiting=waiting
-    )
+    effect = take_verdict(daemon.bank, daemon.library, daemon.tasks.plans, request.run, right=request.right)
+    return wire.Judged(run=request.run, right=request.right, waiting=waiting, **vars(judged), **vars(effect))
 
 
 def evolve(daemon: Daemon, request: wire.Evolve) -> Run:

@@ -165,3 +165,16 @@ def test_discovered_deeplinks_are_one_step_routines(rig):
     rig.act("key", key="home")
     run = rig.replay("open display settings")
     assert (run.status, len(run.steps), rig.phone.page, rig.tapped) == ("done", 2, "settings/display", [])
+
+
+def test_a_run_that_is_judged_wrong_retires_the_routine_that_it_made_or_followed(rig):
+    made = rig.do("create a note titled Trip")
+    (skill,) = (each.skill for each in routines(rig))
+    assert rig.client.feedback(made.run, right=False).retired == [skill]
+    assert rig.replay("create a note titled Rome").status == "failed"
+    assert rig.client.feedback(made.run, right=True).restored == [skill]
+
+    followed = rig.replay("create a note titled Rome")
+    assert rig.client.feedback(followed.run, right=False).retired == [skill]
+    assert rig.client.feedback(made.run, right=True).restored == []
+    assert titles(rig.phone)[-2:] == ["Trip", "Rome"]

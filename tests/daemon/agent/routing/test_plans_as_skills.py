@@ -23,3 +23,13 @@ def test_a_plan_is_listed_disabled_exported_deleted_and_imported(client, phone, 
     assert client.import_bank(tmp_path / "all.json").added >= 3
     assert client.import_bank(tmp_path / "all.json").added == 0
     assert replay() == (AGAIN["leaves"], 0)
+
+
+def test_a_run_that_is_judged_wrong_retires_its_plan_and_the_routines_of_every_subtask(client, phone):
+    run, _ = carry_out(client, phone, FIRST["request"])
+    made = {each.skill for each in client.skills().skills if each.kind in ("plan", "routine")}
+    assert len(made) == 3
+    assert set(client.feedback(run.run, right=False).retired) == made
+
+    carry_out(client, phone, FIRST["request"])
+    assert {each.state for each in client.skills().skills if each.skill in made} == {"active"}

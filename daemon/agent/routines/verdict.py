@@ -1,0 +1,33 @@
+"""What the person's word on a finished task does to routines and plans. It outranks the run's own check."""
+
+from dataclasses import dataclass, field
+
+from sideclaw.daemon.agent.routines.course import Course
+from sideclaw.daemon.agent.routing.route import Route
+from sideclaw.daemon.bank import runs
+from sideclaw.daemon.bank.bank import Bank
+from sideclaw.daemon.skills.library import Library, State
+from sideclaw.daemon.skills.plans_library import Plans
+
+
+@dataclass(frozen=True)
+class Effect:
+    retired: list[int] = field(default_factory=list)
+    restored: list[int] = field(default_factory=list)
+
+
+def take_verdict(bank: Bank, library: Library, plans: Plans, run: int, *, right: bool) -> Effect:
+    """Only a run that ended `done` vouched for its skills. A later verdict on it reverses an earlier one."""
+    row = runs.get(bank, run)
+    if row.kind != "do" or row.outcome.status is not runs.Status.DONE:
+        return Effect()
+    why = f"Run {run} was judged wrong."
+    was, now = ((State.RETIRED, why), (State.ACTIVE, "")) if right else ((State.ACTIVE, ""), (State.RETIRED, why))
+    trusted = map(library.find, dict.fromkeys(Course.load(runs.progress(bank, run)).trusted))
+    changed = [each.id for each in trusted if each and (each.state, each.reason) == was]
+    for key in changed:
+        library.set_state(key, *now)
+    if (plan := plans.find(Route.load(bank, run).plan or 0)) and plan.state == was[0]:
+        plans.set_state(plan.id, now[0])
+        changed.append(plan.id)
+    return Effect(restored=changed) if right else Effect(retired=changed)
