@@ -110,14 +110,15 @@
 
   const listens = (el) => notes.listening.has(el) || Boolean(el.onclick || el.onmousedown || el.ondblclick);
   const delegates = (el) => el.matches("ul, ol, table, tbody") && listens(el);
+  // A tab often wraps a link, which then says that it is no control of its own.
+  const isWrapped = (el) => ["presentation", "none"].includes(role(el)) && el.parentElement && KINDS[role(el.parentElement)];
 
   function kindOf(el) {
     if (el.localName === "input") return role(el) === "switch" ? "Switch" : (INPUTS[el.type] ?? "EditText");
     if (el.localName === "select") return el.multiple || el.size > 1 ? "" : "Spinner";
     if (el.isContentEditable && !above(el)?.isContentEditable) return "EditText";
     if (el.localName === "label" && isTick(el.control)) return drawn(el.control) ? "" : kindOf(el.control);
-    // A tab often wraps a link, which then says that it is no control of its own.
-    if (role(el) === "presentation" && el.parentElement && KINDS[role(el.parentElement)]) return "";
+    if (isWrapped(el)) return "";
     if (aria(el, "pressed")) return "ToggleButton";
     return KINDS[role(el)] ?? TAGS[el.localName] ?? (el.matches("a[href]") ? "Link" : "");
   }
@@ -129,7 +130,7 @@
   }
 
   function takesClicks(el) {
-    if (el.matches("html, body, form, label[for], ul, ol, table, tbody, select") || el.control) return false;
+    if (el.matches("html, body, form, label[for], ul, ol, table, tbody, select") || el.control || isWrapped(el)) return false;
     const parent = above(el);
     if (style(el).cursor === "pointer" && parent && style(parent).cursor !== "pointer") return true;
     if (el.matches("li, tr") && (delegates(parent) || delegates(above(parent))) && !el.querySelector(CONTROLS)) return true;

@@ -94,6 +94,12 @@ def test_a_form_reads_as_the_decider_expects(visit):
     assert [element(visit.browser.look(), each).checked for each in ("Olives", "Cheese")] == [True, False]
 
 
+def test_a_tab_that_wraps_a_link_is_one_control(visit):
+    screen = visit.open("""
+        <ul role=tablist><li role=tab aria-selected=false><a role=presentation href=# onclick=say()>Prices</a></ul>""")
+    assert [(each.kind, each.label) for each in screen.elements if each.clickable] == [("Tab", "Prices")]
+
+
 def test_whatever_takes_a_click_can_be_tapped(visit):
     screen = visit.open("""
         <p>Some <span style="cursor: pointer" onclick="say('span')">pointed</span> words</p><div id=d>Listened</div>
