@@ -114,6 +114,10 @@ class Clause:
         return "double_tap" if says(self.wording, ["double tap", "double click"]) else "tap"
 
     @property
+    def touches_field(self) -> bool:
+        return self.intent is Intent.TOUCH and says(self.wording, SIGNS["field"])
+
+    @property
     def captures(self) -> int:
         """How many presses of a capture button it takes: one for a picture, two to start and stop a recording."""
         if self.verb not in ("take", "record") or self.slots or speaks_of(terms(self.wording), SIGNS["preference"]):

@@ -6,6 +6,7 @@ from dataclasses import replace
 from sideclaw.daemon.agent.local import consulting, forms, offer, starting
 from sideclaw.daemon.agent.local.deeds import BACK
 from sideclaw.daemon.agent.local.evidence import Progress, assess
+from sideclaw.daemon.agent.local.last_resort import worth_asking
 from sideclaw.daemon.agent.local.outlook import Outlook
 from sideclaw.daemon.agent.local.plain import plain_step
 from sideclaw.daemon.agent.local.ranker import Candidate, Weights, chances, shipped_weights
@@ -49,6 +50,9 @@ class LocalDecider:
         stuck = isinstance(decision.move, GiveUp) or (decision.confidence or 0) < WORTH_TRYING
         if stuck and (start := starting.instead(progress, situation)):
             return replace(self._open(start, progress, caller), usage=usage)
+        if isinstance(decision.move, GiveUp) and (moves := worth_asking(outlook, situation.task)[:SHORTLIST]):
+            shortlist = tuple(dict.fromkeys([*moves, *decision.shortlist]))[:SHORTLIST]
+            return Decision(moves[0], decision.who, 0, False, "nothing here plainly leads on", usage, shortlist)
         return decision
 
     def _best(self, candidates: Sequence[Candidate], usage: Usage) -> Decision:

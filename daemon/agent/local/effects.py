@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from sideclaw.daemon.agent.local import apps, choices, reading
+from sideclaw.daemon.agent.local import apps, choices, forms, reading
 from sideclaw.daemon.agent.local.clause import Intent, Part
 from sideclaw.daemon.agent.local.control import Role
 from sideclaw.daemon.agent.local.deeds import ENTER, committed
@@ -228,7 +228,7 @@ _EFFECTS: dict[Intent, Callable[[Stretch], bool]] = {
     Intent.SEND: _sent,
     Intent.CALL: _called,
     Intent.SEARCH: _searched,
-    Intent.TYPE: lambda stretch: bool(stretch.typed),
+    Intent.TYPE: lambda stretch: bool(stretch.typed) and not forms.confirmations(stretch),
     Intent.TOUCH: _touched,
     Intent.OTHER: _other,
 }

@@ -8,7 +8,7 @@ from sideclaw.daemon.agent.local.clause import Intent, Part, Slot
 from sideclaw.daemon.agent.local.control import Control, Role
 from sideclaw.daemon.agent.local.page import Page
 from sideclaw.daemon.agent.local.stretch import Stretch
-from sideclaw.daemon.agent.local.words import FIELDS, KINDS, Terms, found, says, speaks_of, squeezed, terms
+from sideclaw.daemon.agent.local.words import FIELDS, KINDS, SIGNS, Terms, found, says, speaks_of, squeezed, terms
 from sideclaw.daemon.agent.moves import Ask, Fill
 from sideclaw.daemon.agent.values import Kind, kind_of
 
@@ -54,7 +54,15 @@ def entries(stretch: Stretch) -> list[Entry]:
     placed = [each.slot for each in chosen if each.fit >= GOOD]
     if any(slot.part in (Part.SUBJECT, Part.PARTY) and slot not in placed for slot in stretch.pending):
         chosen = [each for each in chosen if each.slot.part in (Part.SUBJECT, Part.PARTY, Part.QUERY)]
-    return sorted(chosen, key=lambda each: each.field.element.index)
+    return sorted([*chosen, *confirmations(stretch)], key=lambda each: each.field.element.index)
+
+
+def confirmations(stretch: Stretch) -> list[Entry]:
+    """The empty fields that want the password that was just typed, once more."""
+    secrets = stretch.clause.slots_for(Part.SECRET)[-1:]
+    fields = (each for each in stretch.page.having(Role.FIELD) if each.element.password and not each.element.text)
+    again = [each for each in fields if says(f"{each.label} {each.detail} {each.name}", SIGNS["repeated"])]
+    return [Entry(field, slot, 1) for slot in secrets if stretch.entered(slot) for field in again]
 
 
 def _about(field: Control) -> Terms:
@@ -115,7 +123,9 @@ def _fit(field: Control, slot: Slot, stretch: Stretch, fields: list[Control]) ->
         return 0
     numeric = kind is Kind.NUMBER and kind_of(field.element.text) is Kind.NUMBER
     other = takes or any(speaks_of(about, FIELDS[part]) for part in (Part.TITLE, Part.BODY) if part is not slot.part)
-    fit = 0.2 + 0.5 * for_part + 0.5 * cued + 0.3 * numeric + 0.2 * alone + 0.1 * field.element.focused
+    # Told to type, with one empty field in sight.
+    plain = alone and stretch.clause.intent is Intent.TYPE and field.blank
+    fit = 0.2 + 0.5 * for_part + 0.5 * cued + 0.3 * numeric + 0.2 * alone + 0.2 * plain + 0.1 * field.element.focused
     return min(1, max(0, fit - 0.3 * bool(other and not for_part and not cued)))
 
 

@@ -85,11 +85,12 @@ def _role_signals(outlook: Outlook, control: Control) -> dict[str, float]:
     undecided = vague and not preference and not clause.about_an_item
     if role is Role.OVERFLOW and any(_opens_form(outlook, each) for each in outlook.controls):
         lost /= 2
+    retreats = not (outlook.shown_on(control) or says(control.caption, [clause.verb]))
     by_role: dict[Role, dict[str, float]] = {
         Role.OPTION: {"other_choice": 1},
         Role.SWITCH: {"other_choice": 1},
         Role.CONFIRM: {"confirm" if outlook.may_confirm else "confirm_early": 1},
-        Role.CANCEL: {"retreat": 1},
+        Role.CANCEL: {"retreat": retreats},
         Role.UP: {"retreat": 1},
         Role.OVERFLOW: {"menu": lost, "settings": lost * preference / 2},
         Role.SETTINGS: {"settings": preference * (1 + lost) / 2, "settings_anyway": lost * undecided},
@@ -108,7 +109,8 @@ def _opens_form(outlook: Outlook, control: Control) -> bool:
     if clause.intent is Intent.CALL:
         return any(slot.text[-1].isdigit() for slot in outlook.sought) and says(control.caption, SIGNS["keypad"])
     if control.drops_down:
-        return any(slot.part is Part.TARGET for slot in outlook.sought) and not outlook.seeking
+        picks = clause.verb in ("select", "choose", "pick") and not any(map(outlook.shown_on, outlook.controls))
+        return bool(outlook.sought) and (picks or not outlook.seeking)
     if clause.intent is Intent.SET:
         edits = says(control.caption, ["edit"]) and not stretch.did("edit")
         return edits and bool(stretch.pending) and not (clause.is_preference or outlook.seeking)
@@ -141,7 +143,9 @@ def _detours(outlook: Outlook) -> Iterator[Candidate]:
         likely = by_name or bool(form)
         signals = {"scroll": 1, "scroll_lost": outlook.lost, "scroll_likely": outlook.lost * likely}
         yield Candidate(Scroll(page.scroller, way), f"scroll {way}", {"evident": 1} if outlook.must_scroll else signals)
-    if BACK not in tried and (page.popup or page.having(Role.UP)) and outlook.progress.missing:
+    # "Tap X" and "close the dialog" are about what is in front.
+    stays = page.popup and (outlook.clause.intent is Intent.TOUCH or says(outlook.clause.wording, ["dialog"]))
+    if BACK not in tried and (page.popup or page.having(Role.UP)) and outlook.progress.missing and not stays:
         found_so = not outlook.stretch.touched
         signals = {"back": 1, "back_lost": outlook.lost, "back_found_so": outlook.lost * found_so}
         yield Candidate(BACK, "go back", signals)

@@ -55,7 +55,9 @@ class Outlook:
         return [each for each in self.page.controls if self._may_touch(each)]
 
     def _may_touch(self, control: Control) -> bool:
-        if control.element.editable or (control.on and control.role in (Role.OPTION, Role.TAB)):
+        if control.element.editable:
+            return self.clause.touches_field and not self._repeats(control)
+        if control.on and control.role in (Role.OPTION, Role.TAB):
             return False
         allowed = self.clause.captures if says(control.caption, SIGNS["capture"]) else 1 + self._has_menu(control)
         return self._repeats(control) < max(1, allowed) and not self._unasked(control)
@@ -98,7 +100,7 @@ class Outlook:
         """It cannot be taken back, and either was not asked for or might fall on the wrong thing."""
         verb = tuple(found(control.terms[:1], terms(" ".join(SIGNS["grave"]))))
         if not verb or self.clause.intent is Intent.TOUCH:
-            return bool(verb) and self.stretch.fit(control) < 1
+            return bool(verb) and (self.stretch.fit(control) < 1 or (self.seeking and not self.shown_on(control)))
         # "Call settings" and "Block list" only lead somewhere.
         if self.clause.intent not in (Intent.CALL, Intent.DELETE) and len(found(control.terms, self.wanted)) > 1:
             return False

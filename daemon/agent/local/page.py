@@ -187,7 +187,7 @@ class Page:
         if said.endswith("more options") or (not label and says(said, ["more", "overflow"])):
             return Role.PLAIN if content else Role.OVERFLOW
         commits = says(spelt_out(receiver.id), ["send", "save", "submit"]) or said.startswith("save ")
-        if commits and receiver.kind.endswith("Button"):
+        if commits and (receiver.kind.endswith("Button") or (receiver.kind == "ImageView" and not content)):
             return Role.CONFIRM
         corner = (
             receiver.box.left < 0.05 * self.screen.geometry.width

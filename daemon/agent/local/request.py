@@ -18,6 +18,7 @@ _POLITE = r"(?:(?:please|can you|could you|help me|i want to|i'd like to|i need 
 _LEAD_IN = re.compile(rf"\W*{_POLITE}(?:(?:in|on|for|from|using) [^,]{{1,30}}, *)?", re.IGNORECASE)
 _OPENING = re.compile(rf"{_LEAD_IN.pattern}({_VERB})\b", re.IGNORECASE)
 _JOINT = re.compile(rf"(?:[,;.] +(?:and +)?(?:then +)?| and +(?:then +)?| then +)(?=(?:{_VERB})\b)", re.IGNORECASE)
+_SEVERAL = re.compile(r"""(turn o(?:n|ff)|enable|disable|select|tick|untick|uncheck) ([^"“]+)""", re.IGNORECASE)
 _FORMERLY = re.compile(r""" from ["'“]?([^"'“”]{1,40}?)["'”]?(?= to )""", re.IGNORECASE)
 
 
@@ -27,9 +28,11 @@ def read_request(task: str, values: Sequence[Value] = ()) -> tuple[Clause, ...]:
     for text in chain.from_iterable(map(_each_switch, _split(task[:MAX_TASK].strip()))):
         clause = _clause(text, values)
         if clauses:
-            clause = _inherit(clause, clauses[-1])
-            # "Edit Sam, and set his number ..." is one wish.
-            if clauses[-1].verb == "edit" and not clauses[-1].slots_for(Part.TARGET):
+            before, alone = clauses[-1], clause
+            clause = _inherit(clause, before)
+            # "Edit Sam, and set his number ..." is one wish, and so is "find Rome and delete it".
+            edits = before.verb == "edit" and not before.slots_for(Part.TARGET)
+            if edits or (before.verb == "find" and (clause != alone or not before.terms[1:])):
                 clauses.pop()
         clauses.append(clause)
     return tuple(clauses)
@@ -64,9 +67,11 @@ def _continues(before: str, text: str) -> bool:
 
 
 def _each_switch(text: str) -> list[str]:
-    """ "Turn off Wi-Fi and Bluetooth" is two clauses."""
-    both = re.fullmatch(r"(?i)(turn o(?:n|ff)|enable|disable) (\S+(?: \S+)?) and (\S+(?: \S+)?)", text)
-    return [f"{both[1]} {both[2]}", f"{both[1]} {both[3]}"] if both else [text]
+    """ "Turn off Wi-Fi and Bluetooth" is two clauses, and "tick ham, eggs and tea" three."""
+    if not (several := _SEVERAL.fullmatch(text)):
+        return [text]
+    names = re.split(r",? and |, ", several[2])
+    return [f"{several[1]} {name}" for name in names] if all(len(name.split()) <= 2 for name in names) else [text]
 
 
 def _plainly(text: str) -> str:
@@ -84,9 +89,10 @@ def _inherit(clause: Clause, before: Clause) -> Clause:
     about = before.slots_for(Part.QUERY, Part.SUBJECT, Part.PARTY, Part.TITLE)
     person = clause.intent in (Intent.SEND, Intent.CALL)
     pronouns = [word for word in SIGNS["pronouns"] if not (person and word.startswith("it"))]
-    kinds = [f"the {kind}" for kind in SIGNS["kinds"] if before.intent is Intent.SEARCH]
+    sought = SIGNS["kinds"] if before.intent is Intent.SEARCH else ()
+    kinds = [f"{which} {kind}" for which in ("the", "that") for kind in sought]
     refers = says(clause.wording, [*pronouns, *kinds]) and clause.verb != "save" and clause.intent is not Intent.TYPE
-    if not about or not refers or clause.slots_for(Part.SUBJECT, Part.PARTY):
+    if not about or not refers or clause.slots_for(Part.SUBJECT, Part.PARTY if person else Part.SUBJECT):
         return clause
     return replace(clause, slots=(Slot(about[0].text, Part.PARTY if person else Part.SUBJECT), *clause.slots))
 

@@ -39,7 +39,7 @@ _NAME_END = (
 )
 _NAMING = rf"named|called|titled|labell?ed|(?:name|call) it|(?:with|and) {_ARTICLE}(?:title|subject|name|label)"
 _NAMED = rf"\b(?:{_NAMING}) ([^\0]+?){_NAME_END}"
-_BECOMES = rf"\b(?:to|as|into) {_ARTICLE}([^\0 ]+(?: [^\0 ]+){{0,3}}?)(?=,| (?:and|in|on|for|when)\b|[.!]?$)"
+_BECOMES = rf"\b(?:to|as|into) {_ARTICLE}([^\0 ]+?(?: [^\0 ]+?){{0,3}}?)(?=,(?: |$)| (?:and|in|on|for|when)\b|[.!]?$)"
 _TO_WHOM = rf"(?:\bto|^\W*(?:text|message|email|call|dial|ring|tell)) (?:my )?(?!(?:an?|the|to)\b)([^\W\d]+){_END}"
 _TO_THE = r"^\W*(?:text|message|email|call|tell) the ([^\W\d]+)(?= saying| that|[:.!]?$|:? *\0)"
 _PARTIES = (re.compile(_TO_WHOM, re.IGNORECASE), re.compile(_TO_THE, re.IGNORECASE))
@@ -162,7 +162,7 @@ def _part(value: str, before: str, verb: str, intent: Intent, spoken: bool) -> P
         (titled and (makes or says(before, ["a", "new"])), Part.TITLE),
         (intent is Intent.SEND and not becomes and (spoken or _is_prose(value)), Part.BODY),
         (intent is Intent.SEND and says(lead, ["from"]), Part.SUBJECT),
-        (intent in (Intent.SEND, Intent.CALL), Part.PARTY),
+        (intent in (Intent.SEND, Intent.CALL) or (verb == "forward" and becomes), Part.PARTY),
         (verb == "rename" and becomes, Part.TITLE),
         (intent is Intent.CREATE and words(before)[-1:] == ["text"], Part.BODY),
         (intent is Intent.CREATE and (becomes or not plain_text), Part.TARGET),

@@ -55,9 +55,15 @@ class Player:
             raise SystemExit(f"The page of {kind} did not start.")
         answers, began = chain(picks or (), repeat(0)), time.monotonic()
         run = client.wait(client.do(episode.request, allow=get_args(RiskKind), max_steps=MAX_STEPS).run)
-        while picks is not None and episode.reward is None and run.pending and run.pending.need == "choice":
-            questions.append(len(run.pending.options))
-            run = client.wait(client.answer(run.run, str(min(next(answers) + 1, questions[-1]))).run)
+        while picks is not None and run.pending and run.pending.need == "choice":
+            # "Done" is answered as the page's reward says. Which step to take, nobody here knows.
+            is_over = episode.reward is not None
+            fitting = [n for n, each in enumerate(run.pending.options, 1) if (each == "done") == is_over]
+            if not fitting or episode.reward not in (None, 1):
+                break
+            questions += [] if is_over else [len(fitting)]
+            pick = fitting[0 if is_over else min(next(answers), len(fitting) - 1)]
+            run = client.wait(client.answer(run.run, str(pick)).run)
         if run.error and run.error.code in _UNSCORABLE:
             raise SystemExit(f"{kind} {seed}: {run.reason}")
         result = Result(

@@ -6,7 +6,9 @@ import pytest
 
 from sideclaw.daemon.agent.gateway import HIDDEN
 from sideclaw.daemon.agent.local.decider import WORTH_TRYING, LocalDecider
-from sideclaw.daemon.agent.local.evidence import shortfall
+from sideclaw.daemon.agent.local.evidence import assess, shortfall
+from sideclaw.daemon.agent.local.last_resort import worth_asking
+from sideclaw.daemon.agent.local.outlook import Outlook
 from sideclaw.daemon.agent.local.request import MAX_TASK
 from sideclaw.daemon.agent.moves import Done, Fill, Past, Scroll, Situation, TouchElement, Who
 from sideclaw.models.chat import Caller, Choice, Usage
@@ -151,3 +153,44 @@ def test_a_form_is_done_once_it_is_saved_without_complaint(decide):
 
 def test_a_request_too_long_to_check_is_never_done():
     assert "Shorten it" in shortfall(Situation("turn on NFC" + " " * MAX_TASK + "please", page(("NFC", True))))
+
+
+def test_a_password_is_typed_again_where_the_form_asks_for_that(decide):
+    def form(*texts):
+        fields = zip(texts, ("Password", "Repeat password"), strict=True)
+        return page(*(lambda box, t=t, h=h: field(box, t, hint=h, password=True) for t, h in fields))
+
+    empty, half = form("", ""), form("•••", "")
+    situation = after('enter the password "abc"', empty, Fill(empty.elements[1], HIDDEN), half)
+    assert shortfall(situation)
+    assert decide(situation).move == Fill(half.elements[2], "abc")
+
+
+def test_a_field_is_touched_only_when_the_request_says_so(decide):
+    screen = page(lambda box: field(box, hint="Town", focused=False))
+    touch = TouchElement(screen.elements[1])
+    assert decide(Situation("tap the Town field", screen)).move == touch
+    assert touch not in decide(Situation("open the town", screen)).shortlist
+
+
+def test_cancel_is_pressed_when_it_is_asked_for(decide):
+    screen = page("OK", "Cancel")
+    assert decide(Situation('press "Cancel"', screen)).move == tap(screen, "Cancel")
+
+
+def test_a_drop_down_is_opened_to_pick_what_is_not_in_sight(decide):
+    screen = page(lambda box: button(box, "Norway", kind="Spinner"), "Help")
+    assert decide(Situation("select Peru from the list", screen)).move == tap(screen, "Norway")
+
+
+def test_a_touch_that_names_nothing_here_is_asked_about_where_there_is_little_to_touch(decide):
+    few, many = page("Dismiss"), page(*(f"Row {letter}" for letter in "BCDEFGH"))
+    asked = decide(Situation("click the cross", few))
+    assert (asked.confidence, asked.shortlist[0]) == (0, tap(few, "Dismiss"))
+    assert worth_asking(Outlook(assess(Situation("click the cross", many))), "click the cross") == []
+
+
+def test_done_is_offered_to_the_person_and_not_claimed_when_the_words_do_not_show_it(decide):
+    way = (page("Dismiss"), "Dismiss", page(lambda box: node(box, "Bye"), activity="End"))
+    decision = decide(after("click the cross", *way))
+    assert (decision.move, decision.confidence, decision.sure) == (Done(), 0, False)

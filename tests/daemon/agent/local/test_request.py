@@ -24,6 +24,8 @@ def read(task, values=()):
         ("add Ana Lima (5550100) as a contact", "create", {"Ana Lima": "title", "5550100": "target"}),
         ("add Ana to the team", "create", {"Ana": "subject", "team": "target"}),
         ("change the margin from 5 to 10", "set", {"10": "target"}),
+        ("find Rome and delete it", "delete", {"Rome": "subject"}),
+        ("forward the message to Ana.", "other", {"Ana": "party"}),
         ("search for the Work folder", "search", {"Work": "query"}),
         ("disable 'show a line under links'", "switch", {}),
         ("make sure Wi-Fi is off", "switch", {}),
@@ -41,6 +43,11 @@ def test_a_message_cannot_pass_for_an_order():
 
 def test_a_pronoun_is_what_the_clause_before_was_about():
     assert read("open Ana's page and call her")[1] == ("call", {"Ana": "party"})
+
+
+def test_each_of_several_names_is_a_wish_of_its_own():
+    assert [each.wording.split()[1:] for each in read_request("tick ham, eggs and tea")] == [["ham"], ["eggs"], ["tea"]]
+    assert len(read_request('tick "ham and eggs"')) == 1
 
 
 def test_what_was_read_is_used_only_where_the_request_refers_to_it():
