@@ -9,10 +9,10 @@ from sideclaw.daemon.skills.anchors import anchor
 from sideclaw.daemon.skills.kinds import kind_of
 from sideclaw.daemon.skills.layout import front, is_button, is_dialog, list_of, name_of, switch_of
 from sideclaw.daemon.skills.routine import MAX_PARAMETERS, TOUCHES, Parameter, Verb
-from sideclaw.daemon.skills.selectors import single_out
+from sideclaw.daemon.skills.selectors import CONTROL, single_out
 from sideclaw.daemon.skills.templates import Arguments, fold, literal, slot, whole
 from sideclaw.daemon.skills.trace import Deed
-from sideclaw.daemon.skills.vocabulary import POLARITY, SETTINGS
+from sideclaw.daemon.skills.vocabulary import POLARITY, SETTINGS, TOUCHING
 from sideclaw.edge.devices.screen import Element
 
 QUOTES = "'\"‘’“”«»「」"
@@ -91,6 +91,9 @@ def _uses(deeds: Sequence[Deed], request: str) -> Iterator[_Use]:
                 # The rows of a menu are commands: another row would not do the same to something else.
                 is_menu = is_dialog(screen) and element.checked is None
                 yield _Use(name_of(element), "option" if is_option else "item", typed=False, if_quoted=is_menu)
+            elif name_of(element) and TOUCHING.search(request) and element.checked is None and not element.id:
+                # A selector keeps the id, which no other button would have.
+                yield _Use(name_of(element), CONTROL, typed=False, if_quoted=True)
             if list_of(element, screen) and (near := single_out(element, screen, front(screen), {}, request).near):
                 yield _Use(near.replace("$$", "$"), "item", typed=False)
 

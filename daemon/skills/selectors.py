@@ -7,6 +7,9 @@ from sideclaw.daemon.skills.routine import Selector
 from sideclaw.daemon.skills.templates import Arguments, abstract, fits, fold, literal, names
 from sideclaw.edge.devices.screen import Element, Screen
 
+CONTROL = "control"
+"""How the name of a parameter begins that says which button or link to touch."""
+
 
 def find(selector: Selector, screen: Screen, among: Sequence[Element], arguments: Arguments) -> list[Element]:
     found = [each for each in among if _is_like(each, selector, arguments)]
@@ -26,7 +29,8 @@ def plain(element: Element, arguments: Arguments) -> Selector:
     """What `element` is, without telling it from its twins."""
     name = name_of(element)
     # A note that is called "Save" does not make the Save button a parameter.
-    is_fixed = element.editable or (is_button(element) and fold(name) in map(fold, arguments.values()))
+    others = (fold(value) for parameter, value in arguments.items() if not parameter.startswith(CONTROL))
+    is_fixed = element.editable or (is_button(element) and fold(name) in others)
     return Selector(kind=element.kind, id=element.id, label=literal(name) if is_fixed else abstract(name, arguments))
 
 

@@ -10,6 +10,8 @@ def _any_of(words: str) -> re.Pattern[str]:
 POLARITY = _any_of("on, off, enabled?, disabled?, yes, no, not, never, always, show, hide, allow, deny, start, stop")
 """These turn a request into its opposite, so they are never a parameter."""
 SETTINGS = re.compile("setting|preference", re.IGNORECASE)
+TOUCHING = _any_of("tap, click, press")
+"""What such a request quotes is to be touched, whatever it says."""
 LATEST = _any_of("latest, newest, most recent, last")
 DISMISSAL = _any_of("not now, later, maybe later, remind me later, skip, no.? thanks, got it, dismiss")
 WAY_BACK = _any_of("navigate up, back, go back, cancel")
