@@ -201,10 +201,15 @@ class Outlook:
 
     @cached_property
     def namesakes(self) -> bool:
-        """Several rows could be the one that the clause is about, and none has just that name."""
+        """Several rows could be the one that the clause is about: none has just that name, or several have."""
+        only_looks = self.clause.intent in (Intent.VIEW, Intent.ASK, Intent.SEARCH)
         for slot in (each for each in self.sought if each.part is not Part.TARGET):
-            labels = {each.label for each in self.controls if names(each.label, slot)}
-            if len(labels) > 1 and squeezed(slot.text) not in map(squeezed, labels):
+            rows = [each for each in self.controls if names(each.label, slot)]
+            exact = {each.detail for each in rows if squeezed(each.label) == squeezed(slot.text)}
+            if len({each.label for each in rows}) > 1 and not exact:
+                return True
+            # Two mails from one sender are two things. One person who is listed twice is not.
+            if len(exact - {""}) > 1 and slot.part is Part.SUBJECT and not only_looks:
                 return True
         return False
 

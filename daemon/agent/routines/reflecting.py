@@ -58,12 +58,13 @@ class Reflection:
     def _improve(self, leg: Leg, replay: Replay | None) -> None:
         if (skill := self._unchanged(leg)) is None:
             return
+        # The routine is sound, and this run gets one of its own: it was no paraphrase, or its value lies elsewhere.
+        is_other = leg.broke_at == 0 if leg.fit is Fit.PARAPHRASE else _picks_new_value(leg, skill.routine)
+        if leg.broke and is_other:
+            self._mine()
+            return
         if leg.fit is Fit.PARAPHRASE:
             self._add_wording(leg, skill)
-            return
-        # The routine is sound. This value lies somewhere else, and gets a routine of its own.
-        if leg.broke and _picks_new_value(leg, skill.routine):
-            self._mine()
             return
         values = {each.name: each.text for each in self._gateway.journal.values}
         arguments = {e.name: values[e.value] for e in skill.routine.parameters if e.value in values} | leg.arguments

@@ -147,9 +147,11 @@
     if (el.matches("select, [role=listbox], [role=list], [role=grid], [role=feed]")) return true;
     if (el.closest("nav, header, footer, [role=tablist], [role=menubar]") || el.querySelector(FIELDS)) return false;
     if (el.matches("ul, ol, tbody")) return true;
-    const [first, ...rest] = el.children;
-    const alike = (each) => each.localName === first.localName && each.classList[0] === first.classList[0];
-    return rest.length >= 2 && first.matches("div[class], article") && first.childElementCount > 0 && rest.every(alike);
+    // The first child may be a heading.
+    const [first, last] = [el.firstElementChild, el.lastElementChild];
+    const alike = (each) => each.localName === last.localName && each.classList[0] === last.classList[0];
+    const rows = [...el.children].filter((each) => each !== first || alike(each));
+    return rows.length >= 3 && last.matches("div[class], article") && last.childElementCount > 0 && rows.every(alike);
   }
 
   // What it is called

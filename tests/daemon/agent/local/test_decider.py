@@ -93,6 +93,14 @@ def test_of_two_namesakes_neither_is_picked(decide):
     assert {tap(screen, "Sam Reed"), tap(screen, "Sam Okafor")} <= set(decision.shortlist)
 
 
+def test_of_two_rows_with_one_name_neither_is_picked_to_be_deleted(decide):
+    def mail(subject):
+        return lambda box: node(box, "", node(box, "Sam"), node(box, subject), clickable=True)
+
+    assert decide(Situation('delete "Sam"', page(mail("Lunch"), mail("Rent")))).confidence == 0
+    assert decide(Situation('delete "Sam"', page(mail("Lunch"), "Bo"))).confidence >= WORTH_TRYING
+
+
 def test_a_name_is_taken_word_for_word():
     way = (page("Jane Smith"), "Jane Smith", page(lambda box: node(box, "Jane Smith"), activity="Person"))
     assert shortfall(after("open Jane Smith", *way)) is None

@@ -105,6 +105,15 @@ def test_a_paraphrase_runs_the_routine_and_becomes_one_of_its_sentences(rig):
     assert [each.skill for each in routines(rig)] == [skill]
 
 
+def test_a_paraphrase_whose_routine_cannot_begin_gets_a_routine_of_its_own(rig, script):
+    taught = rig.client.skill(rig.teach(*NOTE))
+    rig.phone.apps["notes"].change("list", "new_note", text="Write", id="write")
+    script(tap("Write"), fill("Title", "Rome"), tap("Save"), Done())
+    assert rig.do("make a new note called Rome").status == "done"
+    assert rig.replay("make a new note called Oslo").status == "done"
+    assert (titles(rig.phone)[-2:], rig.client.skill(taught.skill).steps) == (["Rome", "Oslo"], taught.steps)
+
+
 def test_a_near_request_that_wants_something_else_is_no_paraphrase(rig, script):
     rig.teach(*NOTE)
     for task in ("delete the note titled Trip", "create a checklist titled Rome", "create a pinned note titled Rome"):

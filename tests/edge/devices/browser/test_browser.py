@@ -100,6 +100,12 @@ def test_a_tab_that_wraps_a_link_is_one_control(visit):
     assert [(each.kind, each.label) for each in screen.elements if each.clickable] == [("Tab", "Prices")]
 
 
+@pytest.mark.parametrize(("heading", "count", "lists"), [("", 3, 1), ("<h2>New</h2>", 3, 1), ("<h2>New</h2>", 2, 0)])
+def test_three_rows_of_one_kind_are_a_list(visit, heading, count, lists):
+    screen = visit.open(f"<div>{heading}{'<div class=mail><p>Sam</p><p>Lunch</p></div>' * count}</div>")
+    assert [each.kind for each in screen.elements].count("RecyclerView") == lists
+
+
 def test_whatever_takes_a_click_can_be_tapped(visit):
     screen = visit.open("""
         <p>Some <span style="cursor: pointer" onclick="say('span')">pointed</span> words</p><div id=d>Listened</div>
