@@ -37,6 +37,6 @@ def test_a_form_that_was_learned_on_one_seed_replays_on_another():
     need_chromium()
     pulled(TINY_TEXT)
     with serving_site() as site, player(site, TINY_TEXT, learns=True, verbose=False) as learner:
-        assert learner.practise("login-user", 0)[-1].solved
-        again, _ = learner.play("login-user", 1)
+        assert learner.practise("enter-text", 0)[-1].solved
+        again, _ = learner.play("enter-text", 1)
     assert (again.solved, again.matched, again.calls) == (True, True, 0)

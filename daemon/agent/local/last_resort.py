@@ -1,7 +1,7 @@
 """What the person could still pick where the decider would give up: the words of a request are not all understood."""
 
 from sideclaw.daemon.agent.local.clause import Intent
-from sideclaw.daemon.agent.local.control import Control
+from sideclaw.daemon.agent.local.control import Control, Role
 from sideclaw.daemon.agent.local.outlook import Outlook
 from sideclaw.daemon.agent.local.stretch import MOST
 from sideclaw.daemon.agent.local.words import KINDS, VAGUE, found, share, terms
@@ -31,5 +31,6 @@ def _may_be_done(outlook: Outlook, task: str) -> bool:
     deeds = outlook.progress.deeds
     if not deeds or not deeds[-1].touched or not deeds[-1].changed or outlook.progress.error:
         return False
-    meant = _named(deeds[-1].touched, task) or deeds[-1].commits
+    # A touch that leaves a form to be saved has only begun something.
+    meant = deeds[-1].commits or (_named(deeds[-1].touched, task) and not outlook.page.having(Role.CONFIRM))
     return not outlook.page.controls or (meant and not outlook.stretch.pending)
