@@ -187,7 +187,10 @@ class Page:
         if said.endswith("more options") or (not label and says(said, ["more", "overflow"])):
             return Role.PLAIN if content else Role.OVERFLOW
         commits = says(spelt_out(receiver.id), ["send", "save", "submit"]) or said.startswith("save ")
-        if commits and (receiver.kind.endswith("Button") or (receiver.kind == "ImageView" and not content)):
+        if commits and receiver.kind.endswith("Button"):
+            return Role.CONFIRM
+        # With nothing to type into, such an icon only opens a form, as "Send SMS" does on a contact's page.
+        if commits and receiver.kind == "ImageView" and not content and any(e.editable for e in self.screen.elements):
             return Role.CONFIRM
         corner = (
             receiver.box.left < 0.05 * self.screen.geometry.width

@@ -5,10 +5,12 @@ from itertools import pairwise
 import pytest
 
 from sideclaw.daemon.agent.gateway import HIDDEN
+from sideclaw.daemon.agent.local.control import Role
 from sideclaw.daemon.agent.local.decider import WORTH_TRYING, LocalDecider
 from sideclaw.daemon.agent.local.evidence import assess, shortfall
 from sideclaw.daemon.agent.local.last_resort import worth_asking
 from sideclaw.daemon.agent.local.outlook import Outlook
+from sideclaw.daemon.agent.local.page import Page
 from sideclaw.daemon.agent.local.request import MAX_TASK
 from sideclaw.daemon.agent.moves import Done, Fill, Past, Scroll, Situation, TouchElement, Who
 from sideclaw.models.chat import Caller, Choice, Usage
@@ -99,6 +101,12 @@ def test_of_two_rows_with_one_name_neither_is_picked_to_be_deleted(decide):
 
     assert decide(Situation('delete "Sam"', page(mail("Lunch"), mail("Rent")))).confidence == 0
     assert decide(Situation('delete "Sam"', page(mail("Lunch"), "Bo"))).confidence >= WORTH_TRYING
+
+
+@pytest.mark.parametrize(("others", "role"), [((), Role.PLAIN), ((lambda box: field(box, "Body"),), Role.CONFIRM)])
+def test_a_send_icon_commits_only_beside_a_field(others, role):
+    screen = page(lambda box: button(box, "Send SMS", kind="ImageView", id="send_sms"), *others)
+    assert Page(screen).controls[0].role is role
 
 
 def test_a_name_is_taken_word_for_word():
