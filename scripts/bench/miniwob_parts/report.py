@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import astuple, dataclass, replace
+from itertools import cycle
 from pathlib import Path
 from statistics import fmean
 
@@ -74,10 +75,11 @@ def plot(curves: Mapping[str, Sequence[Means]], path: Path) -> None:
     figure = Figure(figsize=(11, 2.9), layout="constrained")
     titles = ("solved unasked, %", "steps a run", "model calls a run", "seconds a run")
     for number, (axes, title) in enumerate(zip(figure.subplots(1, len(titles)), titles, strict=True)):
-        for name, points in curves.items():
-            axes.plot([astuple(each)[number] for each in points], marker="o", label=name)
+        # The curves often coincide, and the styles keep both in view.
+        for (name, points), style in zip(curves.items(), cycle(("o-", "x--"))):
+            axes.plot([astuple(each)[number] for each in points], style, label=name)
             axes.set_xticks(range(len(points)))
-        axes.set(title=title, ylim=(0, 100 if number == 0 else None))
+        axes.set(title=title, ylim=(0, 100 if number == 0 else 1.1 * axes.get_ylim()[1]))
         axes.spines[["top", "right"]].set_visible(False)
     figure.axes[0].legend(title="executor", frameon=False)
     figure.supxlabel("earlier episodes of each kind of task")
