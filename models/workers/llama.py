@@ -106,6 +106,9 @@ def _load(setup: Setup) -> llama_cpp.llama_model_p:
     params = llama_cpp.llama_model_default_params()
     # llama.cpp repacks the weights for this processor; mapped as well, they would be resident twice.
     params.load_mode = llama_cpp.LLAMA_LOAD_MODE_NONE
+    # GCC 12 optimises away the tile sizes that llama.cpp gives to Intel's AMX, and the first prompt then dies of an
+    # illegal instruction (llama.cpp pull request 26954). Weights that are not repacked never reach that code.
+    params.use_extra_bufts = b"AMX" not in llama_cpp.llama_print_system_info()
     model: llama_cpp.llama_model_p | None = llama_cpp.llama_model_load_from_file(os.fsencode(setup.files[0]), params)
     if model:
         return model

@@ -62,13 +62,24 @@ def paired_host(client, home, url, options=UNPROBED, **settings):
         yield host
 
 
+# The server has no option for this. models/workers/llama.py says why AMX is avoided.
+_SERVE_WITHOUT_AMX = """
+import runpy
+from llama_cpp import llama_cpp
+params = llama_cpp.llama_model_default_params()
+params.use_extra_bufts = False
+llama_cpp.llama_model_default_params = lambda: type(params).from_buffer_copy(params)
+runpy.run_module("llama_cpp.server", run_name="__main__")
+"""
+
+
 @contextmanager
 def llama_server(model, log, context=2048):
     """The OpenAI-compatible server of llama-cpp-python, with a model that has been pulled. Yields its URL."""
     options = {"model": Store().files(model)[0], "n_ctx": context, "host": "127.0.0.1", "port": 0, "verbose": False}
     # More threads spin against each other on a busy machine.
     options |= {"n_threads": 1, "n_threads_batch": 1}
-    command = [sys.executable, "-m", "llama_cpp.server", *(f"--{name}={value}" for name, value in options.items())]
+    command = [sys.executable, "-c", _SERVE_WITHOUT_AMX, *(f"--{name}={value}" for name, value in options.items())]
     # The server takes these from its environment before its options.
     environment = {name: value for name, value in os.environ.items() if name not in ("HOST", "PORT", "CONFIG_FILE")}
     with log.open("wb") as output:
