@@ -18,10 +18,7 @@ class Feed:
     A gap is never dropped, nor the frame before it. So at most three things wait: a frame, a gap and a frame.
     """
 
-    def __init__(self, pace: float = 0.0) -> None:
-        """Frames wake the reader once in `pace` seconds. One that comes sooner waits for the reader's next tick."""
-        self._pace = pace
-        self._wake_at = 0.0
+    def __init__(self) -> None:
         self._changed = Condition()
         self._waiting: deque[Frame | Still | Gap] = deque()
         self._origin: float | None = None
@@ -41,10 +38,7 @@ class Feed:
                 self._origin = self._heard
             if self._waiting and not isinstance(self._waiting[-1], Gap):
                 self._waiting.pop()
-            self._waiting.append(Frame(self._t(), picture, rotation, time.time()))
-            if self._heard >= self._wake_at:
-                self._wake_at = self._heard + self._pace
-                self._changed.notify_all()
+            self._put(Frame(self._t(), picture, rotation, time.time()))
 
     def hold(self) -> None:
         """The source is well, and its last picture is still showing."""
@@ -85,6 +79,6 @@ class Feed:
     def _t(self) -> float:
         return 0.0 if self._origin is None else self._heard - self._origin
 
-    def _put(self, item: Still | Gap) -> None:
+    def _put(self, item: Frame | Still | Gap) -> None:
         self._waiting.append(item)
         self._changed.notify_all()

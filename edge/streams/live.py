@@ -9,7 +9,6 @@ from threading import Event, Thread
 from av import VideoFrame
 
 from sideclaw.edge.errors import EdgeError
-from sideclaw.edge.gate.cascade import PACE
 from sideclaw.edge.streams.decoding import rotation_of
 from sideclaw.edge.streams.feed import Feed
 from sideclaw.edge.streams.source import Frame, Gap, Still
@@ -52,8 +51,7 @@ class LiveSource:
         self._timing = timing
 
     def read(self, stop: Event) -> Iterator[Frame | Still | Gap]:
-        # Waking the reader for frames that the gate passes over would cost most of a percent of a core.
-        feed, done, crash = Feed(PACE), Event(), Future[None]()
+        feed, done, crash = Feed(), Event(), Future[None]()
         # FFmpeg cannot be interrupted, so the thread is not joined: it ends at its next frame or timeout.
         Thread(target=self._supply, args=(feed, done, crash), name="stream", daemon=True).start()
         # Before the first news, the connection's own error says more than "nothing came" would.

@@ -1,5 +1,3 @@
-from concurrent.futures import ThreadPoolExecutor, wait
-
 from sideclaw.edge.streams.feed import Feed
 from sideclaw.edge.streams.source import Frame, Gap, Still
 from support.cameras import grey_frame, grey_of
@@ -36,15 +34,3 @@ def test_a_sign_of_life_ends_a_gap_with_the_picture_that_is_still_showing():
         seen += drain(feed)
     assert [type(item) for item in seen] == [Frame, Still, Gap, Frame]
     assert grey_of(seen[-1].picture) == 9
-
-
-def test_a_frame_that_comes_too_soon_wakes_nobody_and_is_read_at_the_next_tick(monkeypatch):
-    monkeypatch.setattr("sideclaw.edge.streams.feed.TICK", 3)
-    feed = Feed(pace=60)
-    with ThreadPoolExecutor(1) as reader:
-        for grey, wakes in ((1, True), (2, False)):
-            taken = reader.submit(feed.take)
-            wait([taken], 0.5)
-            feed.show(grey_frame(grey))
-            assert bool(wait([taken], 1).done) is wakes
-            assert grey_of(taken.result().picture) == grey
