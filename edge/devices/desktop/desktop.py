@@ -12,13 +12,15 @@ from sideclaw.edge.devices.actions import Action, CloseApp, Key, OpenApp, Swipe,
 from sideclaw.edge.devices.base import BaseDevice, same_target
 from sideclaw.edge.devices.desktop.link import Link
 from sideclaw.edge.devices.desktop.settings import Settings
-from sideclaw.edge.devices.desktop.sight import View, png, reads_as
+from sideclaw.edge.devices.desktop.sight import View, png, with_focus
 from sideclaw.edge.devices.desktop.windows import DESKTOP, Desk, Window
 from sideclaw.edge.devices.device import Activity, App, ReadText, State
 from sideclaw.edge.devices.screen import Element, Geometry, Screen
 from sideclaw.edge.errors import Code, DeviceError
 
 START_SECONDS = 30.0
+BLINK_SECONDS = 1.0
+"""How long to watch a new view for a caret to blink."""
 
 
 @dataclass
@@ -63,7 +65,7 @@ class Desktop(BaseDevice):
 
     def look(self, *, picture: bool = False) -> Screen:
         with self._owner:
-            view = self._still()
+            view = self._legible(self._still())
             return replace(self._seen(view), picture=png(view.image))
 
     def close(self) -> None:
@@ -78,11 +80,13 @@ class Desktop(BaseDevice):
     def _moved_on(self, action: Action, seen: Screen, now: Screen) -> bool:
         if super()._moved_on(action, seen, now):
             return True
+        if not isinstance(action, Type | Touch) or isinstance(action, Swipe):
+            return False
+        # Another window may come to the front while the caret is waited for.
+        now = self._seen(self._legible(self._view()))
         if isinstance(action, Type):
-            return seen.window != now.window or bool(seen.focused_field) != bool(self._seen(self._view()).focused_field)
-        if isinstance(action, Touch) and not isinstance(action, Swipe):
-            return not same_target(seen, self._seen(self._view()), action.x, action.y)
-        return False
+            return seen.window != now.window or bool(seen.focused_field) != bool(now.focused_field)
+        return super()._moved_on(action, seen, now) or not same_target(seen, now, action.x, action.y)
 
     def _admit(self, action: Action, screen: Screen) -> Action:
         if isinstance(action, Type) and {"\n", "\t"} & set(action.text):
@@ -200,6 +204,21 @@ class Desktop(BaseDevice):
                 break
         return view
 
+    def _legible(self, view: View) -> View:
+        """The view between two blinks of its caret, which OCR would take for a letter or for a part of one."""
+        deadline = time.monotonic() + BLINK_SECONDS
+        while not self._is_read(view) and time.monotonic() < deadline:
+            time.sleep(base.STILL_SECONDS / 2)
+            previous, view = view, self._view()
+            if view.is_clearer(previous):
+                return view
+            if previous.is_clearer(view):
+                return previous
+        return view
+
+    def _is_read(self, view: View) -> bool:
+        return bool(self._known and view.resembles(self._known[0]) and not view.is_clearer(self._known[0]))
+
     def _outline(self, view: View) -> Screen:
         front = view.glance.desk.front
         page, window = "dialog" if front and front.is_dialog else "", f"{front} {view.parts}"
@@ -207,18 +226,13 @@ class Desktop(BaseDevice):
 
     def _seen(self, view: View) -> Screen:
         screen = self._outline(view)
-        if self._known is None or not self._known[0].resembles(view):
+        if self._known is None or not self._is_read(view):
             self._known = view, view.elements(self._read_text, screen.app)
         # Whoever has moved the mouse since may have clicked elsewhere.
         if self._focus and (self._focus.window, self._focus.point) != (view.glance.desk.front, view.glance.pointer):
             self._focus = None
-        return replace(screen, elements=tuple(map(self._with_focus, self._known[1])))
-
-    def _with_focus(self, element: Element) -> Element:
-        if not (self._focus and element.editable and element.box.contains(*self._focus.point)):
-            return element
-        text = self._focus.typed if reads_as(element.text, self._focus.typed) else element.text
-        return replace(element, focused=True, text=text)
+        focus, elements = self._focus, self._known[1]
+        return replace(screen, elements=with_focus(elements, focus.point, focus.typed) if focus else elements)
 
 
 def _soon(condition: Callable[[], bool]) -> bool:

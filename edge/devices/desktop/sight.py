@@ -2,10 +2,11 @@
 
 import io
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from PIL import Image, ImageChops
+from PIL import Image, ImageChops, ImageStat
 
 from sideclaw.edge.devices.desktop.link import Glance
 from sideclaw.edge.devices.device import ReadText
@@ -40,8 +41,17 @@ class View:
         """Nothing differs but a blinking caret."""
         if (self.glance.size, self.parts) != (other.glance.size, other.parts):
             return False
-        changed = ImageChops.difference(self.image, other.image).getbbox()
-        return changed is None or Box(*changed).width <= _CARET_WIDTH
+        changed = self._changed(other)
+        return changed is None or changed.width <= _CARET_WIDTH
+
+    def is_clearer(self, other: "View") -> bool:
+        """It is the same view, without the caret that `other` shows."""
+        if not (self.resembles(other) and (caret := self._changed(other))):
+            return False
+        around = caret._replace(left=caret.left - caret.height, right=caret.right + caret.height)
+        paper = ImageStat.Stat(self.image.crop(around).convert("L")).median[0]
+        here, there = (ImageStat.Stat(each.image.crop(caret).convert("L")).mean[0] for each in (self, other))
+        return abs(here - paper) < abs(there - paper)
 
     def elements(self, read_text: ReadText, app: str) -> tuple[Element, ...]:
         from sideclaw.edge.devices.desktop.fields import elements_of  # It loads OpenCV.
@@ -53,6 +63,10 @@ class View:
         found = elements_of(crop, lines, [_moved(each, -x, -y) for each in self.glance.desk.popups])
         return tuple(replace(each, box=_moved(each.box, x, y), app=app) for each in found)
 
+    def _changed(self, other: "View") -> Box | None:
+        changed = ImageChops.difference(self.image, other.image).getbbox()
+        return Box(*changed) if changed else None
+
 
 def _moved(box: Box, across: int, down: int) -> Box:
     return Box(box.left + across, box.top + down, box.right + across, box.bottom + down)
@@ -61,6 +75,20 @@ def _moved(box: Box, across: int, down: int) -> Box:
 def png(image: Image.Image) -> bytes:
     image.save(encoded := io.BytesIO(), "PNG", compress_level=1)
     return encoded.getvalue()
+
+
+def with_focus(elements: Sequence[Element], point: tuple[int, int], typed: str) -> tuple[Element, ...]:
+    """Focus the field at `point`. If it reads as `typed` it says just that, on one line however it was wrapped."""
+    field = next((each for each in elements if each.editable and each.box.contains(*point)), None)
+    if field is None:
+        return tuple(elements)
+    agrees = reads_as(field.text, typed)
+    focused = [replace(field, focused=True, text=typed if agrees else field.text)]
+    inside = (each for each in elements[field.index + 1 :] if not each.editable)
+    lines = [each for each in inside if agrees and typed and field.box.contains(*each.box.centre)]
+    focused += [replace(line, text=typed) for line in lines[:1]]
+    found = [*elements[: field.index], *focused, *(each for each in elements[field.index + 1 :] if each not in lines)]
+    return tuple(replace(each, index=index) for index, each in enumerate(found))
 
 
 def reads_as(read: str, typed: str) -> bool:

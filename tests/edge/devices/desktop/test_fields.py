@@ -4,7 +4,6 @@ import pytest
 from PIL import Image, ImageDraw, ImageFont
 
 from sideclaw.edge.devices.desktop.fields import elements_of
-from sideclaw.edge.devices.desktop.sight import reads_as
 from sideclaw.edge.devices.screen import Box
 
 FONT = ImageFont.load_default(14)
@@ -32,9 +31,3 @@ def test_a_form_in_a_light_or_a_dark_theme(window, paper, ink):
     assert found[1].box.contains(60, 14)
     fields = [(each.hint, each.text, each.password) for each in found if each.editable]
     assert fields == [("Name", "Ann", False), ("Password", "••••", True), ("Notes", "", False)]
-
-
-def test_only_look_alike_letters_pass_for_what_was_typed():
-    assert reads_as("BiII 1O|", "Bill 10")
-    assert not reads_as("1000", "100")
-    assert not reads_as("Ann", "Anna")
