@@ -39,14 +39,12 @@ class View:
 
     def resembles(self, other: "View") -> bool:
         """Nothing differs but a blinking caret."""
-        if (self.glance.size, self.parts) != (other.glance.size, other.parts):
-            return False
-        changed = self._changed(other)
-        return changed is None or changed.width <= _CARET_WIDTH
+        return self._caret(other) is not None
 
     def is_clearer(self, other: "View") -> bool:
         """It is the same view, without the caret that `other` shows."""
-        if not (self.resembles(other) and (caret := self._changed(other))):
+        caret = self._caret(other)
+        if caret is None or not caret.area:
             return False
         around = caret._replace(left=caret.left - caret.height, right=caret.right + caret.height)
         paper = ImageStat.Stat(self.image.crop(around).convert("L")).median[0]
@@ -63,9 +61,12 @@ class View:
         found = elements_of(crop, lines, [_moved(each, -x, -y) for each in self.glance.desk.popups])
         return tuple(replace(each, box=_moved(each.box, x, y), app=app) for each in found)
 
-    def _changed(self, other: "View") -> Box | None:
-        changed = ImageChops.difference(self.image, other.image).getbbox()
-        return Box(*changed) if changed else None
+    def _caret(self, other: "View") -> Box | None:
+        """Where the two differ: an empty box if nowhere, and None if by more than a caret."""
+        if (self.glance.size, self.parts) != (other.glance.size, other.parts):
+            return None
+        changed = Box(*(ImageChops.difference(self.image, other.image).getbbox() or (0, 0, 0, 0)))
+        return changed if changed.width <= _CARET_WIDTH else None
 
 
 def _moved(box: Box, across: int, down: int) -> Box:
