@@ -25,6 +25,7 @@ class Code(StrEnum):
     # Acting on it
     BAD_ACTION = auto()
     STALE_SCREEN = auto()
+    COVERED = auto()
     NO_APP = auto()
     NO_FIELD = auto()
     CANNOT_TYPE = auto()

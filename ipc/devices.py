@@ -61,12 +61,15 @@ class Element(Message):
     id: str
     box: tuple[int, int, int, int]
     centre: tuple[int, int]
+    """Of its uncovered part, where the keyboard or another window lies over the middle of `box`."""
     clickable: bool
     editable: bool
     scrollable: bool
     checked: bool | None
     focused: bool
     enabled: bool
+    covered: bool = False
+    """No part of it can be touched."""
 
 
 class Screen(Message):

@@ -15,6 +15,8 @@ _GESTURES: dict[str, type[Tap | DoubleTap | LongPress]] = {
     "long_press": LongPress,
 }
 _SPOTS = (0.5, 0.3, 0.7, 0.12, 0.88)
+_SLIVER = 16
+"""Pixels. Less than that may be left only because a window is still sliding in."""
 _STROKE = 0.25
 """A scroll runs this share of the list to each side of its middle, so that no row passes unseen."""
 _SCROLL_SECONDS = 0.6
@@ -29,7 +31,8 @@ def aim(move: Sendable, screen: Screen) -> Action:
         case Fill(text=text, append=append):
             return Type(text, replace=not append)
         case Scroll(element, direction):
-            return stroke(_visible(element, screen), direction)
+            clear = screen.in_the_clear(element.box)
+            return stroke(clear if clear.area else element.box.within(screen.geometry.box), direction)
         case Perform(action):
             return action
 
@@ -41,18 +44,22 @@ def stroke(box: Box, direction: Direction) -> Swipe:
     return Swipe(x - dx, y - dy, x + dx, y + dy, _SCROLL_SECONDS)
 
 
-def _visible(element: Element, screen: Screen) -> Box:
-    box, whole = element.box, screen.geometry.box
-    return Box(max(box.left, 0), max(box.top, 0), min(box.right, whole.right), min(box.bottom, whole.bottom))
-
-
 def _point(element: Element, screen: Screen) -> tuple[int, int]:
-    """A point at which the touch reaches `element`, and not a button that lies on it or floats over it."""
+    """A point at which the touch reaches `element`, and not a button that lies on it or floats over it.
+
+    It is under one of the screen's covers only where no part of the element is clear of them.
+    """
     receiver = screen.receiver(element)
-    for box in (_visible(element, screen), _visible(receiver, screen)):
+    boxes = [each.box.within(screen.geometry.box) for each in (element, receiver)]
+    for box in (*(part for each in boxes if (part := _usable_part(each, screen))), *boxes):
         for down, across in product(_SPOTS, _SPOTS) if box.area else ():
             x, y = box.left + int(box.width * across), box.top + int(box.height * down)
             hit = screen.element_at(x, y)
             if hit is receiver or not (hit and hit.touchable):
                 return x, y
     raise DeviceError(Code.BAD_ACTION, "Something else covers what was to be touched. Move it away, and ask again.")
+
+
+def _usable_part(box: Box, screen: Screen) -> Box | None:
+    clear = screen.in_the_clear(box)
+    return clear if clear == box or min(clear.width, clear.height) >= _SLIVER else None

@@ -57,7 +57,7 @@ class Cascade:
 
     def decide(self, situation: Situation, journal: Journal, caller: Caller, mismatch: Mismatch) -> Decision:
         """Raises BlockedError where only the person can tell."""
-        caller = caller.showing(apps=[situation.screen.app, *(past.before.app for past in situation.history)])
+        caller = caller.showing(apps=[*situation.screen.apps, *(a for e in situation.history for a in e.before.apps)])
         try:
             first = self.local.decide(situation, caller)
         except UndecidedError as error:

@@ -7,7 +7,7 @@ from typing import Any, get_args
 
 from sideclaw.daemon.agent.moves import Move
 from sideclaw.edge.devices.actions import Action, Key, Press
-from sideclaw.edge.devices.screen import Box, Element, Geometry, Screen
+from sideclaw.edge.devices.screen import Box, Cover, CoverKind, Element, Geometry, Screen
 
 _MOVES = {kind.__name__: kind for kind in get_args(Move)}
 _ACTIONS = {kind.__name__: kind for kind in get_args(Action)}
@@ -37,19 +37,23 @@ def load_move(stored: str, screen: Screen) -> Move:
 
 
 def dump_screen(screen: Screen) -> bytes:
-    """Without its picture."""
+    """Without its picture, and without which other apps were in sight."""
     elements = [
         {name: value for name, default in _ELEMENT_DEFAULTS.items() if (value := getattr(each, name)) != default}
         for each in screen.elements
     ]
-    parts = {"app": screen.app, "activity": screen.activity, "from_pixels": screen.from_pixels}
+    parts: dict[str, object] = {"app": screen.app, "activity": screen.activity, "from_pixels": screen.from_pixels}
+    windows = {"covers": [(each.kind, each.box) for each in screen.covers], "share": screen.share}
+    parts |= {name: value for name, value in windows.items() if value}
     return zlib.compress(json.dumps(parts | {"geometry": asdict(screen.geometry), "elements": elements}).encode())
 
 
 def load_screen(stored: bytes) -> Screen:
     parts = json.loads(zlib.decompress(stored))
     elements = tuple(Element(**each | {"box": Box(*each["box"])}) for each in parts.pop("elements"))
-    return Screen(Geometry(**parts.pop("geometry")), elements, **parts)
+    covers = tuple(Cover(CoverKind(kind), Box(*box)) for kind, box in parts.pop("covers", ()))
+    share = Box(*parts.pop("share")) if "share" in parts else None
+    return Screen(Geometry(**parts.pop("geometry")), elements, covers=covers, share=share, **parts)
 
 
 def _action(parts: dict[str, Any]) -> Action:

@@ -25,6 +25,7 @@ from sideclaw.daemon.agent.pending import BlockedError, Consent, Need, Pending
 from sideclaw.daemon.agent.routines.course import Repertoire
 from sideclaw.daemon.agent.routines.following import Follower
 from sideclaw.daemon.agent.routines.reflecting import Reflection
+from sideclaw.daemon.agent.uncovering import Uncovering
 from sideclaw.daemon.agent.values import Provenance
 from sideclaw.daemon.bank.runs import Outcome, Status
 from sideclaw.daemon.errors import Code, DaemonError
@@ -74,6 +75,7 @@ class Executor:
         self._gateway, self._journal, self._repertoire = gateway, gateway.journal, repertoire
         self._follower, self._cascade = Follower(repertoire, gateway, caller), cascade
         self._budget, self._knowing, self._caller = budget, knowing, caller
+        self._uncovering = Uncovering(gateway)
         self._stale = 0
         self._known: dict[str, Knowledge] = {}
 
@@ -89,7 +91,9 @@ class Executor:
             try:
                 if not (held and is_first) and (cleared := clear_leftover(self._gateway, screen)) != screen:
                     screen, held = cleared, None
-                decision = held if held and is_first else self._decide(screen)
+                decision = held if held and is_first else self._uncovering.next_move(screen, self._decide)
+                if self._uncovering.makes_way(decision, screen):
+                    continue
                 approved = bool(approves and held and held.move == decision.move)
                 consent, is_first = consent if approves and not held else None, False
                 outcome = self._over_budget(decision, screen) or self._carry_out(decision, screen, approved)

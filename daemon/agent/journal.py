@@ -83,8 +83,8 @@ class Journal:
         return self.run in self._bank.unstored.private
 
     def saw(self, screen: Screen) -> bool:
-        """Be told of each look, before anything that may quote it is stored. Returns whether its app is excluded."""
-        if excluded := bool(screen.elements) and self._excluded(self._device, screen.app):
+        """Be told of each look, before anything that may quote it is stored. True if it shows an excluded app."""
+        if excluded := bool(screen.elements) and any(self._excluded(self._device, app) for app in screen.apps):
             runs.keep_private(self._bank, self.run)
         return excluded
 

@@ -13,12 +13,12 @@ from math import inf
 from PIL import Image
 
 from sideclaw.daemon.agent.guard.masking import bare
-from sideclaw.daemon.agent.guard.screening import masked
+from sideclaw.daemon.agent.guard.screening import blacked_out, masked
 from sideclaw.daemon.agent.guard.secrets import Vault, secret_names
 from sideclaw.daemon.errors import DaemonError
 from sideclaw.edge.devices.actions import Type
 from sideclaw.edge.devices.device import Device, ReadText
-from sideclaw.edge.devices.screen import Box, Element, Screen
+from sideclaw.edge.devices.screen import Element, Screen
 
 GRACE_SECONDS = 2.0
 """How long a frame may be on its way through the phone's recorder, and a password's last letter stay in sight."""
@@ -75,7 +75,7 @@ class Lookout:
         exposed = [new.box for new, old in zip(elements, screen.elements, strict=True) if new is not old]
         if exposed:
             self._expose(screen.app)
-            return replace(screen, elements=elements, picture=screen.picture and _blacked_out(screen.picture, exposed))
+            return replace(screen, elements=elements, picture=screen.picture and blacked_out(screen.picture, exposed))
         if self._exposed_in == screen.app:
             self._exposed_in = None
             self._conceal(self._exposed_since, time.monotonic() + GRACE_SECONDS)
@@ -117,7 +117,8 @@ class Lookout:
 
     def notices(self, known: Sequence[Screen]) -> list[str]:
         """Text that the gate has seen since the last action, and that is on none of the `known` screens."""
-        if not self._watched:
+        # A picture also shows what lies around the app, which is another's, and may be out of bounds.
+        if not self._watched or any(each.panes or any(cover.app for cover in each.covers) for each in known):
             return []
         time.sleep(min(max(0, self._acted_at + TOAST_SECONDS - time.monotonic()), TOAST_SECONDS))
         labels = [_squeezed(each.label) for screen in known for each in screen.elements if each.label]
@@ -167,11 +168,3 @@ def _toast_band(jpeg: bytes) -> bytes:
     image = Image.open(io.BytesIO(jpeg))
     image.crop((0, round(image.height * _TOAST_BAND), image.width, image.height)).save(band := io.BytesIO(), "JPEG")
     return band.getvalue()
-
-
-def _blacked_out(png: bytes, boxes: Sequence[Box]) -> bytes:
-    image = Image.open(io.BytesIO(png)).convert("RGB")
-    for box in boxes:
-        image.paste((0, 0, 0), (box.left, box.top, box.left + box.width, box.top + box.height))
-    image.save(masked := io.BytesIO(), "PNG", compress_level=1)
-    return masked.getvalue()

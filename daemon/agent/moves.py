@@ -54,6 +54,11 @@ class Wait:
 
 
 @dataclass(frozen=True)
+class HideKeyboard:
+    """What is needed next may be out of sight behind it. This is never a step of a run."""
+
+
+@dataclass(frozen=True)
 class Read:
     """Keep `text`, which is on the screen, as the output `name`."""
 
@@ -81,7 +86,7 @@ class GiveUp:
     """The person could take this one step, so the run waits for them instead of failing."""
 
 
-Move = TouchElement | Fill | Scroll | Perform | Wait | Read | Ask | Done | GiveUp
+Move = TouchElement | Fill | Scroll | Perform | Wait | HideKeyboard | Read | Ask | Done | GiveUp
 
 
 @dataclass(frozen=True)

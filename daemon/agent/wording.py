@@ -3,7 +3,19 @@
 from collections.abc import Iterable
 
 from sideclaw.daemon.agent.guard.risk import Risk
-from sideclaw.daemon.agent.moves import Ask, Done, Fill, GiveUp, Move, Perform, Read, Scroll, TouchElement, Wait
+from sideclaw.daemon.agent.moves import (
+    Ask,
+    Done,
+    Fill,
+    GiveUp,
+    HideKeyboard,
+    Move,
+    Perform,
+    Read,
+    Scroll,
+    TouchElement,
+    Wait,
+)
 from sideclaw.edge.devices.actions import Action, CloseApp, Drag, OpenApp, OpenLink, Press, Swipe, Type
 from sideclaw.edge.devices.screen import Element, Screen
 
@@ -29,6 +41,8 @@ def tell(move: Move, screen: Screen) -> str:
             return f"ask for the {name}"
         case Wait():
             return "wait"
+        case HideKeyboard():
+            return "close the keyboard"
         case Done():
             return "done"
         case GiveUp():

@@ -83,7 +83,10 @@ class Bridge:
         )
 
     async def look(self, device: Device = None) -> Screen:
-        """List what is on the screen now. Each element's `centre` is the point to give to `act`."""
+        """List what is on the screen now. Each element's `centre` is the point to give to `act`.
+
+        One that is `covered` cannot be touched. Where the keyboard lies over it, the `back` key closes that.
+        """
         return await _call(partial(self._client.look, device))
 
     async def act(self, action: Action, device: Device = None) -> Run:

@@ -127,5 +127,6 @@ def _traits(element: Element) -> str:
         "off": element.checked is False,
         "focused": element.focused,
         "disabled": not element.enabled,
+        "covered": element.covered,
     }
     return ",".join(name for name, holds in traits.items() if holds)

@@ -8,6 +8,7 @@ from functools import cache, partial
 from threading import Event
 
 from sideclaw.daemon.agent.commitments import asks_to_send
+from sideclaw.daemon.agent.guard.censoring import censored
 from sideclaw.daemon.agent.guard.clearing import clear_up
 from sideclaw.daemon.agent.guard.drafts import brought_up
 from sideclaw.daemon.agent.guard.gateway import UNSEEN, Gateway
@@ -65,10 +66,12 @@ class Operator:
         policy = self._policy.on(worker.device)
         return self.sight.narrow(policy, worker) if origin == Origin.AGENT else policy
 
-    def look(self, worker: DeviceWorker) -> Screen:
+    def look(self, worker: DeviceWorker, origin: str = Origin.PERSON) -> Screen:
         with worker.borrowed(), self._awake(worker):
-            screen = worker.lookout.look()
-            self.policy(worker).require_app(screen.app)
+            screen, policy = worker.lookout.look(), self.policy(worker, origin)
+            if policy.restricts:
+                screen = censored(screen, policy.permits, cache(worker.device.apps))
+                policy.require_app(screen.app)
         return screen
 
     def unlock_secret(self, worker: DeviceWorker) -> str | None:

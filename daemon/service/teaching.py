@@ -3,8 +3,10 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from threading import Event, Lock, Thread
 
+from sideclaw.daemon.agent.guard.censoring import censored
 from sideclaw.daemon.agent.guard.gateway import Gateway
 from sideclaw.daemon.agent.guard.policy import Policy
 from sideclaw.daemon.agent.guard.secrets import secret_names
@@ -38,6 +40,7 @@ class Teaching:
         self._device, self._lookout, self._turn, self._policy = device, lookout, turn, policy
         self.run, self._shown, self._events = journal.run, Demonstration(journal), events
         self._ending, self._listening = Event(), Event()
+        self._apps = cache(device.apps)
         self.sees_fingers = False
         self._thread: Thread | None = None
 
@@ -120,7 +123,9 @@ class Teaching:
             began = time.monotonic()
             # A screen that cannot be read is no fault until it is touched.
             with suppress(DeviceError):
-                self._shown.saw(self._policy.censored(self._lookout.look()), began, time.monotonic())
+                screen = self._lookout.look()
+                screen = censored(screen, self._policy.permits, self._apps) if self._policy.restricts else screen
+                self._shown.saw(screen, began, time.monotonic())
         self.sees_fingers = True
         return self._listening.set()
 

@@ -31,8 +31,9 @@ def is_dialog(screen: Screen) -> bool:
     window = front(screen)
     if not window or screen.from_pixels:
         return False
-    box, whole = window[0].box, screen.geometry
-    is_small = box.height < 0.7 * whole.height or (box.width < 0.97 * whole.width and box.left > 0 and box.top > 0)
+    box, room = window[0].box, screen.room
+    floats = box.width < 0.97 * room.width and box.left > room.left and box.top > room.top
+    is_small = box.height < 0.7 * room.height or floats
     return is_small or any(each.id in DIALOG_IDS[1:] for each in window)
 
 

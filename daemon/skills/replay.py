@@ -8,6 +8,7 @@ from sideclaw.daemon.skills.layout import is_loading, scroller, switch_of
 from sideclaw.daemon.skills.routine import Routine, Step, Verb
 from sideclaw.daemon.skills.templates import Arguments, extract
 from sideclaw.daemon.skills.trace import looks_alike
+from sideclaw.edge.devices.actions import Key
 from sideclaw.edge.devices.screen import Element, Screen
 
 PATIENCE = 2
@@ -23,7 +24,7 @@ _OFFERS = 4
 class Take:
     step: Step
     number: int | None
-    """None for getting past a pop-up."""
+    """None for getting past a pop-up or a keyboard."""
     target: Element | None
 
 
@@ -44,6 +45,11 @@ class Linger:
 
 
 @dataclass(frozen=True)
+class Reveal:
+    """Close the keyboard, which may be hiding what the contract asks for."""
+
+
+@dataclass(frozen=True)
 class Arrived:
     pass
 
@@ -53,7 +59,7 @@ class Stuck:
     why: str
 
 
-Advice = Take | Enter | Seek | Linger | Arrived | Stuck
+Advice = Take | Enter | Seek | Linger | Reveal | Arrived | Stuck
 
 
 @dataclass
@@ -62,6 +68,8 @@ class _Search:
 
     waits: int = 0
     offers: int = 0
+    revealed: bool = False
+    went_back: bool = False
     scrolled: list[Screen] = field(default_factory=list)
     directions: list[Literal["up", "down"]] = field(default_factory=lambda: ["down", "up"])
 
@@ -89,7 +97,7 @@ class Replay:
             step = steps[self.position]
             finding = self._find(step, screen, arguments)
             if finding.verdict is not Verdict.HOLDS:
-                return self._recover(finding, screen) if patient else Stuck(finding.why)
+                return self._recover(finding, screen, arguments) if patient else Stuck(finding.why)
             self.seen[self.position] = screen
             switch = finding.target and switch_of(finding.target, screen)
             if step.want is None or (switch and switch.checked != step.want):
@@ -103,7 +111,7 @@ class Replay:
         if finding.verdict is Verdict.HOLDS:
             self.seen[len(steps)] = screen
             return Arrived()
-        return self._recover(finding, screen) if patient else Stuck(finding.why)
+        return self._recover(finding, screen, arguments) if patient else Stuck(finding.why)
 
     def _find(self, step: Step, screen: Screen, arguments: Arguments) -> Finding:
         finding = locate(step, screen, arguments, self._search.scrolled)
@@ -121,7 +129,7 @@ class Replay:
                 return Take(popup, None, finding.target)
         return None
 
-    def _recover(self, finding: Finding, screen: Screen) -> Advice:
+    def _recover(self, finding: Finding, screen: Screen, arguments: Arguments) -> Advice:
         search = self._search
         if finding.may_scroll and (seek := self._seek(screen)):
             return seek
@@ -135,7 +143,21 @@ class Replay:
             # The app was left on another page. Taking a later step from there could do it to the wrong thing.
             self._entries, self._search = [], _Search()
             return Enter(fresh=True)
-        return Stuck(finding.why)
+        if screen.has_keyboard and not search.revealed:
+            search.revealed = True
+            return Reveal()
+        return self._back_again(screen, arguments) or Stuck(finding.why)
+
+    def _back_again(self, screen: Screen, arguments: Arguments) -> Take | None:
+        """A Back that led to another page when it was taught has only closed the keyboard this time."""
+        steps, before = self.routine.steps, self.seen.get(self.position - 1)
+        if before is None or not before.has_keyboard or screen.has_keyboard or self._search.went_back:
+            return None
+        back, wanted = steps[self.position - 1], next((e.contract for e in steps[self.position :]), self.routine.end)
+        if (back.verb, back.text) != (Verb.KEY, Key.BACK) or not wanted or wanted.activity in ("", screen.activity):
+            return None
+        self._search.went_back = True
+        return Take(back, None, None) if locate(back, screen, arguments).verdict is Verdict.HOLDS else None
 
     def _seek(self, screen: Screen) -> Seek | None:
         """Down to the end of the list, and then up to its top."""

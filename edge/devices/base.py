@@ -25,6 +25,7 @@ from sideclaw.edge.devices.actions import (
     Type,
     check_touch,
 )
+from sideclaw.edge.devices.covers import require_clear
 from sideclaw.edge.devices.device import Activity, App, Finger, Link, ReadText, State
 from sideclaw.edge.devices.naming import Launcher, find_launcher
 from sideclaw.edge.devices.readback import typed_wrong
@@ -74,6 +75,9 @@ class BaseDevice(ABC):
     @abstractmethod
     def _send(self, action: Action, screen: Screen) -> None:
         """`action` has been checked against `screen`, and its app, if it names one, is an id."""
+
+    def _close_keyboard(self, screen: Screen) -> None:
+        self._send(Press(Key.BACK), screen)
 
     def _busy(self) -> bool:
         """The screen is still to change, although it stands still."""
@@ -125,6 +129,8 @@ class BaseDevice(ABC):
             action = self._admit(action, now)
             if isinstance(action, Type):
                 self._require_field(now)
+            if isinstance(action, Touch):
+                require_clear(action, now.covers, seen or now)
             try:
                 self._send(action, now)
             finally:
@@ -132,6 +138,17 @@ class BaseDevice(ABC):
             if isinstance(action, Type) and self._typed_wrong(action, now):
                 message = f"The field on {self.name} does not hold what was typed. Look at it before going on."
                 raise DeviceError(Code.TYPED_WRONG, message)
+
+    def hide_keyboard(self) -> bool:
+        with self._owner:
+            if not (screen := self._read()).has_keyboard:
+                return True
+            self._close_keyboard(screen)
+            self._acted = time.monotonic(), screen
+            return not self._settled().has_keyboard
+
+    def in_sight(self) -> Sequence[str]:
+        return [self.foreground()]
 
     def find_app(self, name: str) -> App:
         return find_launcher(name, [Launcher(app, "", (app.name, app.id)) for app in self.apps()]).app

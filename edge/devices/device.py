@@ -86,6 +86,9 @@ class Device(Protocol):
         text if the app has.
         """
 
+    def hide_keyboard(self) -> bool:
+        """Close the on-screen keyboard, if it is open, and do nothing else. False where it stays open."""
+
     def apps(self) -> Sequence[App]:
         """The apps that a person could open."""
 
@@ -97,6 +100,9 @@ class Device(Protocol):
 
     def foreground(self) -> str:
         """The id of the app in front, or "" when there is none."""
+
+    def in_sight(self) -> Sequence[str]:
+        """The apps that a picture of the screen may show, the one in front first. "" stands for an unknown one."""
 
     def screenshot(self) -> bytes:
         """A PNG of the screen as it is now."""

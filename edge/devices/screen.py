@@ -1,12 +1,16 @@
 """One observation of a device."""
 
-from collections.abc import Callable, Hashable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from enum import StrEnum, auto
 from functools import cached_property, wraps
 from typing import Concatenate, NamedTuple, ParamSpec, TypeVar, cast
 
 Keys = ParamSpec("Keys")
 Worked = TypeVar("Worked")
+
+UNKNOWN_APP = "?"
+"""The app of what belongs to some other app than the one in front, and does not tell which."""
 
 
 class Box(NamedTuple):
@@ -35,6 +39,25 @@ class Box(NamedTuple):
 
     def contains(self, x: int, y: int) -> bool:
         return self.left <= x < self.right and self.top <= y < self.bottom
+
+    def within(self, other: "Box") -> "Box":
+        """The part that lies in `other`. It has no area where they do not overlap."""
+        left, top = max(self.left, other.left), max(self.top, other.top)
+        return Box(left, top, min(self.right, other.right), min(self.bottom, other.bottom))
+
+    def without(self, others: Iterable["Box"]) -> list["Box"]:
+        """The parts that lie in none of `others`."""
+        parts = [self] if self.area else []
+        for other in others:
+            parts = [rest for part in parts for rest in part._around(part.within(other)) if rest.area]
+        return parts
+
+    def _around(self, hole: "Box") -> list["Box"]:
+        if not hole.area:
+            return [self]
+        level = self._replace(top=hole.top, bottom=hole.bottom)
+        above, below = self._replace(bottom=hole.top), self._replace(top=hole.bottom)
+        return [above, below, level._replace(right=hole.left), level._replace(left=hole.right)]
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,6 +109,32 @@ class Element:
         return self.clickable or self.long_clickable or self.editable
 
 
+class CoverKind(StrEnum):
+    KEYBOARD = auto()
+    BAR = auto()
+    NOTIFICATION = auto()
+    WINDOW = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Cover:
+    """A window that takes the touches in `box`, and whose content is not among the screen's elements."""
+
+    kind: CoverKind
+    box: Box
+    app: str = ""
+    """Whose content it shows. "" for the system's own."""
+
+
+@dataclass(frozen=True, slots=True)
+class Pane:
+    """Where another app than the one in front is drawn: beside it, over it, or behind its dialog."""
+
+    app: str
+    box: Box
+    behind: bool = False
+
+
 def per_screen(work: "Callable[Concatenate[Screen, Keys], Worked]") -> "Callable[Concatenate[Screen, Keys], Worked]":
     """Cache a function of a screen and hashable positional arguments, for as long as that screen lives.
 
@@ -117,6 +166,16 @@ class Screen:
     whole: "Screen | None" = field(default=None, repr=False, compare=False)
     """The same page with what is scrolled out of sight, where the device tells. It proves which page this is in a
     window of any size. Never touch, show or store its elements."""
+    covers: tuple[Cover, ...] = field(default=(), compare=False)
+    """Topmost first."""
+    panes: tuple[Pane, ...] = field(default=(), compare=False)
+    share: Box | None = field(default=None, compare=False)
+    """The app's part of a split screen."""
+
+    @property
+    def room(self) -> Box:
+        """What a whole page of the app fills."""
+        return self.share or self.geometry.box
 
     @cached_property
     def cache(self) -> dict[Hashable, object]:
@@ -195,6 +254,32 @@ class Screen:
     @property
     def focused_field(self) -> Element | None:
         return next((each for each in self.elements if each.editable and each.focused), None)
+
+    @property
+    def has_keyboard(self) -> bool:
+        return any(each.kind is CoverKind.KEYBOARD for each in self.covers)
+
+    @cached_property
+    def apps(self) -> list[str]:
+        """Those whose content it holds, the one in front first. "" stands for one that is not known."""
+        drawn = [each.app for each in self.panes] if self.picture or self.from_pixels else []
+        others = ("" if each == UNKNOWN_APP else each for each in (*(e.app for e in self.elements), *drawn) if each)
+        return list(dict.fromkeys([self.app, *others]))
+
+    def in_the_clear(self, box: Box) -> Box:
+        """The largest part of `box` that is on the screen and under no cover. It may have no area."""
+        parts = box.within(self.geometry.box).without(each.box for each in self.covers)
+        return max(parts, key=lambda each: each.area, default=Box(0, 0, 0, 0))
+
+    def without(self, unwanted: Callable[[Element], bool]) -> "Screen":
+        """The screen without those elements, and what lies inside them."""
+        kept: list[Element] = []
+        places: dict[int | None, int | None] = {None: None}
+        for each in self.elements:
+            if each.parent in places and not unwanted(each):
+                places[each.index] = len(kept)
+                kept.append(replace(each, index=len(kept), parent=places[each.parent]))
+        return self if len(kept) == len(self.elements) else replace(self, elements=tuple(kept))
 
 
 def _is_touchable(element: Element) -> bool:

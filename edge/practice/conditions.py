@@ -21,6 +21,9 @@ class Conditions:
     secure: bool = False
     call: Literal["", "ringing", "phone", "app"] = ""
     playing: bool = False
+    keyboard: bool = True
+    button_bar: bool = False
+    heads_up_seconds: float = 5
     rotation: int = 0
     size_override: tuple[int, int] | None = None
     foldable: bool = False

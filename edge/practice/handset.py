@@ -5,12 +5,12 @@ import time
 from dataclasses import dataclass, replace
 from typing import Any
 
-from sideclaw.edge.practice.apps import load_apps
+from sideclaw.edge.practice.apps import App, load_apps
 from sideclaw.edge.practice.conditions import Conditions
 from sideclaw.edge.practice.tasks import Tasks
-from sideclaw.edge.practice.ui import layout
-from sideclaw.edge.practice.ui.node import Rect, Scene
-from sideclaw.edge.practice.visit import Visit
+from sideclaw.edge.practice.ui import layout, system
+from sideclaw.edge.practice.ui.node import Rect, Scene, Window
+from sideclaw.edge.practice.visit import Notification, Visit
 
 _UNTOUCHED_SECONDS = 3600
 
@@ -23,7 +23,7 @@ class Input:
     """tap, long_press, swipe, drag, text, set_text, key, start or stop."""
     args: tuple[int | str, ...]
     target: str = ""
-    """The label, else the id, of what took a touch."""
+    """The label, else the id, of what took a touch, or the title of a window that lies over the app."""
 
 
 class Handset:
@@ -41,6 +41,11 @@ class Handset:
         ]
         self.tasks = Tasks(self.apps)
         self.keyguard: list[Visit] = []
+        self.notifications: list[Notification] = []
+        self._notified = float("-inf")
+        self.split: tuple[App, App] | None = None
+        """The upper and the lower app. The screen is split while one of them is in front, and both are running."""
+        self.bubble: tuple[str, tuple[int, int]] | None = None
         self.locks_on_sleep = False
         self.unlock_attempts = 0
         self.automation: threading.Event | None = None
@@ -80,6 +85,30 @@ class Handset:
         else:
             self.tasks.back()
 
+    def back_key(self) -> None:
+        """Unlike an app's own arrow, it first closes whatever of the system's is open."""
+        if self.shows_keyboard:
+            self.top.keyboard_closed = True
+        elif self.tasks.showing:
+            self.tasks.showing = ""
+        else:
+            self.back()
+
+    def home_key(self) -> None:
+        if self.keyguard:
+            self.back()
+        else:
+            self.tasks.home()
+
+    def recents_key(self) -> None:
+        if not self.keyguard:
+            self.tasks.home()
+            self.tasks.showing = "recents"
+
+    def notify(self, notification: Notification) -> None:
+        self.notifications.insert(0, notification)
+        self._notified = time.monotonic()
+
     def toast(self, text: str) -> None:
         self.toasts.append(text)
         self._toasted = time.monotonic()
@@ -91,6 +120,15 @@ class Handset:
     @property
     def top(self) -> Visit:
         return (self.keyguard or self.tasks.stack)[-1]
+
+    @property
+    def shows_keyboard(self) -> bool:
+        wanted = bool(self.top.focus) and not self.top.keyboard_closed
+        return wanted and self.conditions.keyboard and self.responsive and not (self.keyguard or self.tasks.showing)
+
+    @property
+    def recent_apps(self) -> list[tuple[str, App]]:
+        return [(key, app) for key, app in self.apps.items() if app.icon and self.tasks.running(app)]
 
     @property
     def activity(self) -> str:
@@ -107,29 +145,63 @@ class Handset:
 
     def scene(self) -> Scene:
         with self.lock:
-            conditions, now = self.conditions, time.monotonic()
+            conditions = self.conditions
             dark = Scene(conditions.size, conditions.scale, conditions.rotation)
             if conditions.asleep:
                 return dark
             display = Rect(0, 0, *(round(side / conditions.scale) for side in conditions.size))
-            stack = self.keyguard or self.tasks.stack
-            base = max(index for index, visit in enumerate(stack) if not visit.page.floats)
-            age = now - stack[base].opened
-            loading = age < conditions.transition_seconds + conditions.loading_seconds
-            windows = [
-                layout.window(
-                    visit, self.apps, display, nested=base > 0, loading=loading and age >= conditions.transition_seconds
-                )
-                for visit in stack[base:]
-            ]
-            if age < conditions.transition_seconds:
-                behind = round(display.width * 0.9 * (1 - age / conditions.transition_seconds))
-                windows[0] = replace(windows[0], root=windows[0].root.moved(behind, 0))
-            toasting = self.toasts and now - self._toasted < conditions.toast_seconds
+            toasting = self.toasts and time.monotonic() - self._toasted < conditions.toast_seconds
+            windows, beside = self._pages(display)
             return replace(
                 dark,
-                windows=tuple(windows),
-                bars=layout.system_bars(display),
+                windows=windows,
+                beside=beside,
+                overlays=self._overlays(display),
+                bars=system.bars(display, buttons=conditions.button_bar),
                 toast=layout.toast(self.toasts[-1], display) if toasting else None,
                 secure=conditions.secure,
             )
+
+    def _pages(self, display: Rect) -> tuple[tuple[Window, ...], tuple[Window, ...]]:
+        """Those in front, and those beside them."""
+        if self.keyguard:
+            return self._stacked(self.keyguard, display), ()
+        if self.tasks.showing == "recents":
+            return (system.recents(self.recent_apps, display, self.top),), ()
+        if self.tasks.showing == "shade":
+            return (*self._stacked(self.tasks.stack, display), system.shade(self.notifications, display, self.top)), ()
+        if self.split and all(map(self.tasks.running, self.split)):
+            stacks, half = [self.tasks.stack_of(app) for app in self.split], display.band(0, display.height // 2)
+            upper, lower = (self._stacked(stack, half) for stack in stacks)
+            lower = tuple(replace(each, root=each.root.moved(0, half.height)) for each in lower)
+            if any(stack is self.tasks.stack for stack in stacks):
+                return (upper, lower) if stacks[0] is self.tasks.stack else (lower, upper)
+        return self._stacked(self.tasks.stack, display), ()
+
+    def _stacked(self, stack: list[Visit], display: Rect) -> tuple[Window, ...]:
+        """The last page, and the dialogs over it."""
+        sliding, spinning = self.conditions.transition_seconds, self.conditions.loading_seconds
+        base = max(index for index, visit in enumerate(stack) if not visit.page.floats)
+        age, windows = time.monotonic() - stack[base].opened, []
+        for visit in stack[base:]:
+            shrinks = visit is self.top and self.shows_keyboard and layout.makes_room(visit.page) and not self.split
+            floor = system.keyboard(display).root.box.top if shrinks else None
+            loading = sliding <= age < sliding + spinning
+            windows.append(layout.window(visit, self.apps, display, nested=base > 0, loading=loading, floor=floor))
+        if age < sliding:
+            behind = round(display.width * 0.9 * (1 - age / sliding))
+            windows[0] = replace(windows[0], root=windows[0].root.moved(behind, 0))
+        return tuple(windows)
+
+    def _overlays(self, display: Rect) -> tuple[Window, ...]:
+        if self.keyguard or self.tasks.showing:
+            return ()
+        overlays = []
+        if self.bubble:
+            key, at = self.bubble
+            overlays.append(system.bubble(key, self.apps[key], at, self.top))
+        if self.shows_keyboard:
+            overlays.append(system.keyboard(display))
+        if self.notifications and time.monotonic() - self._notified < self.conditions.heads_up_seconds:
+            overlays.append(system.heads_up(self.notifications[0], display, self.top))
+        return tuple(overlays)

@@ -29,13 +29,14 @@ class Keys:
             "WAKEUP": lambda: handset.set(asleep=False),
         }
         self._keys: dict[str, Callable[[], None]] = {
-            "BACK": handset.back,
+            "APP_SWITCH": handset.recents_key,
+            "BACK": handset.back_key,
             "CTRL+A": lambda: self._select(True),
             "CTRL+V": self._paste,
             "DEL": self._delete,
             "ENTER": self._enter,
             "FORWARD_DEL": lambda: self._insert(""),
-            "HOME": lambda: handset.back() if handset.keyguard else handset.tasks.home(),
+            "HOME": handset.home_key,
             "MENU": lambda: handset.dismiss_keyguard() if handset.keyguard else None,
             "MOVE_END": lambda: self._select(False),
             "PASTE": self._paste,

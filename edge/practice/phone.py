@@ -21,6 +21,7 @@ from sideclaw.edge.practice.keys import Keys
 from sideclaw.edge.practice.touch import Touch
 from sideclaw.edge.practice.ui import tree
 from sideclaw.edge.practice.ui.painter import Painter
+from sideclaw.edge.practice.visit import Notification
 
 _BANNER = f"device::{''.join(f'{name}={value};' for name, value in PRODUCT.items())}features=shell_v2,cmd".encode()
 
@@ -37,8 +38,8 @@ class PracticePhone:
         self.commands: list[str] = []
         self.files[KEY_MAP] = key_map()
 
-        self._touch, self._digitiser, self._painter = Touch(handset), Digitiser(handset), Painter()
         self._keys = keys = Keys(handset)
+        self._touch, self._digitiser, self._painter = Touch(handset, keys), Digitiser(handset), Painter()
         capture, packages, system = Capture(handset, self._painter), Packages(handset), System(handset)
         self.settings = system.values
         self._automation = Automation(handset, self._touch, keys, self._painter)
@@ -145,13 +146,37 @@ class PracticePhone:
     def toast(self, text: str) -> None:
         self._handset.toast(text)
 
+    @property
+    def shows_keyboard(self) -> bool:
+        return self._handset.shows_keyboard
+
+    def notify(self, app: str, title: str, text: str = "") -> None:
+        """A notification, which lies over the top of the screen for a while, and then is in the shade."""
+        self._handset.notify(Notification(app, title, text))
+
+    def open_shade(self) -> None:
+        self._handset.tasks.showing = "shade"
+
+    def split(self, upper: str, lower: str) -> None:
+        """Show two apps at once. The upper one has the focus."""
+        with self._handset.lock:
+            self._handset.split = self.apps[upper], self.apps[lower]
+            for app in reversed(self._handset.split):
+                self._handset.tasks.launch(app)
+
+    def float_bubble(self, app: str, at: tuple[int, int]) -> None:
+        """A round window of `app` over every other, as a chat head is."""
+        self._handset.bubble = app, at
+
     def screenshot(self) -> bytes:
         return self._painter.png(self._handset.scene())
 
     def where(self, label: str) -> tuple[int, int]:
         """The middle of the first thing in sight with this text, hint, description or id, on a canvas too."""
         scene = self._handset.scene()
-        for element, node in tree.elements(scene, scene.windows[-1:], hints=False, painted=True)[1].items():
+        for element, node in tree.elements(scene, (*scene.windows[-1:], *scene.beside[-1:]), hints=False, painted=True)[
+            1
+        ].items():
             if label in (node.text, node.hint, node.description, node.id):
                 left, top, right, bottom = tree.bounds(element.attrib)
                 return (left + right) // 2, (top + bottom) // 2

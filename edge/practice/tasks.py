@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Mapping
+from typing import Literal
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from sideclaw.edge.practice.apps import App, Link, Page, Record
@@ -16,17 +17,22 @@ class Tasks:
         self._home = apps["launcher"]
         self._stacks: dict[str, list[Visit]] = {}
         self._front = ""
+        self.showing: Literal["", "shade", "recents"] = ""
+        """A screen of the system's that is open over the app in front."""
         self.home()
 
     @property
     def stack(self) -> list[Visit]:
         return self._stacks[self._front]
 
+    def stack_of(self, app: App) -> list[Visit]:
+        return self._stacks[app.package]
+
     def running(self, app: App) -> bool:
         return app.package in self._stacks
 
     def launch(self, app: App) -> None:
-        self._front = app.package
+        self._front, self.showing = app.package, ""
         if not self.running(app):
             self._stacks[app.package] = []
             self.open(app, app.first_page)

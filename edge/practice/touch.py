@@ -5,8 +5,9 @@ import time
 
 from sideclaw.edge.practice.effects import Effects
 from sideclaw.edge.practice.handset import Handset, Input
-from sideclaw.edge.practice.ui.layout import NAVIGATION_BAR
-from sideclaw.edge.practice.ui.node import Node
+from sideclaw.edge.practice.keys import Keys
+from sideclaw.edge.practice.ui.node import Node, Window
+from sideclaw.edge.practice.ui.system import NAVIGATION_BAR, STATUS_BAR
 from sideclaw.edge.practice.ui.widgets import PICKER_STEP
 from sideclaw.edge.practice.visit import Bound
 
@@ -17,15 +18,18 @@ _SLOP, _EDGE = 16, 36
 
 
 class Touch:
-    def __init__(self, handset: Handset) -> None:
-        self._handset = handset
+    def __init__(self, handset: Handset, keys: Keys) -> None:
+        self._handset, self._keys = handset, keys
         self._last_tap: tuple[Node | None, float] = (None, 0)
 
     def tap(self, x: int, y: int) -> None:
         with self._handset.lock:
+            over = self._window_over(x, y)
             node = self._take("tap", x, y)
             if node and node.source:
                 self._click(node, node.source)
+            elif over:
+                self._tap_system(over, x, y)
             elif self._handset.responsive and self._handset.top.page.floats and not self._under(x, y):
                 self._handset.back()
 
@@ -35,7 +39,11 @@ class Touch:
             scale = self._handset.conditions.scale
             if math.dist((x, y), (to_x, to_y)) > _SLOP * scale:
                 self._take("swipe", x, y, to_x, to_y)
-                if not self._navigate(x, y, to_x, to_y):
+                if self._navigate(x, y, to_x, to_y):
+                    return
+                if (over := self._window_over(x, y)) and over.title == "InputMethod":
+                    self._keys.type("glide ")
+                else:
                     self._scroll(self._under(x, y), round((y - to_y) / scale))
             elif seconds < LONG_PRESS_SECONDS:
                 self.tap(x, y)
@@ -56,15 +64,17 @@ class Touch:
                 records.insert(identities.index(id(under.row)), records.pop(identities.index(id(lifted.row))))
 
     def _navigate(self, x: int, y: int, to_x: int, to_y: int) -> bool:
-        """A swipe in from a side goes back, and one up from the handle goes home."""
+        """A swipe in from a side goes back, one up from the handle goes home, and one from the top opens the shade."""
         handset = self._handset
         (width, height), scale = handset.conditions.size, handset.conditions.scale
         if handset.conditions.asleep or handset.keyguard:
             return False
         if min(x, width - x) <= _EDGE * scale and abs(to_x - x) > abs(to_y - y):
-            handset.back()
+            handset.back_key()
+        elif y < STATUS_BAR * scale and to_y - y > abs(to_x - x):
+            handset.tasks.showing = "shade"
         elif height - y < NAVIGATION_BAR * scale and y - to_y > abs(to_x - x):
-            handset.tasks.home()
+            handset.home_key()
         else:
             return False
         return True
@@ -73,14 +83,33 @@ class Touch:
         if not self._handset.responsive:
             return []
         scene = self._handset.scene()
-        return scene.windows[-1].root.under(x / scene.scale, y / scene.scale)
+        window = self._window_over(x, y) or scene.windows[-1]
+        return window.root.under(x / scene.scale, y / scene.scale)
+
+    def _window_over(self, x: int, y: int) -> Window | None:
+        """What takes a touch in place of the page in front."""
+        scene = self._handset.scene()
+        windows = (*reversed(scene.bars), *reversed(scene.overlays), *scene.beside[-1:])
+        return next((e for e in windows if e.touchable and e.root.box.contains(x / scene.scale, y / scene.scale)), None)
+
+    def _tap_system(self, window: Window, x: int, y: int) -> None:
+        if window.title == "NavigationBar0":
+            self._handset.home_key()
+        elif window.title == "InputMethod" and (key := self._under(x, y)[0]).id == "enter":
+            self._keys.press("ENTER")
+        elif window.title == "InputMethod":
+            self._keys.type(" " if key.id == "space" else key.text)
 
     def _receiver(self, x: int, y: int) -> Node | None:
         return next((node for node in self._under(x, y) if node.source), None)
 
     def _take(self, kind: str, x: int, y: int, *end: int) -> Node | None:
         node, self._handset.touched = self._receiver(x, y), time.monotonic()
-        self._handset.inputs.append(Input(kind, (x, y, *end), node.label or node.id if node else ""))
+        over = self._window_over(x, y)
+        target = over.title if over and over.title else node.label or node.id if node else ""
+        self._handset.inputs.append(Input(kind, (x, y, *end), target))
+        if over and not over.title:  # The other half of a split screen gets the focus.
+            self._handset.tasks.launch(next(app for app in self._handset.split or () if app.package == over.package))
         return node
 
     def _click(self, node: Node, bound: Bound) -> None:
@@ -89,7 +118,7 @@ class Touch:
         self._last_tap = (None if twice else node, now)
         match view.kind:
             case "field":
-                visit.focus, visit.all_selected = view.bind, False
+                visit.focus, visit.all_selected, visit.keyboard_closed = view.bind, False, False
             case "switch":
                 visit.app.state[view.bind] = not bound.get(view.bind)
             case "radio":

@@ -20,11 +20,19 @@ class Visit:
     """What is typed but not saved, which is lost with the page."""
     focus: str = ""
     all_selected: bool = False
+    keyboard_closed: bool = False
     scroll: int = 0
     opened: float = float("-inf")
     resume: Callable[[], None] = lambda: None
     """For a permission prompt, what the app was about to do."""
     window: str = field(default_factory=lambda: secrets.token_hex(4))
+
+
+@dataclass(frozen=True)
+class Notification:
+    app: str
+    title: str
+    text: str
 
 
 @dataclass(frozen=True, eq=False)

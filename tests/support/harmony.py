@@ -168,6 +168,7 @@ class Harmony:
         named = {"bundleName": front if front in self._apps else "com.ohos.sceneboard", "abilityName": "EntryAbility"}
         page["attributes"] |= named | {"type": "root", "pagePath": f"pages/{self._handset.activity.rpartition('.')[2]}"}
         bars = [_node(each.root, bundleName="com.ohos.sceneboard") for each in scene.bars]
+        bars += [_node(each.root, bundleName="com.huawei.hmos.inputmethod") for each in scene.overlays]
         return {"attributes": {"bounds": "[0,0][{},{}]".format(*scene.size)}, "children": [*bars, page]}
 
 

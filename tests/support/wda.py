@@ -86,7 +86,7 @@ class Wda:
             case "POST", "actions":
                 start, _, end, _ = body["actions"][0]["actions"]
                 if start["x"] < 5:
-                    keys.press("BACK")
+                    self._handset.back()
                 else:
                     touch.swipe(*pixels(start, "x", "y"), *pixels(end, "x", "y"), end["duration"] / 1000)
             case "POST", "wda/pressButton" if body["name"].lower() in ("volumeup", "volumedown"):
@@ -108,7 +108,8 @@ class Wda:
         if page and any(each.part for each in scene.windows[0].root.walk() if each.scrollable):
             _add_unseen_row(page)
         windows = [page | {"type": "Window"}, *(each | {"type": "Alert"} for each in dialogs)]
-        windows += [_node(each.root, each.root.box) | {"type": "StatusBar"} for each in scene.bars]
+        windows += [_node(each.root, each.root.box) | {"type": "StatusBar"} for each in scene.bars[:1]]
+        windows += [_node(each.root, each.root.box) | {"type": "Keyboard"} for each in scene.overlays]
         return {"type": "Application", "label": "App", "rect": _rect((0, 0, *scene.size)), "children": windows}
 
 

@@ -3,7 +3,7 @@
 from sideclaw.daemon.agent.guard.drafts import Drafts, alike
 from sideclaw.daemon.agent.guard.gateway import UNSEEN, Gateway
 from sideclaw.daemon.agent.guard.subjects import composer
-from sideclaw.daemon.agent.likeness import same_field
+from sideclaw.daemon.agent.likeness import same_field, signature
 from sideclaw.daemon.agent.moves import Decision, Fill, Move, Perform, TouchElement, Who
 from sideclaw.daemon.skills.layout import is_dialog
 from sideclaw.edge.devices.actions import Key, OpenApp, Press, Type
@@ -68,6 +68,12 @@ def _before_the_run(field: Element, drafts: Drafts) -> str | None:
 
 
 def _put_back(gateway: Gateway, field: Element, was: str, screen: Screen) -> Screen:
+    if not field.focused and screen.has_keyboard and not screen.in_the_clear(field.box).area:
+        gateway.device.hide_keyboard()
+        before, screen = screen, gateway.look()
+        if signature(before) != signature(screen):
+            raise DeviceError(Code.COVERED, "The keyboard lay over its field.")
+        field = screen.elements[field.index]
     if not field.focused:
         before, screen = screen, _send(gateway, TouchElement(field), screen)
         if (focused := same_field(field, before, screen)) is None:

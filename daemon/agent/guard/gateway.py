@@ -3,10 +3,12 @@
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
 from threading import Event
 
 from sideclaw.daemon.agent.aiming import Sendable, aim
+from sideclaw.daemon.agent.guard.censoring import censored
 from sideclaw.daemon.agent.guard.commit import HOLDS, CommitCheck, Commitment, repeats_name
 from sideclaw.daemon.agent.guard.drafts import Drafts, alike, may_be_hint
 from sideclaw.daemon.agent.guard.policy import Policy
@@ -26,9 +28,10 @@ from sideclaw.daemon.agent.wording import tell, tell_risks
 from sideclaw.daemon.errors import Code, DaemonError
 from sideclaw.daemon.skills.contracts import Finding, Verdict
 from sideclaw.daemon.skills.layout import is_button, list_of
-from sideclaw.edge.devices.actions import Action, CloseApp, Key, OpenApp, OpenLink, Press, Type
-from sideclaw.edge.devices.device import Device
-from sideclaw.edge.devices.screen import Geometry, Screen
+from sideclaw.edge.devices.actions import Action, CloseApp, Drag, Key, OpenApp, OpenLink, Press, Touch, Type
+from sideclaw.edge.devices.covers import cover_of, covered
+from sideclaw.edge.devices.device import App, Device
+from sideclaw.edge.devices.screen import UNKNOWN_APP, Cover, Geometry, Screen
 from sideclaw.edge.errors import Code as EdgeCode
 from sideclaw.edge.errors import DeviceError
 
@@ -72,8 +75,13 @@ class Gateway:
     def is_for_sending(self) -> bool:
         return any(each.kind is Risk.SEND for each in self.commitments)
 
+    @cached_property
+    def _apps(self) -> Sequence[App]:
+        return self.device.apps()
+
     def look(self, *, picture: bool = False) -> Screen:
-        screen = self.policy.censored(self.lookout.look(picture=picture))
+        screen = self.lookout.look(picture=picture)
+        screen = censored(screen, self.policy.permits, lambda: self._apps) if self.policy.restricts else screen
         self.journal.saw(screen)
         return screen
 
@@ -126,8 +134,7 @@ class Gateway:
         """The end of `send`. Only the guard's own moves, which commit nothing, come straight here."""
         assert isinstance(decision.move, Sendable)
         action, seen = aim(decision.move, screen), None if screen is UNSEEN else screen
-        if self.policy.restricts and (app := self._app_of(action, screen)) is not None:
-            self.policy.require_app(app)
+        self._require_in_bounds(action, decision, screen)
         # Nobody watches such a run, and a tap that was meant for an app could answer a call or end it.
         if self.terms.origin is Origin.TRIGGER and self.device.activity().in_call:
             raise BlockedError(Pending(Need.HELP, "A call came in, so it stopped. Wait until the call is over."))
@@ -148,14 +155,30 @@ class Gateway:
         """Refuse a move for where it goes or for what it types. A field is vetted before it is touched."""
         assert isinstance(decision.move, Sendable)
         action = aim(decision.move, screen)
-        if self.policy.restricts and (app := self._app_of(action, screen)) is not None:
-            self.policy.require_app(app)
+        self._require_in_bounds(action, decision, screen)
         if isinstance(action, Type | OpenLink):
             self._require_given(action.text if isinstance(action, Type) else action.link, decision)
         if isinstance(fill := decision.move, Fill) and fill.element == composer(screen):
             said = " ".join([self.task, *(each.text for each in self.journal.values)])
             if any(repeats_name(fill.text, each, said) for each in self.commitments):
                 raise BlockedError(Pending(Need.ANSWER, "What should it say?", name="message"))
+
+    def require_permitted(self, cover: Cover) -> None:
+        if cover.app:
+            self.policy.require_app("" if cover.app == UNKNOWN_APP else cover.app)
+
+    def _require_in_bounds(self, action: Action, decision: Decision, screen: Screen) -> None:
+        if self.policy.restricts and (app := self._app_of(action, screen)) is not None:
+            self.policy.require_app(app)
+        if not isinstance(action, Touch):
+            return
+        ends = [(action.x, action.y), *([(action.to_x, action.to_y)] if isinstance(action, Drag) else [])]
+        for each in screen.covers:
+            if any(each.box.contains(*end) for end in ends):
+                self.require_permitted(each)
+        # The guard cannot judge what it does not see, such as a keyboard's Send key. A person's own act needs none.
+        if (cover := cover_of(action, screen.covers)) and decision.who is not Who.PERSON:
+            raise covered(cover)
 
     def _risks(self, move: Sendable, screen: Screen) -> frozenset[Risk]:
         return self.judge(aim(move, screen), None if screen is UNSEEN else screen)

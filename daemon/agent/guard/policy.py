@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from sideclaw.daemon.agent.guard.risk import Risk
 from sideclaw.daemon.errors import Code, DaemonError
 from sideclaw.edge.devices.device import Device
-from sideclaw.edge.devices.screen import Screen
 from sideclaw.edge.errors import Code as EdgeCode
 from sideclaw.edge.errors import DeviceError
 
@@ -53,10 +52,6 @@ class Policy:
         if forbidden := sorted(self.forbidden_actions.intersection(risks)):
             message = f"The policy forbids `{forbidden[0]}` actions. Change [policy] in config.toml to allow them."
             raise DaemonError(Code.FORBIDDEN, message)
-
-    def censored(self, screen: Screen) -> Screen:
-        """No decider and no table gets to see into an app that is out of bounds."""
-        return screen if self.permits(screen.app) else replace(screen, elements=(), picture=None, whole=None)
 
 
 def _ids(names: Collection[str], device: Device) -> frozenset[str]:

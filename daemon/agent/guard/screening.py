@@ -1,11 +1,14 @@
-"""Takes the secrets out of a screen's elements. Pure."""
+"""Takes the secrets out of a screen's elements and its picture. Pure."""
 
+import io
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 
+from PIL import Image
+
 from sideclaw.daemon.agent.guard.masking import Masker
-from sideclaw.edge.devices.screen import Element
+from sideclaw.edge.devices.screen import Box, Element
 
 _BOX_CHARACTERS = 8
 
@@ -14,6 +17,14 @@ def masked(elements: Sequence[Element], masker: Masker) -> tuple[Element, ...]:
     """An element that shows no secret is returned as it is."""
     spread = dict(_spread(elements, masker))
     return tuple(_masked(each, spread.get(each.index), masker) for each in elements)
+
+
+def blacked_out(png: bytes, boxes: Sequence[Box]) -> bytes:
+    image = Image.open(io.BytesIO(png)).convert("RGB")
+    for box in boxes:
+        image.paste((0, 0, 0), (box.left, box.top, box.left + box.width, box.top + box.height))
+    image.save(encoded := io.BytesIO(), "PNG", compress_level=1)
+    return encoded.getvalue()
 
 
 def _masked(element: Element, as_box: str | None, masker: Masker) -> Element:

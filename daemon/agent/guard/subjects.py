@@ -166,8 +166,8 @@ def titles(screen: Screen) -> list[str]:
 @per_screen
 def composer(screen: Screen) -> Element | None:
     """The field of a conversation: the page's only one, below a list that it is no part of."""
-    fields, height = [each for each in front(screen) if each.editable], screen.geometry.height
-    if len(fields) != 1 or is_dialog(screen) or (field := fields[0]).password or field.box.top < 0.3 * height:
+    fields, high = [each for each in front(screen) if each.editable], screen.room.top + 0.3 * screen.room.height
+    if len(fields) != 1 or is_dialog(screen) or (field := fields[0]).password or field.box.top < high:
         return None
     around = {each.index for each in screen.lineage(field)}
     above = (each for each in front(screen) if each.index not in around and each.box.top < field.box.top)

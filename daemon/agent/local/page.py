@@ -88,7 +88,7 @@ class Page:
         if self.screen.from_pixels:
             return False
         roots = [each.box.area for each in self.elements if each.parent is None]
-        small = bool(roots) and roots[-1] < 0.8 * self.screen.geometry.box.area
+        small = bool(roots) and roots[-1] < 0.8 * self.screen.room.area
         return small or any(each.id in _DIALOG_IDS for each in self.elements)
 
     @cached_property

@@ -7,6 +7,7 @@ from sideclaw.daemon.agent.moves import (
     Done,
     Fill,
     GiveUp,
+    HideKeyboard,
     Move,
     Past,
     Perform,
@@ -62,7 +63,7 @@ def describe(move: Move, screen: Screen) -> str:
             return f"read {quoted(name)} = {quoted(text)}"
         case Ask(_, question):
             return f"ask {quoted(question)}"
-        case Wait():
+        case Wait() | HideKeyboard():
             return "wait"
         case Done():
             return "done"

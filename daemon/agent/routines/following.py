@@ -14,6 +14,7 @@ from sideclaw.daemon.agent.moves import (
     Decision,
     Done,
     GiveUp,
+    HideKeyboard,
     Mark,
     Move,
     Past,
@@ -31,7 +32,7 @@ from sideclaw.daemon.agent.routines.short_names import shortened
 from sideclaw.daemon.agent.routines.steps import deeds_of, move_of
 from sideclaw.daemon.skills.layout import is_dialog
 from sideclaw.daemon.skills.library import Skill, Source, State
-from sideclaw.daemon.skills.replay import Advice, Arrived, Enter, Linger, Replay, Seek, Stuck, Take
+from sideclaw.daemon.skills.replay import Advice, Arrived, Enter, Linger, Replay, Reveal, Seek, Stuck, Take
 from sideclaw.daemon.skills.routine import Step, Verb
 from sideclaw.daemon.skills.selectors import bears_name
 from sideclaw.daemon.skills.templates import Arguments, fill, slots
@@ -209,7 +210,7 @@ def _shows_no_name(step: Step, field: Element, arguments: Arguments) -> bool:
     return bool(named and named.label and not bears_name(field, named, arguments))
 
 
-def _decision(advice: Take | Enter | Seek | Linger, skill: Skill, arguments: Arguments) -> Decision:
+def _decision(advice: Take | Enter | Seek | Linger | Reveal, skill: Skill, arguments: Arguments) -> Decision:
     move: Move
     number: int | None = None
     shown = ""
@@ -220,11 +221,16 @@ def _decision(advice: Take | Enter | Seek | Linger, skill: Skill, arguments: Arg
             move, reason = Scroll(scroller, direction), "the target is out of sight"
         case Linger(reason):
             move = Wait()
+        case Reveal():
+            move, reason = HideKeyboard(), "the next step may lie behind it"
         case Take(step, _, target) if target and _shows_no_name(step, target, arguments):
             move, reason = TouchElement(target), "a field that holds text tells its name once it has the focus"
         case Take(step, number, target):
             move = move_of(step, target, arguments, {each.name: each.value for each in skill.routine.parameters})
-            reason, shown = "its contract holds" if number is not None else "a known pop-up", fill(step.text, arguments)
+            reason, shown = (
+                "its contract holds" if number is not None else "it is in the way",
+                fill(step.text, arguments),
+            )
             # A routine may type the secrets that this person showed it: none that came in a value, or in an import.
             if secret_names(shown) - (set() if skill.origin == Source.IMPORTED else secret_names(step.text)):
                 shown = ""

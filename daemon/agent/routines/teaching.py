@@ -9,12 +9,13 @@ from sideclaw.daemon.agent.manual import as_move
 from sideclaw.daemon.agent.moves import Decision, Fill, Move, Perform, TouchElement, Who
 from sideclaw.daemon.agent.routines.steps import scrolled_by
 from sideclaw.daemon.skills.learning import UnlearnableError
-from sideclaw.edge.devices.actions import Key, LongPress, Press, Swipe, Tap
+from sideclaw.edge.devices.actions import Key, Press, Swipe
+from sideclaw.edge.devices.covers import cover_of, name_of
 from sideclaw.edge.devices.device import Finger
-from sideclaw.edge.devices.screen import Screen
+from sideclaw.edge.devices.screen import CoverKind, Screen
 
 _KEYBOARD_TOP = 0.45
-"""An on-screen keyboard lies below this share of the screen's height."""
+"""An on-screen keyboard lies below this share of the screen's height. A look may have come just before it did."""
 _KEPT_LOOKS = 20
 
 
@@ -51,9 +52,15 @@ class Demonstration:
         if seen:
             self._settle(seen[0])
         basis = seen[-1] if seen else self._settled if self._keys else None
-        if basis and not isinstance(action, Press) and _on_keyboard(action, basis):
+        cover = cover_of(action, basis.covers) if basis and not isinstance(action, Press) else None
+        if cover and cover.kind is CoverKind.KEYBOARD:
             self._typing, self._keys = seen[-1] if seen else None, self._keys + 1
             return
+        if cover:
+            raise UnlearnableError(
+                f"{name_of(cover)} took a touch, which a routine cannot repeat. "
+                "Teach it again, and use `sideclaw act key` for Back and Home."
+            )
         if not seen and self._scrolling and isinstance(action, Swipe):
             return  # A routine scrolls by itself, so how far the person did does not matter.
         if not seen:
@@ -105,15 +112,6 @@ class Demonstration:
 
     def _note(self, move: Move, screen: Screen, who: Who = Who.PERSON) -> None:
         self.journal.note(Decision(move, who, None, True, "it was shown"), screen)
-
-
-def _on_keyboard(action: Tap | LongPress | Swipe, screen: Screen) -> bool:
-    """The keyboard is in no tree. It is where the app has made room for it."""
-    under = screen.element_at(action.x, action.y)
-    is_low = action.y > _KEYBOARD_TOP * screen.geometry.height
-    in_app = any(each.box.contains(action.x, action.y) for each in screen.elements if each.parent is None)
-    is_free = not in_app or (isinstance(action, Tap) and under is None)
-    return screen.focused_field is not None and is_low and is_free
 
 
 def _was_a_key(move: Move, before: Screen, after: Screen) -> bool:

@@ -42,6 +42,8 @@ def serve(
             request = request.model_copy(update={"origin": Origin.AGENT.value})
         if isinstance(request, Ask | Search):
             handler = partial(handler, views=daemon.sight.views(daemon.bank, daemon.devices))  # type: ignore[call-arg]
+        if isinstance(request, Look):
+            handler = partial(handler, origin=Origin.AGENT)  # type: ignore[call-arg]
         reply = carry_out(request, handler)
         if isinstance(reply, Screen | Found | Skills):
             reply, what = _sifted(daemon, reply)
@@ -100,9 +102,6 @@ def _sifted(daemon: Daemon, reply: Screen | Found | Skills) -> tuple[Message, st
         names = ", ".join(sorted({each.source for each in reply.keyframes}))
         return reply, f"the text of {counted(len(reply.keyframes), 'keyframe')}{names and f' of {names}'}"
     if isinstance(reply, Screen):
-        worker = daemon.devices.find(reply.device)
-        if not (worker and sight.has_app([worker], reply.app)):
-            _refuse(f"An agent may not see the app in front. Open another, or ask the person to change {TABLE}.")
         return reply, f"the screen of {reply.app or 'an unknown app'} on {reply.device}"
     workers = [worker for worker in daemon.devices.all() if worker.last_state == "ready"]
     planned = {each.id: [part.app for part in each.plan.subtasks] for each in daemon.tasks.plans.listed()}

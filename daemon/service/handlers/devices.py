@@ -85,9 +85,9 @@ def remove_device(daemon: Daemon, request: wire.RemoveDevice) -> Ok:
     return Ok()
 
 
-def look(daemon: Daemon, request: wire.Look) -> wire.Screen:
+def look(daemon: Daemon, request: wire.Look, origin: str = Origin.PERSON) -> wire.Screen:
     worker = daemon.devices.get(request.device)
-    screen = daemon.tasks.operator.look(worker)
+    screen = daemon.tasks.operator.look(worker, origin)
     return wire.Screen(
         device=worker.name,
         app=screen.app,
@@ -122,12 +122,15 @@ def _worth_showing(element: Element) -> bool:
 
 
 def _element(element: Element, screen: Screen) -> wire.Element:
+    clear = screen.in_the_clear(element.box)
+    is_centre_covered = any(each.box.contains(*element.box.centre) for each in screen.covers)
     return wire.Element(
         label=element.label or (" / ".join(screen.labels(element)) if element.touchable else ""),
         kind=element.kind,
         id=element.id,
         box=element.box,
-        centre=element.box.centre,
+        centre=clear.centre if is_centre_covered and clear.area else element.box.centre,
+        covered=is_centre_covered and not clear.area,
         clickable=element.clickable,
         editable=element.editable,
         scrollable=element.scrollable,

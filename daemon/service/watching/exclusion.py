@@ -3,7 +3,7 @@
 import math
 import time
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from threading import Event
 
@@ -18,10 +18,10 @@ _ASK_AT_LEAST_EVERY = 30.0
 
 
 class _Front:
-    """What is known of the app in front. Times are `time.monotonic()`, as a frame's `arrived` is."""
+    """What is known of the apps in sight. Times are `time.monotonic()`, as a frame's `arrived` is."""
 
-    def __init__(self, foreground: Callable[[], str], excluded: Callable[[str], bool]) -> None:
-        self._foreground, self._excluded = foreground, excluded
+    def __init__(self, in_sight: Callable[[], Sequence[str]], excluded: Callable[[str], bool]) -> None:
+        self._in_sight, self._excluded = in_sight, excluded
         self.app = ""
         self.objection: str | None = None
         self.clear_from = math.inf
@@ -33,9 +33,13 @@ class _Front:
         return time.monotonic() - self._asked
 
     def ask(self) -> None:
-        self.app = self._foreground()
+        self.app = ""
         try:
-            self.objection = (EXCLUDED if self._excluded(self.app) else None) if self.app else UNKNOWN
+            apps = self._in_sight()
+            self.app = apps[0]
+            self.objection = (
+                EXCLUDED if any(map(self._excluded, filter(None, apps))) else None if all(apps) else UNKNOWN
+            )
         except DeviceError:
             self.objection = UNKNOWN
         self._asked = time.monotonic()
@@ -47,15 +51,15 @@ class _Front:
 
 
 class Excluding:
-    """A screen whose frames pass only when the app in front was known, and allowed, both before and after them.
+    """A screen whose frames pass only when every app in sight was known, and allowed, both before and after them.
 
     The gate keeps a frame some time after it was shown, so to ask at that time would be too late.
     """
 
     live = True
 
-    def __init__(self, screen: Source, foreground: Callable[[], str], excluded: Callable[[str], bool]) -> None:
-        self._screen, self._front = screen, _Front(foreground, excluded)
+    def __init__(self, screen: Source, in_sight: Callable[[], Sequence[str]], excluded: Callable[[str], bool]) -> None:
+        self._screen, self._front = screen, _Front(in_sight, excluded)
         self._apps: deque[tuple[float, str]] = deque(maxlen=100)
 
     def app_at(self, t: float) -> str:

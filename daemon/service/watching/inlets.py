@@ -1,6 +1,6 @@
 """Opens each kind of source. Importing this loads PyAV."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from threading import Event, Thread
 
@@ -77,7 +77,7 @@ class DeviceScreen(Inlet):
         self._devices, self._name = devices, name
         screen = ScreenSource(self)
         exclusions = Exclusions(excluded_apps, lambda: self._worker().device)
-        self._excluding = Excluding(screen, self._foreground, exclusions.cover) if excluded_apps else None
+        self._excluding = Excluding(screen, self._in_sight, exclusions.cover) if excluded_apps else None
         self._newest_t, self._last_app = 0.0, ""
         super().__init__(self._excluding or screen)
 
@@ -104,6 +104,9 @@ class DeviceScreen(Inlet):
     def admits(self, keyframe: Keyframe, app: str | None) -> bool:
         worker = self._devices.find(self._name)
         return worker is not None and worker.overlook(keyframe, app or "")
+
+    def _in_sight(self) -> Sequence[str]:
+        return self._worker().device.in_sight()
 
     def _foreground(self) -> str:
         try:

@@ -10,7 +10,7 @@ from sideclaw.edge.devices.android.notes import Note, Notes
 from sideclaw.edge.devices.android.sight import Sight
 from sideclaw.edge.devices.android.status import Status
 from sideclaw.edge.devices.android.typist import LONGEST_PASSWORD
-from sideclaw.edge.devices.android.windows import SYSTEM_UI
+from sideclaw.edge.devices.android.window_list import SYSTEM_UI
 from sideclaw.edge.devices.screen import Element, Screen
 from sideclaw.edge.errors import Code, DeviceError
 

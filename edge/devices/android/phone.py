@@ -12,16 +12,21 @@ from sideclaw.edge.devices.android.adb import Adb
 from sideclaw.edge.devices.android.automation import Automation
 from sideclaw.edge.devices.android.connection import Connection
 from sideclaw.edge.devices.android.fingers import Fingers
+from sideclaw.edge.devices.android.in_sight import InSight
 from sideclaw.edge.devices.android.inputs import KEYCODES, inject, keys_line, touch_line
+from sideclaw.edge.devices.android.keyboard import hide_keyboard
 from sideclaw.edge.devices.android.keyguard import Keyguard
 from sideclaw.edge.devices.android.launching import Launching
 from sideclaw.edge.devices.android.notes import Note, Notes
+from sideclaw.edge.devices.android.owners import TITLES, notifications, with_owners
 from sideclaw.edge.devices.android.pairing import Paired
 from sideclaw.edge.devices.android.recorder import Recorder
 from sideclaw.edge.devices.android.settings import Settings
 from sideclaw.edge.devices.android.sight import Sight
 from sideclaw.edge.devices.android.status import Focus, Status
 from sideclaw.edge.devices.android.typist import Typist
+from sideclaw.edge.devices.android.windows import covers_of
+from sideclaw.edge.devices.covers import cover_of, require_clear
 from sideclaw.edge.devices.device import Activity, App, Finger, Link, ReadText, State
 from sideclaw.edge.devices.screen import Geometry, Screen
 from sideclaw.edge.errors import Code, DeviceError
@@ -57,6 +62,7 @@ class AndroidPhone:
         self._launching = Launching(self._connection, self._sight)
         self._recorder = Recorder(self._connection, self._sight)
         self._fingers = Fingers(self._connection, self._sight)
+        self._in_sight = InSight(self._connection)
         self._owner = RLock()
         self._in_use = False
 
@@ -87,7 +93,10 @@ class AndroidPhone:
         with self._operating():
             if not self._in_use:  # Starting uiautomator2 would wake the phone.
                 self._sight.refresh().require(self._connection.name)
-            return self._sight.look(picture=picture)
+            screen = self._sight.look(picture=picture)
+            if notifications(screen):
+                return with_owners(screen, self._connection.read(TITLES)[0].text, self.apps())
+            return screen
 
     def check(self, action: Action) -> None:
         with self._operating():
@@ -114,6 +123,10 @@ class AndroidPhone:
                     inject(self._connection, touch_line(action, display))
             self._sight.acted()
 
+    def hide_keyboard(self) -> bool:
+        with self._operating():
+            return hide_keyboard(self._connection, self._sight)
+
     def apps(self) -> Sequence[App]:
         return [launcher.app for launcher in self._launching.launchers()]
 
@@ -126,6 +139,10 @@ class AndroidPhone:
     def foreground(self) -> str:
         status = self._sight.status()
         return status.focus.app if status.state is State.READY else ""
+
+    def in_sight(self) -> Sequence[str]:
+        status = self._sight.status()
+        return self._in_sight.apps(status) if status.state is State.READY else [""]
 
     def screenshot(self) -> bytes:
         return self._sight.screenshot()
@@ -191,6 +208,9 @@ class AndroidPhone:
             raise DeviceError(Code.STALE_SCREEN, message)
         if isinstance(action, Touch):
             check_touch(action, geometry)
+            if cover_of(action, covers_of(status.windows, status.focus, seen or Screen(geometry, ()))):
+                seen = seen or self._sight.look(picture=False)
+                require_clear(action, covers_of(status.windows, status.focus, seen), seen)
         return status
 
 

@@ -74,7 +74,7 @@ class Sight:
             nodes, status = self._dump(before)
             self._known = status
             if status.geometry == before.geometry:
-                screen = app_screen(nodes, status.geometry, status.focus, self._automation.keyboard)
+                screen = app_screen(nodes, status.geometry, status.focus, self._automation.keyboard, status.windows)
                 self._corrected = {status.geometry: screen.geometry}
                 if lacks_hint(screen):
                     with suppress(NoAnswerError):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sideclaw.edge.devices.android.shell import Reply
+from sideclaw.edge.devices.android.window_list import FLAG_SECURE, WINDOW_LIST, Window, has_flag, parse_windows
 from sideclaw.edge.devices.device import State
 from sideclaw.edge.devices.screen import Geometry
 from sideclaw.edge.errors import Code, DeviceError
@@ -16,8 +17,8 @@ STATUS = (
     f"dumpsys window | grep -E '{_WINDOW_LINES}'",
     "dumpsys display | grep Viewport",
     "wm size",
+    WINDOW_LIST,
 )
-_FLAG_SECURE = 0x2000
 _COMPONENT = re.compile(r"([\w.]+)/([\w.$]+)")
 
 
@@ -52,6 +53,7 @@ class Status:
     panel: str | None
     panel_size: tuple[int, int]
     """Its real pixels, unturned."""
+    windows: tuple[Window, ...] = ()
 
     @property
     def state(self) -> State:
@@ -71,7 +73,7 @@ class Status:
 
 def parse_status(replies: Sequence[Reply], name: str) -> Status:
     """Make sense of the replies to STATUS."""
-    power, windows, displays, size = (reply.text for reply in replies)
+    power, windows, displays, size, listed = (reply.text for reply in replies)
     # After an app has hung, the dump begins with a copy of how things stood then.
     windows = re.sub(r"WINDOW MANAGER LAST ANR.*?(?=WINDOW MANAGER POLICY)", "", windows, flags=re.DOTALL)
     viewport = parse_viewport(displays, _number(r"mTopFocusedDisplayId=(\d+)", windows))
@@ -90,6 +92,7 @@ def parse_status(replies: Sequence[Reply], name: str) -> Status:
         geometry=Geometry(*pixels, rotation, display),
         panel=viewport.panel if viewport else None,
         panel_size=parse_size(size.partition("Override")[0], 0) or _turned(pixels, rotation),
+        windows=parse_windows(listed, display),
     )
 
 
@@ -157,15 +160,11 @@ def _secure(windows: str, display: int) -> bool:
     focus = parse_focus(windows, display)
     for window in re.split(r"Window #\d+ ", windows)[1:]:
         head = re.match(r"Window\{(\w+) u\d+ ([^}\n]*)", window)
-        flags = re.search(r"\bfl=([^=}\n]*)", window)
-        if not head or not flags:
+        if not head or not has_flag(window, FLAG_SECURE):
             continue
         page = _COMPONENT.fullmatch(head[2])
         if head[1] == focus.window_id or (page and full_class(page[1], page[2]) == focus.activity):
-            # Some versions name the flags, and others give one hexadecimal number.
-            number = re.match(r"(?:#|0x)?([0-9a-f]+)\b", flags[1])
-            if int(number[1], 16) & _FLAG_SECURE if number else "SECURE" in flags[1].split():
-                return True
+            return True
     return False
 
 

@@ -66,6 +66,13 @@ class Browser(BaseDevice):
 
         return self._call(front)
 
+    def in_sight(self) -> Sequence[str]:
+        async def sites(session: "Session") -> list[str]:
+            page = await session.tabs.front()
+            return [session.app_of(page), *filter(None, (site_of(frame.url) for frame in page.frames))]
+
+        return list(dict.fromkeys(self._call(sites)))
+
     def screenshot(self) -> bytes:
         return self._call(lambda session: session.screenshot())
 

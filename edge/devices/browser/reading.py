@@ -7,6 +7,7 @@ from importlib.resources import files
 from playwright.async_api import ElementHandle, Error, Frame
 from pydantic import ValidationError
 
+from sideclaw.edge.devices.browser.sites import site_of
 from sideclaw.edge.devices.browser.tree import Document, Edges
 
 LISTEN, _READ = ((files(__package__) / name).read_text("utf-8") for name in ("listen.js", "read.js"))
@@ -38,6 +39,7 @@ class Reading:
             # A frame that is loaded lazily has no document until it comes into sight.
             if node.frame is None or node.box is None or not (child := list(owners)[node.frame]).url:
                 continue
+            node.site = site_of(child.url)
             if (count := self.frames + 1) <= _MAX_FRAMES:
                 self.frames, (x, y), (left, top, right, bottom) = count, node.origin, node.box
                 with suppress(Error, ValidationError):

@@ -35,6 +35,8 @@ class Node(BaseModel):
     """Which of the document's select menus it is."""
     several: bool = False
     """It is an option in a list that takes several."""
+    site: str = ""
+    """Of a frame that shows a web address, once that has been read."""
 
     def walk(self) -> Iterator["Node"]:
         yield self
@@ -55,7 +57,7 @@ class Document(BaseModel):
     windows: list[Node]
 
 
-_OWN = set(Node.model_fields) - {"box", "children", "frame", "origin", "menu", "several"}
+_OWN = set(Node.model_fields) - {"box", "children", "frame", "origin", "menu", "several", "site"}
 
 
 @dataclass
@@ -68,16 +70,16 @@ class Flat:
 def flatten(windows: Sequence[Node], app: str, *, unseen: bool) -> Flat:
     flat = Flat()
 
-    def add(node: Node, parent: int | None) -> None:
+    def add(node: Node, parent: int | None, app: str) -> None:
         if not (unseen or any(each.box for each in node.walk())):
             return
-        box = Box(*map(round, node.box)) if node.box else _NOWHERE
+        box, app = Box(*map(round, node.box)) if node.box else _NOWHERE, node.site or app
         index = len(flat.elements)
         flat.elements.append(Element(index, box, parent, app=app, **{name: getattr(node, name) for name in _OWN}))
         flat.nodes.append(node)
         for child in node.children:
-            add(child, index)
+            add(child, index, app)
 
     for window in windows:
-        add(window, None)
+        add(window, None, app)
     return flat

@@ -6,7 +6,7 @@ import re
 from pydantic import BaseModel, Field, ValidationError
 
 from sideclaw.edge.devices.device import App, State
-from sideclaw.edge.devices.screen import Box, Element, Geometry, Screen
+from sideclaw.edge.devices.screen import Box, Cover, CoverKind, Element, Geometry, Pane, Screen
 from sideclaw.edge.errors import Code, DeviceError
 
 LAUNCHER = "com.ohos.sceneboard"
@@ -32,6 +32,8 @@ _KINDS = {
     "LoadingProgress": "ProgressBar",
 }
 _DIALOGS = ("Dialog", "AlertDialog", "ActionSheet", "Menu", "SheetPage")
+_KEYBOARD = "inputmethod"
+"""It stands in the bundle name of the system's keyboard."""
 _BUNDLE = r"[A-Za-z]\w*(?:\.\w+)+"
 
 
@@ -106,7 +108,12 @@ def parse_layout(layout: str, app: str) -> Screen:
         add(window.dialog() or window, None)
     page = next((f"{e.text('abilityName')}.{e.text('pagePath')}" for e in windows if e.text("pagePath")), "")
     ids = " ".join(f"{each.text('hostWindowId')}{'+' * bool(each.dialog())}" for each in windows)
-    return Screen(Geometry(root.box.right, root.box.bottom), tuple(elements), app, page, window=ids)
+    shown = (Pane(e.text("bundleName"), e.box) for e in root.children if e.text("visible") != "false" and e.box.area)
+    others = [each for each in shown if each.app not in ("", app, LAUNCHER)]
+    covers = tuple(Cover(CoverKind.KEYBOARD, each.box) for each in others if _KEYBOARD in each.app)
+    panes = tuple(each for each in others if _KEYBOARD not in each.app)
+    geometry = Geometry(root.box.right, root.box.bottom)
+    return Screen(geometry, tuple(elements), app, page, window=ids, covers=covers, panes=panes)
 
 
 def _element(node: _Node, index: int, parent: int | None, app: str) -> Element:

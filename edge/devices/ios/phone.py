@@ -4,7 +4,7 @@ import base64
 import re
 import tomllib
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from importlib.resources import files
 
 from pydantic import BaseModel, ConfigDict
@@ -169,6 +169,11 @@ class IPhone(BaseDevice):
                 self._post("/wda/apps/terminate", bundleId=app)
             case OpenLink(link, app):
                 self._post("/url", url=link, **({"bundleId": app} if app else {}))
+
+    def _close_keyboard(self, screen: Screen) -> None:
+        """An iPad's has a key for that. Most of an iPhone's have only Return, which may send what was typed."""
+        with suppress(RefusedError):
+            self._post("/wda/keyboard/dismiss")
 
     def _admit(self, action: Action, screen: Screen) -> Action:
         if isinstance(action, Type) and "\n" in action.text:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from pydantic import BaseModel, Field, ValidationError
 
-from sideclaw.edge.devices.screen import Box, Element, Geometry, Screen
+from sideclaw.edge.devices.screen import Box, Cover, CoverKind, Element, Geometry, Screen
 from sideclaw.edge.errors import Code, DeviceError
 
 # Deciders and routines know widgets by Android's names.
@@ -26,7 +26,7 @@ _KINDS = {
 _TOUCHABLE = ("Button", "Cell", "Link", "Icon", "Switch", "Toggle", "Slider", "MenuItem", "Tab")
 _SCROLLING = ("Table", "CollectionView", "ScrollView", "WebView")
 _DIALOGS = ("Alert", "Sheet")
-_NOT_THE_APP = ("Keyboard", "StatusBar")
+_NOT_THE_APP = {"Keyboard": CoverKind.KEYBOARD, "StatusBar": CoverKind.BAR}
 
 
 class Rect(BaseModel):
@@ -77,7 +77,9 @@ def parse_source(source: object, app: str) -> Screen:
             add(child, element.index)
 
     add(dialogs[-1] if dialogs else root, None)
-    return Screen(Geometry(whole.right, whole.bottom), tuple(elements), app, window=f"{len(dialogs)} dialogs")
+    covers = tuple(Cover(_NOT_THE_APP[e.type], e.rect.box) for e in root.walk() if e.type in _NOT_THE_APP and e.visible)
+    geometry = Geometry(whole.right, whole.bottom)
+    return Screen(geometry, tuple(elements), app, window=f"{len(dialogs)} dialogs", covers=covers)
 
 
 def focusing(screen: Screen, point: tuple[int, int]) -> Screen:

@@ -135,7 +135,8 @@ class Automation:
 
     def _windows(self, scene: Scene) -> tuple[Window, ...]:
         """Android does not report a window that lies under a dialog or a menu."""
-        return () if self._handset.conditions.dump_fails else (*scene.windows[-1:], *scene.bars)
+        reported = (*scene.windows[-1:], *scene.beside[-1:], *scene.overlays, *scene.bars)
+        return () if self._handset.conditions.dump_fails else reported
 
     def _dump(self, compressed: bool = False, max_depth: int = 50, active_only: bool = False) -> str:
         scene = self._handset.scene()

@@ -3,7 +3,6 @@
 import math
 import struct
 import time
-from dataclasses import replace
 from fractions import Fraction
 from getopt import gnu_getopt
 
@@ -99,7 +98,7 @@ class Capture:
     def _scene(self, display: str) -> Scene:
         scene = self._handset.scene()
         lit = display == self._handset.conditions.lit_display
-        return scene if lit else replace(scene, windows=(), bars=(), toast=None)
+        return scene if lit else Scene(scene.size, scene.scale, scene.rotation)
 
     def _record(self, call: Call, display: str, size: tuple[int, int], seconds: float) -> None:
         """A frame is sent only when the screen changes. A screen that turns is fitted into the same `size`."""

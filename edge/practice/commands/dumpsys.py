@@ -3,11 +3,13 @@
 import time
 import zlib
 from collections.abc import Callable
+from functools import partial
 
 from sideclaw.edge.practice.adbd.shell import Call, ExitError
 from sideclaw.edge.practice.apps import App, Link
 from sideclaw.edge.practice.commands.packages import LAUNCHER, MAIN
 from sideclaw.edge.practice.commands.system import KEYBOARD
+from sideclaw.edge.practice.commands.windows import focused_window, window_entries
 from sideclaw.edge.practice.conditions import PANEL
 from sideclaw.edge.practice.handset import Handset
 from sideclaw.edge.practice.keys import Keys
@@ -22,6 +24,7 @@ class Dumpsys:
             "audio": self._audio,
             "display": self._display,
             "input_method": self._input_method,
+            "notification": self._notification,
             "package": self._package,
             "power": self._power,
             "telephony.registry": self._telephony,
@@ -39,14 +42,30 @@ class Dumpsys:
         field = self._keys.focused()
         return [
             f"  mCurMethodId={KEYBOARD}",
-            "  mInputShown=false",
+            f"  mInputShown={_flag(self._handset.shows_keyboard)}",
             "  mInputEditorInfo:",
             f"    hintText={(field and field.view.hint) or 'null'} label=null",
             f"    packageName={self._handset.top.app.package} autofillId=null fieldId=0 fieldName=null",
         ]
 
+    def _notification(self, part: str) -> list[str]:
+        lines = ["Current Notification Manager state:", "  Notification List:"]
+        for number, each in enumerate(self._handset.notifications):
+            package = self._handset.apps[each.app].package
+            title = f"({each.title})" if part == "--noredact" else f"[length={len(each.title)}]"
+            lines.append(
+                f"    NotificationRecord(0x{_hash(each.title)}: pkg={package} user=UserHandle{{0}} id={number}"
+            )
+            lines.append(f"          android.title=String {title}")
+        return lines
+
     def _window(self, part: str) -> list[str]:
-        sections = {"policy": self._policy, "displays": self._displays, "windows": self._windows}
+        windows = partial(window_entries, self._handset, whole=part == "windows")
+        sections: dict[str, Callable[[], list[str]]] = {
+            "policy": self._policy,
+            "displays": self._displays,
+            "windows": windows,
+        }
         return [line for name, section in sections.items() if part in ("", name) for line in section()]
 
     def _policy(self) -> list[str]:
@@ -70,7 +89,7 @@ class Dumpsys:
             "WINDOW MANAGER DISPLAY CONTENTS (dumpsys window displays)",
             "  Display: mDisplayId=0 (organized)",
             f"    init={_size(PANEL)} 320dpi{base} cur={_size(conditions.size)} app={_size(conditions.size)}",
-            f"  mCurrentFocus={'null' if conditions.asleep else self._focus()}",
+            f"  mCurrentFocus={'null' if conditions.asleep else focused_window(self._handset)}",
             f"  mFocusedApp={self._record()}",
             "  DisplayRotation",
             f"    mRotation={conditions.rotation} mDeferredRotationPauseCount=0",
@@ -87,32 +106,13 @@ class Dumpsys:
         ]
         return lines + dark if conditions.foldable else lines
 
-    def _windows(self) -> list[str]:
-        secure = " SECURE" if self._handset.conditions.secure else ""
-        return [
-            "WINDOW MANAGER WINDOWS (dumpsys window windows)",
-            f"  Window #0 {self._focus()}:",
-            "    mDisplayId=0 rootTaskId=12",
-            "    mAttrs={(0,0)(fillxfill) sim={adjust=resize} ty=BASE_APPLICATION",
-            f"      fl=LAYOUT_IN_SCREEN{secure} LAYOUT_INSET_DECOR SPLIT_TOUCH HARDWARE_ACCELERATED}}",
-            "    isOnScreen=true",
-            "    isVisible=true",
-        ]
-
-    def _focus(self) -> str:
-        package, _, activity = self._handset.activity.partition("/")
-        name = f"{package}/{package if activity.startswith('.') else ''}{activity}"
-        if self._handset.keyguard:
-            name = "NotificationShade"
-        elif self._handset.top.page.kind == "menu":
-            name = "PopupWindow:5e1f0c2"
-        # A dialog bears its activity's title, but is a window of its own.
-        return f"Window{{{self._handset.top.window} u0 {name}}}"
-
     def _record(self) -> str:
         return f"ActivityRecord{{{_hash(self._handset.activity)} u0 {self._handset.activity} t12}}"
 
     def _activity(self, part: str) -> list[str]:
+        if part == "recents":
+            tasks = (f"    mActivityComponent={app.component(app.first_page)}" for _, app in self._handset.recent_apps)
+            return ["ACTIVITY MANAGER RECENT TASKS (dumpsys activity recents)", *tasks]
         if part == "top":
             return [f"  ACTIVITY {self._handset.activity} {_hash(self._handset.activity)} pid=4242"]
         return [

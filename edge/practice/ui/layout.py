@@ -3,23 +3,33 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from sideclaw.edge.practice.apps import App, View
+from sideclaw.edge.practice.apps import App, Page, View
 from sideclaw.edge.practice.ui.node import MUTED, PAPER, Look, Node, Rect, Window
+from sideclaw.edge.practice.ui.system import NAVIGATION_BAR, STATUS_BAR
 from sideclaw.edge.practice.ui.widgets import MARGIN, label, paragraph, widget
 from sideclaw.edge.practice.visit import Bound, Visit, bind
 
-STATUS_BAR, APP_BAR, NAVIGATION_BAR = 56, 112, 40
+APP_BAR = 112
 _WALLPAPER = "#22365c"
 _LIST = "androidx.recyclerview.widget.RecyclerView"
 
 
-def window(visit: Visit, apps: Mapping[str, App], display: Rect, *, nested: bool, loading: bool = False) -> Window:
-    """`nested` pages have another under them, and so an arrow that leads back."""
+def window(
+    visit: Visit,
+    apps: Mapping[str, App],
+    display: Rect,
+    *,
+    nested: bool,
+    loading: bool = False,
+    floor: int | None = None,
+) -> Window:
+    """`nested` pages have another under them, and so an arrow that leads back. The content ends at `floor`."""
     page = visit.page
     bar, body, footer = (bind(views, visit, apps) for views in (page.bar, page.body, page.footer))
     if page.floats:
-        return Window(visit.app.package, _floating(visit, body, footer, display), dims=page.kind == "dialog")
-    room = display._replace(top=STATUS_BAR, bottom=display.bottom - NAVIGATION_BAR)
+        panel = _floating(visit, body, footer, display._replace(bottom=floor or display.bottom))
+        return Window(visit.app.package, panel, dims=page.kind == "dialog")
+    room = display._replace(top=STATUS_BAR, bottom=floor or display.bottom - NAVIGATION_BAR)
     parts = []
     if page.kind != "wallpaper":
         parts.append(_app_bar(visit, [] if loading else bar, room.band(0, APP_BAR), nested))
@@ -37,30 +47,9 @@ def window(visit: Visit, apps: Mapping[str, App], display: Rect, *, nested: bool
     return Window(visit.app.package, Node("FrameLayout", display, look=paper, children=(content,)))
 
 
-def system_bars(display: Rect) -> tuple[Window, ...]:
-    """The clock stands still, so that a screen at rest really is."""
-    top, bottom = display.band(0, STATUS_BAR), display.band(display.height - NAVIGATION_BAR, NAVIGATION_BAR)
-    white = Look(ink=PAPER, size=32)
-    status = (
-        label(top.column(MARGIN, 100), "9:30", "clock", PAPER, 26),
-        Node(
-            "ImageView", top.column(-128, 48), "wifi", description="Wifi signal full.", look=replace(white, icon="wifi")
-        ),
-        Node(
-            "ImageView",
-            top.column(-76, 48),
-            "battery",
-            description="Battery 80 percent.",
-            look=replace(white, icon="battery"),
-        ),
-    )
-    handle = Node(
-        "android.view.View", bottom.inset(bottom.width // 2 - 90, 16), "home_handle", look=Look("#9aa0a8", radius=4)
-    )
-    return (
-        Window("com.android.systemui", Node("FrameLayout", top, "status_bar", look=Look("#16213a"), children=status)),
-        Window("com.android.systemui", Node("FrameLayout", bottom, "navigation_bar_frame", children=(handle,))),
-    )
+def makes_room(page: Page) -> bool:
+    """Whether the page shrinks for the keyboard. Any other goes on underneath it, as Android 15's do by default."""
+    return page.floats or any(view.kind == "field" for view in page.footer)
 
 
 def toast(text: str, display: Rect) -> Node:

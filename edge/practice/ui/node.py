@@ -103,6 +103,12 @@ class Window:
     package: str
     root: Node
     dims: bool = False
+    title: str = ""
+    """The window manager's name for one that is no app's page."""
+    type: str = "BASE_APPLICATION"
+    frame: Rect | None = None
+    """Where the window is larger than what it draws and takes touches in."""
+    touchable: bool = True
 
 
 @dataclass(frozen=True)
@@ -114,6 +120,10 @@ class Scene:
     rotation: int
     windows: tuple[Window, ...] = ()
     """The app's, from the back to the front. There are none on a dark screen."""
+    beside: tuple[Window, ...] = ()
+    """The other half of a split screen."""
+    overlays: tuple[Window, ...] = ()
+    """What lies over the app, from the back to the front: a bubble, the keyboard, a notification."""
     bars: tuple[Window, ...] = ()
     toast: Node | None = None
     secure: bool = False

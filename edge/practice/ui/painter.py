@@ -36,7 +36,7 @@ class Painter:
         image = Image.new("RGB", (width, height))
         # FreeType's faces cannot be shared between threads.
         with self._busy:
-            for window in (*(() if scene.secure else scene.windows), *scene.bars):
+            for window in (*scene.beside, *(() if scene.secure else scene.windows), *scene.overlays, *scene.bars):
                 if window.dims:
                     image = image.point(lambda level: level * 0.55)
                 self._node(image, window.root)

@@ -61,6 +61,7 @@ def test_an_update_renames_and_moves_a_control_on_this_phone_alone(phone):
     phone.install_update()
     phone.open("notes", "create", title="After")
     assert phone.where("Done")[1] > 1400
+    phone.finger_press("BACK")
     tap(phone, "Done")
     assert phone.state["notes"]["notes"][-1]["title"] == "After"
     with PracticePhone() as other:

@@ -112,8 +112,8 @@ class Page:
         """Whether `field` is for a message. Once filled it may have lost its hint, and then its place tells."""
         if max(self.purpose(field).values()) >= LIKELY:
             return self.is_for(field, Risk.SEND)
-        height = self.screen.geometry.height
-        is_low = field.box.top > 0.3 * height and field.box.height < height / 3
+        room = self.screen.room
+        is_low = field.box.top > room.top + 0.3 * room.height and field.box.height < room.height / 3
         is_alone = sum(each.editable for each in self.elements) == 1
         return is_low and is_alone and not (field.parent is not None and is_dialog(self.screen))
 

@@ -1,6 +1,7 @@
 """Demonstrations by real fingers, and those that cannot become a routine."""
 
 import time
+from dataclasses import replace
 
 import pytest
 
@@ -9,6 +10,7 @@ from sideclaw.daemon.agent.routines.teaching import Demonstration
 from sideclaw.daemon.skills.learning import UnlearnableError
 from sideclaw.edge.devices.actions import Key, Press, Tap
 from sideclaw.edge.devices.device import Finger
+from sideclaw.edge.devices.screen import Box, Cover, CoverKind
 from sideclaw.ipc import SideclawError
 from support.adb import wait_until
 from support.layouts import button, field, layout, node
@@ -77,12 +79,12 @@ class Notebook(list):
         self.append(decision.move)
 
 
-def form(text, height=1400):
-    return layout(
-        node(
-            (0, 0, 1080, height), "", field((0, 200, 1080, 300), text, id="query"), button((0, 1250, 1080, 1350), "Go")
-        )
-    )
+KEYBOARD = Cover(CoverKind.KEYBOARD, Box(0, 1400, 1080, 2400))
+
+
+def form(text, covers=(KEYBOARD,)):
+    parts = field((0, 200, 1080, 300), text, id="query"), button((0, 1250, 1080, 1350), "Go")
+    return replace(layout(node((0, 0, 1080, 2400), "", *parts)), covers=covers)
 
 
 def play(*happenings):
@@ -112,6 +114,11 @@ def test_text_that_was_sent_before_it_was_seen_fails_the_teaching():
         play(form(""), (100, 1900), (1000, 2300), layout())
 
 
-def test_a_key_that_covers_a_button_is_not_taken_for_the_button():
-    (typing,) = play(form("", 2400), (540, 1300), form("R", 2400))
+def test_a_key_of_a_keyboard_that_came_after_the_look_is_not_taken_for_the_button_under_it():
+    (typing,) = play(form("", ()), (540, 1300), form("R"))
     assert typing.text == "R"
+
+
+def test_a_finger_on_a_system_bar_is_not_taught_as_a_tap_on_what_lies_under_it():
+    with pytest.raises(UnlearnableError, match="A system bar took a touch"):
+        play(form("", (Cover(CoverKind.BAR, Box(0, 1280, 1080, 1400)),)), (540, 1300), layout())

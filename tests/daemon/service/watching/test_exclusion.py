@@ -7,6 +7,7 @@ from sideclaw.daemon.service.excluded import Exclusions
 from sideclaw.daemon.service.watching import exclusion
 from sideclaw.daemon.service.watching.exclusion import Excluding
 from sideclaw.daemon.service.watching.reasons import EXCLUDED, UNKNOWN
+from sideclaw.edge.devices.actions import Key, Press
 from sideclaw.edge.errors import Code, DeviceError
 from sideclaw.edge.streams.source import Frame, Gap, Still
 
@@ -21,7 +22,7 @@ def passed(monkeypatch, *moments, excluded=lambda app: app == "bank", busy_after
             yield Frame(now.t, picture, wall=1000 * now.t, arrived=now.t) if picture else Still(now.t)
 
     seen = []
-    for item in Excluding(SimpleNamespace(read=read), lambda: now.app, excluded).read(Event()):
+    for item in Excluding(SimpleNamespace(read=read), lambda: now.app.split("+"), excluded).read(Event()):
         if not isinstance(item, Still):
             seen.append(item.reason if isinstance(item, Gap) else item.picture)
             now.t += 5 * (seen[-1] == busy_after)
@@ -58,3 +59,29 @@ def test_an_app_is_excluded_by_its_id_its_name_or_a_pattern(android, name):
     exclusions = Exclusions([name, "not installed", ""], lambda: android)
     assert exclusions.cover("com.practice.notes")
     assert not exclusions.cover("com.practice.mail")
+
+
+def test_a_frame_is_dropped_while_an_excluded_app_is_in_sight_beside_the_one_in_front(monkeypatch):
+    split = ((3, "two halves", "mail+bank"), (4, "a banner", "mail+"), (6, None, "mail+"), (7, "inbox", "mail"))
+    assert passed(monkeypatch, *HOME, *split, (9, None, "mail")) == ["home", EXCLUDED, UNKNOWN, "inbox"]
+
+
+def test_the_apps_in_sight_include_other_windows_notifications_and_recent_apps(phone, android):
+    def others():
+        return {app.rpartition(".")[2] for app in android.in_sight()[1:]}
+
+    phone.open("contacts")
+    phone.open("notes")
+    assert android.in_sight() == ["com.practice.notes"]
+    phone.split("notes", "mail")
+    assert others() == {"mail"}
+    phone.open("settings")
+    phone.set(heads_up_seconds=600)
+    phone.notify("messages", "Maya Patel")
+    assert others() == {"messages"}
+    phone.set(heads_up_seconds=0)
+    assert others() == set()
+    phone.open_shade()
+    assert others() == {"messages"}
+    android.perform(Press(Key.RECENTS))
+    assert others() == {"contacts", "notes", "mail", "settings"}

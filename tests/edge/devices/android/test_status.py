@@ -11,7 +11,7 @@ FOCUS = "  mCurrentFocus=Window{a1 u10 org.bank/org.bank.Main}\n"
 
 
 def status(windows=FOCUS, displays="", size="Physical size: 1080x2400", power="mWakefulness=Awake"):
-    return parse_status([Reply(each.encode(), 0) for each in (power, windows, displays, size)], "pixel")
+    return parse_status([Reply(each.encode(), 0) for each in (power, windows, displays, size, "")], "pixel")
 
 
 def viewport(display, active, kind="INTERNAL"):

@@ -1,0 +1,73 @@
+"""Takes out of a screen whatever belongs to an app that is out of bounds, so that no decider and no table sees it."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from sideclaw.daemon.agent.guard.screening import blacked_out
+from sideclaw.edge.devices.device import App
+from sideclaw.edge.devices.screen import UNKNOWN_APP, Box, Cover, CoverKind, Element, Screen
+
+Permits = Callable[[str], bool]
+
+
+def censored(screen: Screen, permits: Permits, apps: Callable[[], Sequence[App]]) -> Screen:
+    """What was taken out becomes a cover in its app's name, which no touch may land on."""
+
+    def is_withheld(app: str) -> bool:
+        return not permits("" if app == UNKNOWN_APP else app)
+
+    if is_withheld(screen.app):
+        return _blank(screen, screen.app)
+    panes = [each for each in screen.panes if is_withheld(each.app)]
+    owners = {each.index: each.app for each in screen.elements if each.app and is_withheld(each.app)}
+    if screen.from_pixels:
+        owners |= {e.index: pane.app for e in screen.elements for pane in panes if e.box.within(pane.box).area}
+    # What nobody can open is a part of the system, such as the home screen or a prompt. It acts for other apps.
+    if all(app.id != screen.app for app in apps()):
+        if behind := next((each.app for each in panes if each.behind), None):
+            return _blank(screen, behind)
+        owners |= _cards(screen, [app for app in apps() if is_withheld(app.id)])
+    if not (owners or panes):
+        return screen
+    gone = [each for each in screen.elements if each.index in owners and each.parent not in owners]
+    if typing := next((each for each in gone if any(e.focused for e in screen.subtree(each))), None):
+        return _blank(screen, owners[typing.index])  # Keys would go there.
+    windows = [each for each in screen.elements if each.parent is None and each.index not in owners]
+    covers = _covers([(each.app, each.box.without(window.box for window in windows)) for each in panes])
+    covers += _covers(
+        [(owners[e.index], e.box.without(w.box for w in windows if w.index > e.index)) for e in gone if e.box.area]
+    )
+    hidden = [*(each.box for each in panes), *(each.box for each in gone)]
+    return replace(
+        screen.without(lambda each: each.index in owners),
+        picture=screen.picture and blacked_out(screen.picture, hidden),
+        whole=screen.whole and screen.whole.without(lambda each: bool(each.app) and is_withheld(each.app)),
+        covers=(*screen.covers, *covers),
+        panes=tuple(each for each in screen.panes if each not in panes),
+    )
+
+
+def _blank(screen: Screen, app: str) -> Screen:
+    return replace(screen, app=app, elements=(), picture=None, whole=None, covers=(), panes=())
+
+
+def _covers(places: Sequence[tuple[str, list[Box]]]) -> list[Cover]:
+    return [Cover(CoverKind.WINDOW, box, app) for app, boxes in places for box in boxes]
+
+
+def _cards(screen: Screen, withheld: Sequence[App]) -> dict[int, str]:
+    """What stands for one of those apps by its name: its icon, its card among the recent apps, its notification."""
+    cards = {}
+    for element in screen.elements:
+        if app := next((each for each in withheld if element.label and _names(element, each.name)), None):
+            holder = screen.receiver(element)
+            is_page = holder.scrollable or holder.parent is None
+            cards[(element if is_page else holder).index] = app.id
+    return cards
+
+
+def _names(element: Element, name: str) -> bool:
+    """A description may say more, as that of a card for two apps side by side does."""
+    described = name in element.description and re.search(rf"(?<!\w){re.escape(name)}(?!\w)", element.description)
+    return bool(described) or element.text.strip().casefold() == name.casefold()

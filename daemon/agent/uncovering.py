@@ -1,0 +1,121 @@
+"""Gets the keyboard and other windows out of a move's way."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from sideclaw.daemon.agent.aiming import Sendable, aim
+from sideclaw.daemon.agent.guard.gateway import Gateway
+from sideclaw.daemon.agent.likeness import signature
+from sideclaw.daemon.agent.moves import (
+    Decision,
+    Direction,
+    Fill,
+    GiveUp,
+    HideKeyboard,
+    Mark,
+    Move,
+    Perform,
+    Scroll,
+    TouchElement,
+    Who,
+)
+from sideclaw.daemon.agent.pending import BlockedError, Need, Pending
+from sideclaw.edge.devices.actions import Key, Press, Touch
+from sideclaw.edge.devices.covers import cover_of, name_of
+from sideclaw.edge.devices.screen import Cover, CoverKind, Element, Screen
+
+NOTIFICATION_SECONDS = 2.0
+"""One that has just come stays for about five seconds."""
+MAX_TRIES = 6
+
+
+class Uncovering:
+    """For one run. Closing the keyboard is no step of it: a routine that kept that Back could leave a page with it."""
+
+    def __init__(self, gateway: Gateway) -> None:
+        self._gateway = gateway
+        self._tries = 0
+        self._hid_keyboard = False
+        self._scrolled: set[object] = set()
+        self._put_off: tuple[Decision | BlockedError, Screen] | None = None
+
+    def next_move(self, screen: Screen, decide: Callable[[Screen], Decision]) -> Decision:
+        """The decision that had to wait, else a new one. Before the person is asked for help, the keyboard goes."""
+        try:
+            return self._resumed(screen) or decide(screen)
+        except BlockedError as blocked:
+            if blocked.pending.need is Need.ANSWER or not self._may_reveal(screen):
+                raise
+            self._put_off = blocked, screen
+            return Decision(HideKeyboard(), Who.GUARD, None, True, "the next step may lie behind it")
+
+    def makes_way(self, decision: Decision, screen: Screen) -> bool:
+        """True if something was done instead of the move, so that the screen must be looked at again."""
+        cover, did = _obstacle(decision.move, screen), False
+        if screen.has_keyboard and not self._hid_keyboard and (cover or self._is_better_without(decision, screen)):
+            self._hid_keyboard = did = True
+            self._gateway.device.hide_keyboard()
+            self._put_off = self._put_off or (decision, screen)
+        elif cover:
+            self._shift(cover, decision, screen)
+            did = True
+        elif isinstance(decision.move, Sendable):
+            self._tries, self._hid_keyboard, self._scrolled = 0, False, set()
+        return did or isinstance(decision.move, HideKeyboard)
+
+    def _resumed(self, screen: Screen) -> Decision | None:
+        """The decision that had to wait, if the page is still the same. A point was chosen on the old one."""
+        if self._put_off is None:
+            return None
+        (decision, before), self._put_off = self._put_off, None
+        if signature(before) != signature(screen):
+            return None
+        if isinstance(decision, BlockedError):
+            raise decision
+        match move := decision.move:
+            case TouchElement(at=None) | Fill() | Scroll():
+                return replace(decision, move=replace(move, element=screen.elements[move.element.index]))
+            case GiveUp() | Perform(Press()):
+                return decision
+        return None
+
+    def _may_reveal(self, screen: Screen) -> bool:
+        """Many pages leave out of their tree what the keyboard displaces. One that the person opened is left alone."""
+        return screen.has_keyboard and not self._hid_keyboard and bool(self._gateway.journal.history(screen))
+
+    def _is_better_without(self, decision: Decision, screen: Screen) -> bool:
+        """A host that sees the keyboard may mean Back to close it, and a routine repeats what it was shown."""
+        leaves_page = decision.move == Perform(Press(Key.BACK)) and decision.who in (Who.RANKER, Who.LOCAL)
+        gives_up = isinstance(decision.move, GiveUp) and self._may_reveal(screen)
+        return leaves_page or gives_up or isinstance(decision.move, Scroll | HideKeyboard)
+
+    def _shift(self, cover: Cover, decision: Decision, screen: Screen) -> None:
+        self._tries += 1
+        target = decision.move.element if isinstance(decision.move, TouchElement | Fill) else None
+        holder = target and screen.above(target, _is_scrollable)
+        # A list that is at its end shows the same after a scroll.
+        place = target and (signature(screen), target.box)
+        if self._tries <= MAX_TRIES and cover.kind is CoverKind.NOTIFICATION:
+            self._gateway.cancel.wait(NOTIFICATION_SECONDS)
+            self._put_off = decision, screen
+        elif self._tries <= MAX_TRIES and target and holder and place not in self._scrolled:
+            self._scrolled.add(place)
+            lies: Direction = "down" if target.box.centre[1] > screen.in_the_clear(holder.box).centre[1] else "up"
+            mark = decision.mark and Mark(decision.mark.skill, None)
+            self._gateway.send(
+                Decision(Scroll(holder, lies), Who.GUARD, None, True, "it is covered", mark=mark), screen
+            )
+        else:
+            self._gateway.require_permitted(cover)
+            raise BlockedError(Pending(Need.HELP, f"{name_of(cover)} lies over what it must touch. Move that away."))
+
+
+def _obstacle(move: Move, screen: Screen) -> Cover | None:
+    if isinstance(move, Fill) and not move.element.focused:
+        move = TouchElement(move.element)
+    action = aim(move, screen) if screen.covers and isinstance(move, Sendable) else None
+    return cover_of(action, screen.covers) if isinstance(action, Touch) else None
+
+
+def _is_scrollable(element: Element) -> bool:
+    return element.scrollable

@@ -1,0 +1,39 @@
+"""Which apps the screen may be showing, told without an element tree, as watching needs."""
+
+import math
+import time
+
+from sideclaw.edge.devices.android.apps import parse_components
+from sideclaw.edge.devices.android.connection import Connection
+from sideclaw.edge.devices.android.owners import POSTERS, RECENTS, parse_posters, parse_recents
+from sideclaw.edge.devices.android.status import Status
+from sideclaw.edge.devices.android.windows import SHADES, panes_of
+from sideclaw.edge.devices.screen import UNKNOWN_APP
+
+_HOMES = "cmd package query-activities --brief -a android.intent.action.MAIN -c android.intent.category.HOME"
+_HOMES_SECONDS = 60.0
+
+
+class InSight:
+    def __init__(self, phone: Connection) -> None:
+        self._phone = phone
+        self._homes: tuple[float, set[str]] = (-math.inf, set())
+
+    def apps(self, status: Status) -> list[str]:
+        """The one in front first. "" stands for one that is not known."""
+        focus = status.focus
+        apps = [focus.app, *(each.app for each in panes_of(status.windows, focus, status.geometry))]
+        if UNKNOWN_APP in apps or focus.window in SHADES:
+            (records,) = self._phone.read(POSTERS)
+            apps += parse_posters(records.text) or ([""] if UNKNOWN_APP in apps else [])
+        # The cards of recent apps are a state of the home screen, which no quick command tells from its others.
+        if "Recents" in focus.activity or focus.app in self._launchers():
+            apps += parse_recents(self._phone.read(RECENTS)[0].text)
+        return [each for each in dict.fromkeys(apps) if each != UNKNOWN_APP]
+
+    def _launchers(self) -> set[str]:
+        if time.monotonic() - self._homes[0] > _HOMES_SECONDS:
+            # Settings has a home screen of its own, which is shown only while the phone starts.
+            homes = (each for each in parse_components(self._phone.read(_HOMES)[0].text) if "FallbackHome" not in each)
+            self._homes = time.monotonic(), {each.partition("/")[0] for each in homes}
+        return self._homes[1]

@@ -1,0 +1,27 @@
+"""Closes the on-screen keyboard."""
+
+import time
+
+from sideclaw.edge.devices.android.connection import Connection
+from sideclaw.edge.devices.android.inputs import inject, keys_line
+from sideclaw.edge.devices.android.sight import Sight
+from sideclaw.edge.devices.android.status import Status
+
+CLOSING_SECONDS = 2.0
+
+
+def hide_keyboard(phone: Connection, sight: Sight) -> bool:
+    """Back closes an open keyboard, and otherwise leaves the page, so it is sent once and only while that is open."""
+    (status := sight.refresh()).require(phone.name)
+    # The window of a keyboard that is closing by itself is still in sight.
+    if _shows_keyboard(status) and "mInputShown=true" in phone.read("dumpsys input_method | grep mInputShown")[0].text:
+        inject(phone, keys_line("BACK", display=status.geometry.display))
+        sight.acted()
+    deadline = time.monotonic() + CLOSING_SECONDS
+    while (shown := _shows_keyboard(sight.refresh())) and time.monotonic() < deadline:
+        time.sleep(0.1)
+    return not shown
+
+
+def _shows_keyboard(status: Status) -> bool:
+    return any(each.is_keyboard and each.touchable for each in status.windows)
