@@ -169,6 +169,21 @@ def test_what_is_refused_or_only_checked_is_not_sent(stage):
     assert (stage.saved(), device.look().elements) == (before, screen.elements)
 
 
+@pytest.mark.parametrize("kind", [android, harmony, apple])
+def test_a_phones_keyboard_takes_no_touch_that_was_meant_for_what_lies_under_it(kind, request, tmp_path):
+    with kind(request, tmp_path) as stage, stage.device.in_use():
+        stage.device.perform(OpenApp(NOTES))
+        stage.tap("Search")
+        stage.device.perform(Type("e"))
+        screen = stage.device.look()
+        row = max((each for each in screen.elements if each.text), key=lambda each: each.box.top)
+        with refused(Code.COVERED, "The keyboard"):
+            stage.device.perform(Tap(*row.box.centre), screen)
+        # An iPhone's has no key that only closes it.
+        assert [stage.device.hide_keyboard() for _ in range(2)] == [kind is not apple] * 2
+        assert stage.device.look().focused_field.text == "e"
+
+
 def test_text_arrives_exactly_and_a_tap_acts_once(stage):
     device, before = stage.device, stage.saved()
     stage.enter()

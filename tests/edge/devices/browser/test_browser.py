@@ -184,6 +184,8 @@ def test_a_frame_of_another_origin_is_part_of_the_page(visit):
     visit.tap("A")
     visit.tap("B")
     assert [each.text for each in visit.until("Card").elements if each.text][1:] == ["in Outer", "in Card", "B"]
+    sites = [visit.site.host, visit.site.host.replace("127.0.0.1", "localhost")]
+    assert [each.app for each in visit.browser.look().elements if each.editable] == visit.browser.in_sight() == sites
 
 
 def test_what_is_covered_or_scrolled_away_is_not_offered(visit):
