@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from sideclaw.daemon.agent.guard.screening import blacked_out
 from sideclaw.edge.devices.device import App
-from sideclaw.edge.devices.screen import UNKNOWN_APP, Box, Cover, CoverKind, Element, Screen
+from sideclaw.edge.devices.screen import UNKNOWN_APP, Box, Cover, CoverKind, Screen
 
 Permits = Callable[[str], bool]
 
@@ -58,16 +58,15 @@ def _covers(places: Sequence[tuple[str, list[Box]]]) -> list[Cover]:
 
 def _cards(screen: Screen, withheld: Sequence[App]) -> dict[int, str]:
     """What stands for one of those apps by its name: its icon, its card among the recent apps, its notification."""
-    cards = {}
+    if not (ids := {app.name: app.id for app in withheld}):
+        return {}
+    # A label may say more, as that of a card for two apps side by side does.
+    named = re.compile(rf"(?<!\w)({'|'.join(map(re.escape, ids))})(?!\w)")
+    cards: dict[int, str] = {}
     for element in screen.elements:
-        if app := next((each for each in withheld if element.label and _names(element, each.name)), None):
-            holder = screen.receiver(element)
-            is_page = holder.scrollable or holder.parent is None
-            cards[(element if is_page else holder).index] = app.id
+        if element.index not in cards and (found := named.search(f"{element.text}\n{element.description}")):
+            card = screen.element_at(*element.box.centre) or element
+            card = element if card.scrollable or card.parent is None else card
+            drawn = (each for each in screen.elements[card.index :] if each.box.within(card.box) == each.box)
+            cards |= {each.index: ids[found[1]] for each in (element, *drawn)}
     return cards
-
-
-def _names(element: Element, name: str) -> bool:
-    """A description may say more, as that of a card for two apps side by side does."""
-    described = name in element.description and re.search(rf"(?<!\w){re.escape(name)}(?!\w)", element.description)
-    return bool(described) or element.text.strip().casefold() == name.casefold()

@@ -25,7 +25,7 @@ class InSight:
         apps = [focus.app, *(each.app for each in panes_of(status.windows, focus, status.geometry))]
         if UNKNOWN_APP in apps or focus.window in SHADES:
             (records,) = self._phone.read(POSTERS)
-            apps += parse_posters(records.text) or ([""] if UNKNOWN_APP in apps else [])
+            apps += parse_posters(records.text) or [""]
         # The cards of recent apps are a state of the home screen, which no quick command tells from its others.
         if "Recents" in focus.activity or focus.app in self._launchers():
             apps += parse_recents(self._phone.read(RECENTS)[0].text)
