@@ -16,10 +16,16 @@ from sideclaw.ipc.wire import Message, Name, Ok, Request
 
 # A camera gets ten seconds to connect and ten to send, and it may have two streams.
 _OPEN_SECONDS = 60
+# Over ONVIF it is asked for them first, and may be tried again without its substream.
+_PAIR_SECONDS = 180
 _DELETE_SECONDS = 600
 _POLL_SECONDS = 0.25
 
 Target = Annotated[str, Field(min_length=1, max_length=4096)]
+Degrees = Literal[0, 90, 180, 270]
+"""Clockwise."""
+Every = Annotated[float, Field(ge=0.1, le=3600)]
+"""Seconds between snapshots."""
 SourceState = Literal[
     "starting", "queued", "reading", "watching", "offline", "hidden", "stalled", "paused", "ended", "failed"
 ]
@@ -51,6 +57,8 @@ class Source(Message):
     bytes: int
     waiting: int
     """Pictures that are not yet indexed."""
+    rotate: int = 0
+    """Degrees clockwise by which its pictures are turned."""
 
     @property
     def settled(self) -> bool:
@@ -67,6 +75,17 @@ class SourceDetail(Source):
 
 class Sources(Message):
     sources: list[Source]
+
+
+class FoundCamera(Message):
+    address: str
+    """For `pair_camera`."""
+    name: str
+    hardware: str
+
+
+class FoundCameras(Message):
+    cameras: list[FoundCamera]
 
 
 class Forgotten(Message):
@@ -87,6 +106,8 @@ class Watch(Request):
     target: Target = Field(repr=False)
     name: Name | None = None
     hurry: bool = False
+    rotate: Degrees | None = None
+    every: Every | None = None
 
 
 class PairCamera(Request):
@@ -94,6 +115,20 @@ class PairCamera(Request):
     address: Target = Field(repr=False)
     substream: Target | None = Field(default=None, repr=False)
     name: Name | None = None
+    rotate: Degrees | None = None
+    every: Every | None = None
+    user: Name | None = None
+    password: str | None = Field(default=None, max_length=256, repr=False)
+
+    @model_validator(mode="after")
+    def _has_user(self) -> Self:
+        if self.password is not None and self.user is None:
+            raise ValueError("`password` needs a `user`")
+        return self
+
+
+class FindCameras(Request):
+    op: ClassVar[str] = "cameras.find"
 
 
 class Push(Request):
@@ -101,6 +136,7 @@ class Push(Request):
     name: Name
     jpeg: str = Field(repr=False)
     """In base64."""
+    rotate: Degrees | None = None
 
 
 class ListSources(Request):
@@ -149,12 +185,24 @@ class Forget(Request):
 
 
 class SourceCalls(Connection):
-    def watch(self, target: str | os.PathLike[str], *, name: str | None = None, hurry: bool = False) -> Source:
-        """Start on a file, a URL, `/dev/videoN`, `x11:DISPLAY` or a device. With `hurry`, it is indexed first."""
+    def watch(
+        self,
+        target: str | os.PathLike[str],
+        *,
+        name: str | None = None,
+        hurry: bool = False,
+        rotate: Degrees | None = None,
+        every: float | None = None,
+    ) -> Source:
+        """Start on a file, a URL, `/dev/videoN`, `x11:DISPLAY` or a device. With `hurry`, it is indexed first.
+
+        With `every`, a picture's URL is a camera's snapshot, which is asked for again after so many seconds.
+        """
         target = os.fspath(target)
         if os.path.exists(target) and not os.path.isdir(target):  # noqa: PTH110, PTH112 (Path raises on a long URL)
             target = str(Path(target).absolute())
-        return self._call(Watch(target=target, name=name, hurry=hurry), Source, work_seconds=_OPEN_SECONDS)
+        request = Watch(target=target, name=name, hurry=hurry, rotate=rotate, every=every)
+        return self._call(request, Source, work_seconds=_OPEN_SECONDS)
 
     def follow_source(self, name: str, *, timeout: float | None = None) -> Iterator[Source]:
         """Yield the source a few times a second, for the last time when it has settled."""
@@ -166,14 +214,33 @@ class SourceCalls(Connection):
             time.sleep(_POLL_SECONDS)
         yield source
 
-    def pair_camera(self, address: str, *, substream: str | None = None, name: str | None = None) -> Source:
-        """Watch a camera from now on. With `substream`, that is gated, and `address` gives the pictures."""
-        request = PairCamera(address=address, substream=substream, name=name)
-        return self._call(request, Source, work_seconds=_OPEN_SECONDS)
+    def pair_camera(
+        self,
+        address: str,
+        *,
+        substream: str | None = None,
+        name: str | None = None,
+        rotate: Degrees | None = None,
+        every: float | None = None,
+        user: str | None = None,
+        password: str | None = None,
+    ) -> Source:
+        """Watch a camera from now on. With `substream`, that is gated, and `address` gives the pictures.
 
-    def push(self, name: str, jpeg: bytes) -> Ok:
+        A host in place of a URL is asked for its streams over ONVIF.
+        """
+        request = PairCamera(
+            address=address, substream=substream, name=name, rotate=rotate, every=every, user=user, password=password
+        )
+        return self._call(request, Source, work_seconds=_PAIR_SECONDS)
+
+    def find_cameras(self) -> FoundCameras:
+        """The ONVIF cameras that answer on the daemon's networks."""
+        return self._call(FindCameras(), FoundCameras, work_seconds=_OPEN_SECONDS)
+
+    def push(self, name: str, jpeg: bytes, *, rotate: Degrees | None = None) -> Ok:
         """Hand over the present picture of a source, which its first picture creates."""
-        return self._call(Push(name=name, jpeg=b64encode(jpeg).decode()), Ok, work_seconds=_OPEN_SECONDS)
+        return self._call(Push(name=name, jpeg=b64encode(jpeg).decode(), rotate=rotate), Ok, work_seconds=_OPEN_SECONDS)
 
     def sources(self) -> Sources:
         return self._call(ListSources(), Sources)

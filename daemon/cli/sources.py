@@ -6,9 +6,10 @@ from typing import Annotated
 
 import typer
 
+from sideclaw.daemon.cli.framing import Every, Rotate, degrees
 from sideclaw.daemon.cli.moments import WHEN_HELP, parse_when
 from sideclaw.daemon.cli.output import Json, progress, show, size, table
-from sideclaw.daemon.cli.secrets import leftovers
+from sideclaw.daemon.cli.secrets import leftovers, read_secret
 from sideclaw.daemon.cli.summaries import NO_SOURCES, source_line
 from sideclaw.daemon.plurals import counted
 from sideclaw.ipc import Client, SideclawError, Source
@@ -26,11 +27,13 @@ def watch(
     target: Annotated[str, typer.Argument(help="A file, a URL, a paired device, /dev/videoN or x11:DISPLAY.")],
     name: NewName = None,
     wait: Annotated[bool, typer.Option("--wait", help="Until a file is indexed, or a live source is seen.")] = False,
+    rotate: Rotate = None,
+    every: Every = None,
     json: Json = False,
 ) -> None:
     """Watch a source, and keep the frames that matter."""
     client = Client()
-    source = client.watch(target, name=name, hurry=wait)
+    source = client.watch(target, name=name, hurry=wait, rotate=degrees(rotate), every=every)
     if wait:
         source = _await(client, source)
     show(source, json, summary(source) if wait or source.settled else f"Watching {source.location} as {source.name}.")
@@ -39,15 +42,38 @@ def watch(
 
 
 def pair_camera(
-    address: Annotated[str, typer.Argument(help="An rtsp:// or http:// URL, or /dev/videoN.")],
+    address: Annotated[
+        str | None,
+        typer.Argument(help="A URL, an ONVIF camera's host, /dev/videoN or rpicam:N. Without one, cameras are listed."),
+    ] = None,
     substream: Annotated[str | None, typer.Option(metavar="URL", help="A small stream to gate on.")] = None,
     name: NewName = None,
+    user: Annotated[str | None, typer.Option(help="Its password is read from the terminal or stdin.")] = None,
+    rotate: Rotate = None,
+    every: Every = None,
     json: Json = False,
 ) -> None:
     """Remember a camera, and watch it from now on."""
-    source = Client().pair_camera(address, substream=substream, name=name)
+    if address is None:
+        return _find_cameras(json, chosen=any(each is not None for each in (substream, name, user, rotate, every)))
+    password = None if user is None else read_secret(f"Password of {user}: ")
+    source = Client().pair_camera(
+        address, substream=substream, name=name, rotate=degrees(rotate), every=every, user=user, password=password
+    )
     note = " It is paused until `sideclaw resume`." if source.state == "paused" else ""
-    show(source, json, f"Paired {source.name} ({source.location}).{note}")
+    return show(source, json, f"Paired {source.name} ({source.location}).{note}")
+
+
+def _find_cameras(json: bool, *, chosen: bool) -> None:
+    """None is paired unasked, even if it is the only one: anything on the network can answer, and get the login."""
+    found = Client().find_cameras()
+    none = "No ONVIF camera answered. Switch ONVIF on in the camera's own settings, or give its host or its URL."
+    listing = table(("address", "name", "model"), ((c.address, c.name, c.hardware) for c in found.cameras), none)
+    then = "\nPair one with `sideclaw pair camera ADDRESS --user USER`." if found.cameras else ""
+    show(found, json, listing + then)
+    if chosen:
+        progress("Nothing was paired, since no address was given.")
+        raise typer.Exit(1)
 
 
 def trust(
@@ -61,6 +87,7 @@ def push(
     pictures: Annotated[list[typer.FileBinaryRead], typer.Argument(lazy=True, help="JPEG files, or - for stdin.")],
     name: Annotated[str, typer.Option(help="The source that they belong to.")] = "pushed",
     every: Annotated[float, typer.Option(metavar="SECONDS", min=0, max=3600, help="From one to the next.")] = 1.0,
+    rotate: Rotate = None,
     json: Json = False,
 ) -> None:
     """Hand over JPEG pictures as the frames of a live source."""
@@ -70,7 +97,7 @@ def push(
         with picture:
             jpeg = picture.read(MAX_MESSAGE_BYTES)
         try:
-            client.push(name, jpeg)
+            client.push(name, jpeg, rotate=degrees(rotate))
         except SideclawError as error:
             raise type(error)(error.code, f"{picture.name}: {error}") from None
     show({"source": name, "pushed": len(pictures)}, json, f"Pushed {counted(len(pictures), 'picture')} to {name}.")
@@ -104,7 +131,8 @@ def show_source(name: Named, json: Json = False) -> None:
         for gap in source.gaps
     )
     listing = table(("gap from", "length", "reason"), rows, "No gaps.")
-    show(source, json, f"{summary(source)}\n{source.kind}, {source.location}, {size(source.bytes)}\n{listing}")
+    turned = f", turned by {source.rotate} degrees" if source.rotate else ""
+    show(source, json, f"{summary(source)}\n{source.kind}, {source.location}{turned}, {size(source.bytes)}\n{listing}")
 
 
 def remove_source(name: Named, json: Json = False) -> None:

@@ -1,21 +1,24 @@
-"""Packets in, pictures out: steady times, rotation, no stop for a damaged packet, and no needless work."""
+"""Packets in, pictures out: steady times, true shapes, no stop for a damaged packet, and no needless work."""
 
 from __future__ import annotations
 
 from collections import deque
 from collections.abc import Iterator
 
-from av import FFmpegError, Packet, VideoFrame
+from av import CodecContext, FFmpegError, Packet, VideoFrame
 from av.video.codeccontext import VideoCodecContext
 from av.video.stream import VideoStream
 
+from sideclaw.edge.streams import jpegs
+from sideclaw.edge.streams.source import Frame
+
+LARGEST_SIDE = 8192
 LONGEST_BLINK = 0.14
 """Seconds between two decoded frames within which the others may be left undecoded."""
 
-
-def rotation_of(picture: VideoFrame) -> int:
-    """Degrees anticlockwise that turn `picture` upright, to the nearest quarter turn."""
-    return round(picture.rotation / 90) % 4 * 90
+_WIDEST_PIXEL = 4
+"""Beyond this, and as far the other way, a pixel's stated shape is a camera's mistake."""
+_FLAWED_IN_A_ROW = 3
 
 
 def decode_packet(decoder: VideoCodecContext, packet: Packet[VideoStream] | None) -> Iterator[VideoFrame]:
@@ -24,6 +27,79 @@ def decode_packet(decoder: VideoCodecContext, packet: Packet[VideoStream] | None
         yield from decoder.decode(packet)
     except FFmpegError:
         return
+
+
+class Decoder:
+    """Gives each picture the rotation and the shape of pixel that its container or its codec states."""
+
+    def __init__(self, context: VideoCodecContext, stated: float | None = None) -> None:
+        """`stated` is the shape of a pixel according to the stream, which is its container's or else its codec's."""
+        # Threads would finish a file sooner, but for more CPU in all. Live frames come one at a time anyway.
+        context.thread_count = 1
+        context.options = {**context.options, "max_pixels": str(2 * LARGEST_SIDE**2)}
+        self.context, self._stated, self._size = context, stated, (context.width, context.height)
+        # As in FFmpeg, the container overrules the codec. Where they agree the codec is followed, as it may change.
+        self._overruled = stated != float(context.sample_aspect_ratio or 0)
+        self._aspect = stated
+
+    @staticmethod
+    def of(stream: VideoStream) -> Decoder:
+        return Decoder(stream.codec_context, float(stream.sample_aspect_ratio or 0))
+
+    def fresh(self) -> Decoder:
+        """One for the same stream, with no pictures in it."""
+        context = _context(self.context.name)
+        context.extradata = self.context.extradata
+        twin = Decoder(context, self._stated)
+        twin._size, twin._overruled = self._size, self._overruled
+        return twin
+
+    def frames(self, packet: Packet[VideoStream] | None) -> list[Frame]:
+        """Those that `packet` completes, with no time yet. `None` drains the decoder."""
+        return [self._frame(picture) for picture in decode_packet(self.context, packet)]
+
+    def _frame(self, picture: VideoFrame) -> Frame:
+        context, size = self.context, (picture.width, picture.height)
+        # A picture that was held back for reordering may be from before a change of size.
+        if size == (context.width, context.height) and not (self._stated and self._overruled):
+            self._aspect = float(context.sample_aspect_ratio or 0) or (self._stated if size == self._size else None)
+        aspect = self._aspect if self._aspect and 1 / _WIDEST_PIXEL <= self._aspect <= _WIDEST_PIXEL else 1.0
+        return Frame(0, picture, round(picture.rotation / 90) % 4 * 90, pixel_aspect=aspect)
+
+
+class StillDecoder(Decoder):
+    """Refuses a damaged picture, which FFmpeg would fill up with what the gate takes for a change.
+
+    Some cameras put a small flaw in every JPEG. So once several in a row are whole but flawed, they are taken.
+    """
+
+    def __init__(self, codec: str, flawed: int = 0) -> None:
+        context = _context(codec)
+        context.options = {"err_detect": "explode"}
+        super().__init__(context)
+        self._lenient, self._flawed = Decoder(_context(codec)), flawed
+        self.failed = False
+        """The last packet gave no picture."""
+
+    def fresh(self) -> Decoder:
+        return StillDecoder(self.context.name, self._flawed)
+
+    def frames(self, packet: Packet[VideoStream] | None) -> list[Frame]:
+        if packet is None:
+            return []
+        if frames := super().frames(packet):
+            self._flawed = 0
+        elif memoryview(packet)[-len(jpegs.END) :] == jpegs.END:
+            self._flawed += 1
+            frames = self._lenient.frames(packet) if self._flawed > _FLAWED_IN_A_ROW else []
+        self.failed = not frames
+        return frames
+
+
+def _context(codec: str) -> VideoCodecContext:
+    context = CodecContext.create(codec, "r")
+    assert isinstance(context, VideoCodecContext)
+    return context
 
 
 class Timeline:

@@ -2,6 +2,7 @@
 
 import time
 from collections import deque
+from dataclasses import replace
 from threading import Condition
 
 from av import VideoFrame
@@ -23,7 +24,7 @@ class Feed:
         self._waiting: deque[Frame | Still | Gap] = deque()
         self._origin: float | None = None
         self._heard = time.monotonic()
-        self._showing: tuple[VideoFrame, int] | None = None
+        self._showing: Frame | None = None
         self._in_gap = False
         self._reason = ""
 
@@ -32,14 +33,16 @@ class Feed:
         """Seconds since the last sign of life."""
         return time.monotonic() - self._heard
 
-    def show(self, picture: VideoFrame, rotation: int = 0) -> None:
+    def show(self, picture: VideoFrame | Frame) -> None:
+        """A frame's own times are replaced."""
+        frame = picture if isinstance(picture, Frame) else Frame(0, picture)
         with self._changed:
-            self._heard, self._showing, self._in_gap = time.monotonic(), (picture, rotation), False
+            self._heard, self._showing, self._in_gap = time.monotonic(), frame, False
             if self._origin is None:
                 self._origin = self._heard
             if self._waiting and not isinstance(self._waiting[-1], Gap):
                 self._waiting.pop()
-            self._put(Frame(self._t(), picture, rotation, time.time()))
+            self._put(replace(frame, t=self._t(), wall=time.time(), arrived=self._heard))
 
     def hold(self) -> None:
         """The source is well, and its last picture is still showing."""
@@ -47,7 +50,7 @@ class Feed:
             if self._showing is None:
                 return
             if self._in_gap:
-                self.show(*self._showing)
+                self.show(self._showing)
                 return
             self._heard = time.monotonic()
             if not self._waiting:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from threading import Event
 
@@ -13,12 +14,11 @@ from av.stream import Disposition
 from av.video.stream import VideoStream
 
 from sideclaw.edge.errors import Code, StreamError
-from sideclaw.edge.streams.decoding import Thinner, Timeline, decode_packet, rotation_of
+from sideclaw.edge.streams.decoding import LARGEST_SIDE, Decoder, Thinner, Timeline
 from sideclaw.edge.streams.links import Link
 from sideclaw.edge.streams.source import Frame
 from sideclaw.edge.streams.tls.trust import Trust
 
-LARGEST_SIDE = 8192
 _TIMEOUT = 15
 # FFmpeg will draw any text file as a film of a terminal.
 _TEXT_CODECS = frozenset({"ansi", "bintext", "idf", "xbin"})
@@ -48,11 +48,9 @@ class FileSource:
         with self._open() as link:
             container = link.container
             stream = self._video_of(container)
-            decoder = stream.codec_context
-            # Threads would finish a file sooner, but for more CPU in all, and taken from live sources.
-            decoder.thread_count = 1
+            decoder = Decoder.of(stream)
             stamped = container.format.name not in _DECODE_ORDER_FORMATS
-            timeline, thinner = Timeline(1 / float(stream.guessed_rate or 25)), Thinner(decoder)
+            timeline, thinner = Timeline(1 / float(stream.guessed_rate or 25)), Thinner(decoder.context)
             sent, decoded, tick = 0, 0, float(stream.time_base or 0)
             for packet in self._packets(link, stream):
                 if stop.is_set():
@@ -61,13 +59,13 @@ class FileSource:
                     sent += 1
                     if stamped:
                         thinner.prepare(packet)
-                for picture in decode_packet(decoder, packet):
+                for frame in decoder.frames(packet):
                     decoded += 1
-                    in_decoder = 0 if packet is None else decoder.reorder_depth
+                    in_decoder = 0 if packet is None else decoder.context.reorder_depth
                     self.undecoded = max(0, sent - decoded - in_decoder)
-                    stamp = picture.pts if stamped else picture.dts
+                    stamp = frame.picture.pts if stamped else frame.picture.dts
                     seconds = None if stamp is None or not tick else stamp * tick
-                    yield Frame(timeline.place(seconds), picture, rotation_of(picture))
+                    yield replace(frame, t=timeline.place(seconds))
             if not decoded:
                 raise self._not_video("has no frame that can be decoded")
 

@@ -59,13 +59,18 @@ class Watcher:
         *,
         per_minute: int = DEFAULT_PER_MINUTE,
         on_motion: Callable[[float, float], None] | None = None,
+        rotate: Callable[[], int] = lambda: 0,
     ) -> None:
-        """`on_motion` is told the time of each frame that is examined, and the share of it that has just moved."""
+        """`on_motion` is told the time of each frame that is examined, and the share of it that has just moved.
+
+        `rotate` gives the degrees clockwise by which the person has each frame turned.
+        """
         # On pictures as small as the gate's, OpenCV's threads cost more than the work that they share.
         cv2.setNumThreads(1)
         self._source = source
         self._gate = Gate(pictures.planes, per_minute)
         self._on_motion = on_motion
+        self._rotate = rotate
         self.counts = Counts()
         self.last_t = 0.0
 
@@ -85,7 +90,7 @@ class Watcher:
                     if in_gap:
                         in_gap = False
                         yield Resumed(item.t, item.wall)
-                    yield from self._keyframes(self._see(item))
+                    yield from self._keyframes(self._see(item.turned(self._rotate())))
         except EdgeError:
             yield from self._keyframes(self._gate.flush())
             raise

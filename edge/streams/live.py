@@ -9,11 +9,10 @@ from threading import Event, Thread
 from av import VideoFrame
 
 from sideclaw.edge.errors import Code, EdgeError
-from sideclaw.edge.streams.decoding import rotation_of
 from sideclaw.edge.streams.feed import Feed
 from sideclaw.edge.streams.source import Frame, Gap, Still
 
-Connection = Callable[[Event], Iterator[VideoFrame | None]]
+Connection = Callable[[Event], Iterator[VideoFrame | Frame | None]]
 """Connects and yields pictures, or None for healthy silence, until the event is set. An outage is an EdgeError."""
 
 
@@ -26,6 +25,8 @@ class Timing:
     """With no sign of life for this long, a source is lost."""
     first_retry: float = 0.5
     longest_retry: float = 30.0
+    every: float = 1.0
+    """From one request for a snapshot to the next."""
 
 
 def keep_connected(attempt: Callable[[], None], lost: Callable[[EdgeError], None], timing: Timing, stop: Event) -> None:
@@ -74,7 +75,7 @@ class LiveSource:
                 if picture is None:
                     feed.hold()
                 else:
-                    feed.show(picture, rotation_of(picture))
+                    feed.show(picture)
 
         def lost(error: EdgeError) -> None:
             feed.lose(str(error), pressing=error.code is Code.CERTIFICATE_CHANGED)

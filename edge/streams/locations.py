@@ -21,36 +21,61 @@ class Kind(StrEnum):
     HTTP = auto()
     RTSP = auto()
     RTSP_UDP = auto()
+    TCP = auto()
+    UDP = auto()
     V4L2 = auto()
+    RPICAM = auto()
     X11 = auto()
 
 
-_SCHEMES = {"http": Kind.HTTP, "https": Kind.HTTP, "rtsp": Kind.RTSP, "rtsps": Kind.RTSP, "rtsp+udp": Kind.RTSP_UDP}
+_SCHEMES = {
+    "http": Kind.HTTP,
+    "https": Kind.HTTP,
+    "rtsp": Kind.RTSP,
+    "rtsps": Kind.RTSP,
+    "rtsp+udp": Kind.RTSP_UDP,
+    "tcp": Kind.TCP,
+    "udp": Kind.UDP,
+}
 
 
 @dataclass(frozen=True)
 class Location:
     kind: Kind
     target: str = field(repr=False)
-    """What FFmpeg opens. It may hold a password, so it goes nowhere else."""
+    """What is opened. It may hold a password, so it goes nowhere else."""
     shown: str
     """Of a URL, only the scheme and host: cameras also take passwords in the path and the query."""
 
 
 def locate(text: str) -> Location:
-    """Read a path, a URL, `/dev/videoN` or `x11:DISPLAY`, without touching what it names."""
+    """Read a path, a URL, `/dev/videoN`, `rpicam:N` or `x11:DISPLAY`, without touching what it names."""
     if len(text) > LONGEST or "\0" in text:
         raise StreamError(Code.BAD_LOCATION, f"That is no path or URL. Give one of at most {LONGEST} characters.")
     if url := _URL.fullmatch(text):
         return _locate_url(url[1].lower(), url[2])
     if text.startswith("x11:"):
         return Location(Kind.X11, text.removeprefix("x11:"), text)
+    if text.startswith("rpicam:"):
+        return Location(Kind.RPICAM, text.removeprefix("rpicam:"), text)
     return Location(Kind.V4L2 if _CAMERA_NODE.fullmatch(text) else Kind.FILE, text, text)
+
+
+def with_login(url: str, user: str, password: str) -> str:
+    """`url` with this login, in place of any that it had."""
+    scheme, _, rest = (place := locate(url)).target.partition("://")
+    if place.kind not in (Kind.HTTP, Kind.RTSP, Kind.RTSP_UDP):
+        raise StreamError(Code.BAD_LOCATION, f"{place.shown} takes no login. Leave out --user.")
+    scheme += "+udp" * (place.kind is Kind.RTSP_UDP)
+    return f"{scheme}://{quote(user, safe='')}:{quote(password, safe='')}@{re.sub('^[^/?@]*@', '', rest)}"
 
 
 def _locate_url(scheme: str, rest: str) -> Location:
     if scheme not in _SCHEMES:
         raise StreamError(Code.BAD_LOCATION, f"{scheme}:// is not supported. Use one of: {', '.join(_SCHEMES)}.")
+    if scheme == "udp":
+        # Players write every address of this machine as "@", or as nothing.
+        rest = re.sub("^:", "0.0.0.0:", rest.removeprefix("@"))
     # People paste passwords unescaped, so any "@" may be the one that ends the credentials.
     starts = [0, *(at.end() for at in re.finditer("@", rest))]
     hosts = [host for start in starts if (host := _HOST.match(rest, start))]

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import time
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from threading import Event, Lock
 from typing import cast
 
-from av import CodecContext, Packet
-from av.video.codeccontext import VideoCodecContext
+from av import Packet
 from av.video.stream import VideoStream
 
 from sideclaw.edge.errors import EdgeError
-from sideclaw.edge.streams.cameras import connect, packets
-from sideclaw.edge.streams.decoding import decode_packet, rotation_of
+from sideclaw.edge.streams.cameras import Camera
+from sideclaw.edge.streams.connecting import connect
+from sideclaw.edge.streams.decoding import Decoder
 from sideclaw.edge.streams.live import Timing, keep_connected
 from sideclaw.edge.streams.locations import locate
 from sideclaw.edge.streams.source import Frame
@@ -24,6 +24,7 @@ _USUAL = Timing()
 _KEEP_SECONDS = 15.0
 _MOST_BYTES = 32_000_000
 _NEAR_ENOUGH = 0.5
+_STATE_ROTATION = ("mov", "matroska", "hls")
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,13 +38,17 @@ class _Received:
 class MainStream:
     """Holds the last seconds of the main stream undecoded, and decodes one group of pictures when asked."""
 
-    def __init__(self, location: str, timing: Timing = _USUAL, trust: Trust | None = None) -> None:
-        self._location = locate(location)
+    def __init__(
+        self, location: str, timing: Timing = _USUAL, trust: Trust | None = None, *, prove: bool = False
+    ) -> None:
+        """With `prove` it connects at once, and raises StreamError if it cannot."""
+        place, trust = locate(location), trust or Trust()
+        self._camera = Camera(place, timing, trust, connect(place, timing, trust) if prove else None)
         self._timing = timing
-        self._trust = trust or Trust()
         self._lock = Lock()
         self._received: deque[_Received] = deque()
-        self._codec: tuple[str, bytes | None] = ("", None)
+        self._decoder: Decoder | None = None
+        self._rotation = 0
         self.problem: str | None = None
         """Why the main stream is down, while it is."""
 
@@ -54,29 +59,33 @@ class MainStream:
     def frame_like(self, small: Frame) -> Frame | None:
         """The frame that arrived together with `small`, or None if the main stream has none."""
         with self._lock:
-            received, (codec, extradata) = list(self._received), self._codec
-        if not received or (wall := small.wall) is None:
+            received, connected, rotation = list(self._received), self._decoder, self._rotation
+        if not received or not connected or (wall := small.wall) is None:
             return None
         nearest = min(range(len(received)), key=lambda index: abs(received[index].wall - wall))
         start = next((index for index in range(nearest, -1, -1) if received[index].starts_group), None)
         if start is None or abs(received[nearest].wall - wall) > _NEAR_ENOUGH:
             return None
-        decoder = CodecContext.create(codec, "r")
-        assert isinstance(decoder, VideoCodecContext)
-        decoder.extradata = extradata
+        decoder = connected.fresh()
         group = [cast("Packet[VideoStream]", Packet(each.data)) for each in received[start : nearest + 1]]
-        last = deque((picture for packet in [*group, None] for picture in decode_packet(decoder, packet)), maxlen=1)
-        return Frame(small.t, last[0], rotation_of(last[0]), wall) if last else None
+        last = deque((frame for packet in [*group, None] for frame in decoder.frames(packet)), maxlen=1)
+        return replace(last[0], t=small.t, wall=wall, rotation=last[0].rotation or rotation) if last else None
 
     def _receive(self, stop: Event) -> None:
-        with connect(self._location, self._timing, self._trust) as link:
-            decoder, held = link.container.streams.video[0].codec_context, 0
+        with self._camera.open() as video:
+            held, unturned = 0, video.format.startswith(_STATE_ROTATION)
             with self._lock:
                 self._received.clear()
-                self._codec, self.problem = (decoder.name, decoder.extradata), None
-            for packet in packets(link, self._location, stop):
-                if not packet.size:
+                self._decoder, self._rotation, self.problem = video.decoder, 0, None
+            for packet in video.packets():
+                if stop.is_set():
+                    return
+                if packet is None or not packet.size:
                     continue
+                if unturned and packet.is_keyframe:
+                    # PyAV gives a container's rotation only on the frames of that container's own decoder.
+                    first = video.decoder.frames(packet) or video.decoder.frames(None)
+                    self._rotation, unturned = first[0].rotation if first else 0, False
                 now, held = time.time(), held + packet.size
                 with self._lock:
                     self._received.append(_Received(now, bytes(packet), packet.is_keyframe))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import struct
 from io import BytesIO
 from typing import TYPE_CHECKING
 
@@ -27,8 +28,17 @@ def planes(frame: Frame) -> Planes:
     if not planar:
         picture = VideoReformatter().reformat(picture, format="yuv420p", threads=1)
     bits = int(planar[1]) if planar and planar[1] else 8
-    luma, blue, red = (_view(plane, bits) for plane in picture.planes[:3])
+    rows = _rows(frame)
+    luma, blue, red = (_view(plane, bits)[rows] for plane in picture.planes[:3])
     return Planes(luma, (blue, red), bits, frame.rotation)
+
+
+def _rows(frame: Frame) -> slice:
+    """From the bottom up if it is mirrored, as half of EXIF's orientations are. Its rotation then does the rest."""
+    if (matrix := frame.picture.side_data.get("DISPLAYMATRIX")) is None:
+        return slice(None)
+    a, b, _, c, d = struct.unpack_from("5i", bytes(matrix))
+    return slice(None, None, -1 if a * d < b * c else 1)
 
 
 def _view(plane: VideoPlane, bits: int) -> Plane:
@@ -38,15 +48,17 @@ def _view(plane: VideoPlane, bits: int) -> Plane:
 
 
 def upright(frame: Frame, longest_edge: int) -> Image:
-    """`frame` in RGB, the right way up, and shrunk if it is larger than `longest_edge`."""
+    """`frame` in RGB, the right way up, with square pixels, and shrunk if it is larger than `longest_edge`."""
     from PIL import Image
 
     picture = frame.picture
-    scale = min(1, longest_edge / max(picture.width, picture.height))
-    width, height = (max(1, round(side * scale)) for side in (picture.width, picture.height))
+    # It is stretched and never squeezed, so that no detail is lost.
+    shown = (picture.width * max(1, frame.pixel_aspect), picture.height / min(1, frame.pixel_aspect))
+    scale = min(1, longest_edge / max(shown))
+    width, height = (max(1, round(side * scale)) for side in shown)
     # A reformatter of its own, because a frame's is not safe to share between threads.
     rgb = VideoReformatter().reformat(picture, width, height, "rgb24", interpolation="BICUBIC", threads=1)
-    return Image.fromarray(np.rot90(rgb.to_ndarray(), frame.rotation // 90))
+    return Image.fromarray(np.rot90(rgb.to_ndarray()[_rows(frame)], frame.rotation // 90))
 
 
 def jpeg(frame: Frame, longest_edge: int) -> bytes:

@@ -11,9 +11,9 @@ from PIL.JpegImagePlugin import JpegImageFile
 
 from sideclaw.edge.errors import Code, StreamError
 from sideclaw.edge.streams.feed import Feed
+from sideclaw.edge.streams.jpegs import MOST_BYTES
 from sideclaw.edge.streams.source import Frame, Gap, Still
 
-MOST_BYTES = 16_000_000
 MOST_PIXELS = 64_000_000
 _ENOUGH_PIXELS = (1920, 1920)
 _PUSH_WAIT = 1.0

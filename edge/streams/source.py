@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from threading import Event
 from typing import Protocol
 
@@ -20,6 +20,11 @@ class Frame:
     """Unix time, on live sources."""
     arrived: float = field(default_factory=time.monotonic, compare=False)
     """For telling whether it came before or after something else, which the time of day cannot be trusted to."""
+    pixel_aspect: float = 1.0
+    """A pixel's width over its height, before `rotation`."""
+
+    def turned(self, clockwise: int) -> "Frame":
+        return replace(self, rotation=(self.rotation - clockwise) % 360) if clockwise else self
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,7 +8,8 @@ from sideclaw.daemon.bank.sources import SourceRow, State
 from sideclaw.daemon.errors import Code, DaemonError
 from sideclaw.daemon.service.daemon import Daemon
 from sideclaw.daemon.service.events import local_time
-from sideclaw.daemon.service.watching.targets import Kind, to_pair, to_watch
+from sideclaw.daemon.service.watching.pairing import pair
+from sideclaw.daemon.service.watching.targets import Kind, to_watch
 from sideclaw.ipc import sources as wire
 from sideclaw.ipc.wire import Ok
 
@@ -22,15 +23,22 @@ _STATES: dict[State, wire.SourceState] = {
 
 
 def watch(daemon: Daemon, request: wire.Watch) -> wire.Source:
-    row = daemon.watching.watch(to_watch(request.target, daemon.devices), request.name)
+    row = daemon.watching.watch(
+        to_watch(request.target, daemon.devices, request.every), request.name, rotate=request.rotate
+    )
     if request.hurry and not row.live:
         daemon.indexer.hurry(row.id)
     return sources_to_wire(daemon, [row])[0]
 
 
 def pair_camera(daemon: Daemon, request: wire.PairCamera) -> wire.Source:
-    row = daemon.watching.watch(to_pair(request.address, request.substream), request.name, lasting=True)
-    return sources_to_wire(daemon, [row])[0]
+    return sources_to_wire(daemon, [pair(daemon.watching, request)])[0]
+
+
+def find_cameras(daemon: Daemon, request: wire.FindCameras) -> wire.FoundCameras:
+    from sideclaw.edge.streams.onvif.discovery import discover
+
+    return wire.FoundCameras(cameras=[wire.FoundCamera(**asdict(camera)) for camera in discover()])
 
 
 def push(daemon: Daemon, request: wire.Push) -> Ok:
@@ -38,7 +46,7 @@ def push(daemon: Daemon, request: wire.Push) -> Ok:
         jpeg = b64decode(request.jpeg)
     except ValueError:
         raise DaemonError(Code.BAD_REQUEST, "`jpeg` is not base64. Encode the file's bytes.") from None
-    daemon.watching.push(request.name, jpeg)
+    daemon.watching.push(request.name, jpeg, request.rotate)
     return Ok()
 
 
@@ -100,6 +108,7 @@ def _source(daemon: Daemon, row: SourceRow, waiting: int) -> wire.Source:
         keyframes=row.kept,
         bytes=row.held_bytes,
         waiting=waiting,
+        rotate=daemon.watching.rotations.get(row.name),
     )
 
 
@@ -113,4 +122,16 @@ def _gap(gap: gaps.GapRow) -> wire.Gap:
     )
 
 
-HANDLERS = (watch, pair_camera, push, list_sources, show_source, remove_source, trust, pause, resume, forget)
+HANDLERS = (
+    watch,
+    pair_camera,
+    find_cameras,
+    push,
+    list_sources,
+    show_source,
+    remove_source,
+    trust,
+    pause,
+    resume,
+    forget,
+)

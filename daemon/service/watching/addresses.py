@@ -14,6 +14,8 @@ from sideclaw.daemon.service.watching.certificates import Certificates
 class Address:
     main: str = field(repr=False)
     substream: str | None = field(default=None, repr=False)
+    every: float | None = None
+    """Seconds between snapshots, if the person chose."""
 
     @property
     def urls(self) -> list[str]:
@@ -43,7 +45,7 @@ class Addresses:
         draft = self._path.with_suffix(".new")
         draft.touch(0o600)
         with draft.open("wb") as file:
-            file.write(self._format.dump_json(known, indent=2))
+            file.write(self._format.dump_json(known, indent=2, exclude_defaults=True))
             file.flush()
             os.fsync(file.fileno())
         draft.replace(self._path)

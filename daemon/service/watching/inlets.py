@@ -1,6 +1,6 @@
 """Opens each kind of source. Importing this loads PyAV."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from threading import Event, Thread
 
@@ -9,15 +9,12 @@ from sideclaw.daemon.service.excluded import Exclusions
 from sideclaw.daemon.service.watching.addresses import Address, Addresses
 from sideclaw.daemon.service.watching.exclusion import Excluding
 from sideclaw.edge.errors import Code, DeviceError
-from sideclaw.edge.streams.cameras import connect
 from sideclaw.edge.streams.keyframes import Keyframe
 from sideclaw.edge.streams.live import Timing
-from sideclaw.edge.streams.locations import locate
 from sideclaw.edge.streams.main_stream import MainStream
 from sideclaw.edge.streams.opening import open_camera, open_source
 from sideclaw.edge.streams.screens import ScreenSource
 from sideclaw.edge.streams.source import Frame, Gap, Source, Still
-from sideclaw.edge.streams.tls.trust import Trust
 
 _LONG_AGO = 2.0
 
@@ -42,7 +39,8 @@ class Inlet:
     def admits(self, keyframe: Keyframe, app: str | None) -> bool:
         return True
 
-    def jpeg(self, keyframe: Keyframe) -> bytes:
+    def jpeg(self, keyframe: Keyframe, rotate: int) -> bytes:
+        """`keyframe` has been turned by `rotate` already."""
         return keyframe.jpeg()
 
 
@@ -65,9 +63,9 @@ class TwoStreams(Inlet):
         finally:
             done.set()
 
-    def jpeg(self, keyframe: Keyframe) -> bytes:
+    def jpeg(self, keyframe: Keyframe, rotate: int) -> bytes:
         large = self._main.frame_like(replace(keyframe.frame, wall=keyframe.wall))
-        return replace(keyframe, frame=large or keyframe.frame).jpeg()
+        return replace(keyframe, frame=large.turned(rotate) if large else keyframe.frame).jpeg()
 
 
 class DeviceScreen(Inlet):
@@ -117,22 +115,25 @@ class DeviceScreen(Inlet):
         raise DeviceError(Code.OFFLINE, f"{self._name} is not paired. Pair it with `sideclaw pair android`.")
 
 
-def proven(address: Address, known: Addresses) -> Inlet:
+def proven(address: Address, known: Addresses, *, lasting: bool) -> Inlet:
     """Raises StreamError unless every stream at `address` can be read now."""
     known.unpin(address)  # A pairing that failed may have pinned it.
-    if address.substream:
-        connect(locate(address.main), Timing(), known.certificates.trust(address.main)).close()
-    return _streams(address, known, open_source)
+    trust, gated, timing = known.certificates.trust, address.urls[-1], _timing(address)
+    main = MainStream(address.main, timing, trust(address.main), prove=True) if address.substream else None
+    source = open_source(gated, timing, trust(gated), poll=lasting or address.every is not None)
+    return TwoStreams(source, main) if main else Inlet(source)
 
 
 def presumed(address: Address, known: Addresses) -> Inlet:
     """A camera or a display that may be down."""
-    return _streams(address, known, open_camera)
+    trust, gated, timing = known.certificates.trust, address.urls[-1], _timing(address)
+    source = open_camera(gated, timing, trust(gated))
+    return (
+        TwoStreams(source, MainStream(address.main, timing, trust(address.main)))
+        if address.substream
+        else Inlet(source)
+    )
 
 
-def _streams(address: Address, known: Addresses, opener: Callable[[str, Timing, Trust], Source]) -> Inlet:
-    trust, gated = known.certificates.trust, address.urls[-1]
-    source = opener(gated, Timing(), trust(gated))
-    if not address.substream:
-        return Inlet(source)
-    return TwoStreams(source, MainStream(address.main, Timing(), trust(address.main)))
+def _timing(address: Address) -> Timing:
+    return Timing() if address.every is None else Timing(every=address.every)

@@ -7,6 +7,7 @@ from sideclaw.daemon.bank.bank import Bank
 from sideclaw.daemon.bank.sources import SourceRow
 from sideclaw.daemon.errors import Code, DaemonError
 from sideclaw.daemon.service.watching.addresses import Addresses
+from sideclaw.daemon.service.watching.rotations import Rotations
 from sideclaw.daemon.service.watching.sessions import Sessions
 from sideclaw.daemon.service.watching.targets import Kind, Target
 
@@ -15,8 +16,8 @@ MOST_FILES = 500
 
 
 class Roster:
-    def __init__(self, bank: Bank, addresses: Addresses, sessions: Sessions) -> None:
-        self._bank, self._addresses, self._sessions = bank, addresses, sessions
+    def __init__(self, bank: Bank, addresses: Addresses, rotations: Rotations, sessions: Sessions) -> None:
+        self._bank, self._addresses, self._rotations, self._sessions = bank, addresses, rotations, sessions
 
     def live(self, name: str | None) -> list[SourceRow]:
         """The named source, or all, among those that are live and have not ended."""
@@ -30,23 +31,26 @@ class Roster:
             raise DaemonError(Code.BAD_REQUEST, f"{row.name} has ended. Start it again with `sideclaw watch`.")
         return [row]
 
-    def in_hand(self, target: Target, name: str | None, *, same_substream: bool) -> SourceRow | None:
-        """The source that already does all that is asked."""
+    def in_hand(self, target: Target, name: str | None, *, exactly: bool) -> SourceRow | None:
+        """The source that already does all that is asked. With `exactly`, its substream and its pace count too."""
         row = self._known(target, name)
         if row is None or not self._shows(row, target):
             return None
         if row.over:
             return row if row.fingerprint and row.fingerprint == target.fingerprint else None
-        return row if not same_substream or self._addresses.get(row.name) == target.address else None
+        return row if not exactly or self._addresses.get(row.name) == target.address else None
+
+    def check_name(self, target: Target, name: str | None) -> None:
+        """Refuse a name that is taken before a camera is opened, since some exit when their one client leaves."""
+        row = self._known(target, name)
+        if row and not (self._shows(row, target) or self._has_moved(row)):
+            raise _taken(row)
 
     def place_for(self, target: Target, name: str | None) -> SourceRow:
         """The source that `target` carries on, or else a new one."""
         row, live = self._known(target, name), target.kind is not Kind.FILE
         if row and not (row.kind == target.kind and (self._shows(row, target) or self._has_moved(row))):
-            fix = f"Choose another --name, or run `sideclaw sources remove {row.name}`."
-            raise DaemonError(
-                Code.NAME_TAKEN, f"The name {row.name!r} is taken by another source ({row.location}). {fix}"
-            )
+            raise _taken(row)
         busy = [each for each in sources.listed(self._bank) if each.live == live and not each.over]
         if len(busy) >= (MOST_LIVE if live else MOST_FILES) and (row is None or row.over):
             what, fix = ("live sources are being watched", "Remove one") if live else ("files are waiting", "Try later")
@@ -55,6 +59,7 @@ class Roster:
             return row
         names = (target.stem if number == 1 else f"{target.stem}-{number}" for number in count(1))
         name = name or next(each for each in names if not sources.find(self._bank, each))
+        self._rotations.put(name, 0)  # A bank that was restored or replaced may have lacked this source.
         sources.add(self._bank, name, target.kind, target.location, live=live)
         return sources.named(self._bank, name)
 
@@ -62,7 +67,7 @@ class Roster:
         same = [row for row in sources.listed(self._bank) if self._shows(row, target) and row.kind != Kind.PUSHED]
         watched = next((row for row in same if row.live and not row.over), None)
         if name is None:
-            return watched or next(reversed(same), None)
+            return watched or next((row for row in reversed(same) if not row.over or row.kind == target.kind), None)
         row = sources.find(self._bank, name)
         if watched and (row is None or row.id != watched.id):
             fix = "Use that name, or remove that source first."
@@ -79,3 +84,8 @@ class Roster:
         """A live source that is not being seen may be given a new address or password, and keeps its past."""
         session = self._sessions.of(row)
         return row.live and (session is None or session.condition[0] == "offline")
+
+
+def _taken(row: SourceRow) -> DaemonError:
+    fix = f"Choose another --name, or run `sideclaw sources remove {row.name}`."
+    return DaemonError(Code.NAME_TAKEN, f"The name {row.name!r} is taken by another source ({row.location}). {fix}")

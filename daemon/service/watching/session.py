@@ -72,7 +72,11 @@ class Session(ABC):
 
     def _watcher(self, source: Source) -> Watcher:
         self._pictures.clear()
-        return Watcher(source, per_minute=self._around.per_minute or DEFAULT_PER_MINUTE)
+        per_minute = self._around.per_minute or DEFAULT_PER_MINUTE
+        return Watcher(source, per_minute=per_minute, rotate=self._rotation)
+
+    def _rotation(self) -> int:
+        return self._around.rotations.get(self.row.name)
 
     def _is_forgotten(self, keyframe: Keyframe) -> bool:
         wall = keyframe.wall
@@ -88,7 +92,7 @@ class Session(ABC):
                 self._pictures[keyframe.view] = picture
                 around.stored()
                 return
-        jpeg = self.inlet.jpeg(keyframe)  # Outside the lock, which all sources share.
+        jpeg = self.inlet.jpeg(keyframe, self._rotation())  # Outside the lock, which all sources share.
         with around.shelf.lock:
             if self._closed or self._is_forgotten(keyframe):
                 return

@@ -6,6 +6,7 @@ from threading import Semaphore
 
 from sideclaw.daemon.bank.bank import Bank
 from sideclaw.daemon.service.events import EventLog
+from sideclaw.daemon.service.watching.rotations import Rotations
 from sideclaw.daemon.service.watching.shelf import Shelf
 
 
@@ -19,3 +20,4 @@ class Surroundings:
     per_minute: int | None
     file_turns: Semaphore
     """A file takes a whole core, so only a few are read at a time."""
+    rotations: Rotations

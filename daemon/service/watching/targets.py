@@ -29,7 +29,7 @@ class Target:
     stem: str
     """Its name, when the person gives none."""
     address: Address | None = None
-    """Of what FFmpeg reads from a URL, a camera's node or a display."""
+    """Of what is read from a URL, a camera's node or a display."""
 
     @property
     def fingerprint(self) -> str | None:
@@ -40,14 +40,16 @@ class Target:
         return f"{found.st_size} {found.st_mtime_ns}"
 
 
-def to_watch(text: str, devices: Devices) -> Target:
+def to_watch(text: str, devices: Devices, every: float | None = None) -> Target:
+    if every is not None:
+        return to_pair(Address(text, every=every))
     if worker := devices.find(text):
         return Target(Kind.SCREEN, worker.name, worker.name)
     place = locations.locate(text)
     if place.kind is locations.Kind.X11:
         return Target(Kind.DISPLAY, place.shown, "display", Address(text))
     if place.kind is not locations.Kind.FILE:
-        return to_pair(text, None)
+        return to_pair(Address(text))
     if not Path(text).is_absolute():
         # A mistyped URL is read as a path, and may hold a password.
         what = "by that name" if re.search("[@?=:]", text) else f"named {text!r}"
@@ -56,9 +58,12 @@ def to_watch(text: str, devices: Devices) -> Target:
     return Target(Kind.FILE, text, " ".join(Path(text).stem.split())[:100] or "file")
 
 
-def to_pair(address: str, substream: str | None) -> Target:
-    places = [locations.locate(text) for text in (address, substream) if text]
+def to_pair(address: Address) -> Target:
+    places = [locations.locate(text) for text in address.urls]
+    if address.every is not None and all(place.kind is not locations.Kind.HTTP for place in places):
+        raise DaemonError(Code.BAD_REQUEST, "--every is for a snapshot's http:// or https:// URL. Leave it out.")
     if any(place.kind in (locations.Kind.FILE, locations.Kind.X11) for place in places):
-        fix = "Give a URL such as rtsp://HOST/PATH, or /dev/videoN. For a file or a display, use `sideclaw watch`."
-        raise DaemonError(Code.BAD_REQUEST, f"That is no camera's address. {fix}")
-    return Target(Kind.CAMERA, places[0].shown, "camera", Address(address, substream))
+        fix = "Give a URL such as rtsp://HOST/PATH, a host with --user, or /dev/videoN."
+        why = f"That is no camera's address. {fix} For a file or a display, use `sideclaw watch`."
+        raise DaemonError(Code.BAD_REQUEST, why)
+    return Target(Kind.CAMERA, places[0].shown, "camera", address)

@@ -21,15 +21,17 @@ from sideclaw.daemon.service.config import Config
 from sideclaw.daemon.service.devices import Devices
 from sideclaw.daemon.service.events import EventLog
 from sideclaw.daemon.service.indexing import Indexer
-from sideclaw.daemon.service.watching.addresses import Addresses
+from sideclaw.daemon.service.watching.addresses import Address, Addresses
 from sideclaw.daemon.service.watching.folder import Folder
 from sideclaw.daemon.service.watching.reasons import DOWN, FORGOTTEN, PAUSED
 from sideclaw.daemon.service.watching.roster import Roster
+from sideclaw.daemon.service.watching.rotations import Rotations
 from sideclaw.daemon.service.watching.sessions import Sessions
 from sideclaw.daemon.service.watching.shelf import Shelf
 from sideclaw.daemon.service.watching.surroundings import Surroundings
 from sideclaw.daemon.service.watching.sweeper import Sweeper
 from sideclaw.daemon.service.watching.targets import Kind, Target
+from sideclaw.ipc.sources import Degrees
 
 if TYPE_CHECKING:
     from sideclaw.daemon.service.watching.inlets import Inlet
@@ -46,33 +48,36 @@ class Watching:
         per_minute, turns = config.watch.keyframes_per_minute, Semaphore(_FILES_AT_ONCE)
         self.on_kept: list[Callable[[], None]] = [indexer.wake]
         """Each is told that a keyframe was stored, and must return at once."""
-        self.sessions = Sessions(Surroundings(bank, events, self._shelf, self._kept, per_minute, turns))
+        self.rotations = Rotations(bank.path.with_name("rotations.json"))
+        self.sessions = Sessions(Surroundings(bank, events, self._shelf, self._kept, per_minute, turns, self.rotations))
         self._addresses = Addresses(bank.path.with_name("addresses.json"))
         self.certificates = self._addresses.certificates
-        self._roster = Roster(bank, self._addresses, self.sessions)
+        self._roster = Roster(bank, self._addresses, self.rotations, self.sessions)
         self._changing = RLock()
         for row in sources.listed(bank):
             self._pick_up(row)
         devices.on_removed.append(self._device_removed)
         self.sweeper = Sweeper(self._shelf, events)
 
-    def watch(self, target: Target, name: str | None, *, lasting: bool = False) -> SourceRow:
-        """Asking again for what is being watched, or for a file that has not changed, does nothing."""
+    def watch(
+        self, target: Target, name: str | None, *, lasting: bool = False, rotate: Degrees | None = None
+    ) -> SourceRow:
+        """Asking again for what is being watched, or for a file that has not changed, does nothing but turn it."""
         if target.kind is Kind.DISPLAY and self._excluded:
             why = "sideclaw cannot tell which app is in front on a display, so it cannot leave any out."
             raise DaemonError(Code.FORBIDDEN, f"{why} Empty watch.excluded_apps to watch one.")
         lasting = lasting or target.kind is Kind.SCREEN
-        if known := self._roster.in_hand(target, name, same_substream=lasting):
-            sources.relocate(self._bank, known.id, known.location, lasting=known.lasting or (lasting and known.live))
-            return sources.named(self._bank, known.name)
-        target, inlet = self._open(target)
+        if known := self._in_hand(target, name, lasting, rotate):
+            return known
+        if target.address:
+            self._roster.check_name(target, name)
+        target, inlet = self._open(target, lasting)
         if lasting and not inlet.source.live:
             raise DaemonError(Code.BAD_REQUEST, f"{target.location} gives a video that ends. Use `sideclaw watch`.")
         with self._changing:
-            known = self._roster.in_hand(target, name, same_substream=lasting)
-            return known or self._begin(target, name, inlet, lasting)
+            return self._in_hand(target, name, lasting, rotate) or self._begin(target, name, inlet, lasting, rotate)
 
-    def push(self, name: str, jpeg: bytes) -> None:
+    def push(self, name: str, jpeg: bytes, rotate: Degrees | None = None) -> None:
         from sideclaw.daemon.service.watching.inlets import Inlet
         from sideclaw.edge.streams.pushed import PushedSource
 
@@ -81,11 +86,15 @@ class Watching:
             session = self.sessions.of(row) if row else None
             if not (session and isinstance(source := session.inlet.source, PushedSource)):
                 (source := PushedSource()).push(jpeg)
-                row = self._begin(Target(Kind.PUSHED, "the socket", name), name, Inlet(source), lasting=True)
+                row = self._begin(Target(Kind.PUSHED, "the socket", name), name, Inlet(source), True, rotate)
                 if row.state is State.PAUSED:
                     raise DaemonError(Code.FORBIDDEN, f"{row.name} is paused. Resume it with `sideclaw resume`.")
                 return
+            self._turn(session.row, rotate)
         source.push(jpeg)
+
+    def unpin(self, address: Address) -> None:
+        self._addresses.unpin(address)
 
     def pause(self, name: str | None) -> list[SourceRow]:
         with self._changing:
@@ -140,6 +149,7 @@ class Watching:
             yield Stretch(0, time.time(), row.name, _device_of(row), sources.added(self._bank, row.id))
             self._shelf.discard(row.id)  # Any that a wrong clock dated later.
             self._addresses.put(row.name, None)
+            self.rotations.put(row.name, 0)
             sources.remove(self._bank, row.id)
 
     def close(self) -> None:
@@ -151,7 +161,22 @@ class Watching:
         for listener in self.on_kept:
             listener()
 
-    def _open(self, target: Target) -> tuple[Target, Inlet]:
+    def _in_hand(self, target: Target, name: str | None, lasting: bool, rotate: Degrees | None) -> SourceRow | None:
+        """A live source is turned as it runs, since its camera may take no second client. A file is read again."""
+        exactly = lasting or bool(target.address and target.address.every)
+        with self._changing:
+            known = self._roster.in_hand(target, name, exactly=exactly)
+            if not known or not (known.live or rotate in (None, self.rotations.get(known.name))):
+                return None
+            self._turn(known, rotate)
+            sources.relocate(self._bank, known.id, known.location, lasting=known.lasting or (lasting and known.live))
+            return sources.named(self._bank, known.name)
+
+    def _turn(self, row: SourceRow, rotate: Degrees | None) -> None:
+        if rotate is not None:
+            self.rotations.put(row.name, rotate)
+
+    def _open(self, target: Target, lasting: bool) -> tuple[Target, Inlet]:
         from sideclaw.daemon.service.watching import inlets
         from sideclaw.edge.streams.files import FileSource
 
@@ -159,13 +184,16 @@ class Watching:
             return target, inlets.DeviceScreen(self._devices, target.location, self._excluded)
         if target.address is None:
             return target, inlets.Inlet(FileSource(target.location))
-        inlet = inlets.proven(target.address, self._addresses)
+        inlet = inlets.proven(target.address, self._addresses, lasting=lasting)
         return target if inlet.source.live else replace(target, kind=Kind.FILE, stem="video"), inlet
 
-    def _begin(self, target: Target, name: str | None, inlet: Inlet, lasting: bool) -> SourceRow:
+    def _begin(
+        self, target: Target, name: str | None, inlet: Inlet, lasting: bool, rotate: Degrees | None
+    ) -> SourceRow:
         row = self._roster.place_for(target, name)
         self.sessions.stop([row] if row.state is State.ACTIVE else [], "The source was given a new address.")
         self._addresses.put(row.name, target.address)
+        self._turn(row, rotate)
         sources.relocate(self._bank, row.id, target.location, lasting=lasting or (row.lasting and not row.over))
         if not row.live:
             self._shelf.discard(row.id)

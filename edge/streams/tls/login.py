@@ -18,8 +18,11 @@ class Login:
         """Empty for Basic."""
         self._uses = count(1)
 
-    def challenged(self, headers: Iterable[str]) -> None:
-        """Take the `WWW-Authenticate` headers of a refusal. Digest is preferred, since it keeps the password here."""
+    def challenged(self, headers: Iterable[str]) -> bool:
+        """Take the `WWW-Authenticate` headers of a refusal, and say whether there is one that can be answered.
+
+        Digest is preferred, since it keeps the password here.
+        """
         offers: list[dict[str, str]] = []
         for header in headers:
             if digest := re.search(r"\bdigest\s(.*)", header, re.IGNORECASE):
@@ -29,6 +32,7 @@ class Login:
             if re.search(r"(^|,)\s*basic\b", header, re.IGNORECASE):
                 offers.append({})
         self._challenge, self._uses = max(offers, key=bool, default=None), count(1)
+        return bool(offers)
 
     def authorization(self, method: str, uri: str) -> str | None:
         """None until the server has asked."""

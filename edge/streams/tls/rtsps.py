@@ -9,8 +9,9 @@ from selectors import EVENT_READ, DefaultSelector
 from urllib.parse import urlsplit
 
 from sideclaw.edge.errors import Code, StreamError
+from sideclaw.edge.streams.incoming import CHUNK
 from sideclaw.edge.streams.tls.login import Login
-from sideclaw.edge.streams.tls.relay import CHUNK, Relay
+from sideclaw.edge.streams.tls.relay import Relay
 from sideclaw.edge.streams.tls.trust import Server
 
 _MEDIA = b"$"
@@ -24,23 +25,23 @@ class RtspsRelay(Relay):
 
     @property
     def url(self) -> str:
-        return f"rtsp://{'x:x@' * bool(self._login)}{self._here}"
+        return f"rtsp://{'x:x@' * bool(self._access.login)}{self._here}"
 
     def _serve(self, client: socket.socket) -> None:
         requests, replies = bytearray(client.recv(CHUNK)), bytearray()
         if self._here.encode() not in requests:
             return
-        parts = urlsplit(target := (self._target, *self._redirects)[-1])
+        parts = urlsplit(target := (self._access.target, *self._redirects)[-1])
         server = Server.of(target)
         url = parts._replace(netloc=str(server)).geturl()
-        camera, login = self._connect(server)
+        camera, login = self._access.secure(server)
         with camera, DefaultSelector() as selector:
             selector.register(client, EVENT_READ)
             selector.register(camera, EVENT_READ)
             # One thread serves both ways, since a TLS connection cannot be read and written at once.
             while True:
                 for message in _messages(requests):
-                    camera.settimeout(self._timeout)
+                    camera.settimeout(self._access.timeout)
                     camera.sendall(message if message.startswith(_MEDIA) else self._request(message, url, login))
                 if passed := [each if each.startswith(_MEDIA) else self._reply(each) for each in _messages(replies)]:
                     client.sendall(b"".join(passed))
@@ -64,12 +65,12 @@ class RtspsRelay(Relay):
 
     def _reply(self, message: bytes) -> bytes:
         text = message.decode("latin-1")
-        if self._login and re.match(r"RTSP/\S+ 401", text):
-            self._login.challenged(_header("WWW-Authenticate", text))
+        if self._access.login and re.match(r"RTSP/\S+ 401", text):
+            self._access.login.challenged(_header("WWW-Authenticate", text))
         if re.match(r"RTSP/\S+ 3", text):
             location = next(iter(_header("Location", text)), "")
             if not location.startswith("rtsps://") or len(self._redirects) == _MOST_REDIRECTS:
-                why = f"{self._shown} redirects out of TLS, or for ever. Give the address of the stream itself."
+                why = f"{self._access.shown} redirects out of TLS, or for ever. Give the address of the stream itself."
                 raise StreamError(Code.UNREACHABLE, why)
             self._redirects += (location,)
             return text.replace(location, self.url).encode("latin-1")

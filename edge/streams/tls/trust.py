@@ -3,17 +3,16 @@
 import hashlib
 import socket
 import ssl
-from base64 import b64encode
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
 from http.client import HTTPConnection
 from typing import NamedTuple
-from urllib.parse import unquote, urlsplit
-from urllib.request import getproxies, proxy_bypass
+from urllib.parse import urlsplit
 
 from sideclaw.edge.errors import Code, StreamError
+from sideclaw.edge.streams.proxies import proxy_for
 
 _PORTS = {"http": 80, "https": 443, "rtsp": 554, "rtsps": 322}
 _LEGACY_SERVER_CONNECT = 0x4
@@ -114,13 +113,10 @@ def _handshake(context: ssl.SSLContext, server: Server, timeout: float) -> tuple
 
 
 def _reach(server: Server, timeout: float) -> socket.socket:
-    """Through `http_proxy`, as FFmpeg reaches a plain stream."""
-    proxy = urlsplit(getproxies().get("http", ""))
-    if proxy.scheme != "http" or not proxy.hostname or proxy_bypass(server.host):
+    if not (proxy := proxy_for(server.host)):
         return socket.create_connection(server, timeout)
-    login = b64encode(unquote(f"{proxy.username}:{proxy.password or ''}").encode()).decode()
-    tunnel = HTTPConnection(proxy.hostname, proxy.port, timeout)
-    tunnel.set_tunnel(*server, {"Proxy-Authorization": f"Basic {login}"} if proxy.username else {})
+    tunnel = HTTPConnection(proxy.host, proxy.port, timeout)
+    tunnel.set_tunnel(*server, proxy.headers)
     tunnel.connect()
     assert isinstance(tunnel.sock, socket.socket)
     return tunnel.sock

@@ -1,5 +1,3 @@
-import io
-
 import pytest
 from PIL import ExifTags, Image
 
@@ -7,11 +5,7 @@ from sideclaw.edge.errors import Code, StreamError
 from sideclaw.edge.streams.pushed import MOST_BYTES, PushedSource
 from sideclaw.edge.streams.source import Frame, Gap, Still
 from support.cameras import Reader, eventually, grey_jpeg, grey_of
-
-
-def encoded(image, kind="JPEG", **options):
-    image.save(data := io.BytesIO(), kind, **options)
-    return data.getvalue()
+from support.raw_cameras import encoded
 
 
 def claiming_to_be_huge():

@@ -10,10 +10,12 @@ from urllib.parse import urlsplit
 import pytest
 
 from sideclaw.edge.errors import Code, StreamError
+from sideclaw.edge.streams import proxies
 from sideclaw.edge.streams.live import Timing
 from sideclaw.edge.streams.opening import open_source
 from sideclaw.edge.streams.source import Frame, Gap
-from sideclaw.edge.streams.tls.https import HttpsRelay
+from sideclaw.edge.streams.tls.access import Access
+from sideclaw.edge.streams.tls.http import HttpRelay
 from sideclaw.edge.streams.tls.login import Login
 from sideclaw.edge.streams.tls.rtsps import RtspsRelay
 from sideclaw.edge.streams.tls.trust import Trust
@@ -117,18 +119,18 @@ def test_a_redirect_takes_the_login_only_to_the_cameras_own_certificate(files, s
         assert "Give th" in str(refusal_of(url, EAGER))
 
 
-@pytest.mark.parametrize(("kind", "scheme"), [(HttpsRelay, "https"), (RtspsRelay, "rtsps")])
+@pytest.mark.parametrize(("kind", "scheme"), [(HttpRelay, "https"), (RtspsRelay, "rtsps")])
 def test_a_relay_serves_nobody_without_its_token(files, http, kind, scheme):
     with (
         TlsFront(http, files / "own.pem") as front,
-        closing(kind(front.url(scheme, "", LOGIN), "", Trust(), 5)) as relay,
+        closing(kind(Access(front.url(scheme, "", LOGIN), "", Trust(), 5))) as relay,
         socket.create_connection(("127.0.0.1", urlsplit(relay.url).port)) as other,
     ):
         other.sendall(f"GET /{'0' * 32}/https/127.0.0.1:{front.port}/mjpeg HTTP/1.1\r\n\r\n".encode())
         assert (other.recv(100), front.heard) == (b"", b"")
 
 
-def test_a_proxy_carries_only_the_encrypted_connection(files, http, monkeypatch):
+def test_a_proxy_carries_only_the_encrypted_connection_and_only_to_a_far_server(files, http, monkeypatch):
     asked = []
 
     def tunnel(listener, port):
@@ -145,6 +147,8 @@ def test_a_proxy_carries_only_the_encrypted_connection(files, http, monkeypatch)
         Thread(target=tunnel, args=(listener, front.port), daemon=True).start()
         monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{listener.getsockname()[1]}")
         monkeypatch.setenv("no_proxy", "")
+        assert (len(list(open_source(front.url("https", "short.mkv", LOGIN)).read(Event()))), asked) == (7, [])
+        monkeypatch.setattr(proxies, "_is_nearby", lambda host: False)
         assert len(list(open_source(front.url("https", "short.mkv", LOGIN)).read(Event()))) == 7
     assert set(asked) == {b"CONNECT"}
 

@@ -121,10 +121,10 @@ def test_the_gap_after_a_power_cut_begins_where_the_camera_was_last_seen(scratch
 def test_a_fault_is_logged_without_its_text_and_watching_starts_again(client, camera, monkeypatch, caplog):
     faults, jpeg = [av.FFmpegError(1, "failed", "rtsp://admin:hush@127.0.0.1/")], Inlet.jpeg
 
-    def failing_once(inlet, keyframe):
+    def failing_once(inlet, *arguments):
         if faults:
             raise faults.pop()
-        return jpeg(inlet, keyframe)
+        return jpeg(inlet, *arguments)
 
     monkeypatch.setattr(Inlet, "jpeg", failing_once)
     monkeypatch.setattr(live, "_RETRY_SECONDS", 0.1)

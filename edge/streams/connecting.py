@@ -1,0 +1,151 @@
+"""Opens each kind of live input, and tells from its first bytes who is to read it."""
+
+import re
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from http import HTTPStatus
+
+import av
+
+from sideclaw.edge.errors import Code, StreamError
+from sideclaw.edge.streams import rpicam
+from sideclaw.edge.streams.demuxed import Demuxed, explain
+from sideclaw.edge.streams.incoming import Incoming
+from sideclaw.edge.streams.links import Link
+from sideclaw.edge.streams.live import Timing
+from sideclaw.edge.streams.locations import Kind, Location
+from sideclaw.edge.streams.sockets import Tcp, Udp
+from sideclaw.edge.streams.stills import Stills, codec_of
+from sideclaw.edge.streams.tls.access import Access
+from sideclaw.edge.streams.tls.http import PLAYLIST
+from sideclaw.edge.streams.tls.trust import Trust
+from sideclaw.edge.streams.video import Video, refusal
+from sideclaw.edge.streams.web import Reply, Web
+
+# Left alone, FFmpeg studies a stream for five seconds before it gives the first frame.
+_QUICK_START = {"analyzeduration": "500000", "fpsprobesize": "0"}
+_VIDEO_ONLY = {"allowed_media_types": "video"}
+_INPUTS: dict[Kind, tuple[str, dict[str, str]]] = {
+    Kind.RTSP: ("rtsp", {"rtsp_transport": "tcp", **_VIDEO_ONLY, **_QUICK_START}),
+    Kind.RTSP_UDP: ("rtsp", {"rtsp_transport": "udp", **_VIDEO_ONLY, **_QUICK_START}),
+    Kind.V4L2: ("v4l2", {}),
+    Kind.X11: ("x11grab", {"draw_mouse": "0", "probesize": "32", **_QUICK_START}),
+}
+_UNCACHED = {"Cache-Control": "no-cache", "Pragma": "no-cache"}
+_FIRST_TRIES = 3
+
+_BARE_VIDEO = re.compile(rb"\0{2,3}\x01[\0-\x7f](?!ftyp)")
+_PARAMETERS = re.compile(rb"\0\0\x01(?:(?P<h264>[\x27\x47\x67])|(?P<hevc>\x40\x01))")
+
+
+def connect(location: Location, timing: Timing, trust: Trust) -> Video:
+    """Raises StreamError unless `location` has video."""
+    match location.kind:
+        case Kind.HTTP:
+            video = _over_http(location, timing, trust)
+        case Kind.TCP | Kind.UDP:
+            incoming = (Tcp if location.kind is Kind.TCP else Udp)(location, timing.connect)
+            codec = codec_of(incoming)
+            video = Stills(incoming, codec, timing) if codec else _bytes(incoming, location, timing, trust)
+        case Kind.RPICAM:
+            video = Stills(rpicam.Rpicam(location.target, location.shown, timing.connect), "mjpeg", timing)
+        case Kind.V4L2 if rpicam.is_module(location.target):
+            video = _module(location, timing, trust)
+        case _:
+            video = _demuxed(location.target, location, timing, trust, *_INPUTS[location.kind])
+    trust.settle()
+    return video
+
+
+def _over_http(location: Location, timing: Timing, trust: Trust) -> Video:
+    """A stream is read from the first reply, because many cameras take one client at a time."""
+    web = Web(Access(location.target, location.shown, trust, timing.connect))
+    ask: Callable[[], Reply] = partial(_ask, web)
+    reply = _first_reply(web, timing)
+    if codec := codec_of(reply):
+        return Stills(reply, codec, timing, ask)
+    if reply.length is None and reply.status == HTTPStatus.OK and not reply.peek(1).startswith(PLAYLIST):
+        return _bytes(reply, location, timing, trust)
+    reply.close()  # FFmpeg has to seek in a file, and to fetch a playlist's segments.
+    return _demuxed(location.target, location, timing, trust, None, _QUICK_START)
+
+
+def _first_reply(web: Web, timing: Timing) -> Reply:
+    """A camera that drops a request now and then, or has not yet let go of its last client, gets a few tries."""
+    give_up = time.monotonic() + timing.connect / 2
+    for _ in range(_FIRST_TRIES - 1):
+        try:
+            return _ask(web)
+        except StreamError as error:
+            if error.code is not Code.UNREACHABLE or time.monotonic() > give_up:
+                raise
+        time.sleep(timing.first_retry)
+    return _ask(web)
+
+
+def _ask(web: Web) -> Reply:
+    reply = web.get(_UNCACHED)
+    if reply.status < HTTPStatus.MULTIPLE_CHOICES:
+        if reply.headers.get_content_maintype() == "multipart":
+            reply.ignore_length()
+        if reply.peek(1):
+            return reply
+        failure = reply.failure or StreamError(Code.UNREACHABLE, f"{reply.shown} sent nothing. Check the URL.")
+    else:
+        failure = refusal(reply.status, reply.shown)
+    reply.close()
+    raise failure
+
+
+def _bytes(incoming: Incoming, location: Location, timing: Timing, trust: Trust) -> Video:
+    format = None
+    # Bare H.264 and HEVC that are joined midway can be neither recognised nor decoded before their parameter sets.
+    if _BARE_VIDEO.match(incoming.peek(9)):
+        data = b""
+        while not (found := _PARAMETERS.search(data)):
+            if not (more := incoming.read()):
+                incoming.close()
+                fix = "Give the sender --inline, or its like, so that it repeats them."
+                why = f"{location.shown} sends video without the headers that decoding needs. {fix}"
+                raise StreamError(Code.NOT_VIDEO, why)
+            data = data[-4:] + more
+        incoming.unread(data[found.start() :])
+        format = found.lastgroup
+    return _demuxed(incoming, location, timing, trust, format, _QUICK_START)
+
+
+def _module(location: Location, timing: Timing, trust: Trust) -> Video:
+    try:
+        module = rpicam.Rpicam(rpicam.only_module(location.shown), location.shown, timing.connect)
+        return Stills(module, "mjpeg", timing)
+    except StreamError:
+        # An HDMI or analogue bridge sits on the same connector, and does give pictures through V4L2.
+        with suppress(StreamError):
+            video = _demuxed(location.target, location, timing, trust, *_INPUTS[Kind.V4L2])
+            if (pixels := video.decoder.context.format) and not pixels.is_bayer:
+                return video
+            video.close()
+        raise
+
+
+def _demuxed(
+    target: str | Incoming,
+    location: Location,
+    timing: Timing,
+    trust: Trust,
+    format: str | None,
+    options: dict[str, str],
+) -> Video:
+    if format and format not in {name for names in av.formats_available for name in names.split(",")}:
+        raise StreamError(Code.UNSUPPORTED, f"This build of PyAV has no {format} input. Install its wheel.")
+    try:
+        timeout = (timing.connect, timing.silence)
+        link = Link(target, location.shown, trust, options=options, timeout=timeout, format=format)
+    except av.FFmpegError as error:
+        failure = explain(error, location)
+    else:
+        return Demuxed(link, location)
+    # Raised out here, it has no link to FFmpeg's error, which quotes the whole URL.
+    raise failure
