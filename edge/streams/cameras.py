@@ -59,10 +59,8 @@ def _close(videos: list[Video]) -> None:
 
 
 def _frames(video: Video, stop: Event) -> Iterator[Frame | None]:
-    decoder = video.decoder
-    for packet in _thinned(video.packets()) if decoder.context.name == "mjpeg" else video.packets():
-        if stop.is_set():
-            return
+    decoder, packets = video.decoder, video.packets(stop)
+    for packet in _thinned(packets) if decoder.context.name == "mjpeg" else packets:
         yield from [None] if packet is None else decoder.frames(packet)
 
 

@@ -89,7 +89,7 @@ def _ask(web: Web) -> Reply:
     reply = web.get(_UNCACHED)
     if reply.status < HTTPStatus.MULTIPLE_CHOICES:
         if reply.headers.get_content_maintype() == "multipart":
-            reply.ignore_length()
+            reply.length = None
         if reply.peek(1):
             return reply
         failure = reply.failure or StreamError(Code.UNREACHABLE, f"{reply.shown} sent nothing. Check the URL.")

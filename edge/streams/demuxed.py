@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from threading import Event
+
 import av
 from av.stream import Discard
 
@@ -36,10 +38,11 @@ class Demuxed(Video):
             raise
         self.format = container.format.name
         # A playlist has a size of its own, whether or not its video ends.
-        sized = location.kind is Kind.HTTP and (container.duration or (self.format != PLAYLIST and container.size))
-        self.ends = bool(sized)
+        self.ends = location.kind is Kind.HTTP and bool(
+            container.duration or (self.format != PLAYLIST and container.size)
+        )
 
-    def packets(self) -> Packets:
+    def packets(self, stop: Event) -> Packets:
         failure = ended(self._location.shown, _ADVICE.get(self._location.kind, ON_NETWORK))
         # Otherwise FFmpeg fetches every variant of a playlist, and sound alone keeps a stream from timing out.
         for stream in self._link.container.streams:
@@ -47,6 +50,8 @@ class Demuxed(Video):
                 stream.discard = Discard.all
         try:
             for packet in self._link.container.demux(self._stream):
+                if stop.is_set():
+                    return
                 self._link.renew()
                 yield packet
         except av.FFmpegError as error:

@@ -39,6 +39,7 @@ class FileSource:
         self._remote = host is not None
         # A URL's user, path and query may each hold a secret. The prefix keeps "a:b.mp4" from naming a protocol.
         self._name = f"The URL at {host[1]}" if host else repr(location)
+        self._shown = f"{location.partition(':')[0].lower()}://{host[1]}" if host else self._name
         self._address = location if host else f"file:{location}"
         if not host and self._is_regular(Path(location)):
             with self._open() as link:
@@ -95,7 +96,7 @@ class FileSource:
         options = {"pattern_type": "none"}  # "100%d.png" is one picture's name.
         timeout = (_TIMEOUT, _TIMEOUT) if self._remote else None
         try:
-            return Link(self._address, self._name, self._trust, options=options, timeout=timeout)
+            return Link(self._address, self._shown, self._trust, options=options, timeout=timeout)
         except (FileNotFoundError, PermissionError, av.HTTPNotFoundError) as error:
             raise self._no_file(error.strerror) from None
         except av.FFmpegError as error:

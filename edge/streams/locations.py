@@ -65,7 +65,7 @@ def with_login(url: str, user: str, password: str) -> str:
     """`url` with this login, in place of any that it had."""
     scheme, _, rest = (place := locate(url)).target.partition("://")
     if place.kind not in (Kind.HTTP, Kind.RTSP, Kind.RTSP_UDP):
-        raise StreamError(Code.BAD_LOCATION, f"{place.shown} takes no login. Leave out --user.")
+        raise StreamError(Code.BAD_LOCATION, "--user is for a host, or an HTTP or RTSP URL. Leave it out.")
     scheme += "+udp" * (place.kind is Kind.RTSP_UDP)
     return f"{scheme}://{quote(user, safe='')}:{quote(password, safe='')}@{re.sub('^[^/?@]*@', '', rest)}"
 

@@ -77,9 +77,7 @@ class MainStream:
             with self._lock:
                 self._received.clear()
                 self._decoder, self._rotation, self.problem = video.decoder, 0, None
-            for packet in video.packets():
-                if stop.is_set():
-                    return
+            for packet in video.packets(stop):
                 if packet is None or not packet.size:
                     continue
                 if unturned and packet.is_keyframe:

@@ -20,7 +20,7 @@ def open_source(location: str, timing: Timing = _USUAL, trust: Trust | None = No
     if place.kind is Kind.FILE:
         return FileSource(place.target)
     video = connect(place, timing, trust)
-    if video.ends or (video.still and not poll):
+    if video.ends or (video.sized and not poll):
         video.close()
         return FileSource(place.target, trust)
     return LiveSource(Camera(place, timing, trust, video), timing)

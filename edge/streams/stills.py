@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
-from itertools import chain
+from itertools import chain, takewhile
+from threading import Event
 from typing import TYPE_CHECKING, cast
 
 from av import Packet
@@ -27,7 +28,8 @@ _SIGNATURES = {"png": rb"\x89PNG", "webp": rb"RIFF....WEBP", "bmp": rb"BM....\0\
 _TEXT = re.compile(rb"[\t\r\n -~]*")
 _HEAD = 12
 _LONGEST_PREAMBLE = 2048
-_HOLD_EVERY = 0.5
+_HOLD_EVERY = 2.0
+"""Told sooner that a snapshot holds, the gate would keep each one of a movement as a scene at rest."""
 _RETRY_AFTER = 1.0
 _BREATH = 0.05
 _NEXT_OF_A_STREAM = 2.0
@@ -56,6 +58,7 @@ class Stills(Video):
         self._body, self._codec, self._timing, self._again = body, codec, timing, again
         self._streams = again is None
         """Several pictures come in one body, so there is no failed snapshot to bear with."""
+        self._stop = Event()
         self._received = self._receive()
         try:
             self._first = next(packet for packet in self._received if packet and self.decoder.frames(packet))
@@ -64,42 +67,52 @@ class Stills(Video):
             self.close()
             raise
 
-    def packets(self) -> Packets:
-        return chain([self._first], self._received)
+    def packets(self, stop: Event) -> Packets:
+        self._stop = stop
+        return takewhile(lambda _: not stop.is_set(), chain([self._first], self._received))
 
     def close(self) -> None:
         self._body.close()
 
     def _receive(self) -> Packets:
-        """The reader decodes each packet before it takes the next, so the decoder knows whether it was sound."""
-        timing, asked, ask = self._timing, time.monotonic(), cast(Callable[[], Incoming], lambda: self._body)
+        timing, asked = self._timing, time.monotonic()
         give_up = asked + timing.connect
-        while True:
-            sound, failure = 0, None
+        seen, failure = (yield from self._drain()), self._body.failure
+        while self._again and (not self._streams or (seen and not failure)):
+            every = timing.every if seen and not self._streams else min(timing.every, _RETRY_AFTER)
+            due = max(asked + every, time.monotonic() + _BREATH)
+            if seen:
+                give_up = due + timing.silence
+            elif due > give_up:
+                raise failure or _no_picture(self._body.shown)
+            while not self._stop.wait(min(due - time.monotonic(), _HOLD_EVERY)) and time.monotonic() < due:
+                yield None
+            if self._stop.is_set():
+                return
+            asked = time.monotonic()
             try:
-                with closing(body := ask()):
-                    self._body = body
-                    for picture in self._pictures(body):
-                        packet = cast("Packet[VideoStream]", Packet(picture))
-                        packet.is_keyframe = True  # Or FFmpeg adds a PNG to the one before it.
-                        yield packet
-                        if not self.decoder.failed:
-                            sound += 1
-                            self._streams |= sound > 1
-                            body.deadline.allow(self._patience(body))
-                failure = body.failure
+                self._body = self._again()
             except StreamError as error:
                 if error.code is not Code.UNREACHABLE:
                     raise
-                failure = error
-            if not self._again or (self._streams and (failure or not sound)):
-                raise failure or ended(self._body.shown, ON_NETWORK)
-            if not sound and time.monotonic() + min(timing.every, _RETRY_AFTER) > give_up:
-                raise failure or _no_picture(self._body.shown)
-            every = timing.every if sound and not self._streams else min(timing.every, _RETRY_AFTER)
-            yield from _wait(max(asked + every, time.monotonic() + _BREATH), holding=sound > 0)
-            asked, ask = time.monotonic(), self._again
-            give_up = asked + timing.silence if sound else give_up
+                seen, failure = False, error
+            else:
+                seen, failure = (yield from self._drain()), self._body.failure
+        raise failure or ended(self._body.shown, ON_NETWORK)
+
+    def _drain(self) -> Generator[Packet[VideoStream], None, bool]:
+        """Says whether the body had a sound picture. The reader decodes each packet before it takes the next."""
+        sound = 0
+        with closing(self._body) as body:
+            for picture in self._pictures(body):
+                packet = cast("Packet[VideoStream]", Packet(picture))
+                packet.is_keyframe = True  # Or FFmpeg adds a PNG to the one before it.
+                yield packet
+                if not self.decoder.failed:
+                    sound += 1
+                    self._streams |= sound > 1
+                    body.deadline.allow(self._patience(body))
+        return sound > 0
 
     def _patience(self, body: Incoming) -> float:
         """A snapshot of no stated length, on a connection that stays open, is like a stream until nothing follows."""
@@ -107,34 +120,24 @@ class Stills(Video):
         return _NEXT_OF_A_STREAM if single else self._timing.silence
 
     def _pictures(self, body: Incoming) -> Iterator[bytes]:
-        sized = isinstance(body, Reply) and _is_one_picture(body)
+        length = (body.length or 0) if isinstance(body, Reply) else 0
+        self.sized = length > 0
         if self._codec != "mjpeg":
-            self.still = sized
             yield from filter(None, [body.read_all(jpegs.MOST_BYTES)])
             return
+        single = 0 < length <= jpegs.MOST_BYTES
         if isinstance(body, Reply):
-            body.doubt_length() if sized else body.ignore_length()
+            # A stream may claim any length, but only a file has a date.
+            self.ends = length > jpegs.MOST_BYTES and "Last-Modified" in body.headers
+            body.length, body.doubted = length if single else None, True
         found = jpegs.split(iter(body.read, b""))
-        if not (isinstance(body, Reply) and sized):
+        if not single:
             yield from (jpeg.data for jpeg in found)
         elif first := next(found, None):
             # What follows a snapshot is padding or a preview. What follows a recording's first picture is its like.
-            second = next(found, None) if (body.length or 0) > 1.5 * len(first.data) else None
+            second = next(found, None) if length > 1.5 * len(first.data) else None
             self.ends = second is not None and second.pixels == first.pixels
-            self.still = not self.ends
             yield first.data
-
-
-def _is_one_picture(reply: Reply) -> bool:
-    """By its headers. A stream may claim no length, or any."""
-    return 0 < (reply.length or 0) <= jpegs.MOST_BYTES and reply.headers.get_content_maintype() != "multipart"
-
-
-def _wait(until: float, *, holding: bool) -> Iterator[None]:
-    while (left := until - time.monotonic()) > 0:
-        time.sleep(min(left, _HOLD_EVERY))
-        if holding:
-            yield None
 
 
 def _no_picture(shown: str) -> StreamError:

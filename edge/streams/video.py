@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from threading import Event
 from typing import TYPE_CHECKING, Self, TypeAlias
 
 from sideclaw.edge.errors import Code, StreamError
@@ -23,12 +24,12 @@ class Video(ABC):
     """FFmpeg's name for the container, if FFmpeg reads it."""
     ends = False
     """It is a recording."""
-    still = False
-    """It is one picture of a stated length: a file, or a camera's snapshot."""
+    sized = False
+    """It is whole pictures of a stated length: a file, or a camera's snapshot."""
 
     @abstractmethod
-    def packets(self) -> Packets:
-        """Call it once. A live stream has no end, so its end is a StreamError too."""
+    def packets(self, stop: Event) -> Packets:
+        """Until `stop`; call it once. A live stream has no end, so its end is a StreamError too."""
 
     @abstractmethod
     def close(self) -> None:

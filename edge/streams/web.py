@@ -64,19 +64,14 @@ class Reply(Incoming):
         self._response.begin()
         self.status, self.headers, self.chunked = self._response.status, self._response.headers, self._response.chunked
         self.length = self._response.length
-        """As declared. Cameras get it wrong, so the body is read past it after `doubt_length`."""
-        self._response.length = None
-        self._received, self._doubted = 0, False
-
-    def doubt_length(self) -> None:
-        self._doubted = True
-
-    def ignore_length(self) -> None:
-        self.length = None
+        """As stated. Cameras get it wrong, so the reader may take it away."""
+        self.doubted = False
+        """What follows at once after `length` is read too."""
+        self._response.length, self._received = None, 0
 
     def _receive(self) -> bytes:
         if self.length is not None and self._received >= self.length:
-            if not self._doubted:
+            if not self.doubted:
                 return b""
             # A server that keeps the connection open has most likely sent all.
             self.deadline.allow(min(_GRACE, self.deadline.left()))
@@ -133,6 +128,7 @@ class Web:
         access, server, path, method = self._access, Server.of(url), path_of(url), "POST" if body else "GET"
         http, cookies, wanted = HTTPConnection(*server), self._cookies[server], path
         sent: dict[str, str | bytes] = {**_USUAL_HEADERS, **headers}
+        connection: socket.socket
         if url.lower().startswith("https:"):
             (connection, login), http.default_port = access.secure(server), 443
             if self._plain:  # Many cameras send a plain request on to their own HTTPS port.

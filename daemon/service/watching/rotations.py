@@ -25,6 +25,6 @@ class Rotations:
 
     def put(self, name: str, degrees: Degrees) -> None:
         if degrees != self.get(name):
-            known = {key: value for key, value in {**self._known, name: degrees}.items() if value}
+            known: dict[str, Degrees] = {key: value for key, value in {**self._known, name: degrees}.items() if value}
             write_private(self._path, self._format.dump_json(known, indent=2).decode())
             self._known = known

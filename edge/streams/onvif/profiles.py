@@ -82,7 +82,12 @@ def _find(place: Location, trust: Callable[[str], Trust]) -> Service:
 
 def _media_services(service: Service) -> Iterator[tuple[str, str]]:
     """Media2 first, since only that lists H.265. A camera from before ONVIF 2.0 has no GetServices."""
-    listed = service.call(service.url, DEVICE, "GetServices", "<IncludeCapability>false</IncludeCapability>")
+    try:
+        listed = service.call(service.url, DEVICE, "GetServices", "<IncludeCapability>false</IncludeCapability>")
+    except StreamError as error:
+        if error.code is not Code.UNREACHABLE:
+            raise
+        listed = None  # It may hang up on a call that it does not know.
     entries = [] if listed is None else listed.findall(".//{*}Service")
     named = {text_of(entry, "Namespace"): text_of(entry, "XAddr") for entry in entries}
     if _MEDIA2 in named:

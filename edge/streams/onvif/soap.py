@@ -98,12 +98,12 @@ class Service:
         # As the standard has it: with no token, a camera asks for HTTP Digest, or else refuses and wants a token.
         answer = self._post(url, namespace, action, content, by_http=self._by_http, by_token=self._by_token)
         if answer.result is None and self.login and not self._by_token:
-            refused, by_http = answer.refused, answer.status != HTTPStatus.UNAUTHORIZED
+            by_http = answer.status != HTTPStatus.UNAUTHORIZED
             second = self._post(url, namespace, action, content, by_http=by_http, by_token=True)
             if second.result is not None:
                 self._by_http, self._by_token = by_http, True
             # A camera that takes only Digest refuses any token, also on a call that it merely does not know.
-            if refused or second.result is not None or second.status != HTTPStatus.UNAUTHORIZED:
+            if answer.refused or second.result is not None:
                 answer = second
         if answer.refused:
             fix = "Check the user and the password: some makes keep separate users for ONVIF."

@@ -29,7 +29,7 @@ def test_a_camera_with_a_wrong_clock_and_a_wrong_address_gives_its_two_streams(t
             with pytest.raises(StreamError, match=words) as refusal:
                 streams(camera, login)
             assert refusal.value.code is Code.UNAUTHORIZED
-    assert "Zq" not in "".join(camera.requests)
+    assert not any(secret in request for secret in (PASSWORD, SIGNED) for request in camera.requests)
 
 
 @pytest.mark.parametrize(

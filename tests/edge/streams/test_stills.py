@@ -11,6 +11,7 @@ import pytest
 from PIL import Image, ImageOps
 
 from sideclaw.edge.errors import Code, StreamError
+from sideclaw.edge.gate.look import Thumbnail
 from sideclaw.edge.streams import cameras, pictures, stills
 from sideclaw.edge.streams.cameras import Camera
 from sideclaw.edge.streams.live import Timing
@@ -197,6 +198,13 @@ def test_a_picture_is_a_file_unless_it_is_polled_and_a_recording_always_is():
         assert not open_source(recording.url("a.mjpeg"), poll=True).live
 
 
+@pytest.mark.parametrize("dated", [False, True])
+def test_a_long_body_is_a_recording_unless_it_is_paired_and_has_no_date(dated):
+    date = "Last-Modified: Mon, 01 Jan 2024 00:00:00 GMT\r\n" * dated
+    with in_turn(response(b"".join(PHOTOS), length=2**31, extra=date)) as server:
+        assert [open_source(server.url(), poll=poll).live for poll in (False, True)] == [False, not dated]
+
+
 @pytest.mark.parametrize("orientation", range(1, 9))
 def test_a_snapshot_is_shown_as_its_exif_says(orientation):
     (exif := Image.Exif())[0x0112] = orientation
@@ -204,6 +212,7 @@ def test_a_snapshot_is_shown_as_its_exif_says(orientation):
         (frame,) = frames(server.url(), 1)
     expected = np.asarray(ImageOps.exif_transpose(Image.open(BytesIO(jpeg))).convert("L")).astype(int)
     planes = pictures.planes(frame)
+    assert (Thumbnail.of(planes).grid[0] > Thumbnail.of(planes).grid[1]) == (orientation > 4)
     assert np.abs(np.asarray(pictures.upright(frame, 999).convert("L")) - expected).mean() < 3
     assert np.abs(np.rot90(planes.luma, planes.rotation // 90) - expected).mean() < 3
 
