@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from sideclaw.daemon.cli.framing import Every, Rotate, degrees
 from sideclaw.daemon.cli.output import Json, progress, show, table
 from sideclaw.daemon.plurals import counted
 
@@ -34,6 +35,8 @@ def gate(
     sheet_path: SheetPath = None,
     seconds: Seconds = None,
     per_minute: PerMinute = None,
+    rotate: Rotate = None,
+    every: Every = None,
     json: Json = False,
 ) -> None:
     """Show which frames of a video the gate keeps. Needs no daemon and no model, and stores nothing."""
@@ -41,12 +44,14 @@ def gate(
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from sideclaw.daemon.cli.sheet import Sheet
     from sideclaw.edge.streams.keyframes import DEFAULT_PER_MINUTE, Keyframe, Watcher
+    from sideclaw.edge.streams.live import Timing
     from sideclaw.edge.streams.opening import open_source
     from sideclaw.edge.streams.source import Gap
 
     if sheet_path:
         _check(sheet_path, location)
-    source, stop, sheet = open_source(location), Event(), Sheet()
+    turn, timing = degrees(rotate) or 0, Timing(every=every or Timing.every)
+    source, stop, sheet = open_source(location, timing, poll=every is not None), Event(), Sheet()
 
     def on_motion(t: float, motion: float) -> None:
         sheet.plot(t, motion)
@@ -55,7 +60,7 @@ def gate(
 
     if source.live:
         _stop_live(stop, seconds)
-    watcher = Watcher(source, per_minute=per_minute or DEFAULT_PER_MINUTE, on_motion=on_motion)
+    watcher = Watcher(source, per_minute=per_minute or DEFAULT_PER_MINUTE, on_motion=on_motion, rotate=lambda: turn)
     keyframes, gaps = [], []
     for item in watcher.run(stop):
         if isinstance(item, Gap):

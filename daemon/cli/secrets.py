@@ -14,13 +14,13 @@ Name = Annotated[str, typer.Argument(help="Its name, as in {{secret:NAME}}.")]
 
 def set_secret(name: Name, json: Json = False) -> None:
     """Store a secret, read from the terminal or stdin so that it stays out of the shell's history."""
-    if sys.stdin.isatty():
-        value = getpass.getpass(f"Value of {name}: ")
-    else:
-        value = sys.stdin.buffer.read().decode("utf-8-sig").strip("\r\n")
-    done = Client().set_secret(name, value)
+    done = Client().set_secret(name, read_secret(f"Value of {name}: "))
     stored = f"Stored. Write {{{{secret:{name}}}}} where it is to be typed."
     show(done, json, "\n".join([stored, *leftovers(done.copies, done.discarded)]))
+
+
+def read_secret(prompt: str) -> str:
+    return getpass.getpass(prompt) if sys.stdin.isatty() else sys.stdin.buffer.read().decode("utf-8-sig").strip("\r\n")
 
 
 def leftovers(copies: list[str], discarded: list[str]) -> list[str]:

@@ -57,14 +57,16 @@ def camera(row: SourceRow, sessions: Sessions | None, addresses: Addresses) -> I
 
 
 def _opened(name: str, location: str, addresses: Addresses) -> Finding:
-    from sideclaw.edge.streams.cameras import connect
+    from sideclaw.edge.streams.connecting import connect
     from sideclaw.edge.streams.live import Timing
-    from sideclaw.edge.streams.locations import locate
+    from sideclaw.edge.streams.locations import Kind, locate
 
+    if (place := locate(location)).kind is Kind.TCP:
+        return Finding(name, "skipped", f"{place.shown} is not tried: such a server may exit when its client leaves.")
     try:
-        with connect(place := locate(location), Timing(), addresses.certificates.trust(location)) as link:
-            codec = link.container.streams.video[0].codec_context.name
-            return Finding(name, "ok", f"{place.shown} offers {codec} video.")
+        with connect(place, Timing(), addresses.certificates.trust(location)) as video:
+            offer = "snapshots" if video.sized else f"{video.decoder.context.name} video"
+            return Finding(name, "ok", f"{place.shown} offers {offer}.")
     except StreamError as error:
         return Finding(name, "failed", str(error))
 
