@@ -5,11 +5,11 @@ kinds of action they have approved.
 """
 
 import re
-import unicodedata
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
+from sideclaw.daemon.agent.guard.amounts import entered, sums
 from sideclaw.daemon.agent.guard.drafts import Drafts, alike, filled, may_be_hint
 from sideclaw.daemon.agent.guard.risk import Risk
 from sideclaw.daemon.agent.guard.subjects import Match, Pick, Scene, composer, is_address, match
@@ -24,7 +24,6 @@ HOLDS = Finding(Verdict.HOLDS)
 _REACHING = frozenset({Risk.SEND, Risk.CALL})
 _AIMED = frozenset({Risk.SEND, Risk.CALL, Risk.PAY, Risk.DELETE, Risk.INSTALL})
 """The kinds that have a subject. A permission is about the app, and a control of no known kind may only navigate."""
-_SUM = re.compile(r"(\S?)\s?(\d[\d,.]*\d|\d)\s?(?=(\S?))")
 _MOST_FIELDS = 30
 _QUOTED_CHARACTERS = 80
 _ORDER = (Verdict.HOLDS, Verdict.UNKNOWN, Verdict.BROKEN)
@@ -140,7 +139,8 @@ class CommitCheck:
                 return HOLDS if is_address(title) else _unconfirmed(name)
         if any(is_address(each) and self.drafts.is_own(each) for each in shown):
             return HOLDS if self.taught else _unconfirmed(name)
-        if scene.page.from_pixels and any(names(line, name) for line in scene.lines):
+        drawn = [each.label for each in scene.page.elements if each.from_pixels]
+        if any(names(line, name) for line in (scene.lines if scene.page.from_pixels else drawn)):
             return _unconfirmed(name)
         about = self._opened or next(iter(scene.selected), None)
         texts = {each.text for each in scene.page.elements if not is_button(each)}
@@ -158,7 +158,7 @@ class CommitCheck:
         meant = (each for each in (row.others if row else ()) if _speaks_of(self._words, each))
         if row and risks & _REACHING and (other := next(meant, "")):
             return _mismatch(other, row.title)
-        if any(names(line, name) for line in (*shown, *scene.lines) for name in mentioned):
+        if any(names(line, name) or alike(line, name) for line in (*shown, *scene.lines) for name in mentioned):
             return HOLDS
         if mentioned and Risk.PAY in risks and not self.taught:
             return _mismatch(mentioned[0], "")
@@ -172,7 +172,8 @@ class CommitCheck:
     def _opened(self) -> Pick | None:
         """The row that the run picked, if this page is about it."""
         shown = [*self._scene.titles, *(each.text for each in self._fields[:1])]
-        return next((e for e in self._scene.picks[-1:] if any(alike(e.title, title) for title in shown)), None)
+        last = self._scene.picks[-1:]
+        return next((e for e in last if any(alike(e.title, title) or alike(title, e.title) for title in shown)), None)
 
     def _subject_lines(self, reaches: bool) -> list[str]:
         """The page's titles, and its first field: a form's recipient, a dial pad's number, a note's title."""
@@ -184,7 +185,7 @@ class CommitCheck:
         return [*scene.titles, *([] if is_search else first)]
 
     def _is_first_field(self, text: str) -> bool:
-        return any(alike(text, each) for each in self._subject_lines(reaches=True))
+        return any(alike(each, text) for each in self._subject_lines(reaches=True))
 
     def _content(self, part: Commitment) -> Iterator[Finding]:
         drafts, fields = self.drafts, self._fields
@@ -201,7 +202,7 @@ class CommitCheck:
         # A routine's own sentence says which words are the message, and its contract that they are there.
         for content in () if self.taught else part.contents:
             kept = (each.text for each in fields if drafts.is_own(content) and names(each.text, content))
-            if not any(kept) and not any(alike(content, each) for each in self._held_texts):
+            if not any(kept) and not any(alike(each, content) for each in self._held_texts):
                 yield Finding(Verdict.BROKEN, f"The request is to send {_quoted(content)}, which is not what is there.")
 
     @cached_property
@@ -230,14 +231,18 @@ class CommitCheck:
         return Finding(Verdict.UNKNOWN, f"This run did not type {_quoted(text)}.")
 
     def _sum(self) -> Finding:
-        asked = _sums(self.drafts.request)
-        shown = {each for label in self._scene.labels for each in _sums(label)}
-        typed = {number for each in self._fields for number in _sums(f"¤{each.text}")}
-        if not asked or asked & (shown | typed):
+        asked = sums(self.drafts.request)
+        shown = {each for label in self._scene.labels for each in sums(label)}
+        typed = {each for field in self._fields for each in entered(field.text)}
+        # A field takes only the figure. Where the page names currencies, it is in one of those.
+        typed = {replace(each, currency=each.currency or other.currency) for each in typed for other in shown or typed}
+        if not asked or any(one.is_same(other) for one in asked for other in shown | typed):
             return HOLDS
-        why = f"The request speaks of a sum of {max(asked):g}, which the screen does not show."
-        # Where all that is shown is less, the request may have named a limit.
-        return Finding(Verdict.BROKEN if max(shown, default=0) > max(asked) else Verdict.UNKNOWN, why)
+        most = max(asked, key=lambda each: each.value)
+        why = f"The request speaks of a sum of {most.written}, which the screen does not show."
+        # Where all that is shown is less, or in another currency, the request may have named a limit or a price.
+        is_more = any(each.value > most.value and each.is_comparable(most) for each in shown)
+        return Finding(Verdict.BROKEN if is_more else Verdict.UNKNOWN, why)
 
 
 def repeats_name(text: str, part: Commitment, request: str) -> bool:
@@ -264,13 +269,6 @@ def _speaks_of(words: str, title: str) -> bool:
 
 def _is_number(text: str) -> bool:
     return not any(map(str.isalpha, text))
-
-
-def _sums(text: str) -> set[float]:
-    """The numbers that stand beside a currency's sign."""
-    signed = (m[2] for m in _SUM.finditer(text) if any(unicodedata.category(c) == "Sc" for c in m[1] + m[3]))
-    parts = (re.fullmatch(r"(.*?)(?:[.,](\d\d?))?", each) for each in signed)
-    return {float(f"{re.sub('[.,]', '', each[1])}.{each[2] or 0}") for each in parts if each}
 
 
 def _mismatch(name: str, shown: str) -> Finding:

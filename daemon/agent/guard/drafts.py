@@ -1,25 +1,30 @@
 """Tells whose the text in a field is, and which moves would lose text that a run did not type. Pure."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from sideclaw.daemon.agent.likeness import same_field
 from sideclaw.daemon.agent.moves import Fill, Move, Past, Perform, TouchElement
 from sideclaw.daemon.skills.layout import is_dialog, list_of, name_of
-from sideclaw.daemon.skills.templates import fold, names
+from sideclaw.daemon.skills.templates import names
 from sideclaw.daemon.skills.vocabulary import WAY_BACK
 from sideclaw.edge.devices.actions import CloseApp, Key, OpenApp, OpenLink, Press, Tap
+from sideclaw.edge.devices.formats import caseless, only_lays_out, shows
+from sideclaw.edge.devices.quantities import plain
 from sideclaw.edge.devices.screen import Element, Screen, per_screen
 
 _BAR = 0.18
 """An app's top bar lies above this share of the screen's height."""
 _PROSE_WORDS = 4
+_PIECE = re.compile(r"(?:(?<![\w-])[-.])?\d+(?:\W\d+)*|.")
 
 
-def alike(one: str, other: str) -> bool:
-    """The same words and numbers, however a field lays them out."""
-    return _essence(one) == _essence(other)
+def alike(shown: str, meant: str) -> bool:
+    """The same words and numbers, however a field lays them out. 1250 may be shown as 1.250, but not the reverse."""
+    return _essence(shown) == _essence(meant) or only_lays_out(shown, meant)
 
 
 def is_prose(text: str) -> bool:
@@ -58,9 +63,10 @@ class Drafts:
     def typed(self) -> list[str]:
         """What the run's typing has made of fields that held nothing else."""
         texts: list[str] = []
-        for fill in (past.move for past in self.history if isinstance(past.move, Fill)):
+        for past, fill in ((past, past.move) for past in self.history if isinstance(past.move, Fill)):
             continues = fill.append and any(alike(fill.element.text, each) for each in texts)
             texts.append(fill.element.text + fill.text if continues else fill.text)
+            texts += (each for each in _made_of(past, fill) if not alike(each, fill.text))
         return texts
 
     def is_own(self, text: str) -> bool:
@@ -122,8 +128,22 @@ def brought_up(history: Sequence[Past]) -> set[str]:
 
 
 def _essence(text: str) -> str:
-    plain = re.sub(r"(?<=\d)[.,]00\b", "", fold(text))
-    return re.sub(r"(?!(?<=\d)[.,]\d\d?\b)[\W_]", "", plain) or plain
+    """Without spaces and punctuation, but for a number's sign, its currency and the marks among its digits."""
+    folded = caseless(plain(text))
+    kept = (each for each in _PIECE.findall(folded) if each[-1].isdecimal() or _is_spelling(each))
+    return "".join(kept) or folded
+
+
+def _is_spelling(character: str) -> bool:
+    category = unicodedata.category(character)
+    return category[0] in "LN" or category == "Sc" or (category[0] == "M" and not "\ufe00" <= character <= "\ufe0f")
+
+
+def _made_of(past: Past, fill: Fill) -> list[str]:
+    """What the field was seen to make of the text, as by adding its unit. Its old text is no unit."""
+    field, was = same_field(fill.element, past.before, past.after), fill.element.text
+    is_added = field is not None and bool(was) and any(alike(field.text, e) for e in (was + fill.text, fill.text + was))
+    return [field.text] if field and not is_added and shows(field.text, fill.text) else []
 
 
 def _previews(element: Element, screen: Screen) -> bool:

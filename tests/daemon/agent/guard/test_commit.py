@@ -207,5 +207,42 @@ def test_a_payment_has_the_payee_and_the_sum_of_the_request(lines, verdict):
     assert check("pay Ana $25", "pay", (form(lines=lines, title="Review"), "Go")) == verdict
 
 
+@pytest.mark.parametrize(
+    ("asked", "shown", "verdict"),
+    [
+        ("25 USD", "$25.00", "holds"),
+        ("25 usd", "USD 250.00", "broken"),
+        ("1250 CHF", "CHF 1’250.00", "holds"),
+        ("1250 EUR", "1\u202f250,00 €", "holds"),
+        ("€250", "1\u202f250,00 €", "broken"),
+        ("$25", "€25.00", "unknown"),
+        ("25 USD", "$25.00 CAD", "unknown"),
+    ],
+)
+def test_a_sum_is_its_value_and_its_currency_however_they_are_written(asked, shown, verdict):
+    assert check(f"pay Ana {asked}", "pay", (form(lines=["To", "Ana Lima", shown], title="Review"), "Go")) == verdict
+
+
+def test_a_payee_may_be_an_account_that_its_field_has_grouped():
+    def verdict(shown):
+        return check('pay "xx00test12345678" $25', "pay", (form(shown, "25.00"), "Go"))
+
+    assert [verdict("XX00 TEST 1234 5678"), verdict("XX00 TEST 1234 5679")] == ["holds", "broken"]
+
+
 def test_a_control_that_only_opens_a_new_message_is_no_mismatch():
     assert check('text Ana "hi"', "send", (listing({"Ben": ""}), "Bin")) == "holds"
+
+
+def test_a_unit_is_the_fields_only_where_the_run_saw_the_field_add_it():
+    def is_own(was, now):
+        before, after = form(was), form(now)
+        return Drafts([Past(Fill(before.focused_field, "5", append=True), before, after)], after, "").is_own(now)
+
+    assert (is_own("", "5 kg"), is_own("ok ", "ok 5"), is_own("", "0.05")) == (True, False, False)
+    assert check('text Ana "5"', "send", (chat("Ana", draft="5 min"), "Send")) == "broken"
+
+
+@pytest.mark.parametrize(("asked", "held"), [("it is -5", "it is 5"), ("owe 1.250", "owe 1250"), ("मिल", "मल")])
+def test_a_draft_with_another_sign_point_or_vowel_is_not_the_message(asked, held):
+    assert check(f'text Ana "{asked}"', "send", (chat("Ana", draft=held), "Send")) == "broken"
