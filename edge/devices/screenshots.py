@@ -1,12 +1,10 @@
-"""A device's picture of its screen: found in a command's output, fitted to its geometry, and read."""
+"""A device's picture of its screen: found in a command's output, and fitted to its geometry."""
 
 import io
-from dataclasses import replace
 
 from PIL import Image, ImageOps
 
-from sideclaw.edge.devices.device import ReadText
-from sideclaw.edge.devices.screen import Element, Geometry, Screen
+from sideclaw.edge.devices.screen import Geometry
 from sideclaw.edge.errors import Code, DeviceError
 
 _PNG_START, _PNG_END = b"\x89PNG\r\n\x1a\n", b"IEND\xaeB`\x82"
@@ -31,10 +29,3 @@ def fitted(png: bytes, geometry: Geometry) -> bytes | None:
     except (OSError, Image.DecompressionBombError) as error:
         raise DeviceError(Code.CAPTURE_FAILED, "The device's picture of its screen is damaged. Try again.") from error
     return scaled.getvalue()
-
-
-def read_off(screen: Screen, png: bytes, read_text: ReadText) -> Screen:
-    """`screen` with the lines of text in its picture in place of a tree that tells nothing."""
-    lines = [(text, box) for text, box in read_text(png) if text.strip() and box.area]
-    elements = (Element(i, box, app=screen.app, text=text, clickable=True) for i, (text, box) in enumerate(lines))
-    return replace(screen, elements=tuple(elements), from_pixels=True, picture=png, whole=None)
