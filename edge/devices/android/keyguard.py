@@ -1,10 +1,11 @@
 """Wakes and unlocks the phone, and afterwards puts it back."""
 
+import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from sideclaw.edge.devices.android.connection import Connection
-from sideclaw.edge.devices.android.inputs import inject, keys_line
+from sideclaw.edge.devices.android.inputs import inject, inject_if, keys_line
 from sideclaw.edge.devices.android.keymap import keystrokes, text_lines
 from sideclaw.edge.devices.android.notes import Note, Notes
 from sideclaw.edge.devices.android.sight import Sight
@@ -16,14 +17,31 @@ from sideclaw.edge.errors import Code, DeviceError
 
 WAIT_SECONDS = 3.0
 SELF_CONFIRM_SECONDS = 0.5
+SIM_STATE = "getprop gsm.sim.state"
+"""One state for each slot, an eSIM's too, with commas between. It is set before the lock screen is told of a change."""
+_SIM_LOCKS = ("PIN_REQUIRED", "PUK_REQUIRED", "PERM_DISABLED")
+_SIM_OPEN = ("ABSENT", "READY", "LOADED", "NOT_READY", "UNKNOWN", "CARD_IO_ERROR", "CARD_RESTRICTED", "")
+"""With these the lock screen asks for no SIM's code. An empty slot may stay NOT_READY or UNKNOWN for good."""
+_SIM_IS_OPEN = f"{SIM_STATE} | grep -qE '^(,|{'|'.join(filter(None, _SIM_OPEN))})*$'"
+KEYGUARD_SIMS = (
+    f"dumpsys activity service {SYSTEM_UI}/.SystemUIService KeyguardUpdateMonitor | grep -E 'SIM States|SimData'"
+)
+"""What the lock screen itself takes the SIMs' states to be."""
+_KEYGUARD_SIM_LOCK = re.compile(rf"SimData\{{state=(2|3|7|{'|'.join(_SIM_LOCKS)})\b")
+_COMPOSE_PAD = "pin_pad_grid"
+_FIELDS = ("pinEntry", "passwordEntry")
 
 
 def passcode_field(screen: Screen) -> Element | None:
-    """The lock screen's own PIN or password field. A SIM's would use up the SIM's three tries."""
+    """What takes a PIN or a password on the lock screen, unless its views are a SIM's.
+
+    The Compose lock screen has one pad for the phone's PIN, a SIM's and the PUK. Only its words tell them apart, so
+    there the SIMs' state must.
+    """
     own = [each for each in screen.elements if each.app in (SYSTEM_UI, "com.android.keyguard")]
     if any(each.id.lower().startswith(("sim", "puk", "keyguard_sim")) for each in own):
         return None
-    return next((each for each in own if each.password or each.id in ("pinEntry", "passwordEntry")), None)
+    return next((each for each in own if each.password or each.id in (*_FIELDS, _COMPOSE_PAD)), None)
 
 
 class Keyguard:
@@ -57,26 +75,58 @@ class Keyguard:
         if not keystrokes(code) or len(code) > LONGEST_PASSWORD:
             raise self._still_locked("its passcode is not a PIN or a plain ASCII password")
         self._dismiss()
-        screen, status = self._sight.tree()
+        field = passcode_field(self._sight.tree()[0])
+        is_pad = field is not None and field.id == _COMPOSE_PAD
+        self._require_open_sims(shared_pad=is_pad)
         # Asked again at the last moment: had a finger unlocked it meanwhile, the passcode would go into an app.
         if not (status := self._sight.refresh()).locked:
             return status
-        if not status.awake or not (field := passcode_field(screen)):
+        if not status.awake or field is None:
             raise self._still_locked("it shows no field for a PIN or password")
+        if is_pad and not code.isdecimal():
+            raise self._still_locked("it asks for a PIN, which its passcode is not")
         # Written first, so that a crash counts as a failure: wrong tries lock the owner out, or wipe the phone.
         self._notes.write(Note.UNLOCK_FAILED)
         display = status.geometry.display
-        clear = keys_line(*["DEL"] * max(len(field.text), 16), display=display)
-        for line in (clear, *text_lines(code, display)):
-            inject(self._phone, line)
+        erase = keys_line(*["DEL"] * max(len(field.text), len(code), 16), display=display)
+        self._enter([erase, *text_lines(code, display)], erase)
         # Some lock screens open at the last digit, and Enter would then go to an app.
         if (status := self._wait(lambda now: not now.locked, SELF_CONFIRM_SECONDS)).locked:
-            inject(self._phone, keys_line("ENTER", display=display))
+            self._enter([keys_line("ENTER", display=display)], erase)
             status = self._wait(lambda now: not now.locked, WAIT_SECONDS)
+        if status.locked:
+            self._require_open_sims()
         if status.locked:
             raise self._still_locked("it did not accept the passcode, which will not be tried again")
         self._notes.drop(Note.UNLOCK_FAILED)
         return status
+
+    def _enter(self, lines: Sequence[str], erase: str) -> None:
+        """A SIM may lock at any moment, so the phone's own shell looks at the SIMs right before each line.
+
+        A SIM's prompt takes nothing until Enter, so digits that did reach one cost no try, and are rubbed out.
+        """
+        for line in lines:
+            if not inject_if(self._phone, _SIM_IS_OPEN, line):
+                if self._sight.refresh().locked:
+                    inject(self._phone, erase)
+                self._notes.drop(Note.UNLOCK_FAILED)
+                raise self._sim_locked()
+
+    def _require_open_sims(self, *, shared_pad: bool = False) -> None:
+        """On a `shared_pad` silence proves nothing: the property or the lock screen must speak for the SIMs."""
+        reply, *more = self._phone.read(SIM_STATE, *([KEYGUARD_SIMS] if shared_pad else []))
+        states, believed = reply.text.split(","), "".join(each.text for each in more)
+        if any(each in _SIM_LOCKS for each in states) or _KEYGUARD_SIM_LOCK.search(believed):
+            raise self._sim_locked()
+        is_silent = shared_pad and not (any(states) or "SIM States" in believed)
+        if is_silent or reply.exit_code or not all(each in _SIM_OPEN for each in states):
+            why = "does not show that it asks for its own passcode and not for a SIM's"
+            raise DeviceError(Code.LOCKED, f"{self._phone.name} is locked, and {why}. Unlock it by hand.")
+
+    def _sim_locked(self) -> DeviceError:
+        why = "a SIM in it asks for its PIN or PUK, which is never typed. Unlock the SIM by hand"
+        return DeviceError(Code.LOCKED, f"{self._phone.name} is locked, and {why}.")
 
     def _dismiss(self) -> None:
         """This opens a lock screen that needs only a swipe, and makes any other ask for its passcode."""

@@ -131,3 +131,49 @@ def test_the_passcode_does_not_go_into_an_app_when_a_finger_unlocks_first(phone,
 def test_only_the_lock_screens_own_field_takes_the_passcode(app, name, found):
     field = Element(0, Box(0, 0, 9, 9), app=app, id=name, password=True)
     assert (passcode_field(Screen(Geometry(9, 9), (field,))) is field) is found
+
+
+@pytest.mark.parametrize("sims", [("LOADED",), ("LOADED", "NOT_READY"), ()], ids=["one", "an unused eSIM", "none"])
+def test_a_compose_lock_screen_is_unlocked(phone, android, sims):
+    phone.set(locked=True, compose_keyguard=True, sims=sims)
+    with android.in_use(lambda: "1234"):
+        assert (phone.conditions.locked, phone.unlock_attempts) == (False, 1)
+
+
+@pytest.mark.parametrize("compose", [False, True], ids=["views", "compose"])
+def test_nothing_is_typed_while_any_sim_is_locked_or_in_an_unknown_state(phone, android, compose):
+    states = {("PIN_REQUIRED",): "PIN or PUK", ("LOADED", "PUK_REQUIRED"): "PIN or PUK", ("ODD",): "not for a SIM's"}
+    for sims, why in states.items():
+        phone.set(locked=True, compose_keyguard=compose, sims=sims)
+        with refused(Code.LOCKED, why), android.in_use(lambda: "1234"):
+            pass
+    assert not typed(phone)
+
+
+def test_the_lock_screen_is_asked_too_where_the_property_says_nothing(phone, android):
+    phone.set(locked=True, compose_keyguard=True, sims=("PIN_REQUIRED",), no_sim_property=True)
+    with refused(Code.LOCKED, "PIN or PUK"), android.in_use(lambda: "1234"):
+        pass
+    assert not typed(phone)
+
+
+@pytest.mark.parametrize("before", ["dismiss-keyguard", "KEYCODE_DEL", "text 1234", "KEYCODE_ENTER"])
+def test_a_sim_that_locks_meanwhile_loses_no_try_and_nor_does_the_phone(phone, android, before):
+    class Commands(list):
+        def append(self, line):
+            if before in line:
+                phone.set(sims=("LOADED", "PIN_REQUIRED"))
+
+    phone.set(locked=True, compose_keyguard=True)
+    phone.commands = Commands()
+    with refused(Code.LOCKED, "PIN or PUK"), android.in_use(lambda: "1234"):
+        pass
+    assert (phone.sim_attempts, phone.unlock_attempts, phone.fields.get("pin", "")) == (0, 0, "")
+    assert not android.unlock_failed
+
+
+def test_a_password_is_not_typed_into_a_pin_pad(phone, android):
+    phone.set(locked=True, compose_keyguard=True)
+    with refused(Code.LOCKED, "asks for a PIN"), android.in_use(lambda: "a1b2c3d4"):
+        pass
+    assert not typed(phone)
