@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from sideclaw.edge.practice.effects import Effects
+from sideclaw.edge.practice.formatting import typed_into
 from sideclaw.edge.practice.handset import Handset, Input
 from sideclaw.edge.practice.visit import Bound, bind
 
@@ -13,6 +14,7 @@ _NAMES = {
     **dict(enumerate("0123456789", start=7)),
     **dict(enumerate("ABCDEFGHIJKLMNOPQRSTUVWXYZ", start=29)),
 }  # fmt: skip
+_TAKE_KEYS = ("field", "pad")
 
 
 def key_name(key: str) -> str:
@@ -69,7 +71,8 @@ class Keys:
             self._handset.inputs.append(Input("set_text", (text,)))
             if field is None or field.view.kind != "field":
                 return False
-            field.visit.values[field.view.bind], field.visit.all_selected = text, False
+            field.visit.values[field.view.bind] = typed_into(field.view.format, "", text)
+            field.visit.all_selected = False
             return True
 
     def focused(self) -> Bound | None:
@@ -77,14 +80,14 @@ class Keys:
 
     def _fields(self) -> list[Bound]:
         visit = self._handset.top
-        fields = [view for view in (*visit.page.bar, *visit.page.body, *visit.page.footer) if view.kind == "field"]
+        fields = [view for view in (*visit.page.bar, *visit.page.body, *visit.page.footer) if view.kind in _TAKE_KEYS]
         return bind(fields, visit, self._handset.apps) if self._handset.responsive else []
 
     def _insert(self, text: str) -> None:
         if field := self.focused():
             visit = field.visit
             kept = "" if visit.all_selected else visit.values.get(visit.focus, "")
-            visit.values[visit.focus], visit.all_selected = kept + text, False
+            visit.values[visit.focus], visit.all_selected = typed_into(field.view.format, kept, text), False
 
     def _paste(self) -> None:
         self._insert(self._handset.clipboard or "")

@@ -4,8 +4,9 @@ import textwrap
 from collections.abc import Callable
 from dataclasses import replace
 
+from sideclaw.edge.practice.formatting import laid_out
 from sideclaw.edge.practice.ui.node import INK, MUTED, PAPER, WASH, Look, Node, Rect
-from sideclaw.edge.practice.visit import Bound
+from sideclaw.edge.practice.visit import Bound, bind
 
 MARGIN = 32
 PICKER_STEP = 96
@@ -114,7 +115,7 @@ def _bubble(bound: Bound, space: Rect) -> Node:
 
 def _field(bound: Bound, space: Rect) -> Node:
     view, box = bound.view, space.inset(24).band(12, 0)
-    value, focused = bound.visit.values.get(view.bind, ""), bound.visit.focus == view.bind
+    value, focused = laid_out(view.format, bound.visit.values.get(view.bind, "")), bound.visit.focus == view.bind
     painted = "*" * len(value) if view.password else value
     lines = _wrap(painted or view.hint, box.width - 48, 32)[-4:]
     look = Look(WASH, _accent(bound) if focused else "", 24, INK if value else MUTED, padding=24, lines=lines)
@@ -184,6 +185,26 @@ def _picker(bound: Bound, space: Rect) -> Node:
     return Node("NumberPicker", box, scrollable=True, children=slots)
 
 
+def _web(bound: Bound, space: Rect) -> Node:
+    """Its page is painted and takes touches, but has no nodes."""
+    parts, top = [], space.top
+    for each in bind(bound.view.children, bound.visit, {}):
+        parts.append(replace(widget(each, space._replace(top=top)), painted_only=True))
+        top = parts[-1].box.bottom + MARGIN
+    return Node("android.webkit.WebView", space._replace(bottom=max(top, space.bottom)), children=tuple(parts))
+
+
+def _pad(bound: Bound, space: Rect) -> Node:
+    """Compose's PIN pad. It takes keys, and shows what was entered as dots that are in no node."""
+    dots = Look(ink=PAPER, size=56, align="centre")
+    entered = Node("View", space.band(0, 96), text="*" * len(bound.get(bound.view.bind)), painted_only=True, look=dots)
+    cell, keys = space.width // 3, bind(bound.view.children, bound.visit, {})
+    places = (space.column(at % 3 * cell, cell).band(96 + at // 3 * 136, 0) for at in range(len(keys)))
+    nodes = [widget(key, place) for key, place in zip(keys, places, strict=True)]
+    box = space._replace(bottom=nodes[-1].box.bottom)
+    return Node("android.view.View", box, focused=True, children=(entered, *nodes))
+
+
 _WIDGETS: dict[str, Callable[[Bound, Rect], Node]] = {
     "row": _row,
     "switch": _switch,
@@ -198,4 +219,6 @@ _WIDGETS: dict[str, Callable[[Bound, Rect], Node]] = {
     "tile": _tile,
     "photo": _photo,
     "picker": _picker,
+    "web": _web,
+    "pad": _pad,
 }
