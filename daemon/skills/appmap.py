@@ -126,8 +126,8 @@ def page_of(screen: Screen) -> Page:
     )
     titles = (each if each.editable else title_of(each, screen) for each in (*controls, *rows))
     labels = [name for each in titles if each and 0 < len(name := name_of(each)) <= _LABEL_CHARACTERS]
-    # A page's lists hold its content, which changes. A menu is nothing but its list.
-    fixed = [each for each in window if dialog or list_of(each, screen) is None]
+    # A page's lists and drawn parts hold its content, which changes. A menu is nothing but its list.
+    fixed = [each for each in window if not each.from_pixels and (dialog or list_of(each, screen) is None)]
     words = (name_of(each)[:_LABEL_CHARACTERS] for each in fixed if dialog or not each.id or each.selected)
     marks = [*(f"#{each.id}" for each in fixed if each.id and (each.label or each.touchable)), *filter(None, words)]
     if heading := next((each for each in fixed if each.text and not each.editable), None):

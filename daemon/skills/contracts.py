@@ -7,7 +7,8 @@ from enum import StrEnum, auto
 from sideclaw.daemon.skills.layout import front, is_disabled, is_entry, is_loading, name_of
 from sideclaw.daemon.skills.routine import Contract, Fact, Selector, Step
 from sideclaw.daemon.skills.selectors import bears_name, find
-from sideclaw.daemon.skills.templates import Arguments, fill, fits, fold
+from sideclaw.daemon.skills.templates import Arguments, fill, fits, fits_laid_out, fold, slots
+from sideclaw.edge.devices.formats import shows
 from sideclaw.edge.devices.screen import Element, Screen
 
 
@@ -84,21 +85,28 @@ def _other_page(contract: Contract, screen: Screen, arguments: Arguments, scroll
     for fact in contract.forbidden:
         if _shown(fact, contract, screen, arguments):
             return f"{spoken(fact.element, arguments)} should not be there"
-    views = (screen.whole or screen, *scrolled[:1])
+    views = (screen, *filter(None, [screen.whole]), *scrolled[:1])
     there = sum(any(find(mark, v, reachable(contract, v), arguments) for v in views) for mark in contract.landmarks)
     return "another page is in front" if 2 * there < len(contract.landmarks) else ""
 
 
 def _faults(contract: Contract, screen: Screen, arguments: Arguments, scrolled: Sequence[Screen]) -> Iterator[str]:
     if contract.only is not None:
-        said = [name_of(each) for each in wording(screen)]
+
+        def fitting(templates: Sequence[str], texts: Sequence[str]) -> bool:
+            return any(fits_laid_out(known, arguments, text) for known in templates for text in texts)
+
+        lines = wording(screen)
+        # A contract that knows nothing of what is drawn in the dialog was learned from its tree alone.
+        knows_drawn = fitting(contract.only, [name_of(each) for each in lines if each.from_pixels])
+        said = [name_of(each) for each in lines if knows_drawn or screen.from_pixels or not each.from_pixels]
         # A dialog may hold a whole document, so only a line that has no exact match is compared with every other.
         shared = {*map(fold, said)} & {fold(fill(known, arguments)) for known in contract.only}
         for text in said:
-            if fold(text) not in shared and not any(fits(known, arguments, text) for known in contract.only):
+            if fold(text) not in shared and not fitting(contract.only, [text]):
                 yield f'the dialog says something new: "{text[:80]}"'
         for known in contract.only:
-            if fold(fill(known, arguments)) not in shared and not any(fits(known, arguments, text) for text in said):
+            if fold(fill(known, arguments)) not in shared and not fitting([known], said):
                 yield f'the dialog does not say "{fill(known, arguments)[:80]}"'
     for fact in contract.required:
         excused = fact.listed and any(each.scrollable for each in screen.elements)
@@ -114,10 +122,15 @@ def _faults(contract: Contract, screen: Screen, arguments: Arguments, scrolled: 
 
 
 def _shown(fact: Fact, contract: Contract, screen: Screen, arguments: Arguments) -> bool:
-    found = find(fact.element, screen, reachable(contract, screen), arguments)
+    selector, among = fact.element, reachable(contract, screen)
+    found = find(selector, screen, among, arguments)
+    if not found and slots(selector.label):
+        like = find(selector.model_copy(update={"label": ""}), screen, among, arguments)
+        found = [each for each in like if fits_laid_out(selector.label, arguments, name_of(each))]
     return any(_is_so(each, fact, arguments) for each in found)
 
 
 def _is_so(element: Element, fact: Fact, arguments: Arguments) -> bool:
     holds = fact.holds is None or fits(fact.holds, arguments, element.text)
+    holds = holds or (element.editable and shows(element.text, fill(fact.holds or "", arguments)))
     return holds and fact.checked in (None, element.checked) and fact.selected in (None, element.selected)

@@ -21,8 +21,9 @@ from sideclaw.daemon.skills.layout import (
 )
 from sideclaw.daemon.skills.routine import ANY, TOUCHES, Contract, Fact, Selector, Verb
 from sideclaw.daemon.skills.selectors import find, peers, plain, single_out
-from sideclaw.daemon.skills.templates import Arguments, abstract, fold, names, slot, slots
+from sideclaw.daemon.skills.templates import Arguments, abstract, abstract_laid_out, fold, names, slot, slots
 from sideclaw.daemon.skills.trace import Deed
+from sideclaw.edge.devices.formats import shows
 from sideclaw.edge.devices.screen import Element, Screen, per_screen
 
 LANDMARKS = 8
@@ -55,7 +56,7 @@ class Deriver:
             forbidden=_absent_dialogs(among),
             states=tuple(self._states(screen, among, others, earlier, confirms)),
             landmarks=self.landmarks(screen, among),
-            only=tuple(dict.fromkeys(plain(e, self.arguments).label for e in wording(screen))) if confirms else None,
+            only=tuple(dict.fromkeys(self._said(e).label for e in wording(screen))) if confirms else None,
             behind=behind,
         )
 
@@ -96,9 +97,9 @@ class Deriver:
             if self._is_named(element.label) and not is_value and not is_button(element):
                 yield Fact(element=plain(element, self.arguments))
         if is_dialog(screen) and (title := next((each for each in fixed if each.id == "alertTitle"), None)):
-            yield Fact(element=plain(title, self.arguments))
+            yield Fact(element=self._said(title))
         elif deed.risky:
-            mentions = (plain(each, self.arguments) for each in fixed if not is_button(each))
+            mentions = (self._said(each) for each in fixed if not is_button(each))
             yield from (Fact(element=each) for each in mentions if slots(each.label))
 
     def _states(
@@ -116,7 +117,7 @@ class Deriver:
                     if changed or (self._is_named(name_of(element)) and (element.checked or not _is_radio(element))):
                         yield Fact(element=selector, checked=element.checked)
                 elif element.text and (changed or (strict and list_of(element, screen) is None)):
-                    holds = abstract(element.text, self.arguments)
+                    holds = abstract(_typed(element, earlier) or element.text, self.arguments)
                     # A default name with the time in it is another one each time.
                     yield Fact(element=selector, holds=holds if changed else _STAMP.sub(slot(ANY), holds))
 
@@ -124,9 +125,7 @@ class Deriver:
         return (strict and not list_of(element, screen)) if element.editable else self._is_named(name_of(element))
 
     def _changed(self, selector: Selector, element: Element, screen: Screen, earlier: Sequence[Deed]) -> bool:
-        if element.editable and any(
-            deed.verb is Verb.TYPE and fold(deed.text) == fold(element.text) for deed in earlier
-        ):
+        if element.editable and _typed(element, earlier):
             return True
         if _is_radio(element) and not element.checked:
             return False
@@ -157,8 +156,15 @@ class Deriver:
         for deed in deeds:
             if deed.verb is Verb.TYPE and deed.element and deed.element.id and deed.text.strip():
                 fields = find(field := plain(deed.element, self.arguments), screen, among, self.arguments)
-                if fields and not any(fold(deed.text) == fold(each.text) for each in fields):
+                if fields and not any(_typed(each, [deed]) for each in fields):
                     yield Fact(element=field, holds=abstract(deed.text, self.arguments))
+
+    def _said(self, element: Element) -> Selector:
+        """For words that repeat a value, perhaps in the app's own layout."""
+        selector = plain(element, self.arguments)
+        if element.editable or (is_button(element) and fold(name_of(element)) in map(fold, self.arguments.values())):
+            return selector
+        return selector.model_copy(update={"label": abstract_laid_out(name_of(element), self.arguments)})
 
     def _is_named(self, label: str) -> bool:
         # One letter is an avatar, or a word such as "a".
@@ -169,6 +175,16 @@ def confirmation(target: Element, screen: Screen) -> bool:
     """A button of a dialog: what it does depends wholly on what the dialog says."""
     is_listed = list_of(target, screen) is not None and bool(peers(target, screen))
     return target.id == DIALOG_IDS[0] or (is_dialog(screen) and is_button(screen.receiver(target)) and not is_listed)
+
+
+def _typed(field: Element, deeds: Sequence[Deed]) -> str:
+    """The typed text that `field` holds, in whatever layout, or ""."""
+    typing = (deed for deed in reversed(deeds) if deed.verb is Verb.TYPE)
+    for deed in typing:
+        is_own = deed.element is not None and deed.element.id == field.id
+        if fold(deed.text) == fold(field.text) or (is_own and shows(field.text, deed.text)):
+            return deed.text
+    return ""
 
 
 def _absent_dialogs(among: Sequence[Element]) -> tuple[Fact, ...]:
@@ -202,10 +218,10 @@ def _states_of(screen: Screen) -> dict[object, Element]:
 
 
 def _likely_changed(screen: Screen, earlier: Sequence[Deed]) -> set[int]:
-    typed, keys = {fold(deed.text) for deed in earlier if deed.verb is Verb.TYPE}, set()
+    keys = set[object]()
     for was, now in ((_states_of(deed.before), _states_of(deed.after)) for deed in earlier):
         keys |= {key for key in was.keys() & now.keys() if _state(was[key]) != _state(now[key])}
-    return {each.index for key, each in _states_of(screen).items() if key in keys or fold(each.text) in typed}
+    return {each.index for key, each in _states_of(screen).items() if key in keys or _typed(each, earlier)}
 
 
 def _state(element: Element) -> object:

@@ -16,6 +16,7 @@ from sideclaw.daemon.skills.selectors import edges, find, single_out
 from sideclaw.daemon.skills.templates import abstract, fold, literal, names, slot
 from sideclaw.daemon.skills.trace import Deed, essence
 from sideclaw.daemon.skills.vocabulary import DISMISSAL, LATEST
+from sideclaw.edge.devices.formats import shows
 from sideclaw.edge.devices.screen import Element, Screen
 
 
@@ -90,7 +91,7 @@ def _as_typed(deed: Deed) -> Deed:
     if deed.verb is not Verb.TYPE or not deed.append or deed.element is None:
         return deed
     held = deed.element.text
-    return replace(deed, append=bool(held) and any(each.text == held + deed.text for each in deed.after.elements))
+    return replace(deed, append=bool(held) and any(shows(each.text, held + deed.text) for each in deed.after.elements))
 
 
 def _text(deed: Deed, element: Element, deriver: Deriver) -> str:

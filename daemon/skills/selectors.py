@@ -131,10 +131,12 @@ def _near(found: Sequence[Element], selector: Selector, screen: Screen, argument
     """Those of `found` that have the label `selector.near` around them. One pass serves for all."""
     says = [_is_caption(each) and fits(selector.near, arguments, each.label) for each in screen.elements]
     if not selector.reach:
-        follows, last = [], False
+        # What OCR reads comes and goes, so it is no caption for a node of the tree.
+        follows, last = [], {False: False, True: False}
         for each in screen.elements:
-            follows.append(last)
-            last = says[each.index] if _is_caption(each) else last
+            follows.append(last[each.from_pixels])
+            if _is_caption(each):
+                last[each.from_pixels] = says[each.index]
         return [each for each in found if follows[each.index]]
     inside = list(map(int, says))
     for each in reversed(screen.elements):
@@ -151,4 +153,5 @@ def _neighbours(element: Element, screen: Screen, twins: Sequence[Element], requ
             break
         if reach and (labels := [each for each in screen.subtree(holder) if _is_caption(each) and each is not element]):
             return [(reach, each) for each in sorted(labels, key=lambda each: not names(request, each.label))[:3]]
-    return [(0, each) for each in islice(filter(_is_caption, reversed(screen.elements[: element.index])), 1)]
+    earlier = (each for each in reversed(screen.elements[: element.index]) if each.from_pixels == element.from_pixels)
+    return [(0, each) for each in islice(filter(_is_caption, earlier), 1)]

@@ -7,6 +7,8 @@ from string import Template
 
 from sideclaw.daemon.skills.digests import digest, is_digest
 from sideclaw.daemon.skills.routine import ANY
+from sideclaw.edge.devices.formats import only_lays_out
+from sideclaw.edge.devices.quantities import FIGURE, plain
 
 Arguments = Mapping[str, str]
 
@@ -79,6 +81,32 @@ def fits(template: str, arguments: Arguments, text: str) -> bool:
     for piece in rest[:-1]:
         at = found + len(piece) if at >= 0 and (found := text.find(piece, at)) >= 0 else -1
     return at >= 0 and text[at:].endswith(rest[-1])
+
+
+def fits_laid_out(template: str, arguments: Arguments, text: str) -> bool:
+    """As `fits`, where the app may lay a value out in its own way. That is too loose to choose a target by."""
+    if fits(template, arguments, text):
+        return True
+    text = plain(text)
+    for name in (each for each in slots(template) if each in arguments):
+        # The gap is a control character, which `plain` keeps.
+        before, _, after = plain(fill(template, {**arguments, name: _GAP})).partition(_GAP)
+        inner = text[len(before) : len(text) - len(after)]
+        if text.startswith(before) and text.endswith(after) and only_lays_out(inner, arguments[name]):
+            return True
+    return False
+
+
+def abstract_laid_out(text: str, arguments: Arguments) -> str:
+    """As `abstract`, also where a value stands in another layout: as all of `text`, or as its one number."""
+    said = plain(text)
+    figures = re.findall(FIGURE, said)
+    for piece in (said, *(figures if len(figures) == 1 else ())):
+        for name, value in arguments.items():
+            if fold(piece) != fold(value) and only_lays_out(piece, value):
+                before, _, after = said.partition(piece)
+                return abstract(before, arguments) + slot(name) + abstract(after, arguments)
+    return abstract(text, arguments)
 
 
 def extract(template: str, text: str) -> str | None:

@@ -27,10 +27,11 @@ from sideclaw.edge.devices.actions import (
 )
 from sideclaw.edge.devices.covers import require_clear
 from sideclaw.edge.devices.device import Activity, App, Finger, Link, ReadText, State
+from sideclaw.edge.devices.drawn import Reader, blind_parts, tree_of
 from sideclaw.edge.devices.naming import Launcher, find_launcher
 from sideclaw.edge.devices.readback import typed_wrong
 from sideclaw.edge.devices.screen import Screen
-from sideclaw.edge.devices.screenshots import fitted, read_off
+from sideclaw.edge.devices.screenshots import fitted
 from sideclaw.edge.errors import Code, DeviceError
 
 STILL_SECONDS = 0.12
@@ -49,6 +50,7 @@ class BaseDevice(ABC):
 
     def __init__(self, name: str, read_text: ReadText) -> None:
         self.name, self._read_text = name, read_text
+        self._reader = Reader(read_text)
         self._owner = RLock()
         self._acted: tuple[float, Screen | None] = (-math.inf, None)
         """When the last action was sent, and on which screen."""
@@ -110,11 +112,11 @@ class BaseDevice(ABC):
         with self._owner:
             screen = self._settled()
             bare = not any(each.label or each.touchable for each in screen.elements)
-            if not (picture or bare):
+            if not (picture or bare or blind_parts(screen)):
                 return screen
             if (png := fitted(self.screenshot(), screen.geometry)) is None:
                 raise DeviceError(Code.CAPTURE_FAILED, f"The screen of {self.name} turned as it was read. Try again.")
-            return read_off(screen, png, self._read_text) if bare else replace(screen, picture=png)
+            return self._reader.whole(screen, png) if bare else self._reader.parts(screen, png, picture=picture)
 
     def check(self, action: Action) -> None:
         with self._owner:
@@ -201,7 +203,7 @@ class BaseDevice(ABC):
             return True
         # A banner that loads late pushes another control under the finger, on the very same page.
         aimed = isinstance(action, Tap | DoubleTap | LongPress | Drag) and not seen.from_pixels
-        return aimed and isinstance(action, Touch) and not same_target(seen, now, action.x, action.y)
+        return aimed and isinstance(action, Touch) and not same_target(tree_of(seen), now, action.x, action.y)
 
     def _require_field(self, screen: Screen) -> None:
         if screen.focused_field is None:

@@ -99,6 +99,8 @@ class Element:
     focused: bool = False
     enabled: bool = True
     password: bool = False
+    from_pixels: bool = False
+    """It is a line of text that OCR read in a part of the screen that has no nodes. Its parent holds that part."""
 
     @property
     def label(self) -> str:

@@ -18,6 +18,9 @@ class Conditions:
     asleep: bool = False
     locked: bool = False
     pin: str = "1234"
+    compose_keyguard: bool = False
+    sims: tuple[str, ...] = ("LOADED",)
+    no_sim_property: bool = False
     secure: bool = False
     call: Literal["", "ringing", "phone", "app"] = ""
     playing: bool = False
@@ -46,6 +49,10 @@ class Conditions:
             raise ValueError("rotation is in quarter turns, from 0 to 3.")
         if not all(200 <= side <= 4096 for side in self.natural_size):
             raise ValueError("Each side of size_override must be from 200 to 4096 pixels.")
+
+    @property
+    def sim_locked(self) -> bool:
+        return not {"PIN_REQUIRED", "PUK_REQUIRED"}.isdisjoint(self.sims)
 
     @property
     def natural_size(self) -> tuple[int, int]:

@@ -67,6 +67,9 @@ class Effects:
     def _unlock(self) -> None:
         if not (entered := self._visit.values.pop("pin", "")):
             return
+        if self._handset.conditions.sim_locked:
+            self._handset.sim_attempts += 1
+            return
         self._handset.unlock_attempts += 1
         self._visit.values["problem"] = "Wrong PIN. Try again."
         if entered == self._handset.conditions.pin:

@@ -47,7 +47,7 @@ class Handset:
         """The upper and the lower app. The screen is split while one of them is in front, and both are running."""
         self.bubble: tuple[str, tuple[int, int]] | None = None
         self.locks_on_sleep = False
-        self.unlock_attempts = 0
+        self.unlock_attempts = self.sim_attempts = 0
         self.automation: threading.Event | None = None
         """Set when uiautomator2's server ends."""
         self.files: dict[str, bytes] = {}
@@ -67,17 +67,23 @@ class Handset:
                 system = self.apps["keyguard"]
                 self.keyguard = [Visit(system, system.first_page)] if self.conditions.locked else []
                 self.locks_on_sleep |= self.conditions.locked
+            if "sims" in changes and self.keyguard[1:]:
+                del self.keyguard[1:]
+                self.dismiss_keyguard()
 
     def sleep(self) -> None:
         self.set(asleep=True, locked=self.locks_on_sleep)
 
     def dismiss_keyguard(self) -> None:
         """Ask for the PIN, if there is one."""
-        if not self.conditions.pin:
+        conditions = self.conditions
+        if not (conditions.pin or conditions.sim_locked):
             self.set(locked=False)
         elif len(self.keyguard) == 1:
             system = self.apps["keyguard"]
-            self.keyguard.append(Visit(system, system.pages["pin"], focus="pin"))
+            page = "bouncer" if conditions.compose_keyguard else "sim" if conditions.sim_locked else "pin"
+            prompt = "Enter SIM PIN" if conditions.sim_locked else "Enter your PIN"
+            self.keyguard.append(Visit(system, system.pages[page], values={"prompt": prompt}, focus="pin"))
 
     def back(self) -> None:
         if self.keyguard:

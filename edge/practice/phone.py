@@ -106,6 +106,10 @@ class PracticePhone:
         return self._handset.unlock_attempts
 
     @property
+    def sim_attempts(self) -> int:
+        return self._handset.sim_attempts
+
+    @property
     def automated(self) -> bool:
         """Whether uiautomator2's server is running."""
         return self._handset.automated

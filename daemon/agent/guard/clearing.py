@@ -7,6 +7,7 @@ from sideclaw.daemon.agent.likeness import same_field, signature
 from sideclaw.daemon.agent.moves import Decision, Fill, Move, Perform, TouchElement, Who
 from sideclaw.daemon.skills.layout import is_dialog
 from sideclaw.edge.devices.actions import Key, OpenApp, Press, Type
+from sideclaw.edge.devices.formats import shows
 from sideclaw.edge.devices.screen import Element, Screen
 from sideclaw.edge.errors import Code, DeviceError
 
@@ -61,7 +62,8 @@ def _before_the_run(field: Element, drafts: Drafts) -> str | None:
         if isinstance(fill := past.move, Fill) and past.before.app == drafts.screen.app and fill.element.id == field.id:
             was = fill.element.text
             results = (fill.text, was + fill.text, fill.text + was) if fill.append else (fill.text,)
-            if text and any(alike(text, each) for each in results):
+            is_laid_out = drafts.is_own(text) and shows(text, fill.text)
+            if text and (is_laid_out or any(alike(text, each) for each in results)):
                 # Adding to a hint replaces it.
                 text = found = "" if fill.append and alike(text, fill.text) else was
     return found

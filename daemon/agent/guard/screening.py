@@ -50,6 +50,8 @@ def _spread(elements: Sequence[Element], masker: Masker) -> Iterator[tuple[int, 
     ):
         if kind:
             rows.append((list(row), True))
+    # OCR gives a secret that wraps as two lines. Single characters there are keys.
+    rows.append(([each for each in elements if each.from_pixels and len(each.text) > 1], True))
     for boxes, alone in rows:
         if len(boxes) > 1:
             for number, mask in masker.spread([each.text for each in boxes], alone=alone).items():

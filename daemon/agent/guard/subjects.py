@@ -15,6 +15,7 @@ from sideclaw.daemon.skills.kinds import Kind, kind_of
 from sideclaw.daemon.skills.layout import front, is_button, is_dialog, is_list, list_of
 from sideclaw.daemon.skills.templates import fold, names
 from sideclaw.edge.devices.actions import DoubleTap, LongPress, OpenApp, OpenLink, Swipe, Tap
+from sideclaw.edge.devices.formats import only_lays_out
 from sideclaw.edge.devices.screen import Element, Screen, per_screen
 
 _MORE_WORDS = 2
@@ -43,7 +44,7 @@ def match(name: str, title: str) -> Match:
     name, title = fold(name), fold(title.strip().rstrip(",;"))
     if addressed := _ADDRESSED.fullmatch(title):
         return max(match(name, part) for part in addressed.groups())
-    if _bare(name) == _bare(title) != "" or name == title:
+    if _bare(name) == _bare(title) != "" or only_lays_out(title, name):
         return Match.WHOLE
     if kind_of(name) is kind_of(title) is Kind.PHONE:
         return Match.WHOLE if name[-_NATIONAL_DIGITS:] == title[-_NATIONAL_DIGITS:] else Match.NONE
@@ -214,7 +215,7 @@ def _rows(screen: Screen) -> list[Element | None]:
     rows: list[Element | None] = []
     for each in screen.elements:
         holder = None if each.parent is None else screen.elements[each.parent]
-        if holder is None or each.editable or each.box.height > screen.geometry.height / 2:
+        if holder is None or each.editable or each.from_pixels or each.box.height > screen.geometry.height / 2:
             rows.append(None)
         elif is_list(holder):
             # An adapter's rows take touches without saying so.

@@ -8,6 +8,7 @@ from sideclaw.daemon.agent.local.page import Page
 from sideclaw.daemon.agent.local.words import SIGNS, says, squeezed
 from sideclaw.daemon.agent.moves import Fill, Move, Past, Perform, Read, TouchElement
 from sideclaw.edge.devices.actions import DoubleTap, Key, LongPress, Press, Tap
+from sideclaw.edge.devices.formats import shows
 
 BACK = Perform(Press(Key.BACK))
 ENTER = Perform(Press(Key.ENTER))
@@ -38,7 +39,7 @@ class Deed:
         if field.password or "{{secret:" in text:
             return text
         held = [each.text for each in self.after.elements if each.editable and each.id == field.id]
-        return text if not held or any(squeezed(text) in squeezed(each) for each in held) else None
+        return text if not held or any(shows(each, text) or squeezed(text) in squeezed(each) for each in held) else None
 
     @property
     def changed(self) -> bool:

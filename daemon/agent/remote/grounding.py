@@ -39,6 +39,7 @@ from sideclaw.edge.devices.actions import (
     Tap,
     Type,
 )
+from sideclaw.edge.devices.formats import shows
 
 _AROUND_NUMBERS = re.compile(r"<\|box_(?:start|end)\|>|</?(?:point|bbox)>|[][(),]")
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
@@ -141,11 +142,11 @@ def _type(order: _Order) -> Move:
     """Some models end the text with a newline to submit it. That is a step of its own, taken once the text is there."""
     screen, said = order.situation.screen, order.text()
     text, field = said.removesuffix("\n"), screen.focused_field
-    if text != said and (not text or (field is not None and field.text == text)):
+    if text != said and (not text or (field is not None and shows(field.text, text))):
         return Perform(Press(Key.ENTER))
     if field is not None:
         return Fill(field, text, composed=not is_given(text, order.situation))
-    if screen.from_pixels:
+    if screen.from_pixels or any(each.from_pixels for each in screen.elements):
         return Perform(Type(text))
     raise UnusableReplyError("no field has the focus; tap one before typing")
 

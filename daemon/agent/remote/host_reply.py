@@ -48,7 +48,7 @@ class Filling(_Form):
     def meaning(self, listing: Listing, situation: Situation) -> Move:
         element = listing.element(self.element)
         # OCR cannot tell a field from a label.
-        if not element.editable and not listing.screen.from_pixels:
+        if not (element.editable or element.from_pixels or listing.screen.from_pixels):
             raise UnusableReplyError(f"element {self.element} is not a field")
         return moves.Fill(element, self.text, self.composed and not is_given(self.text, situation))
 

@@ -1,15 +1,17 @@
 """Touches and keys, as Android's `input` command takes them."""
 
 import math
+from dataclasses import replace
 
 from sideclaw.edge.devices.actions import MAX_SWIPE_SECONDS, DoubleTap, Drag, Key, LongPress, Swipe, Tap, Touch
 from sideclaw.edge.devices.android.connection import SECONDS, Connection
-from sideclaw.edge.devices.android.shell import command
+from sideclaw.edge.devices.android.shell import Reply, command
 from sideclaw.edge.errors import Code, DeviceError
 
 HOLD_MS = 1200
 """Longer than the "medium" touch-and-hold delay in Android's settings."""
 DRAG_MS = 800
+_PASSED = "passed"
 KEYCODES = {
     Key.BACK: "BACK",
     Key.HOME: "HOME",
@@ -49,7 +51,19 @@ def touch_line(touch: Touch, display: int) -> str:
 
 def inject(phone: Connection, line: str) -> None:
     """Send one `input` line. What it prints can quote typed text, so that is not passed on."""
-    (reply,) = phone.send(line, seconds=SECONDS + MAX_SWIPE_SECONDS)
+    _check(phone, *phone.send(line, seconds=SECONDS + MAX_SWIPE_SECONDS))
+
+
+def inject_if(phone: Connection, test: str, line: str) -> bool:
+    """Send `line` if the command `test` succeeds just before it, with no round trip between. False if it did not."""
+    (reply,) = phone.send(f"{test} && echo {_PASSED} && {line}", seconds=SECONDS + MAX_SWIPE_SECONDS)
+    if not reply.text.startswith(_PASSED):
+        return False
+    _check(phone, replace(reply, output=reply.output.replace(_PASSED.encode(), b"", 1)))
+    return True
+
+
+def _check(phone: Connection, reply: Reply) -> None:
     if "INJECT_EVENTS" in reply.text or "SecurityException" in reply.text:
         raise DeviceError(
             Code.INPUT_REFUSED,

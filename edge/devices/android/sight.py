@@ -3,7 +3,6 @@
 import math
 import time
 from contextlib import suppress
-from dataclasses import replace
 
 from sideclaw.edge.devices.android.adb import NoAnswerError
 from sideclaw.edge.devices.android.automation import Automation
@@ -14,8 +13,9 @@ from sideclaw.edge.devices.android.status import STATUS, Focus, Status, parse_st
 from sideclaw.edge.devices.android.tree import MAX_DEPTH, parse_tree
 from sideclaw.edge.devices.android.windows import app_screen, is_bare
 from sideclaw.edge.devices.device import ReadText
+from sideclaw.edge.devices.drawn import Reader, blind_parts
 from sideclaw.edge.devices.screen import Element, Geometry, Screen
-from sideclaw.edge.devices.screenshots import find_png, fitted, read_off
+from sideclaw.edge.devices.screenshots import find_png, fitted
 from sideclaw.edge.errors import Code, DeviceError
 
 DUMP_FILE = "/data/local/tmp/sideclaw.xml"
@@ -33,7 +33,7 @@ class Sight:
     """`status` and `screenshot` are for any thread; the rest is for the one that operates the phone."""
 
     def __init__(self, phone: Connection, automation: Automation, read_text: ReadText) -> None:
-        self._phone, self._automation, self._read_text = phone, automation, read_text
+        self._phone, self._automation, self._reader = phone, automation, Reader(read_text)
         self._known: Status | None = None
         self._corrected: dict[Geometry, Geometry] = {}
         self._last_tree: Nodes = ()
@@ -61,10 +61,10 @@ class Sight:
             screen, status = self.tree()
             status.require(self._phone.name)
             bare = is_bare(screen)
-            if not (picture or bare):
+            if not (picture or bare or blind_parts(screen)):
                 return screen
             if png := fitted(self._capture(status), screen.geometry):
-                return read_off(screen, png, self._read_text) if bare else replace(screen, picture=png)
+                return self._reader.whole(screen, png) if bare else self._reader.parts(screen, png, picture=picture)
         raise self._turning()
 
     def tree(self) -> tuple[Screen, Status]:

@@ -317,18 +317,23 @@
       return visible ? [{ kind: "FrameLayout", id: idOf(el), box: exposed(box, reaches(el)), frame: frames.indexOf(el), origin, focused: el === focused }] : [];
     }
     const kind = kindOf(el);
+    // What is painted there has no nodes, so the driver reads it off the picture.
+    const surface = visible && el.matches("canvas, embed") && exposed(box, shows(el));
+    const painted = surface ? [{ kind: "SurfaceView", box: surface }] : [];
+    const holding = (node) => (surface ? { ...node, children: [...(node.children ?? []), ...painted] } : node);
     if (isTick(el) && !drawn(el) && el.labels.length) return [];
     if (visible && (kind || takesClicks(el)) && (area(whole) || el.childElementCount === 0)) {
       if (!area(whole)) return [];
       const links = el.localName === "label" ? contents(el, clip, depth).filter((each) => each.clickable) : [];
-      return [...counted(control(el, kind, clip, depth)), ...links];
+      return [...counted(holding(control(el, kind, clip, depth))), ...links];
     }
     if (el.matches("progress:indeterminate, [role=progressbar]:not([aria-valuenow])")) {
       return visible && box ? [{ kind: "ProgressBar", box }] : [];
     }
     if (visible && el.matches("img, svg, canvas, [role=img]") && nameOf(el)) {
-      return counted({ kind: "ImageView", description: nameOf(el), box: exposed(box, shows(el)), picture: true });
+      return counted(holding({ kind: "ImageView", description: nameOf(el), box: exposed(box, shows(el)), picture: true }));
     }
+    if (surface) return painted;
 
     const inner = clips && style(el).display !== "contents" ? box : clip;
     let children = contents(el, inner, depth);

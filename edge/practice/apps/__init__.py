@@ -20,7 +20,7 @@ class View(_Data):
 
     kind: Literal[
         "row", "switch", "radio", "text", "heading", "bubble", "field", "button", "icon", "fab", "tile", "photo",
-        "picker",
+        "picker", "web", "pad",
     ] = "row"  # fmt: skip
     id: str = ""
     text: str = ""
@@ -32,6 +32,10 @@ class View(_Data):
     avatar: bool = False
     password: bool = False
     multiline: bool = False
+    format: str = ""
+    """How a field lays out its text: one of the names in `formatting.py`, or a mask such as `__/__/____`."""
+    children: list["View"] = []
+    """What a web view shows, or a pad's keys."""
     bind: str = ""
     """The value that a field, switch, radio button or picker shows and changes, or that marks a bubble as ours."""
     options: list[str] = []

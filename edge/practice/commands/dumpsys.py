@@ -113,6 +113,10 @@ class Dumpsys:
         if part == "recents":
             tasks = (f"    mActivityComponent={app.component(app.first_page)}" for _, app in self._handset.recent_apps)
             return ["ACTIVITY MANAGER RECENT TASKS (dumpsys activity recents)", *tasks]
+        if part == "service":
+            states = [{"PIN_REQUIRED": 2, "PUK_REQUIRED": 3}.get(each, 5) for each in self._handset.conditions.sims]
+            sims = (f"    SimData{{state={state},slotId={at},subId={at + 1}}}" for at, state in enumerate(states))
+            return ["KeyguardUpdateMonitor state:", "  SIM States:", *sims]
         if part == "top":
             return [f"  ACTIVITY {self._handset.activity} {_hash(self._handset.activity)} pid=4242"]
         return [

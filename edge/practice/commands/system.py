@@ -32,6 +32,9 @@ class System:
             "ro.product.cpu.abi": "arm64-v8a",
             "ro.product.manufacturer": "sideclaw",
             "ro.serialno": self._handset.serial,
+            "gsm.sim.state": ""
+            if self._handset.conditions.no_sim_property
+            else ",".join(self._handset.conditions.sims),
             "persist.sys.locale": "en-US",
             "sys.boot_completed": "1",
         }

@@ -68,6 +68,8 @@ def _app_bar(visit: Visit, actions: list[Bound], box: Rect, nested: bool) -> Nod
 
 
 def _content(visit: Visit, body: list[Bound], footer: list[Bound], room: Rect) -> list[Node]:
+    if [each.view.kind for each in body] == ["web"]:
+        return [widget(body[0], room)]
     floating = [widget(each, room.band(room.height - 144, 0)) for each in footer if each.view.kind == "fab"]
     docked = _across([each for each in footer if each.view.kind != "fab"], room.band(0, 0))
     height = max((node.box.bottom - room.top + 12 for node in docked), default=0)

@@ -50,6 +50,8 @@ class LearnedJudge:
     def _tap(self, x: int, y: int, screen: Screen) -> set[Risk]:
         finger = _finger(x, y, screen)
         page, element = Page(screen, finger, self.meaning), screen.element_at(x, y)
+        if lines := _drawn_around(x, y, element, screen):
+            return self._tap_among(lines, finger, page) | unlabelled(finger, page)
         if element is None:
             return self._tap_on_nothing(finger, page)
         # Web pages and canvases take touches on one large view, and then the words under the finger are the control.
@@ -68,8 +70,12 @@ class LearnedJudge:
             drawn = any(platform.CANVAS.search(each.kind) and each.box.contains(x, y) for each in page.elements)
             is_told = not drawn and any(each.touchable for each in page.elements)
             return set() if is_told else unlabelled(finger, page)
-        # OCR sees a button's words but not its edges, and sees no icon at all.
-        row = page.nearest((each for each in page.elements if level(each.box, finger)), 1)
+        return self._tap_among(page.elements, finger, page)
+
+    def _tap_among(self, lines: list[Element], finger: Box, page: Page) -> set[Risk]:
+        """OCR sees a button's words but not its edges, and sees no icon at all."""
+        screen, (x, y) = page.screen, finger.centre
+        row = page.nearest((each for each in lines if level(each.box, finger)), 1)
         risks = union(self._control(each, screen).touched() for each in row)
         if row and not 0.2 * screen.geometry.width < x < 0.8 * screen.geometry.width:
             is_draft = y > 0.4 * screen.geometry.height
@@ -127,7 +133,10 @@ class LearnedJudge:
             each
             for each in page.elements
             if level(each.box, finger) and each.box.height < screen.geometry.height / 4
-            if screen.from_pixels or each.box.width > across / 2 or each.box.contains(swipe.x, swipe.y)
+            if screen.from_pixels
+            or each.from_pixels
+            or each.box.width > across / 2
+            or each.box.contains(swipe.x, swipe.y)
             if (each.touchable or each.label or is_adjuster(each)) and not (each.editable or each.scrollable)
         )
         controls = [self._control(each, screen) for each in page.nearest(tracks, _FEW)]
@@ -160,6 +169,12 @@ def _finger(x: int, y: int, screen: Screen) -> Box:
     return Box(x - reach, y - reach, x + reach, y + reach)
 
 
+def _drawn_around(x: int, y: int, hit: Element | None, screen: Screen) -> list[Element]:
+    """The lines that OCR read in the part of the screen where a touch lands on no line and no control."""
+    lines = ((each, screen.elements[each.parent or 0]) for each in screen.elements if each.from_pixels)
+    return [each for each, part in lines if part.box.contains(x, y) and (hit is None or screen.is_within(part, hit))]
+
+
 def _scrolls(under: list[Element], screen: Screen) -> bool:
     """Inside a list, a swipe up or down does nothing else."""
     return any(each.scrollable for each in under) or any(list_of(each, screen) for each in under[-1:])
@@ -170,7 +185,7 @@ def _moves_sideways(element: Element) -> bool:
 
 
 def _is_row(element: Element, screen: Screen) -> bool:
-    if screen.from_pixels:
+    if screen.from_pixels or element.from_pixels:
         return any(map(str.isalpha, element.label))
     if element.parent is None:
         return False

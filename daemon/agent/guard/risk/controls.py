@@ -112,7 +112,7 @@ class Control:
 
     def _is_row(self) -> bool:
         """An entry of a list or a menu, or a card of several lines. A small icon inside one is not."""
-        if any(each.kind.endswith("Button") for each in self._parts):
+        if self._element.from_pixels or any(each.kind.endswith("Button") for each in self._parts):
             return False
         element, holder = self._element, list_of(self._element, self._screen)
         texts = sum(bool(each.text) for each in self._parts)

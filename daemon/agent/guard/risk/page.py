@@ -54,7 +54,8 @@ class Page:
             receiver = self.receivers[element.index]
             if element is self._control or (receiver and (receiver is self._control or receiver.editable)):
                 return False
-            if self.screen.from_pixels or receiver is None or receiver.index in around or receiver.checked:
+            is_drawn = self.screen.from_pixels or element.from_pixels
+            if is_drawn or receiver is None or receiver.index in around or receiver.checked:
                 return True
             is_total = has_amount(element.label[:MAX_CHARACTERS]) and not receiver.kind.endswith("Button")
             return is_total or element.label.rstrip().endswith(_QUESTION_MARKS)

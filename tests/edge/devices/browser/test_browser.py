@@ -16,6 +16,8 @@ from sideclaw.edge.devices import base
 from sideclaw.edge.devices.actions import CloseApp, Key, OpenApp, OpenLink, Press, Tap, Type
 from sideclaw.edge.devices.browser import browser as driver
 from sideclaw.edge.devices.browser import tabs
+from sideclaw.edge.devices.drawn import Reader
+from sideclaw.edge.devices.screen import Box
 from sideclaw.edge.errors import Code
 from support.adb import refused, wait_until
 from support.browsing import browsing, serving_site
@@ -277,3 +279,11 @@ def test_a_page_that_hangs_is_reported_and_can_be_closed(visit, monkeypatch):
     visit.browser.perform(CloseApp(visit.site.host))
     visit.browser.perform(OpenApp(visit.site.host))
     visit.until("Reserve a loaf")
+
+
+def test_a_canvas_beside_text_is_read_from_the_picture_and_can_be_tapped(visit, monkeypatch):
+    monkeypatch.setattr(visit.browser, "_reader", Reader(lambda png: [("Start", Box(20, 20, 120, 60))]))
+    paint = "board.getContext('2d').fillText('Start', 20, 50)"
+    visit.open(f"<canvas id=board onclick='say(event.offsetX < 120)'></canvas><script>{paint}</script>")
+    visit.tap("Start")
+    assert visit.until("true")

@@ -379,3 +379,14 @@ def test_a_number_handed_to_a_chosen_app_may_be_dialled_at_once(judge):
 def test_on_an_unseen_screen_a_touch_might_do_anything(judge):
     assert judge(TAP, None) == judge(ENTER, None) == judge(SIDEWAYS, None) == set(Risk)
     assert not judge(OpenApp("Phone"), None) | judge(Press(Key.BACK), None) | judge(Type("hi"), None)
+
+
+def test_lines_read_in_a_web_view_are_its_controls_and_its_prose(judge):
+    def web(*lines):
+        drawn = (node(box, text, clickable=True, from_pixels=True) for box, text in lines)
+        return layout(node((0, 100, 1080, 250), "Account"), node((0, 250, 1080, 2400), "", *drawn, kind="WebView"))
+
+    assert judge(TAP, web((SPOT, "Opening hours"))) == set()
+    assert judge(TAP, web(((80, 1000, 1000, 1100), "This photo will be deleted."), (SPOT, "OK"))) == {Risk.DELETE}
+    # A button is wider than its words.
+    assert Risk.PAY in judge(Tap(600, 1350), web((SPOT, "Buy now")))
