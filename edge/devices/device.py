@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum, auto
 from threading import Event
 from typing import Protocol
@@ -22,11 +22,46 @@ class State(StrEnum):
     OFFLINE = auto()
 
 
+class AppRole(StrEnum):
+    """A kind of job for which a device has a default app."""
+
+    SMS = auto()
+    DIALER = auto()
+    BROWSER = auto()
+    EMAIL = auto()
+    ALARM = auto()
+    CAMERA = auto()
+    MAPS = auto()
+    CALENDAR = auto()
+    CONTACTS = auto()
+    SETTINGS = auto()
+
+
 @dataclass(frozen=True)
 class App:
+    """One icon. A package that has two is listed twice, under one id."""
+
     id: str
     name: str
-    """What a person would call it, as far as the device tells."""
+    """The label that the person sees, in the device's language."""
+    aliases: tuple[str, ...] = ()
+    """What else it is or was called: in English, or before an update."""
+    labelled: bool = True
+    """False where the label cannot be had, so that `name` was made from the id."""
+    component: str = ""
+    """Android's `package/class`, as `am start` takes it. Other platforms start an app by its id."""
+    first_icon: bool = True
+    roles: frozenset[AppRole] = field(default=frozenset(), compare=False)
+    """The jobs that it is the default app for. Only `Device.apps` tells them."""
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.name, *self.aliases
+
+    @property
+    def handle(self) -> str:
+        """What `OpenApp` is given to open this very icon."""
+        return self.id if self.first_icon else self.component
 
 
 @dataclass(frozen=True)
@@ -87,10 +122,10 @@ class Device(Protocol):
         """
 
     def apps(self) -> Sequence[App]:
-        """The apps that a person could open."""
+        """The apps that a person could open, as they are now. It touches nothing, and may be asked from any thread."""
 
     def find_app(self, name: str) -> App:
-        """The one app that an id or an everyday name means."""
+        """The one app that an id, a handle or a name means."""
 
     def links(self, app: str) -> Sequence[Link]:
         """The ways into an app that it declares, and that by their names only show a page. None has been tried."""

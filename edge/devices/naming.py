@@ -1,96 +1,157 @@
-"""Which of a device's apps an id or an everyday name means."""
+"""Which of a device's apps an id or a name means."""
 
 import difflib
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+import unicodedata
+from collections.abc import Callable, Iterable, Sequence
 
 from sideclaw.edge.devices.device import App
 from sideclaw.edge.errors import Code, DeviceError
 
 MAX_NAME = 255
+_ID = re.compile(r"\w+(\.\w+){2,}|(com|org|net)\.\w+")
+_ACCENTS = re.compile("[\u0300-\u036f\ufe00-\ufe0f®™]")
 _FILLER = re.compile(
     "activit(y|ies)|android|app(s|lication)?|client|com|free|launch(er)?|lite|main|mobile|net|org|pro|splash|the"
 )
 
 
-@dataclass(frozen=True)
-class Launcher:
-    app: App
-    component: str
-    """Android's `package/class`, as `am start` takes it. Other platforms start an app by its id, and give ""."""
-    names: tuple[str, ...]
-
-
-def find_launcher(name: str, launchers: Sequence[Launcher]) -> Launcher:
-    """The one launcher that fits `name` in the closest way that any does."""
+def find_app(name: str, apps: Sequence[App]) -> App:
+    """The one app that fits `name` in the closest way that any does."""
     if len(name) > MAX_NAME:
         raise DeviceError(Code.NO_APP, f"No app has a name of over {MAX_NAME} characters. Give its name or id.")
-    if exact := [each for each in launchers if each.app.id == name.strip()]:
-        return exact[0]
-    words = _words(name) or re.findall(r"\w+", name.casefold())
+    if len(found := called(name, apps)) == 1:
+        return found[0]
+    if found:
+        raise DeviceError(Code.NO_APP, f"{name!r} could mean {listed(found, 'or')}. Give the id of one.")
+    near = f" The nearest are {listed(nearest(name, apps), 'and')}." if apps else ""
+    raise DeviceError(Code.NO_APP, f"No installed app is known as {name!r}.{near} Give the app's id.")
+
+
+def called(name: str, apps: Sequence[App]) -> list[App]:
+    """All that fit `name` in the closest way. The words of an id count only for an app whose label is unknown."""
+    name = name.strip()
+    if exact := [app for app in apps if name in (app.handle, app.component) and name]:
+        return exact[:1]
     # An id is taken at its word: a look-alike from another maker is not what was asked for.
-    is_id = re.fullmatch(r"\w+(\.\w+){2,}|(com|org|net)\.\w+", name.strip())
-    for fits in _FITS if words and not is_id else ():
-        found = [each for each in launchers if fits(words, each)]
-        if len(found) == 1:
-            return found[0]
-        if found:
-            raise DeviceError(Code.NO_APP, f"{name!r} could mean {_listed(found, 'or')}. Give the id of one.")
-
-    def likeness(launcher: Launcher) -> float:
-        return max(difflib.SequenceMatcher(None, "".join(words), each).ratio() for each in _all_words(launcher))
-
-    near = sorted(launchers, key=likeness, reverse=True)[:3]
-    nearest = f" The nearest are {_listed(near, 'and')}." if near else ""
-    raise DeviceError(Code.NO_APP, f"No installed app is known as {name!r}.{nearest} Give the app's id.")
+    if is_id(name):
+        return []
+    labelled, unlabelled = ([app for app in apps if app.labelled is wanted] for wanted in (True, False))
+    return (
+        bearing(name, labelled)
+        or bearing(name, unlabelled)
+        or bearing(" ".join(word for word in _words(name) if word not in ("the", "app")), labelled)
+        or [app for app in labelled if has_words(name, app)]
+        or spelt_in_id(name, unlabelled)
+    )
 
 
-def _is_called(words: list[str], launcher: Launcher) -> bool:
-    return "".join(words) in (*("".join(_words(name)) for name in launcher.names), package_words(launcher.app.id)[-1])
+def bearing(name: str, apps: Sequence[App]) -> list[App]:
+    """Those whose label is `name`, or else one of whose other names is."""
+    key = folded(name)
+    return (
+        [app for app in apps if _plain(app.name) == _plain(name)]
+        or [app for app in apps if folded(app.name) == key]
+        or [app for app in apps if key in map(folded, app.aliases)]
+    )
 
 
-def _package_has(words: list[str], launcher: Launcher) -> bool:
-    own = {_stem(each) for each in package_words(launcher.app.id)}
-    return _stem("".join(words)) in own or {_stem(each) for each in words} <= own
+def has_words(name: str, app: App) -> bool:
+    """Whether `name` is a part of one of the app's names, perhaps with its maker from the id, as in "Google Maps"."""
+    wanted, makers = _stems(name), _stems(app.id)
+    return any(wanted & (own := _stems(each)) and wanted <= own | makers for each in app.names)
 
 
-def _class_has(words: list[str], launcher: Launcher) -> bool:
-    """As in `com.maker.suite/.RadioActivity`."""
-    return {_stem(each) for each in words} <= {_stem(each) for each in _all_words(launcher)}
+def spelt_in_id(name: str, apps: Sequence[App]) -> list[App]:
+    """Those whose ids come closest to saying `name`. That is only a guess: Spotify's says "music"."""
+    words = _telling(name) or _words(name)
+    return next((found for fits in _ID_FITS if words and (found := [app for app in apps if fits(words, app)])), [])
 
 
-def _is_part(words: list[str], launcher: Launcher) -> bool:
-    """Packages run words together: `deskclock`, `popupcalculator`, `gallery3d`."""
-    own = package_words(launcher.app.id)
-
-    def edges(word: str, whole: str) -> bool:
-        return whole == word or (len(word) >= 4 and (whole.startswith(word) or whole.endswith(word)))
-
-    return any(all(any(edges(word, each) for each in own) for word in way) for way in (words, ["".join(words)]))
+def id_hints_at(name: str, app: App) -> bool:
+    return bool(spelt_in_id(name, [app]))
 
 
-_FITS: tuple[Callable[[list[str], Launcher], bool], ...] = (_is_called, _package_has, _is_part, _class_has)
+def names_from_ids(ids: Iterable[str]) -> dict[str, str]:
+    """For want of labels: the last telling word of each id, after the one before it where that is not enough."""
+    words = {each: _id_words(each) for each in ids}
+    lasts = [each[-1] for each in words.values()]
+    names = {each: own[-2:] if lasts.count(own[-1]) > 1 else own[-1:] for each, own in words.items()}
+    return {each: " ".join(own).replace("_", " ").title() for each, own in names.items()}
+
+
+def is_id(name: str) -> bool:
+    return bool(_ID.fullmatch(name))
+
+
+def folded(name: str) -> str:
+    """Without case, accents, spaces or punctuation, and in one Unicode form."""
+    return "".join(_words(name)) or _plain(name)
+
+
+def nearest(name: str, apps: Sequence[App], count: int = 3) -> list[App]:
+    def likeness(app: App) -> float:
+        spellings = (*map(folded, app.names), *_id_words(app.id))
+        return max(difflib.SequenceMatcher(None, folded(name[:MAX_NAME]), each).ratio() for each in spellings)
+
+    return sorted(apps, key=likeness, reverse=True)[:count]
+
+
+def listed(apps: Sequence[App], joint: str) -> str:
+    *others, last = [f"{each.name} ({each.handle})" for each in apps[:8]]
+    return f"{', '.join(others)} {joint} {last}" if others else last
+
+
+def _plain(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold().strip()
 
 
 def _words(text: str) -> list[str]:
-    return [each for each in re.findall(r"[^\W_]+", text.casefold()) if not _FILLER.fullmatch(each)]
+    """Only the accents of alphabets go. The vowel signs and voicing marks of other scripts are letters' equals."""
+    bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", _ACCENTS.sub("", text))).casefold().replace("\u0131", "i")
+    return "".join(each if unicodedata.category(each)[0] in "LMN" else " " for each in bare).split()
 
 
-def package_words(package: str) -> list[str]:
-    parts = package.casefold().split(".")
-    return [each for each in parts[1:] if not _FILLER.fullmatch(each)] or parts[-1:]
+def _telling(text: str) -> list[str]:
+    return [each for each in _words(text) if not _FILLER.fullmatch(each)]
 
 
-def _all_words(launcher: Launcher) -> list[str]:
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", launcher.component.rpartition(".")[2])
-    return package_words(launcher.app.id) + _words(spaced)
+def _stems(text: str) -> set[str]:
+    return set(map(_stem, _telling(text)))
 
 
 def _stem(word: str) -> str:
     return re.sub(r"(?<=...)(ing|es|e|s)$", "", word)
 
 
-def _listed(launchers: Sequence[Launcher], joint: str) -> str:
-    *others, last = [f"{each.app.name} ({each.app.id})" for each in launchers[:8]]
-    return f"{', '.join(others)} {joint} {last}" if others else last
+def _id_words(package: str) -> list[str]:
+    parts = package.casefold().split(".")
+    return [each for each in parts[1:] if not _FILLER.fullmatch(each)] or parts[-1:]
+
+
+def _id_ends_in(words: list[str], app: App) -> bool:
+    return "".join(words) == _id_words(app.id)[-1].replace("_", "")
+
+
+def _id_has(words: list[str], app: App) -> bool:
+    own = set(map(_stem, _id_words(app.id)))
+    return _stem("".join(words)) in own or set(map(_stem, words)) <= own
+
+
+def _id_runs_together(words: list[str], app: App) -> bool:
+    """As in `deskclock`, `popupcalculator` and `gallery3d`."""
+
+    def edges(word: str, whole: str) -> bool:
+        return whole == word or (len(word) >= 4 and (whole.startswith(word) or whole.endswith(word)))
+
+    own = _id_words(app.id)
+    return any(all(any(edges(word, each) for each in own) for word in way) for way in (words, ["".join(words)]))
+
+
+def _class_has(words: list[str], app: App) -> bool:
+    """As in `com.maker.suite/.RadioActivity`."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", app.component.rpartition(".")[2])
+    return set(map(_stem, words)) <= {*map(_stem, _id_words(app.id)), *_stems(spaced)}
+
+
+_ID_FITS: tuple[Callable[[list[str], App], bool], ...] = (_id_ends_in, _id_has, _id_runs_together, _class_has)

@@ -1,35 +1,258 @@
-"""The installed apps, and what a person would call them.
+"""The apps in a phone's launcher, with the labels that the person sees.
 
-No stock command tells an app's label, so names come from the words in its package and its launcher's class, and
-for a few apps from names.toml.
+No stock command tells a label, so each is read from the app's APK, once for each version and language.
 """
 
+import logging
+import math
 import re
-import tomllib
-from collections import Counter
-from importlib.resources import files
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from threading import Event, Lock, Thread
 
-from sideclaw.edge.devices.device import App
-from sideclaw.edge.devices.naming import Launcher, package_words
+from pydantic import BaseModel, ValidationError
+
+from sideclaw.edge.devices.android.apk.chunks import UnreadableError
+from sideclaw.edge.devices.android.apk.fetching import Fetcher
+from sideclaw.edge.devices.android.apk.labels import read_labels
+from sideclaw.edge.devices.android.apk.locales import Locale, parse_locales
+from sideclaw.edge.devices.android.connection import Connection
+from sideclaw.edge.devices.android.notes import Note, Notes
+from sideclaw.edge.devices.android.roles import MAIN, ROLES, parse_components, parse_roles
+from sideclaw.edge.devices.android.shell import Reply, command
+from sideclaw.edge.devices.device import App, AppRole
+from sideclaw.edge.devices.naming import folded, id_hints_at, names_from_ids
+from sideclaw.edge.errors import Code, DeviceError
+
+PATIENCE_SECONDS = 30.0
+RECENT_SECONDS = 30.0
+RETRY_SECONDS = 600.0
+"""An APK that could not be read is left alone for this long."""
+_SAVE_EVERY = 20
+_MAX_NAMES = 12
+_LISTING = (
+    f"cmd package query-activities --brief {MAIN}LAUNCHER",
+    # Android 7 does not know the option.
+    "cmd package list packages -f --show-versioncode || cmd package list packages -f",
+    "getprop ro.build.fingerprint",
+    "getprop persist.sys.locale",
+    "settings get system system_locales",
+    "getprop ro.product.locale",
+)
+_log = logging.getLogger(__name__)
 
 
-def parse_components(listing: str) -> list[str]:
-    """The activities that `query-activities --brief` or `resolve-activity --brief` names, without the chooser."""
-    found = re.findall(r"^\s*([\w.]+/[\w.$]+)\s*$", listing, re.MULTILINE)
-    return [each for each in found if not each.startswith("android/")]
+@dataclass(frozen=True)
+class Package:
+    components: tuple[str, ...]
+    """One for each icon."""
+    apk: str
+    stamp: str
+    """It changes whenever the labels may have: with an update of the app or the system, and with the language."""
 
 
-def parse_launchers(listing: str) -> list[Launcher]:
-    """One for each app: its first."""
-    components: dict[str, str] = {}
-    for component in parse_components(listing):
-        components.setdefault(component.partition("/")[0], component)
-    uses = Counter(package_words(package)[-1] for package in components)
-    known = tomllib.loads((files(__package__) / "names.toml").read_text("utf-8"))
-    launchers = []
-    for package, component in sorted(components.items()):
-        *makers, product = package_words(package)
-        name = " ".join([*makers[-1:], product] if uses[product] > 1 else [product])
-        names = tuple(known.get(package, [name.replace("_", " ").title()]))
-        launchers.append(Launcher(App(package, names[0]), component, names))
-    return launchers
+class Labels(BaseModel):
+    stamp: str = ""
+    names: dict[str, list[str]] = {}
+    """By component, the label at `stamp` and then other names, among them those that it used to have."""
+
+
+class Known(BaseModel):
+    """What is kept on the disk."""
+
+    packages: dict[str, Package] = {}
+    labels: dict[str, Labels] = {}
+    drawer: list[str] | None = None
+    """The labels in the launcher, if it was read since the packages last changed."""
+
+    def stale(self) -> list[str]:
+        return [name for name, each in self.packages.items() if self.labels.get(name, Labels()).stamp != each.stamp]
+
+    def apps(self) -> list[App]:
+        """An icon whose label is unknown is named after its id, or left out if it is not its package's first."""
+        apps, spelt = [], names_from_ids(self.packages)
+        for name, package in self.packages.items():
+            labels = self.labels.get(name, Labels())
+            for number, component in enumerate(package.components):
+                names = labels.names.get(component, [])
+                if names and labels.stamp == package.stamp:
+                    apps.append(App(name, names[0], tuple(names[1:]), component=component, first_icon=not number))
+                elif not number:
+                    apps.append(App(name, spelt[name], tuple(names), labelled=False, component=component))
+        return apps
+
+    def learn(self, name: str, stamp: str, names: Mapping[str, Sequence[str]]) -> None:
+        """An app that is renamed keeps its old names, so that an entry in the config still finds it."""
+        old = self.labels.get(name, Labels())
+        kept = dict(old.names) if old.stamp == stamp else {}
+        for component, own in names.items():
+            before = old.names.get(component) or (next(iter(old.names.values()), []) if len(names) == 1 else [])
+            kept[component] = list(dict.fromkeys([*own, *before]))[:_MAX_NAMES]
+        self.labels[name] = Labels(stamp=stamp, names=kept)
+
+
+def parse_listing(replies: Sequence[Reply]) -> tuple[dict[str, Package], list[Locale]]:
+    """From the replies to _LISTING, the packages that have an icon, and the person's languages."""
+    launchers, installed, build, chosen, all_chosen, factory = (each.text for each in replies)
+    tags = ",".join(each for each in (chosen, all_chosen) if each not in ("", "null")) or factory
+    rows = re.findall(r"^package:(.+)=([\w.]+)(?: versionCode:(\d+))?\s*$", installed, re.MULTILINE)
+    files = {name: (path, version) for path, name, version in rows}
+    icons: dict[str, dict[str, None]] = {}
+    for component in parse_components(launchers):
+        icons.setdefault(component.partition("/")[0], {})[component] = None
+    packages = {}
+    for name, components in sorted(icons.items()):
+        path, version = files.get(name, ("", ""))
+        # An update moves an installed app to a new folder, but leaves one of the system's where it is.
+        stamp = " ".join([path, version, "" if path.startswith("/data/") else build, tags, *components])
+        packages[name] = Package(tuple(components), path, stamp)
+    return packages, parse_locales(tags)
+
+
+class Catalog:
+    """Safe from any thread. It only ever reads the phone."""
+
+    def __init__(self, phone: Connection, notes: Notes) -> None:
+        self._phone, self._notes, self._fetcher = phone, notes, Fetcher(phone)
+        self._lock, self._closed = Lock(), Event()
+        self._known = Known()
+        with suppress(OSError, ValidationError):
+            self._known = Known.model_validate_json(notes.read(Note.LABELS) or "{}")
+        self._locales: list[Locale] = []
+        self._listed = -math.inf
+        self._reader: Thread | None = None
+        self._failure: DeviceError | None = None
+        self._unreadable: dict[str, float] = {}
+        """By stamp, when the APK was last tried."""
+
+    def apps(self, *, roles: bool = True) -> list[App]:
+        """As they are now. Reading many labels outlasts the caller's patience, and goes on after the error."""
+        replies = self._list(*(ROLES if roles else ()))
+        with self._lock:
+            if self._reader is None and self._unread():
+                self._failure, self._reader = None, Thread(target=self._read_all, name="app labels", daemon=True)
+                self._reader.start()
+            reader = self._reader
+        if reader:
+            reader.join(PATIENCE_SECONDS)
+        with self._lock:
+            if left := len(self._unread()):
+                todo = f"The names of {left} apps on {self._phone.name} are still being read. Try again in a minute."
+                raise self._failure or DeviceError(Code.CAPTURE_FAILED, todo)
+            apps = self._known.apps()
+        return _with_roles(apps, parse_roles(replies)) if roles else apps
+
+    def recent(self) -> list[App]:
+        """As they were a moment ago at the most, with only the labels that are known already."""
+        if time.monotonic() - self._listed > RECENT_SECONDS:
+            self._list()
+        return self.remembered()
+
+    def remembered(self) -> list[App]:
+        """As they were last listed, in an earlier process too. It does not ask the phone."""
+        with self._lock:
+            return self._known.apps()
+
+    def strangers(self) -> list[str] | None:
+        """The launcher's labels that belong to no known app. None if it has to be read to tell."""
+        with self._lock:
+            if not self._known.stale():
+                return []
+            taken = {folded(app.name) for app in self._known.apps() if app.labelled}
+            drawer = self._known.drawer
+        return None if drawer is None else [label for label in drawer if folded(label) not in taken]
+
+    def saw_drawer(self, labels: Sequence[str]) -> None:
+        """An icon does not tell its app. A label is given to one only where its id and that label fit nothing else."""
+        with self._lock:
+            self._known.drawer = list(labels)
+        apps, strangers = [app for app in self.remembered() if not app.labelled], self.strangers() or []
+        fits = [(label, app) for label in strangers for app in apps if id_hints_at(label, app)]
+        for label, app in fits:
+            if sum(label == other or app == rival for other, rival in fits) == 1:
+                self.saw_icon(label, app.id, save=False)
+        self._save()
+
+    def saw_icon(self, label: str, package: str, *, save: bool = True) -> None:
+        """The icon with this label is `package`'s. That is kept where it has one icon, and no label yet."""
+        with self._lock:
+            known = self._known
+            if package in known.stale() and len(icons := known.packages[package].components) == 1:
+                known.learn(package, known.packages[package].stamp, {icons[0]: [label]})
+        if save:
+            self._save()
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed.set()
+
+    def _list(self, *more: str) -> list[Reply]:
+        replies = self._phone.read(*_LISTING, *more)
+        if replies[0].exit_code:
+            message = f"{self._phone.name} does not list its apps. It needs Android 7 or later, fully started."
+            raise DeviceError(Code.UNSUPPORTED, message)
+        packages, locales = parse_listing(replies[: len(_LISTING)])
+        with self._lock:
+            known, self._locales, self._listed = self._known, locales, time.monotonic()
+            if changed := packages != known.packages:
+                known.packages, known.drawer = packages, None
+        if changed:
+            self._save()
+        return replies[len(_LISTING) :]
+
+    def _unread(self) -> list[str]:
+        packages, recently = self._known.packages, time.monotonic() - RETRY_SECONDS
+        stale = (name for name in self._known.stale() if packages[name].apk)
+        return [name for name in stale if self._unreadable.get(packages[name].stamp, recently) <= recently]
+
+    def _read_all(self) -> None:
+        count = 0
+        try:
+            while work := self._next():
+                self._read(*work)
+                if (count := count + 1) % _SAVE_EVERY == 0:
+                    self._save()
+        except DeviceError as error:
+            self._failure = error
+        finally:
+            self._save()
+            with self._lock:
+                self._reader = None
+
+    def _next(self) -> tuple[str, Package, list[Locale]] | None:
+        with self._lock:
+            unread = [] if self._closed.is_set() else self._unread()
+            return (unread[0], self._known.packages[unread[0]], self._locales) if unread else None
+
+    def _read(self, name: str, package: Package, locales: list[Locale]) -> None:
+        (paths,) = self._phone.read(command("cmd", "package", "path", name))
+        apks = list(dict.fromkeys([package.apk, *re.findall(r"^package:(.+)$", paths.text, re.MULTILINE)]))
+        names: dict[str, list[str]] = {}
+        try:
+            names = read_labels(package.components, apks, locales, self._fetcher.extract)
+        except UnreadableError as error:
+            self._phone.read()  # A connection that broke is not the file's fault.
+            _log.info("An app's label on %s cannot be read: %s", self._phone.name, error)
+        with self._lock:
+            if names:
+                self._known.learn(name, package.stamp, names)
+            else:
+                self._unreadable[package.stamp] = time.monotonic()
+
+    def _save(self) -> None:
+        # A full disk costs only the reading of the labels again.
+        with self._lock, suppress(OSError):
+            if not self._closed.is_set():
+                self._notes.write(Note.LABELS, self._known.model_dump_json())
+
+
+def _with_roles(apps: list[App], defaults: Mapping[AppRole, str]) -> list[App]:
+    """A role goes to the icon that it leads to, and where it leads to none, to all of its package's."""
+    icons = {app.component for app in apps}
+
+    def holds(app: App, default: str) -> bool:
+        return default == app.component if default in icons else default.partition("/")[0] == app.id
+
+    return [replace(app, roles=frozenset(role for role in defaults if holds(app, defaults[role]))) for app in apps]

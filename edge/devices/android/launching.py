@@ -2,22 +2,24 @@
 
 import re
 import time
+from collections.abc import Callable
+from contextlib import suppress
 
-from sideclaw.edge.devices.actions import CloseApp, OpenApp, OpenLink
-from sideclaw.edge.devices.android.apps import parse_components, parse_launchers
+from sideclaw.edge.devices.actions import CloseApp, Key, OpenApp, OpenLink, Press, Tap
+from sideclaw.edge.devices.android.apps import Catalog
 from sideclaw.edge.devices.android.connection import Connection
+from sideclaw.edge.devices.android.drawer import Drawer
 from sideclaw.edge.devices.android.intents import intent_of, parse_links
+from sideclaw.edge.devices.android.roles import MAIN, parse_components
 from sideclaw.edge.devices.android.shell import Reply, command
 from sideclaw.edge.devices.android.sight import Sight
 from sideclaw.edge.devices.android.status import Focus
-from sideclaw.edge.devices.device import Link
-from sideclaw.edge.devices.naming import Launcher, find_launcher
+from sideclaw.edge.devices.device import App, Link
+from sideclaw.edge.devices.naming import bearing, called, find_app, folded, is_id
 from sideclaw.edge.errors import Code, DeviceError
 
-LISTING_SECONDS = 30.0
 START_SECONDS = 30.0
 FRONT_SECONDS = 2.0
-_MAIN = "-a android.intent.action.MAIN -c android.intent.category."
 _PERMISSION_PROMPTS = (".permissioncontroller", ".packageinstaller")
 
 
@@ -35,56 +37,124 @@ def parse_start(reply: Reply) -> str:
 
 
 class Launching:
-    def __init__(self, phone: Connection, sight: Sight) -> None:
-        self._phone, self._sight = phone, sight
-        self._listing: tuple[float, list[Launcher]] = (0, [])
+    def __init__(self, phone: Connection, sight: Sight, catalog: Catalog, drawer: Drawer) -> None:
+        self._phone, self._sight, self._catalog, self._drawer = phone, sight, catalog, drawer
 
-    def launchers(self) -> list[Launcher]:
-        (reply,) = self._phone.read(f"cmd package query-activities --brief {_MAIN}LAUNCHER")
-        if reply.exit_code:
-            message = f"{self._phone.name} does not list its apps. It needs Android 7 or later, fully started."
-            raise DeviceError(Code.UNSUPPORTED, message)
-        self._listing = time.monotonic(), (launchers := parse_launchers(reply.text))
-        return launchers
-
-    def find(self, name: str) -> Launcher:
+    def find(self, name: str) -> App:
         """An id that was listed a moment ago saves asking again. What a name means depends on all that is there."""
-        when, listed = self._listing
-        known = time.monotonic() - when < LISTING_SECONDS and any(each.app.id == name for each in listed)
-        return find_launcher(name, listed if known else self.launchers())
+        if is_id(name.strip()) and (found := called(name, self._catalog.recent())):
+            return found[0]
+        apps = self._catalog.apps(roles=False)
+        if self._is_stranger(name):
+            message = f"{self._phone.name} does not tell which app its icon {name!r} is. Give the app's id."
+            raise DeviceError(Code.NO_APP, message)
+        return find_app(name, apps)
 
     def links(self, app: str) -> list[Link]:
-        (reply,) = self._phone.read(command("dumpsys", "package", self.find(app).app.id))
+        (reply,) = self._phone.read(command("dumpsys", "package", self.find(app).id))
         return parse_links(reply.text)
 
     def check(self, action: OpenApp | CloseApp | OpenLink) -> None:
+        if isinstance(action, OpenApp):
+            self._to_start(action.app)
+            return
         if isinstance(action, OpenLink):
             intent_of(action.link)
         if action.app is not None:
             self.find(action.app)
 
     def open(self, action: OpenApp) -> None:
-        launcher = self.find(action.app)
-        # Clearing the task, unlike stopping the app, leaves its alarms and playback alone.
-        fresh = " --activity-clear-task" if action.fresh else ""
-        ended_in = self._start(f"{_MAIN}LAUNCHER{fresh} {command('-n', launcher.component)}")
-        deadline = time.monotonic() + FRONT_SECONDS
-        while not self._opened(launcher.app.id, ended_in, front := self._sight.refresh().focus):
-            if time.monotonic() > deadline:
-                instead = f"{front.app or 'nothing'} is in front on {self._phone.name}"
-                raise DeviceError(Code.ACTION_FAILED, f"{launcher.app.name} did not open: {instead}. Try it by hand.")
-            time.sleep(0.2)
+        if app := self._to_start(action.app):
+            self._launch(app, fresh=action.fresh)
+        else:
+            self._open_by_icon(action)
+
+    def read_drawer(self) -> None:
+        if (launcher := self._home()) and self._sight.refresh().focus.app == launcher:
+            try:
+                self._catalog.saw_drawer(self._labels(launcher))
+            finally:
+                self._drawer.perform(Press(Key.HOME), None)
 
     def close(self, action: CloseApp) -> None:
-        app = self.find(action.app).app
+        app = self.find(action.app)
         (reply,) = self._phone.send(command("am", "force-stop", app.id))
         if reply.exit_code or "Exception" in reply.text:
             raise DeviceError(Code.ACTION_FAILED, f"{self._phone.name} did not close {app.name}. Close it by hand.")
 
     def follow(self, action: OpenLink) -> None:
         intent = intent_of(action.link)
-        within = () if action.app is None else ("-p", self.find(action.app).app.id)
+        within = () if action.app is None else ("-p", self.find(action.app).id)
         self._start(command(*intent, *within))
+
+    def _to_start(self, name: str) -> App | None:
+        """None where the name is to be looked for in the launcher."""
+        try:
+            return self.find(name)
+        except DeviceError as error:
+            if error.code is not Code.NO_APP or not name.strip() or is_id(name.strip()):
+                raise
+            unseen = self._catalog.strangers() is None and not called(name, self._catalog.remembered())
+            if not ((unseen or self._is_stranger(name)) and self._home()):
+                raise
+        return None
+
+    def _is_stranger(self, name: str) -> bool:
+        return folded(name) in map(folded, self._catalog.strangers() or ())
+
+    def _launch(self, app: App, *, fresh: bool) -> None:
+        # Clearing the task, unlike stopping the app, leaves its alarms and playback alone.
+        flags = " --activity-clear-task" if fresh else ""
+        ended_in = self._start(f"{MAIN}LAUNCHER{flags} {command('-n', app.component)}")
+        self._await(app.name, lambda front: self._opened(app.id, ended_in, front))
+
+    def _open_by_icon(self, action: OpenApp) -> None:
+        """Tap the icon with this label, and remember what it opened. Without one, go back to where the phone was."""
+        launcher, before = self._home(), self._sight.refresh().focus.app
+        try:
+            if self._catalog.strangers() is None:
+                self._catalog.saw_drawer(self._labels(launcher))
+            label = self._tap_icon(action.app, launcher) if self._is_stranger(action.app) else None
+            app = None if label else self.find(action.app)
+        except DeviceError:
+            with suppress(DeviceError):
+                self._drawer.perform(Press(Key.HOME), None)
+                for each in called(before, self._catalog.remembered()):
+                    self._launch(each, fresh=False)
+            raise
+        if label:
+            self._catalog.saw_icon(label, self._await(label, lambda front: front.app not in ("", launcher)).app)
+            app = next(iter(bearing(label, self._catalog.remembered())), None) if action.fresh else None
+        if app and (app.labelled or not label):
+            self._launch(app, fresh=action.fresh)
+
+    def _labels(self, launcher: str) -> list[str]:
+        return list(dict.fromkeys(label for page in self._drawer.pages(launcher) for label in page.icons))
+
+    def _tap_icon(self, name: str, launcher: str) -> str | None:
+        """The label of the icon that was tapped."""
+        # A home screen with more icons than there are apps has shortcuts, and one of those may dial a number.
+        only_apps = len(self._catalog.strangers() or ()) <= sum(not app.labelled for app in self._catalog.remembered())
+        for page in self._drawer.pages(launcher):
+            for label, icon in page.icons.items():
+                if folded(label) == folded(name) and (page.in_drawer or only_apps):
+                    self._drawer.perform(Tap(*icon.box.centre), page.screen)
+                    return label
+        return None
+
+    def _await(self, name: str, arrived: Callable[[Focus], bool]) -> Focus:
+        deadline = time.monotonic() + FRONT_SECONDS
+        while not arrived(front := self._sight.refresh().focus):
+            if time.monotonic() > deadline:
+                instead = f"{front.app or 'nothing'} is in front on {self._phone.name}"
+                raise DeviceError(Code.ACTION_FAILED, f"{name} did not open: {instead}. Try it by hand.")
+            time.sleep(0.2)
+        return front
+
+    def _home(self) -> str:
+        """The launcher's package, or "" where none is chosen."""
+        (homes,) = self._phone.read(f"cmd package resolve-activity --brief {MAIN}HOME")
+        return next((each.partition("/")[0] for each in parse_components(homes.text)), "")
 
     def _start(self, intent: str) -> str:
         (reply,) = self._phone.send(f"am start -W {intent}", seconds=START_SECONDS)
@@ -96,5 +166,4 @@ class Launching:
             return True
         if not front.app or front.app != ended_in or front.activity.endswith(("Launcher", "LauncherActivity")):
             return False
-        (homes,) = self._phone.read(f"cmd package resolve-activity --brief {_MAIN}HOME")
-        return not any(each.startswith(f"{front.app}/") for each in parse_components(homes.text))
+        return front.app != self._home()
