@@ -62,6 +62,8 @@ class Page(_Data):
     title: str = ""
     focus: str = ""
     columns: int = 4
+    swipe_up: str = ""
+    """The page that a swipe up opens."""
     bar: list[View] = []
     body: list[View] = []
     footer: list[View] = []
@@ -81,12 +83,27 @@ class Link(_Data):
     path: str = ""
 
 
+class Icon(_Data):
+    page: str
+    name: str
+    translations: dict[str, str] = {}
+    """By language tag, such as `de` or `pt-PT`."""
+
+    def label(self, language: str) -> str:
+        return self.translations.get(language) or self.translations.get(language.partition("-")[0], self.name)
+
+
 class App(_Data):
     name: str
     package: str
     colour: str = "#1a63c9"
     icon: str = ""
     """Only an app with an icon is in the launcher."""
+    translations: dict[str, str] = {}
+    more_icons: list[Icon] = []
+    roles: list[str] = []
+    """Those of Android's that it holds: SMS, DIALER or BROWSER."""
+    version: int = 1
     state: dict[str, Any] = {}
     links: list[Link] = []
     pages: dict[str, Page]
@@ -95,6 +112,11 @@ class App(_Data):
     @property
     def first_page(self) -> Page:
         return next(iter(self.pages.values()))
+
+    @property
+    def icons(self) -> list[Icon]:
+        first = Icon(page=next(iter(self.pages)), name=self.name, translations=self.translations)
+        return [first, *self.more_icons] if self.icon else []
 
     def component(self, page: Page) -> str:
         return f"{self.package}/{page.activity}"

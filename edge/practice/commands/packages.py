@@ -1,10 +1,12 @@
 """`am`, `pm` and `cmd`."""
 
 from sideclaw.edge.practice.adbd.shell import Call, ExitError
-from sideclaw.edge.practice.apps import App, Link, Page
+from sideclaw.edge.practice.apps import VIEW, App, Link, Page
 from sideclaw.edge.practice.handset import Handset, Input
+from sideclaw.edge.practice.installer import apk_paths
 
 MAIN, LAUNCHER, HOME = "android.intent.action.MAIN", "android.intent.category.LAUNCHER", "android.intent.category.HOME"
+SENDTO = "android.intent.action.SENDTO"
 _CLEAR_TASK = 0x8000
 _TAKE_A_VALUE = ("-a", "-c", "-d", "-f", "-n", "-p", "-t", "--user", "--display")
 _MATCH = "priority=0 preferredOrder=0 match=0x108000 specificIndex=-1 isDefault=true"
@@ -25,13 +27,16 @@ class Packages:
     def pm(self, call: Call) -> str | None:
         match call.args:
             case ["list", "packages", *rest]:
+                if "--show-versioncode" in rest and self._handset.conditions.api_level < 26:
+                    raise ExitError("Error: Unknown option: --show-versioncode", 255)
                 apps = [app for app in self._handset.apps.values() if app.icon or "-3" not in rest]
                 wanted = _subject(call.shift().shift())
-                return "".join(f"package:{app.package}\n" for app in apps if wanted in app.package)
+                return "".join(_listed(app, rest) for app in apps if wanted in app.package)
             case ["path", package]:
-                if package not in (app.package for app in self._handset.apps.values()):
+                app = next((each for each in self._handset.apps.values() if each.package == package), None)
+                if app is None:
                     raise ExitError("")
-                return f"package:/data/app/{package}/base.apk\n"
+                return "".join(f"package:{path}\n" for path in apk_paths(app).values())
             case ["resolve-activity", *_]:
                 found = self._components(call.shift())
                 if len(found) > 1:
@@ -64,7 +69,8 @@ class Packages:
                 raise ExitError(f"Error type 3\nError: Activity class {{{component}}} does not exist.")
             raise ExitError(f"Error: Activity not started, unable to resolve {intent}")
         app, page, link = matches[0]
-        if page is not app.first_page and all(app.pages[each.page] is not page for each in app.links):
+        exported = (app.pages[name] for name in (*(each.page for each in app.links), *(e.page for e in app.icons)))
+        if page is not app.first_page and all(each is not page for each in exported):
             denial = f"java.lang.SecurityException: Permission Denial: starting {intent} not exported from uid 10123"
             raise ExitError(f"\nException occurred while executing 'start':\n{denial}", 255)
         self._handset.inputs.append(Input("start", (uri or app.component(page),)))
@@ -96,7 +102,7 @@ class Packages:
 
     def _matches(self, call: Call) -> list[Match]:
         apps, action = self._handset.apps, call.option("-a")
-        links = self._handset.tasks.resolve(action, _uri(call))
+        links = self._handset.tasks.resolve(VIEW if action == SENDTO else action, _uri(call))
         linked: list[Match] = [(app, app.pages[link.page], link) for app, link in links]
         if component := _component(call):
             package, _, activity = component.partition("/")
@@ -105,10 +111,28 @@ class Packages:
             return [each for each in linked + pages if activity and (each[0].package, each[1].activity) == wanted][:1]
         if call.option("-c") == HOME:
             linked = [(apps["launcher"], apps["launcher"].first_page, None)]
-        elif action in ("", MAIN) and not _uri(call):
-            linked = [(app, app.first_page, None) for app in apps.values() if app.icon]
+        elif action in ("", MAIN) and not _uri(call) and call.option("-c") in ("", LAUNCHER):
+            linked = [(app, app.pages[icon.page], None) for app in apps.values() for icon in app.icons]
         package = call.option("-p") or ("" if ":" in _subject(call) else _subject(call))
         return [each for each in linked if package in ("", each[0].package)]
+
+
+def role_dump(handset: Handset) -> list[str]:
+    """`dumpsys role`, which came with Android 10."""
+    if handset.conditions.api_level < 29:
+        raise ExitError("Can't find service: role", 0)
+    lines = ["ROLE STATE (dumpsys role):", "{", "  user_states={", "    user_id=0", "    roles=["]
+    for role in ("BROWSER", "DIALER", "SMS"):
+        holders = [f"holders={app.package}" for app in handset.apps.values() if role in app.roles]
+        fields = [f"name=android.app.role.{role}", "fallback_enabled=true", *holders]
+        lines += ["      {", *(f"        {each}" for each in fields), "      }"]
+    return [*lines, "    ]", "  }", "}"]
+
+
+def _listed(app: App, options: list[str]) -> str:
+    path = f"{apk_paths(app)['']}=" if "-f" in options else ""
+    version = f" versionCode:{app.version}" if "--show-versioncode" in options else ""
+    return f"package:{path}{app.package}{version}\n"
 
 
 def _subject(call: Call) -> str:
