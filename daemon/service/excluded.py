@@ -2,36 +2,21 @@
 
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
-from fnmatch import fnmatchcase
 
+from sideclaw.daemon.agent.guard.app_lists import AppList, Installed, Use
 from sideclaw.edge.devices.device import Device
-from sideclaw.edge.errors import Code, DeviceError
+from sideclaw.edge.errors import DeviceError
 
 
 class Exclusions:
-    """A name covers each app whose id or everyday name holds it, in any case: too many is safer than too few."""
+    """Those of one device."""
 
     def __init__(self, names: Collection[str], device: Callable[[], Device]) -> None:
-        self._names, self._device = [name.strip().casefold() for name in names if name.strip()], device
-        self._verdicts: dict[str, bool] = {}
+        self._list = AppList(names, Use.EXCLUDE, Installed(lambda: device().apps()))
 
     def cover(self, app: str) -> bool:
         """Raises DeviceError when the device cannot say what its apps are called."""
-        if app not in self._verdicts:
-            self._verdicts[app] = any(self._means(name, app) for name in self._names)
-        return self._verdicts[app]
-
-    def _means(self, name: str, app: str) -> bool:
-        device = self._device()
-        spellings = [app, *(each.name for each in device.apps() if each.id == app)]
-        if any(_holds(each, name) for each in spellings):
-            return True
-        try:
-            return device.find_app(name).id == app
-        except DeviceError as error:
-            if error.code is not Code.NO_APP:
-                raise
-            return False
+        return self._list.has(app)
 
 
 class ExcludedApps:
@@ -61,11 +46,7 @@ class ExcludedApps:
             with suppress(DeviceError):
                 if self._of(device).cover(app):
                     return True
-        return self.met(app) or any(_holds(app, name.strip().casefold()) for name in self._names)
+        return self.met(app) or AppList(self._names, Use.EXCLUDE).has(app)
 
     def _of(self, device: str) -> Exclusions:
         return self._exclusions.setdefault(device, Exclusions(self._names, lambda: self._devices()[device]))
-
-
-def _holds(spelling: str, name: str) -> bool:
-    return fnmatchcase(spelling.casefold(), f"*{name}*")

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
+from functools import cached_property
 
+from sideclaw.daemon.agent.guard.app_lists import AppList, Installed, Use
 from sideclaw.daemon.agent.guard.risk import Risk
 from sideclaw.daemon.errors import Code, DaemonError
 from sideclaw.edge.devices.device import Device
 from sideclaw.edge.devices.screen import Screen
-from sideclaw.edge.errors import Code as EdgeCode
-from sideclaw.edge.errors import DeviceError
 
 
 @dataclass(frozen=True)
@@ -20,26 +20,32 @@ class Policy:
     forbidden_actions: frozenset[Risk] = frozenset()
     within_sight: Callable[[str], bool] | None = None
     """In an outside agent's run, whether it may see an app."""
+    installed: Installed | None = None
 
     @property
     def restricts(self) -> bool:
         return self.allowed_apps is not None or bool(self.forbidden_apps or self.forbidden_actions or self.within_sight)
 
     def on(self, device: Device) -> "Policy":
-        """With everyday names turned into the ids of `device`'s apps."""
-        allowed = None if self.allowed_apps is None else _ids(self.allowed_apps, device)
-        # A name that fits several apps forbids them all, and allows none.
-        apps = device.apps() if self.forbidden_apps else ()
-        namesakes = {app.id.casefold() for app in apps if app.name.casefold() in map(str.casefold, self.forbidden_apps)}
-        return replace(self, allowed_apps=allowed, forbidden_apps=_ids(self.forbidden_apps, device) | namesakes)
+        """With its entries matched against the names of `device`'s apps, those that are installed meanwhile too."""
+        return replace(self, installed=Installed(device.apps))
 
     def permits(self, app: str) -> bool:
+        """Raises DeviceError when the device cannot say what the app is called."""
         if self.within_sight and not self.within_sight(app):
             return False
-        if self.allowed_apps is not None and app.casefold() not in self.allowed_apps:
+        if self.allowed_apps is not None and not self._allowed.has(app):
             return False
         # An app that cannot be named might be a forbidden one.
-        return not self.forbidden_apps or (bool(app) and app.casefold() not in self.forbidden_apps)
+        return not self.forbidden_apps or (bool(app) and not self._forbidden.has(app))
+
+    @cached_property
+    def _allowed(self) -> AppList:
+        return AppList(self.allowed_apps or (), Use.ALLOW, self.installed)
+
+    @cached_property
+    def _forbidden(self) -> AppList:
+        return AppList(self.forbidden_apps, Use.FORBID, self.installed)
 
     def require_app(self, app: str) -> None:
         if self.within_sight and not self.within_sight(app):
@@ -57,14 +63,3 @@ class Policy:
     def censored(self, screen: Screen) -> Screen:
         """No decider and no table gets to see into an app that is out of bounds."""
         return screen if self.permits(screen.app) else replace(screen, elements=(), picture=None, whole=None)
-
-
-def _ids(names: Collection[str], device: Device) -> frozenset[str]:
-    ids = {name.casefold() for name in names}
-    for name in names:
-        try:
-            ids.add(device.find_app(name).id.casefold())
-        except DeviceError as error:
-            if error.code is not EdgeCode.NO_APP:
-                raise
-    return frozenset(ids)

@@ -1,0 +1,163 @@
+"""What the config's lists of apps mean on a device. Every such list is matched here."""
+
+import math
+import time
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from enum import Enum, auto
+from fnmatch import fnmatchcase
+
+from sideclaw.edge.devices import naming
+from sideclaw.edge.devices.browser.sites import site_of
+from sideclaw.edge.devices.device import App
+from sideclaw.edge.errors import DeviceError
+
+FRESH_SECONDS = 30.0
+
+
+class Use(Enum):
+    """What a list is for. One that bars apps errs towards too many, and one that admits them towards too few."""
+
+    SHOW = auto()
+    """An entry is an id, a pattern of ids, or a name that one app alone bears."""
+    ALLOW = auto()
+    """Or else whatever other words mean one app alone."""
+    FORBID = auto()
+    """An entry covers every app that it could mean."""
+    EXCLUDE = auto()
+    """And every app whose id or name holds it."""
+
+    @property
+    def bars(self) -> bool:
+        return self in (Use.FORBID, Use.EXCLUDE)
+
+
+class Installed:
+    """A device's apps, listed again after a while, and at the first sight of an id. Safe from any thread."""
+
+    def __init__(self, listing: Callable[[], Sequence[App]], known: Sequence[App] | None = None) -> None:
+        self._listing, self.last = listing, known
+        self._asked = -math.inf
+        self._ever: Sequence[App] = known or ()
+        """An app that is gone from the listing may be back at any moment, as after a phone's first unlock."""
+        self._met = {app.id for app in self._ever}
+
+    @property
+    def is_stale(self) -> bool:
+        return time.monotonic() - self._asked > FRESH_SECONDS
+
+    def refresh(self) -> Sequence[App]:
+        try:
+            self.last = apps = self._listing()
+        finally:
+            self._asked = time.monotonic()
+        ids = {app.id for app in apps}
+        self._ever = [*apps, *(app for app in self._ever if app.id not in ids)]
+        self._met |= ids
+        return apps
+
+    def with_app(self, app: str) -> Sequence[App]:
+        """A list that has `app` if the device does. Raises DeviceError where it cannot be asked about a new one."""
+        if self.last is None or app not in self._met:
+            self.refresh()
+            self._met.add(app)
+        elif self.is_stale:
+            with suppress(DeviceError):
+                self.refresh()
+        return self._ever
+
+
+@dataclass(frozen=True)
+class Meaning:
+    """Of one entry, among one device's apps."""
+
+    apps: Sequence[App]
+    """Those that it is known to mean."""
+    doubtful: Sequence[App] = ()
+    """Barred as well, since their labels cannot be read and may be the entry."""
+    namesakes: Sequence[App] = ()
+    """Not admitted, since it could mean any one of them."""
+    passed_over: Sequence[App] = ()
+    """Not barred: its id says the entry, but its label does not, and another app's is the entry."""
+
+
+class AppList:
+    """`installed` is None where no device can be asked, so that only ids are matched."""
+
+    def __init__(self, entries: Collection[str], use: Use, installed: Installed | None = None) -> None:
+        self._entries, self._use = [each.strip() for each in entries if each.strip()], use
+        self._installed = installed
+        self._resolved: tuple[Sequence[App], set[str]] = ((), set())
+
+    def has(self, app: str) -> bool:
+        """Both icons of a package share its id. Raises DeviceError when the device cannot say what `app` is called."""
+        if any(fits_id(entry, app, self._use) for entry in self._entries):
+            return True
+        has_names = any(self._use.bars or not (naming.is_id(each) or "*" in each) for each in self._entries)
+        if not has_names or self._installed is None:
+            return False
+        apps, (before, ids) = self._installed.with_app(app), self._resolved
+        if apps is not before:
+            meanings = [meaning(entry, apps, self._use) for entry in self._entries]
+            ids = {each.id for found in meanings for each in (*found.apps, *found.doubtful)}
+            self._resolved = apps, ids
+        return app in ids
+
+
+def fits_id(entry: str, app: str, use: Use) -> bool:
+    entry, app = entry.casefold(), app.casefold()
+    site = site_of(entry if "://" in entry else f"https://{entry}") if "." in entry else ""
+    return app == (site or entry) or _matches(app, f"*{entry}*" if use is Use.EXCLUDE else entry, use)
+
+
+def meaning(entry: str, apps: Sequence[App], use: Use) -> Meaning:
+    if by_id := [app for app in apps if fits_id(entry, app.id, use)]:
+        if not use.bars:
+            return Meaning(by_id)
+    elif naming.is_id(entry) and not use.bars:
+        return Meaning([])  # Any app can take another's id for its label.
+    return _barred(entry, apps, use, by_id) if use.bars else _admitted(entry, apps, use)
+
+
+def _admitted(entry: str, apps: Sequence[App], use: Use) -> Meaning:
+    found = naming.bearing(entry, [app for app in apps if app.labelled]) or naming.bearing(entry, apps)
+    if not found and use is Use.ALLOW:
+        found = naming.called(entry, apps) or _by_former_name(entry, apps)
+    return Meaning(found) if len({app.id for app in found}) < 2 else Meaning([], namesakes=found)
+
+
+def _barred(entry: str, apps: Sequence[App], use: Use, by_id: list[App]) -> Meaning:
+    key = naming.folded(entry)
+    bearers = [app for app in apps if key in map(naming.folded, app.names)]
+    found = [*by_id, *bearers, *naming.called(entry, apps)]
+    found += [app for app in apps if any(_fits_name(entry, name, use) for name in app.names)]
+    former = [app for app in _by_former_name(entry, apps) if app not in found]
+    is_label = any(app.labelled for app in bearers)
+    passed_over = [app for app in former if is_label and app.labelled and not naming.has_words(entry, app)]
+    found = list(dict.fromkeys([*found, *(app for app in former if app not in passed_over)]))
+    # On a device that tells no label at all, names that were made from ids are the only ones there are.
+    settled = is_label or (found and not any(app.labelled for app in apps))
+    is_id = naming.is_id(entry.replace("*", "x")) or any(app.id.casefold() == entry.casefold() for app in apps)
+    doubtful = [] if settled or is_id else [app for app in apps if not app.labelled and app not in found]
+    return Meaning(found, doubtful, passed_over=passed_over)
+
+
+def _by_former_name(entry: str, apps: Sequence[App]) -> list[App]:
+    """Configs were written when apps went by the words of their ids, and such an entry keeps its meaning."""
+    if naming.is_id(entry):
+        return []
+    names, icons = naming.names_from_ids({app.id for app in apps}), [app for app in apps if app.first_icon]
+    spelt = naming.spelt_in_id(entry, icons)
+    return [app for app in icons if names[app.id].casefold() == entry.casefold()] or spelt * (len(spelt) == 1)
+
+
+def _fits_name(entry: str, name: str, use: Use) -> bool:
+    if use is Use.EXCLUDE and "*" not in entry and naming.folded(entry) in naming.folded(name):
+        return True
+    return _matches(name.casefold(), f"*{entry.casefold()}*" if use is Use.EXCLUDE else entry.casefold(), use)
+
+
+def _matches(text: str, pattern: str, use: Use) -> bool:
+    """`*` and `?` are special. Brackets are too in a list that bars, where they may also be meant as they stand."""
+    return fnmatchcase(text, pattern.replace("[", "[[]")) or (use.bars and fnmatchcase(text, pattern))

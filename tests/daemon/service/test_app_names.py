@@ -1,0 +1,49 @@
+"""Labels and default apps as a person meets them: in requests, in the config, and in what is reported."""
+
+from sideclaw.daemon.host.guard import Allowance
+from sideclaw.ipc import Action
+from sideclaw.models.chat import Shown
+
+BANK, SUITE = "com.infra.hx2", "org.maker.suite"
+CONFIG = """
+[policy]
+forbidden_apps = ["harbour savings", "Torch", "Nowhere Bank"]
+[outbound.planner]
+apps = ["Notes"]
+"""
+
+
+def test_the_lists_take_labels_and_an_entry_that_fits_nothing_is_reported(rig):
+    rig.start(CONFIG)
+    rig.phone.install(BANK, "Harbour Savings")
+    rig.phone.install(SUITE, "Radio", "Torch")
+    for name in (BANK, "Harbour Savings", "Radio"):
+        assert rig.client.act(Action(kind="open", app=name)).error.code == "forbidden"
+    assert rig.phone.inputs == []
+    rig.act("open", app="Notes")
+
+    (warning,) = rig.client.pair_android(rig.phone.address).warnings
+    assert warning.startswith("'Nowhere Bank' in policy.forbidden_apps fits no app on pixel.")
+    assert [each.message for each in rig.client.doctor(["device"]).checks if each.name == "app lists"] == [warning]
+    rig.phone.set(offline=True)
+    assert rig.start(CONFIG).client.status().app_lists == [warning]
+
+    allowance = Allowance("planner", False, 1, 1, apps=["Notes"], shows=rig.parts.app_lists.shows)
+    assert allowance.objection(Shown(apps=frozenset({"com.practice.notes"}))) is None
+    assert BANK in allowance.objection(Shown(apps=frozenset({BANK})))
+    rig.client.remove_device("pixel")
+    assert not list(rig.home.rglob("labels"))
+
+
+def test_a_request_and_a_routine_reach_a_packages_second_icon(rig):
+    rig.phone.install(SUITE, "Radio", "Torch")
+    rig.act("open", app="Radio")
+    assert (rig.do("open Torch").status, rig.phone.page) == ("done", f"{SUITE}/page1")
+    rig.teach("light the way", "Torch")
+    assert (rig.replay("light the way").status, rig.phone.page) == ("done", f"{SUITE}/page1")
+
+
+def test_a_message_goes_by_the_app_that_is_named_and_not_by_the_default(rig):
+    rig.phone.install(BANK, "Pigeon", roles=["SMS"])
+    assert rig.do('On Messages, text Maya Patel "hi"', allow=["send"]).status == "done"
+    assert rig.phone.state["messages"]["sent"] == [{"to": "Maya Patel", "body": "hi"}]
