@@ -33,7 +33,7 @@ def _commitment(clause: Clause, apps: Sequence[App]) -> Commitment:
     if kind is Risk.SEND and len(clause.slots) == 1:
         subjects = tuple(each for each in subjects if not re.search(f"[{QUOTES}]{re.escape(each)}", clause.text))
     # "On Signal" says where, and not to whom.
-    places = {fold(app.name) for app in apps}
+    places = {fold(name) for app in apps for name in app.names}
     subjects = tuple(each for each in subjects if fold(each) not in places) or (subjects if kind else ())
     # Beside a name, a number is a sum or a time.
     subjects = tuple(each for each in subjects if kind_of(each) is not Kind.NUMBER) or (subjects if kind else ())

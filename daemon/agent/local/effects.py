@@ -50,7 +50,7 @@ def _outright(stretch: Stretch, installed: Sequence[App]) -> bool | None:
     app = apps.only_names(clause, installed, stretch.page)
     if app and clause.closes:
         return CloseApp in map(type, actions) and front != app.id
-    if app and clause.intent is Intent.VIEW and front == app.id:
+    if app and clause.intent is Intent.VIEW and apps.is_shown(app, installed, stretch.page, stretch.deeds):
         return True
     if clause.link:
         return OpenLink(clause.link) in actions and any(deed.changed for deed in stretch.deeds)

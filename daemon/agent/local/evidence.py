@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from sideclaw.daemon.agent.local import choices, effects
+from sideclaw.daemon.agent.local.apps import without_place
 from sideclaw.daemon.agent.local.clause import Clause, Intent
 from sideclaw.daemon.agent.local.control import Role
 from sideclaw.daemon.agent.local.deeds import Deed, committed, read_history, standing, unsaved
@@ -71,7 +72,7 @@ def shortfall(situation: Situation) -> str | None:
 def assess(situation: Situation) -> Progress:
     """Share out the deeds among the clauses, in order: each takes the fewest that finish it."""
     page, tried = Page(situation.screen), read_history(situation.history)
-    clauses = read_request(situation.task, situation.values)
+    clauses = tuple(without_place(each, situation.apps) for each in read_request(situation.task, situation.values))
     kept = rest = tried if any(clause.key for clause in clauses) else standing(tried)
     name = next((terms(app.name) for app in situation.apps if app.id == page.screen.app), ())
     for number, clause in enumerate(clauses):

@@ -13,7 +13,7 @@ Step = tuple[Move, str]
 
 
 def plain_step(progress: Progress, situation: Situation) -> Step | None:
-    rules = (_deferred, _done, _app_or_link, _wait, _wheel, _keypad, _bare)
+    rules = (_deferred, _done, _app_or_link, _no_default, _wait, _wheel, _keypad, _bare)
     return next((step for rule in rules if (step := rule(progress, situation))), None)
 
 
@@ -35,12 +35,24 @@ def _app_or_link(progress: Progress, situation: Situation) -> Step | None:
     elif app and clause.closes:
         step = Perform(CloseApp(app.id)), f"close {app.name}"
     elif app and clause.intent is Intent.VIEW:
-        step = Perform(OpenApp(app.id)), f"open {app.name}"
+        step = Perform(OpenApp(app.handle)), f"open {app.name}"
     if not step or not progress.missing:
         return None
     if any(deed.move == step[0] for deed in progress.stretch.deeds):
         return GiveUp(progress.missing), f"it did not work to {step[1]}"
     return step
+
+
+def _no_default(progress: Progress, situation: Situation) -> Step | None:
+    """Where the default app is out of bounds, or there is none, another is not put in its place."""
+    clause, held = progress.stretch.clause, {role for app in situation.apps for role in app.roles}
+    role = apps.role_asked(clause)
+    # A device that tells no defaults shows no roles at all, and a subtask is offered only its own app.
+    if not role or role in held or not held or len({app.id for app in situation.apps}) < 2:
+        return None
+    if progress.earlier or progress.deeds or apps.named_as_place(clause, situation.apps):
+        return None
+    return GiveUp(f"There is no default {role} app that may be used. Say which app to use."), "it has no app for that"
 
 
 def _wait(progress: Progress, situation: Situation) -> Step | None:

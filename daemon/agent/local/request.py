@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import chain
 
 from sideclaw.daemon.agent.local.clause import Clause, Intent, Part, Slot
-from sideclaw.daemon.agent.local.slots import from_blackboard, has_name, read_slots, without_speech
+from sideclaw.daemon.agent.local.slots import PLACE_FIRST, from_blackboard, has_name, read_slots, without_speech
 from sideclaw.daemon.agent.local.words import IDIOMS, SIGNS, VERBS, says, terms, words
 from sideclaw.daemon.agent.values import Value
 
@@ -15,7 +15,7 @@ MAX_TASK = 4000
 _INTENTS = {verb: Intent(name) for name, verbs in VERBS.items() for verb in verbs}
 _VERB = "|".join(map(re.escape, sorted(_INTENTS, key=len, reverse=True)))
 _POLITE = r"(?:(?:please|can you|could you|help me|i want to|i'd like to|i need to|also|then|now)\W+)*"
-_LEAD_IN = re.compile(rf"\W*{_POLITE}(?:(?:in|on|for|from|using) [^,]{{1,30}}, *)?", re.IGNORECASE)
+_LEAD_IN = re.compile(rf"\W*{_POLITE}{PLACE_FIRST}", re.IGNORECASE)
 _OPENING = re.compile(rf"{_LEAD_IN.pattern}({_VERB})\b", re.IGNORECASE)
 _JOINT = re.compile(rf"(?:[,;.] +(?:and +)?(?:then +)?| and +(?:then +)?| then +)(?=(?:{_VERB})\b)", re.IGNORECASE)
 _SEVERAL = re.compile(r"""(turn o(?:n|ff)|enable|disable|select|tick|untick|uncheck) ([^"“]+)""", re.IGNORECASE)

@@ -18,6 +18,8 @@ _DICTATION = (
     r"(?:\b(?:saying|that says|which says|that reads|(?:with|and the|with the) (?:text|message|words|body|content))\b:?"
     r"|(?:,| and) (?:body|content)\b:?|, text\b:?|(?<=\w):(?= ))"
 )
+PLACE_FIRST = r"(?:(?:in|on|for|from|using) [^,]{1,30}, *)?"
+"""What follows its comma is the clause's verb, and no cue to dictate."""
 _DICTATED = re.compile(rf"{_DICTATION} +(.+?)(?=,? (?:and )?then |$)", re.IGNORECASE | re.DOTALL)
 _TOLD = re.compile(r" that +(.+?)(?=,? (?:and )?then |$)", re.IGNORECASE | re.DOTALL)
 _END = r"(?=,| (?:and|with|in|into|on|to|from|at|for|saying|that)\b|[.?!]?$| *\0)"
@@ -40,7 +42,10 @@ _NAME_END = (
 _NAMING = rf"named|called|titled|labell?ed|(?:name|call) it|(?:with|and) {_ARTICLE}(?:title|subject|name|label)"
 _NAMED = rf"\b(?:{_NAMING}) ([^\0]+?){_NAME_END}"
 _BECOMES = rf"\b(?:to|as|into) {_ARTICLE}([^\0 ]+?(?: [^\0 ]+?){{0,3}}?)(?=,(?: |$)| (?:and|in|on|for|when)\b|[.!]?$)"
-_TO_WHOM = rf"(?:\bto|^\W*(?:text|message|email|call|dial|ring|tell)) (?:my )?(?!(?:an?|the|to)\b)([^\W\d]+){_END}"
+_TO_WHOM = (
+    rf"(?:\bto|^\W*{PLACE_FIRST}(?:text|message|email|call|dial|ring|tell))"
+    rf" (?:my )?(?!(?:an?|the|to)\b)([^\W\d]+){_END}"
+)
 _TO_THE = r"^\W*(?:text|message|email|call|tell) the ([^\W\d]+)(?= saying| that|[:.!]?$|:? *\0)"
 _PARTIES = (re.compile(_TO_WHOM, re.IGNORECASE), re.compile(_TO_THE, re.IGNORECASE))
 _LINKING = rf"named|called|titled|labell?ed|with|and|in|on|at|of|to|from|about|for|saying|that|{_KIND}"
@@ -81,10 +86,10 @@ def has_name(text: str) -> bool:
 def read_slots(text: str, verb: str, intent: Intent) -> tuple[list[Slot], str]:
     """The values in `text`, and `text` without those that are only there to be typed."""
     slots: list[Slot] = []
-    wording, previous = text, 0
+    wording, previous, opening = text, 0, _opening(text)
     spans = sorted(_spans(text, intent))
     for start, end in spans:
-        value, before = text[start:end], text[previous:start].rstrip("\"'“‘ ")
+        value, before = text[start:end], text[max(previous, opening * (start > opening)) : start].rstrip("\"'“‘ ")
         quoted = text[start - 1 : start] in tuple("\"'“‘")
         # In 'text Sam "Hi"', one of the two must be the message.
         spoken = quoted and len(spans) > 1 and not any(slot.part is Part.BODY for slot in slots)
@@ -104,10 +109,16 @@ def _names_a_control(slot: Slot, intent: Intent) -> bool:
     return intent is Intent.SWITCH and slot.part is Part.SUBJECT and len(words(slot.text)) > 2 and len(slot.cue) < 2
 
 
+def _opening(text: str) -> int:
+    """Where the clause begins, after any "In Notes, "."""
+    place = re.match(rf"(?i)\W*(?:please )?{PLACE_FIRST}(?<=, )", text)
+    return place.end() if place else 0
+
+
 def _dictated(masked: str, intent: Intent) -> list[Span]:
     if intent not in (Intent.SEND, Intent.CREATE, Intent.TYPE, Intent.OTHER):
         return []
-    match = _DICTATED.search(masked) or (_TOLD.search(masked) if intent is Intent.SEND else None)
+    match = _DICTATED.search(masked, _opening(masked)) or (_TOLD.search(masked) if intent is Intent.SEND else None)
     return [match.span(1)] if match and not match[1].startswith("\0") else []
 
 

@@ -7,7 +7,6 @@ import numpy as np
 from sideclaw.daemon.agent.local import apps
 from sideclaw.daemon.agent.local.clause import Intent
 from sideclaw.daemon.agent.local.evidence import Progress
-from sideclaw.daemon.agent.local.words import says
 from sideclaw.daemon.agent.moves import Move, Perform, Situation
 from sideclaw.edge.devices.actions import OpenApp
 from sideclaw.edge.devices.device import App
@@ -25,7 +24,7 @@ class Start:
 
     @property
     def moves(self) -> tuple[Move, ...]:
-        return tuple(Perform(OpenApp(app.id, fresh=True)) for app in self.apps)
+        return tuple(Perform(OpenApp(app.handle, fresh=True)) for app in self.apps)
 
 
 def elsewhere(progress: Progress, situation: Situation, embedder: Embedder) -> Start | None:
@@ -36,7 +35,12 @@ def elsewhere(progress: Progress, situation: Situation, embedder: Embedder) -> S
     clause = stretch.clause
     front = next((app for app in installed if app.id == situation.screen.app), None)
     if place := apps.named_as_place(clause, installed):
-        return None if place is front else Start([place], _NAMED)
+        return None if apps.is_shown(place, installed, stretch.page, progress.deeds) else Start([place], _NAMED)
+    defaults = [app for app in installed if apps.role_asked(clause) in app.roles]
+    # After "open Signal and ...", the request has said where.
+    if defaults and not (front and progress.earlier):
+        default = max(defaults, key=lambda app: apps.claim(app, clause))
+        return None if apps.is_shown(default, installed, stretch.page, progress.deeds) else Start([default], _CLAIMED)
     best = max(installed, key=lambda app: apps.claim(app, clause))
     # Where a value was looked up says nothing of where it is to be used.
     if front and any(before.intent is Intent.ASK for before in progress.earlier[-1:]):
@@ -51,7 +55,7 @@ def elsewhere(progress: Progress, situation: Situation, embedder: Embedder) -> S
         return None
     meanings = embedder.embed([clause.wording, *(", ".join(apps.topics(app)) for app in installed)])
     ranked = [installed[at] for at in np.argsort(-meanings[1:] @ meanings[0], kind="stable")]
-    usual = [app for app in installed if clause.is_preference and says(app.name, ["settings"])]
+    usual = [app for app in installed if clause.is_preference and apps.is_settings(app)]
     return Start(list(dict.fromkeys(usual + ranked))[:MAX_APPS], _USUAL if usual else _GUESSED)
 
 
@@ -59,7 +63,7 @@ def instead(progress: Progress, situation: Situation) -> Start | None:
     """The phone's own settings, for a preference that the app in front turned out not to have."""
     clause = progress.stretch.clause
     been_in = {situation.screen.app, *(deed.before.screen.app for deed in progress.deeds)}
-    usual = [app for app in situation.apps if says(app.name, ["settings"]) and app.id not in been_in]
+    usual = [app for app in situation.apps if apps.is_settings(app) and app.id not in been_in]
     edited = any(deed.edits for deed in progress.stretch.deeds)
     if not usual or edited or not clause.is_preference or apps.named_as_place(clause, situation.apps):
         return None
