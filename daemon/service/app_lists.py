@@ -113,7 +113,7 @@ def _problems(key: str, entry: str, use: Use, listings: dict[str, Sequence[App] 
     what, fits = f"{entry!r} in {key}", False
     for device, apps in listings.items():
         found = meaning(entry, apps or (), use)
-        fits |= bool(found.apps or found.namesakes)
+        fits |= bool(found.apps or found.namesakes or found.doubtful)
         if found.namesakes:
             yield f"{what} could mean {naming.listed(found.namesakes, 'or')}, so it admits none. Give the id of one."
         if found.passed_over:
@@ -121,7 +121,8 @@ def _problems(key: str, entry: str, use: Use, listings: dict[str, Sequence[App] 
             yield f"{what} is taken as a label, and does not cover {other}. List that too if you meant it, or use ids."
         if found.doubtful:
             count = len(found.doubtful)
-            yield f"{what} bars every app on {device} whose label cannot be read ({count}). Give the app's id instead."
+            why = f"fits no known label on {device}, so it bars every app there whose label cannot be read ({count})"
+            yield f"{what} {why}. Give the id of the app instead."
     # A device that has never been listed may have it.
     if not fits and listings and None not in listings.values():
         every = [app for apps in listings.values() for app in apps or ()]
