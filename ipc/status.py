@@ -58,6 +58,8 @@ class Status(Message):
     bank: BankHealth
     stuck: list[str] = Field(default_factory=list)
     """The parts that have work and make no progress. The watchdog is not fed while there is one."""
+    app_lists: list[str] = Field(default_factory=list)
+    """What is wrong with entries in the config's lists of apps, such as that one fits no app."""
     clock: str | None = None
     """How the machine's clock jumped in the last day, if it did."""
 

@@ -17,7 +17,7 @@ from sideclaw.daemon.errors import DaemonError
 from sideclaw.daemon.service.config import load_config
 from sideclaw.daemon.skills import card, exchange
 from sideclaw.edge.devices.android.adb import parse_adverts, parse_entries
-from sideclaw.edge.devices.android.apps import parse_launchers
+from sideclaw.edge.devices.android.apps import parse_listing
 from sideclaw.edge.devices.android.getevent import parse_panels
 from sideclaw.edge.devices.android.intents import parse_links
 from sideclaw.edge.devices.android.shell import Reply, command, unbatch
@@ -43,7 +43,10 @@ SAMPLES = {
         "DisplayViewport{displayId=0, orientation=1, logicalFrame=Rect(0, 0 - 1600, 720)}",
     ),
     "devices": (lambda text: (parse_entries(text), parse_adverts(text)), "a:5\tdevice\nadb-a\t_adb._tcp\ta:5"),
-    "launchers": (parse_launchers, "2 activities found:\n  org.app/.Main\n  org.other/org.other.Start"),
+    "launchers": (
+        lambda text: parse_listing([Reply(text.encode(errors="replace"), 0)] * 6),
+        "de-DE,\n  org.app/.Main\n  org.other/org.other.Start\npackage:/data/app/a==/base.apk=org.app versionCode:3",
+    ),
     "links": (
         parse_links,
         "Activity Resolver Table:\n  Schemes:\n      app:\n        1a org.app/.Main filter 2b\n"

@@ -32,6 +32,7 @@ def _lines(health: Fields) -> list[tuple[str, str | None]]:
         ("frames", f"{held}, {size(frames['daily_bytes'])} written in 24 h, {frames['waiting']} to index"),
         ("frames", frames["problem"]),
         *(("device", line) for line in devices or ["none; pair one with `sideclaw pair android HOST:PORT`"]),
+        *(("apps", line) for line in health.get("app_lists", ())),
         ("models", ", ".join(f"{role} {name}" for role, name in models["roles"].items())),
         ("loaded", loaded or "none"),
         ("host", host and host_line(host)),

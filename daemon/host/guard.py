@@ -14,6 +14,8 @@ from sideclaw.models.chat import Abilities, Caller, ChatModel, Choice, Message, 
 from sideclaw.models.errors import Code, ModelError
 
 Result = TypeVar("Result", Reply, Choice)
+Shows = Callable[[str, Sequence[str]], bool]
+"""Whether a list of apps has an app."""
 
 LOCAL_ONLY = "`local_only` is set in config.toml, so nothing is sent to another machine."
 _BYTES_A_TOKEN = 4
@@ -28,6 +30,8 @@ class Allowance:
     sources: Sequence[str] | None = None
     """Names in any case, in which `*` stands for anything. None allows all."""
     apps: Sequence[str] | None = None
+    shows: Shows | None = None
+    """Knows apps by their names. Without it, `apps` holds only ids."""
 
     @property
     def table(self) -> str:
@@ -39,8 +43,9 @@ class Allowance:
         if shown is None:
             return f"This prompt does not say what it shows, so the lists of {self.table} keep it on the machine."
         for kind, names, allowed in (("source", shown.sources, self.sources), ("app", shown.apps, self.apps)):
+            has = self.shows if kind == "app" and self.shows else listed
             for name in sorted(names):
-                if allowed is not None and not listed(name, allowed):
+                if allowed is not None and not has(name, allowed):
                     what = f"the {kind} {name!r}" if name else f"an unknown {kind}"
                     return f"The {self.role} may not see {what}. To allow it, change `{kind}s` of {self.table}."
         return None

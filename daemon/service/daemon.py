@@ -19,6 +19,7 @@ from sideclaw.daemon.bank import runs, waiting
 from sideclaw.daemon.bank.bank import Bank
 from sideclaw.daemon.bank.verdicts import note_hot
 from sideclaw.daemon.recall.index import Index
+from sideclaw.daemon.service.app_lists import AppLists
 from sideclaw.daemon.service.config import Config
 from sideclaw.daemon.service.devices import Devices
 from sideclaw.daemon.service.equipping import equipped
@@ -82,6 +83,7 @@ class Daemon:
     indexer: Indexer
     watching: Watching
     excluded: ExcludedApps
+    app_lists: AppLists
     eraser: Eraser
     triggers: Triggers
     notifier: Notifier
@@ -115,7 +117,8 @@ def assemble(paths: Paths, config: Config, publish: Callable[[Event], None]) -> 
         models = config.models
         runtime = Runtime(Store(), memory_mb=models.memory_mb, idle_seconds=models.idle_seconds, threads=models.threads)
         parts.callback(runtime.close)
-        hosts = Hosts(paths.pairing, config, bank)
+        app_lists: AppLists = AppLists(config, lambda: devices.all())
+        hosts = Hosts(paths.pairing, config, bank, app_lists.shows)
         roles = cast_roles(config, runtime, hosts, paths.config.parent)
 
         index = Index(bank, frames, runtime.reader, roles.vision, runtime.embedder, vault.mask, vault.shows)
@@ -135,7 +138,7 @@ def assemble(paths: Paths, config: Config, publish: Callable[[Event], None]) -> 
         judge = learned_judge(runtime.multilingual)
         cascade = cast_deciders(models, roles, runtime.embedder, judge, paths.config.parent)
         devices = parts.enter_context(closing(Devices(bank, events, runtime.reader, vault, paths.device_notes)))
-        operator = Operator(bank, events, config, vault, devices, cascade.judge, excluded.on)
+        operator = Operator(bank, events, config, vault, devices, cascade.judge, excluded.on, app_lists)
         tasks = Tasks(means, events, config, cascade, vault, devices, operator)
         questions = Runner("questions", events, Priority.QUESTION)
         parts.callback(questions.stop)
@@ -178,6 +181,7 @@ def assemble(paths: Paths, config: Config, publish: Callable[[Event], None]) -> 
             indexer=indexer,
             watching=watching,
             excluded=excluded,
+            app_lists=app_lists,
             eraser=eraser,
             triggers=triggers,
             notifier=notifier,

@@ -8,7 +8,6 @@ from functools import cache, partial
 from threading import Event
 
 from sideclaw.daemon.agent.commitments import asks_to_send
-from sideclaw.daemon.agent.guard.censoring import censored
 from sideclaw.daemon.agent.guard.clearing import clear_up
 from sideclaw.daemon.agent.guard.drafts import brought_up
 from sideclaw.daemon.agent.guard.gateway import UNSEEN, Gateway
@@ -23,6 +22,7 @@ from sideclaw.daemon.bank.bank import Bank
 from sideclaw.daemon.bank.runs import Outcome, Status
 from sideclaw.daemon.clocks import Deadline
 from sideclaw.daemon.errors import DaemonError
+from sideclaw.daemon.service.app_lists import AppLists
 from sideclaw.daemon.service.config import Config
 from sideclaw.daemon.service.devices import Devices, DeviceWorker
 from sideclaw.daemon.service.events import EventLog, local_time
@@ -41,11 +41,12 @@ class Operator:
         devices: Devices,
         judge: Judge,
         excluded: Callable[[str, str], bool],
+        app_lists: AppLists,
     ) -> None:
         """`excluded` says whether runs must store nothing of an app on a device."""
         self._bank, self._events, self._config, self._vault = bank, events, config, vault
         self._devices, self._judge, self._excluded = devices, judge, excluded
-        self.sight = Sight(config)
+        self.sight = Sight(config, app_lists.shows)
         policy = config.policy
         self._policy = Policy(
             None if policy.allowed_apps is None else frozenset(policy.allowed_apps),
@@ -68,10 +69,9 @@ class Operator:
 
     def look(self, worker: DeviceWorker, origin: str = Origin.PERSON) -> Screen:
         with worker.borrowed(), self._awake(worker):
-            screen, policy = worker.lookout.look(), self.policy(worker, origin)
-            if policy.restricts:
-                screen = censored(screen, policy.permits, cache(worker.device.apps))
-                policy.require_app(screen.app)
+            policy = self.policy(worker, origin)
+            screen = policy.censored(worker.lookout.look())
+            policy.require_app(screen.app)
         return screen
 
     def unlock_secret(self, worker: DeviceWorker) -> str | None:

@@ -12,6 +12,7 @@ from sideclaw.daemon.bank.bank import Bank
 from sideclaw.daemon.bank.devices import DeviceRow
 from sideclaw.edge.devices.android import settings as android
 from sideclaw.edge.devices.android.adb import Adb
+from sideclaw.edge.devices.android.notes import Note
 from sideclaw.edge.devices.android.pairing import Paired
 from sideclaw.edge.devices.android.phone import AndroidPhone
 from sideclaw.edge.devices.base import BaseDevice
@@ -45,7 +46,9 @@ class Platforms:
         return makers[row.kind](row)
 
     def forget(self, row: DeviceRow) -> None:
-        """A browser's cookies go with it."""
+        """A browser's cookies go with it, and so does the list of a phone's apps."""
+        for labels in self._folder(row).glob(f"phone-*/{Note.LABELS}"):
+            labels.unlink()
         if row.kind == "browser":
             shutil.rmtree(self._folder(row), ignore_errors=True)
 

@@ -28,7 +28,7 @@ from sideclaw.edge.devices.actions import (
 from sideclaw.edge.devices.covers import require_clear
 from sideclaw.edge.devices.device import Activity, App, Finger, Link, ReadText, State
 from sideclaw.edge.devices.drawn import Reader, blind_parts, tree_of
-from sideclaw.edge.devices.naming import Launcher, find_launcher
+from sideclaw.edge.devices.naming import find_app
 from sideclaw.edge.devices.readback import typed_wrong
 from sideclaw.edge.devices.screen import Screen
 from sideclaw.edge.devices.screenshots import fitted
@@ -153,7 +153,7 @@ class BaseDevice(ABC):
         return [self.foreground()]
 
     def find_app(self, name: str) -> App:
-        return find_launcher(name, [Launcher(app, "", (app.name, app.id)) for app in self.apps()]).app
+        return find_app(name, self.apps())
 
     def links(self, app: str) -> Sequence[Link]:
         self.find_app(app)

@@ -43,6 +43,8 @@ class Conditions:
     no_screenrecord: bool = False
     record_seconds: float | None = None
     api_level: int = 34
+    language: str = "en-US"
+    unreadable_apks: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if self.rotation not in range(4):

@@ -15,7 +15,7 @@ class Effects:
         self._verbs: dict[str, Callable[..., None]] = {
             "add": self._add,
             "back": handset.back,
-            "launch": lambda app: handset.tasks.launch(handset.apps[app]),
+            "launch": self._launch,
             "link": self._link,
             "need": self._need,
             "open": self._open,
@@ -38,6 +38,11 @@ class Effects:
 
     def _open(self, page: str, *pairs: str) -> None:
         self._handset.tasks.open(self._app, self._app.pages[page], self._bound.record, _pairs(pairs))
+
+    def _launch(self, key: str, page: str = "") -> None:
+        self._handset.tasks.launch(app := self._handset.apps[key])
+        if page and app.pages[page] is not app.first_page:
+            self._handset.tasks.jump(app, app.pages[page], {})
 
     def _link(self, uri: str) -> None:
         tasks = self._handset.tasks

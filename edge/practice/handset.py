@@ -34,11 +34,6 @@ class Handset:
         self.lock = threading.RLock()
         self.conditions = Conditions()
         self.apps = load_apps()
-        self.apps["launcher"].state["apps"] = [
-            {"key": key, "name": app.name, "icon": app.icon, "colour": app.colour}
-            for key, app in self.apps.items()
-            if app.icon
-        ]
         self.tasks = Tasks(self.apps)
         self.keyguard: list[Visit] = []
         self.notifications: list[Notification] = []

@@ -7,6 +7,7 @@ from typing import Any, Literal, Self
 from sideclaw.edge.practice.adbd import services
 from sideclaw.edge.practice.adbd.shell import Program, Shell
 from sideclaw.edge.practice.adbd.wire import Port, Service
+from sideclaw.edge.practice.commands.archives import Archives
 from sideclaw.edge.practice.commands.automation import Automation
 from sideclaw.edge.practice.commands.capture import Capture
 from sideclaw.edge.practice.commands.dumpsys import Dumpsys
@@ -17,6 +18,7 @@ from sideclaw.edge.practice.commands.system import PRODUCT, System
 from sideclaw.edge.practice.commands.toybox import Toybox
 from sideclaw.edge.practice.conditions import Conditions
 from sideclaw.edge.practice.handset import Handset
+from sideclaw.edge.practice.installer import Installer
 from sideclaw.edge.practice.keys import Keys
 from sideclaw.edge.practice.touch import Touch
 from sideclaw.edge.practice.ui import tree
@@ -36,6 +38,8 @@ class PracticePhone:
         self.apps, self.inputs, self.toasts, self.files = handset.apps, handset.inputs, handset.toasts, handset.files
         self.state = {name: app.state for name, app in handset.apps.items()}
         self.commands: list[str] = []
+        self._installer = Installer(handset)
+        self.install = self._installer.install
         self.files[KEY_MAP] = key_map()
 
         self._keys = keys = Keys(handset)
@@ -61,7 +65,7 @@ class PracticePhone:
             "uiautomator": capture.uiautomator,
             "wm": system.wm,
         }
-        self._shell = Shell(Toybox(handset.files).programs | programs, handset.files)
+        self._shell = Shell(Toybox(handset.files).programs | Archives(handset).programs | programs, handset.files)
         self._port = Port(port, _BANNER, self._service)
 
     def __enter__(self) -> Self:
@@ -81,6 +85,7 @@ class PracticePhone:
 
     def set(self, **conditions: Any) -> None:
         self._handset.set(**conditions)
+        self._installer.show_icons()
         self._port.trust(not self.conditions.unauthorised)
         if self.conditions.offline:
             self._port.unplug()

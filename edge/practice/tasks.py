@@ -56,6 +56,7 @@ class Tasks:
 
     def home(self) -> None:
         self.launch(self._home)
+        del self.stack[1:]
         self.stack[0].opened = float("-inf")
 
     def stop(self, package: str) -> None:

@@ -133,6 +133,8 @@ class Touch:
         scroller = next((node for node in nodes if node.scrollable), None)
         if scroller and scroller.source:
             _turn(scroller.source, round(distance / PICKER_STEP))
+        elif nodes and visit.page.swipe_up and distance > 100:
+            self._handset.tasks.open(visit.app, visit.app.pages[visit.page.swipe_up])
         elif scroller:
             visit.scroll = max(0, min(scroller.part, min(visit.scroll, scroller.part) + distance))
         elif nodes and self._handset.keyguard and distance > 100:

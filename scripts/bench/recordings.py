@@ -15,11 +15,11 @@ from sideclaw.daemon.agent.moves import Done, Fill, GiveUp, Move, Past, Scroll, 
 from sideclaw.daemon.agent.routines.steps import deeds_of
 from sideclaw.daemon.bank.bank import Bank
 from sideclaw.daemon.skills.atlas import Atlas
-from sideclaw.edge.devices.android.apps import parse_launchers
 from sideclaw.edge.devices.android.status import Focus, full_class
 from sideclaw.edge.devices.android.tree import parse_tree
 from sideclaw.edge.devices.android.windows import app_screen
 from sideclaw.edge.devices.device import App
+from sideclaw.edge.devices.naming import names_from_ids
 from sideclaw.edge.devices.screen import Box, Element, Geometry, Screen
 
 
@@ -124,9 +124,9 @@ def load(folder: Path) -> list[Episode]:
 
 
 def installed(episodes: Sequence[Episode]) -> list[App]:
-    """The recorded apps, named as a phone would name them."""
-    first = (episode.steps[0].screen for episode in episodes)
-    return [each.app for each in parse_launchers("\n".join(f"{each.app}/{each.activity}" for each in first))]
+    """The recorded apps, named as on a phone that tells no labels."""
+    names = names_from_ids(sorted({episode.steps[0].screen.app for episode in episodes}))
+    return [App(app, name, labelled=False) for app, name in names.items()]
 
 
 def _find(screen: Screen, box: Box, kind: str, text: str) -> Element:

@@ -8,10 +8,8 @@ from sideclaw.daemon.agent.guard.screening import blacked_out
 from sideclaw.edge.devices.device import App
 from sideclaw.edge.devices.screen import UNKNOWN_APP, Box, Cover, CoverKind, Screen
 
-Permits = Callable[[str], bool]
 
-
-def censored(screen: Screen, permits: Permits, apps: Callable[[], Sequence[App]]) -> Screen:
+def censored(screen: Screen, permits: Callable[[str], bool], apps: Sequence[App]) -> Screen:
     """What was taken out becomes a cover in its app's name, which no touch may land on."""
 
     def is_withheld(app: str) -> bool:
@@ -24,10 +22,10 @@ def censored(screen: Screen, permits: Permits, apps: Callable[[], Sequence[App]]
     if screen.from_pixels:
         owners |= {e.index: pane.app for e in screen.elements for pane in panes if e.box.within(pane.box).area}
     # What nobody can open is a part of the system, such as the home screen or a prompt. It acts for other apps.
-    if all(app.id != screen.app for app in apps()):
+    if all(app.id != screen.app for app in apps):
         if behind := next((each.app for each in panes if each.behind), None):
             return _blank(screen, behind)
-        owners |= _cards(screen, [app for app in apps() if is_withheld(app.id)])
+        owners |= _cards(screen, [app for app in apps if is_withheld(app.id)])
     if not (owners or panes):
         return screen
     gone = [each for each in screen.elements if each.index in owners and each.parent not in owners]
@@ -58,7 +56,7 @@ def _covers(places: Sequence[tuple[str, list[Box]]]) -> list[Cover]:
 
 def _cards(screen: Screen, withheld: Sequence[App]) -> dict[int, str]:
     """What stands for one of those apps by its name: its icon, its card among the recent apps, its notification."""
-    if not (ids := {app.name: app.id for app in withheld}):
+    if not (ids := {name: app.id for app in withheld for name in app.names}):
         return {}
     # A label may say more, as that of a card for two apps side by side does.
     named = re.compile(rf"(?<!\w)({'|'.join(map(re.escape, ids))})(?!\w)")

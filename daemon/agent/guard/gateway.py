@@ -3,12 +3,10 @@
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import pairwise
 from threading import Event
 
 from sideclaw.daemon.agent.aiming import Sendable, aim
-from sideclaw.daemon.agent.guard.censoring import censored
 from sideclaw.daemon.agent.guard.commit import HOLDS, CommitCheck, Commitment, repeats_name
 from sideclaw.daemon.agent.guard.drafts import Drafts, alike, may_be_hint
 from sideclaw.daemon.agent.guard.policy import Policy
@@ -30,7 +28,7 @@ from sideclaw.daemon.skills.contracts import Finding, Verdict
 from sideclaw.daemon.skills.layout import is_button, list_of
 from sideclaw.edge.devices.actions import Action, CloseApp, Drag, Key, OpenApp, OpenLink, Press, Touch, Type
 from sideclaw.edge.devices.covers import cover_of, covered
-from sideclaw.edge.devices.device import App, Device
+from sideclaw.edge.devices.device import Device
 from sideclaw.edge.devices.screen import UNKNOWN_APP, Cover, Geometry, Screen
 from sideclaw.edge.errors import Code as EdgeCode
 from sideclaw.edge.errors import DeviceError
@@ -75,13 +73,8 @@ class Gateway:
     def is_for_sending(self) -> bool:
         return any(each.kind is Risk.SEND for each in self.commitments)
 
-    @cached_property
-    def _apps(self) -> Sequence[App]:
-        return self.device.apps()
-
     def look(self, *, picture: bool = False) -> Screen:
-        screen = self.lookout.look(picture=picture)
-        screen = censored(screen, self.policy.permits, lambda: self._apps) if self.policy.restricts else screen
+        screen = self.policy.censored(self.lookout.look(picture=picture))
         self.journal.saw(screen)
         return screen
 

@@ -19,6 +19,7 @@ from sideclaw.daemon.agent.moves import (
 )
 from sideclaw.daemon.skills.prompting import fitting, quoted, section, tokens
 from sideclaw.edge.devices.actions import Action, CloseApp, Drag, OpenApp, OpenLink, Press, Swipe, Type
+from sideclaw.edge.devices.device import App
 from sideclaw.edge.devices.screen import Element, Screen
 from sideclaw.models.errors import Code, ModelError
 
@@ -40,12 +41,16 @@ def brief(situation: Situation, room: int) -> str:
             "The request and its values leave no room for the screen. Shorten them, or raise the model's context.",
         )
     asked = situation.task.casefold()
-    apps = sorted(situation.apps, key=lambda app: app.name.casefold() not in asked)
-    names = fitting((quoted(app.name) for app in apps), room // 8)
+    apps = sorted(situation.apps, key=lambda app: (app.name.casefold() not in asked, not app.roles))
+    names = fitting(map(name_of_app, apps), room // 8)
     installed = [f"Apps: {', '.join(names)}{', and more' if len(names) < len(apps) else ''}"] if names else []
     known = "\n".join(fitting(situation.known.splitlines(), room // 6))
     moves = section("Moves so far", _history(situation.history, room // 4))
     return "\n\n".join(filter(None, [*installed, known, *whole, *moves]))
+
+
+def name_of_app(app: App) -> str:
+    return quoted(app.name) + (f" (default for {' and '.join(sorted(app.roles))})" if app.roles else "")
 
 
 def describe(move: Move, screen: Screen) -> str:

@@ -20,7 +20,7 @@ def repeatable(history: Sequence[Past], end: Screen, gateway: Gateway) -> list[D
     """Raises UnlearnableError for what must not be typed again."""
     if any(isinstance(past.move, Fill) and past.move.composed for past in history):
         raise UnlearnableError("Text that was written for one request would be stale in the next.")
-    deeds = deeds_of(history, end, gateway.judge, lambda name: gateway.device.find_app(name).id)
+    deeds = deeds_of(history, end, gateway.judge, lambda name: gateway.device.find_app(name).handle)
     if any(deed.verb is Verb.TYPE and deed.text == HIDDEN for deed in deeds):
         raise UnlearnableError(
             "A password is never stored in a routine. Use `sideclaw secrets set NAME`, and type {{secret:NAME}}."
@@ -38,7 +38,9 @@ def lesson_of(
         later = {each.after.app for each in deeds[number:]}
         leaves = deed.verb is Verb.KEY and deed.text in (Key.HOME, Key.BACK) and number < len(deeds) - 1
         if deed.verb is Verb.OPEN and (number == start or not taught):
-            start, app = number + 1, deed.text
+            # A routine begins by opening its app's first icon, so opening another stays a step of it.
+            app, _, icon = deed.text.partition("/")
+            start = number + (not icon)
         elif number == start and not app and (leaves or (deed.before.app not in apps and later & apps)):
             start += deed.verb is not Verb.LINK
         elif taught or _leaves_a_trace(deed):

@@ -9,6 +9,7 @@ from importlib.resources import files
 from pydantic import BaseModel, JsonValue, ValidationError
 
 from sideclaw.daemon.agent.remote.asking import UnusableReplyError
+from sideclaw.daemon.agent.remote.briefing import name_of_app
 from sideclaw.daemon.agent.routing.checking import Grounds, fault
 from sideclaw.daemon.agent.routing.shapes import kind_named
 from sideclaw.daemon.agent.tools.toolbox import Tool
@@ -101,11 +102,13 @@ class Planner:
     def _brief(self, room: int, done: Sequence[Subtask], failed: Subtask | None) -> list[str]:
         """What changes least comes first, so that a server can cache it."""
         grounds = self.grounds
-        apps = sorted(grounds.apps, key=lambda app: app.name.casefold() not in grounds.request.casefold())
+        apps = sorted(
+            grounds.apps, key=lambda app: (app.name.casefold() not in grounds.request.casefold(), not app.roles)
+        )
         values = [*grounds.values, *(output.name for each in done for output in each.outputs)]
         return [
             *section("Tools", fitting((each.line for each in self.tools), room // 3)),
-            f"Apps: {', '.join(fitting((quoted(app.name) for app in apps), room // 5))}",
+            f"Apps: {', '.join(fitting(map(name_of_app, apps), room // 5))}",
             *filter(None, ["\n".join(fitting(self.knowledge.text.splitlines(), room // 4))]),
             *section("The request before this one, which is over", [quoted(each, 1000) for each in grounds.said]),
             *section("Values at hand", [f"{{{name}}}" for name in values]),
@@ -126,7 +129,7 @@ class Planner:
     def _subtask(self, given: _Subtask) -> Subtask:
         use = given.use.strip().casefold()
         tool = next((each.name for each in self.tools if each.name == given.use), "")
-        apps = [app.id for app in self.grounds.apps if use in (app.name.casefold(), app.id.casefold())]
+        apps = sorted({app.id for app in self.grounds.apps if use in (app.name.casefold(), app.id.casefold())})
         if not tool and len(apps) > 1:
             raise UnusableReplyError(f"several apps have that name, so use one of: {', '.join(apps)}")
         arguments = {k: v if isinstance(v, str) else json.dumps(v) for k, v in given.arguments.items() if tool}

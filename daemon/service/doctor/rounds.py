@@ -9,6 +9,7 @@ from sideclaw.daemon.bank import sources
 from sideclaw.daemon.bank.bank import Bank
 from sideclaw.daemon.bank.damage import trouble
 from sideclaw.daemon.errors import DaemonError
+from sideclaw.daemon.service.app_lists import AppLists
 from sideclaw.daemon.service.config import Config
 from sideclaw.daemon.service.devices import Devices
 from sideclaw.daemon.service.doctor import access, devices, models, storage
@@ -78,6 +79,7 @@ def _trials(paths: Paths, config: Config, parts: Parts | None) -> Iterator[Trial
         return
     for worker in workers:
         yield "device", worker.name, devices.device(worker, config, parts.vault)
+    yield "device", "app lists", AppLists(config, parts.devices.all).findings()
     if not workers:
         yield "device", "", _skipped("None is paired. Pair one with `sideclaw pair android HOST:PORT`.")
     yield "camera", "", _cameras(paths, parts)

@@ -28,7 +28,8 @@ from sideclaw.ipc.wire import Ok
 
 
 def pair_android(daemon: Daemon, request: wire.PairAndroid) -> wire.Device:
-    return _paired(daemon.devices.pair_android(request.address, request.code, request.name, request.uiautomator2))
+    worker = daemon.devices.pair_android(request.address, request.code, request.name, request.uiautomator2)
+    return _paired(daemon, worker)
 
 
 def pair_browser(daemon: Daemon, request: wire.PairBrowser) -> wire.Device:
@@ -39,7 +40,8 @@ def pair_browser(daemon: Daemon, request: wire.PairBrowser) -> wire.Device:
     serial = f"browser-{hashlib.sha256(request.name.casefold().encode()).hexdigest()[:8]}"
     hosts, model = " ".join(dict.fromkeys(map(sites.site_of, starts))), "Chromium {}x{}".format(*settings.size)
     return _paired(
-        daemon.devices.adopt(DeviceRow(request.name, "browser", serial, hosts, model, settings.model_dump_json()))
+        daemon,
+        daemon.devices.adopt(DeviceRow(request.name, "browser", serial, hosts, model, settings.model_dump_json())),
     )
 
 
@@ -52,25 +54,26 @@ def pair_desktop(daemon: Daemon, request: wire.PairDesktop) -> wire.Device:
     settings = desktop.Settings(display=display, programs=dict(map(desktop.parse_program, request.programs)))
     serial = display.removesuffix(".0") or sys.platform
     row = DeviceRow(request.name or "", "desktop", serial, display, "Desktop", settings.model_dump_json())
-    return _paired(daemon.devices.adopt(row))
+    return _paired(daemon, daemon.devices.adopt(row))
 
 
 def pair_harmony(daemon: Daemon, request: wire.PairHarmony) -> wire.Device:
     serial, model = harmony.identify(request.address)
     settings = harmony.Settings(clipboard=bool(request.clipboard))
     row = DeviceRow(request.name or "", "harmony", serial, request.address, model, settings.model_dump_json())
-    return _paired(daemon.devices.adopt(row, keep_settings=request.clipboard is None))
+    return _paired(daemon, daemon.devices.adopt(row, keep_settings=request.clipboard is None))
 
 
 def pair_ios(daemon: Daemon, request: wire.PairIos) -> wire.Device:
     settings, url = ios.Settings(apps=dict(map(ios.parse_app, request.apps))), url_of(request.address)
     serial, model = ios.identify(url)
     row = DeviceRow(request.name or "", "ios", serial, url, model, settings.model_dump_json())
-    return _paired(daemon.devices.adopt(row))
+    return _paired(daemon, daemon.devices.adopt(row))
 
 
-def _paired(worker: DeviceWorker) -> wire.Device:
+def _paired(daemon: Daemon, worker: DeviceWorker) -> wire.Device:
     warnings = worker.device.warnings() if worker.state() is State.READY else []
+    warnings += daemon.app_lists.paired(worker)
     return device_to_wire(worker).model_copy(update={"warnings": warnings})
 
 

@@ -34,6 +34,7 @@ def status(daemon: Daemon, request: GetStatus) -> Status:
             loaded=[LoadedModel(name=each.name, resident_mb=each.resident_mb) for each in daemon.runtime.loaded()],
         ),
         host=host_health(daemon),
+        app_lists=daemon.app_lists.problems(),
         stuck=daemon.vitals.stuck,
         clock=daemon.timekeeper.problem,
         bank=BankHealth(

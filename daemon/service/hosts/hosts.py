@@ -10,7 +10,7 @@ from sideclaw.daemon.bank import outbound
 from sideclaw.daemon.bank.bank import Bank
 from sideclaw.daemon.bank.outbound import Account, Amount
 from sideclaw.daemon.errors import Code, DaemonError
-from sideclaw.daemon.host.guard import LOCAL_ONLY, Allowance, Guarded, endpoint_of
+from sideclaw.daemon.host.guard import LOCAL_ONLY, Allowance, Guarded, Shows, endpoint_of
 from sideclaw.daemon.host.model import HostModel, accept_invitation
 from sideclaw.daemon.host.probe import Probe
 from sideclaw.daemon.service.config import Config
@@ -34,8 +34,8 @@ class Paired:
 class Hosts:
     """Safe from any thread. A pairing that fails leaves the one before it in place."""
 
-    def __init__(self, path: Path, config: Config, bank: Bank) -> None:
-        self._path, self._config, self._bank = path, config, bank
+    def __init__(self, path: Path, config: Config, bank: Bank, shows: Shows | None = None) -> None:
+        self._path, self._config, self._bank, self._shows = path, config, bank, shows
         self._changing = Lock()
         pairing = load_pairing(path)
         self.paired = None if pairing is None else self._connect(pairing)
@@ -97,7 +97,8 @@ class Hosts:
 
     def _guard(self, model: ChatModel, endpoint: str, role: str) -> Guarded:
         limits = getattr(self._config.outbound, role)
-        return Guarded(model, endpoint, Allowance(role, self._config.local_only, **dict(limits)), self._bank)
+        allowance = Allowance(role, self._config.local_only, **dict(limits), shows=self._shows)
+        return Guarded(model, endpoint, allowance, self._bank)
 
     def _note_probe(self, spec: EndpointSpec, usage: Usage) -> None:
         account = Account(outbound.today(), endpoint_of(spec.url), spec.model)

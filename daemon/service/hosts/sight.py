@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from sideclaw.daemon.agent.guard.app_lists import AppList, Use
 from sideclaw.daemon.agent.guard.policy import Policy
 from sideclaw.daemon.agent.routing.planning import Means
 from sideclaw.daemon.bank import outbound, sources
@@ -30,8 +31,9 @@ class Sight:
     An agent passes what it reads to its own provider, so what the person keeps from any model is kept from it too.
     """
 
-    def __init__(self, config: Config) -> None:
-        tables = config.outbound
+    def __init__(self, config: Config, shows: Callable[[str, Collection[str]], bool] = listed) -> None:
+        """`shows` says whether a list of apps has an app."""
+        self._shows, tables = shows, config.outbound
         roles = (tables.executor, tables.vision, tables.planner)
 
         def values(key: str) -> list[Any]:
@@ -54,11 +56,11 @@ class Sight:
 
     def has_app(self, workers: Iterable[DeviceWorker], app: str) -> bool:
         """`workers` are the devices that may know `app` by another name. One that cannot be asked withholds it."""
-        if not all(listed(app, each) for each in self._apps):
+        if not all(self._shows(app, each) for each in self._apps):
             return False
         if not self._excluded:
             return True
-        if not app or listed(app, (f"*{name.strip()}*" for name in self._excluded)):
+        if not app or AppList(self._excluded, Use.EXCLUDE).has(app):
             return False
         try:
             return not any(self._exclusions_of(worker).cover(app) for worker in workers)

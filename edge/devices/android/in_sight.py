@@ -3,14 +3,14 @@
 import math
 import time
 
-from sideclaw.edge.devices.android.apps import parse_components
 from sideclaw.edge.devices.android.connection import Connection
 from sideclaw.edge.devices.android.owners import POSTERS, RECENTS, parse_posters, parse_recents
+from sideclaw.edge.devices.android.roles import MAIN, parse_components
 from sideclaw.edge.devices.android.status import Status
 from sideclaw.edge.devices.android.windows import SHADES, panes_of
 from sideclaw.edge.devices.screen import UNKNOWN_APP
 
-_HOMES = "cmd package query-activities --brief -a android.intent.action.MAIN -c android.intent.category.HOME"
+_HOMES = f"cmd package query-activities --brief {MAIN}HOME"
 _HOMES_SECONDS = 60.0
 
 

@@ -8,6 +8,8 @@ from pathlib import Path
 class Note(StrEnum):
     CLIPBOARD = auto()
     """What the clipboard held when version 0.1.0 borrowed it and then crashed. It is only ever deleted."""
+    LABELS = auto()
+    """The apps as they were last listed, and their labels."""
     NO_JAR = auto()
     """uiautomator2's jar is not on the phone, or it was not put there from here."""
     NO_SERVER = auto()

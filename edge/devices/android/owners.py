@@ -47,7 +47,7 @@ def with_owners(screen: Screen, titles: str, apps: Sequence[App]) -> Screen:
     elements = list(screen.elements)
     for row in notifications(screen):
         inside = list(screen.subtree(row))
-        named = {app.id for each in inside if each.id == "app_name_text" for app in apps if app.name == each.text}
+        named = {app.id for each in inside if each.id == "app_name_text" for app in apps if each.text in app.names}
         owners = named or set().union(*(posted.get(each.text, ()) for each in inside if each.text))
         for each in inside:
             elements[each.index] = replace(each, app=next(iter(owners)) if len(owners) == 1 else UNKNOWN_APP)

@@ -9,8 +9,10 @@ from urllib.parse import quote
 from sideclaw.edge.devices.actions import Action, CloseApp, Key, OpenApp, OpenLink, Press, Touch, Type, check_touch
 from sideclaw.edge.devices.android.activity import ACTIVITY, parse_activity
 from sideclaw.edge.devices.android.adb import Adb
+from sideclaw.edge.devices.android.apps import Catalog
 from sideclaw.edge.devices.android.automation import Automation
 from sideclaw.edge.devices.android.connection import Connection
+from sideclaw.edge.devices.android.drawer import Drawer
 from sideclaw.edge.devices.android.fingers import Fingers
 from sideclaw.edge.devices.android.in_sight import InSight
 from sideclaw.edge.devices.android.inputs import KEYCODES, inject, keys_line, touch_line
@@ -59,7 +61,8 @@ class AndroidPhone:
         self._sight = Sight(self._connection, self._automation, read_text)
         self._typist = Typist(self._connection, self._automation, self._sight)
         self._keyguard = Keyguard(self._connection, self._sight, self._notes)
-        self._launching = Launching(self._connection, self._sight)
+        self._catalog = Catalog(self._connection, self._notes)
+        self._launching = Launching(self._connection, self._sight, self._catalog, Drawer(self.look, self.perform))
         self._recorder = Recorder(self._connection, self._sight)
         self._fingers = Fingers(self._connection, self._sight)
         self._in_sight = InSight(self._connection)
@@ -95,7 +98,7 @@ class AndroidPhone:
                 self._sight.refresh().require(self._connection.name)
             screen = self._sight.look(picture=picture)
             if notifications(screen):
-                return with_owners(screen, self._connection.read(TITLES)[0].text, self.apps())
+                return with_owners(screen, self._connection.read(TITLES)[0].text, self._catalog.recent())
             return screen
 
     def check(self, action: Action) -> None:
@@ -128,10 +131,20 @@ class AndroidPhone:
             return hide_keyboard(self._connection, self._sight)
 
     def apps(self) -> Sequence[App]:
-        return [launcher.app for launcher in self._launching.launchers()]
+        return self._catalog.apps()
+
+    def remembered_apps(self) -> Sequence[App]:
+        """As they were last listed, before a restart too. It does not ask the phone."""
+        return self._catalog.remembered()
+
+    def read_drawer(self) -> None:
+        """Read the launcher's labels, if the phone lies at its home screen. It is left there."""
+        if self.state() is State.READY and not self.activity().in_call:
+            with self._operating():
+                self._launching.read_drawer()
 
     def find_app(self, name: str) -> App:
-        return self._launching.find(name).app
+        return self._launching.find(name)
 
     def links(self, app: str) -> Sequence[Link]:
         return self._launching.links(app)
@@ -187,6 +200,7 @@ class AndroidPhone:
 
     def close(self) -> None:
         """Let go of the phone. The adb server and its connection stay, as other programs may share them."""
+        self._catalog.close()
         self._automation.stop()
 
     @contextmanager

@@ -76,7 +76,8 @@ def parse_apps(listings: str) -> list[App]:
     labelled = re.findall(rf'"bundleName":\s*"({_BUNDLE})",\s*"label":\s*("(?:[^"\\]|\\.)+")', listings)
     names = {bundle: json.loads(label, strict=False) for bundle, label in labelled}
     bundles = sorted(set(re.findall(rf"(?m)^\s+({_BUNDLE})\s*$", listings)))
-    return [App(each, names.get(each) or each.rpartition(".")[2].title()) for each in bundles]
+    spelt = {each: App(each, each.rpartition(".")[2].title(), labelled=False) for each in bundles}
+    return [App(each, names[each]) if names.get(each) else spelt[each] for each in bundles]
 
 
 def parse_entry(bundle: str) -> str:

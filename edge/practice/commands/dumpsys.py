@@ -7,7 +7,7 @@ from functools import partial
 
 from sideclaw.edge.practice.adbd.shell import Call, ExitError
 from sideclaw.edge.practice.apps import App, Link
-from sideclaw.edge.practice.commands.packages import LAUNCHER, MAIN
+from sideclaw.edge.practice.commands.packages import LAUNCHER, MAIN, role_dump
 from sideclaw.edge.practice.commands.system import KEYBOARD
 from sideclaw.edge.practice.commands.windows import focused_window, window_entries
 from sideclaw.edge.practice.conditions import PANEL
@@ -27,6 +27,7 @@ class Dumpsys:
             "notification": self._notification,
             "package": self._package,
             "power": self._power,
+            "role": lambda part: role_dump(self._handset),
             "telephony.registry": self._telephony,
             "window": self._window,
         }

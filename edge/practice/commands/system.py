@@ -35,7 +35,7 @@ class System:
             "gsm.sim.state": ""
             if self._handset.conditions.no_sim_property
             else ",".join(self._handset.conditions.sims),
-            "persist.sys.locale": "en-US",
+            "persist.sys.locale": self._handset.conditions.language,
             "sys.boot_completed": "1",
         }
         if call.args:

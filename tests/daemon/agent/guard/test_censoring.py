@@ -81,7 +81,7 @@ def test_a_forbidden_window_is_black_in_the_picture_and_its_words_are_not_read_o
     Image.new("RGB", (100, 200), "white").save(png := io.BytesIO(), "PNG")
     lines = Element(0, Box(0, 10, 90, 30), text="Plans"), Element(1, Box(0, 110, 90, 130), text="Balance")
     whole = Screen(Geometry(100, 200), lines, "notes", from_pixels=True, picture=png.getvalue())
-    screen = censored(replace(whole, panes=(Pane("bank", Box(0, 100, 100, 200)),)), "bank".__ne__, lambda: APPS)
+    screen = censored(replace(whole, panes=(Pane("bank", Box(0, 100, 100, 200)),)), "bank".__ne__, APPS)
     picture = Image.open(io.BytesIO(screen.picture))
     assert ([each.text for each in screen.elements], screen.apps) == (["Plans"], ["notes"])
     assert (picture.getpixel((50, 50)), picture.getpixel((50, 150))) == ((255, 255, 255), (0, 0, 0))
@@ -90,4 +90,4 @@ def test_a_forbidden_window_is_black_in_the_picture_and_its_words_are_not_read_o
 def test_keys_do_not_reach_a_forbidden_frame_that_has_the_focus():
     frame = Element(1, Box(0, 50, 100, 90), 0, app="bank"), Element(2, Box(0, 50, 100, 70), 1, app="bank", focused=True)
     page = Screen(Geometry(100, 200), (Element(0, Box(0, 0, 100, 200), app="notes"), *frame), "notes")
-    assert censored(page, "bank".__ne__, lambda: APPS) == Screen(page.geometry, (), "bank")
+    assert censored(page, "bank".__ne__, APPS) == Screen(page.geometry, (), "bank")
