@@ -11,7 +11,7 @@ from pathlib import Path
 
 from sideclaw.daemon.service.doctor.findings import Finding
 from sideclaw.edge.devices.android.adb import NEWER_ADB, Adb, find_adb
-from sideclaw.edge.devices.android.pairing import unusable
+from sideclaw.edge.devices.android.remedies import unusable
 
 _FIRST_TO_PAIR = 30
 _ADB_INTERFACE = ("ff", "42", "01")
@@ -22,7 +22,9 @@ def adb(paired: Collection[str]) -> Iterator[Finding]:
     """`paired` holds the addresses that are checked as devices."""
     program = find_adb()
     try:
-        said = subprocess.run([program, "version"], capture_output=True, text=True, timeout=30, check=True).stdout
+        said = subprocess.run(
+            [program, "version"], capture_output=True, errors="replace", timeout=30, check=True
+        ).stdout
     except (OSError, subprocess.SubprocessError):
         yield Finding("", "failed", f"{program} does not run. {NEWER_ADB}")
         return

@@ -27,7 +27,7 @@ SERVER_SECONDS = 5.0
 START_SECONDS = 20.0
 MAX_OUTPUT = 64 * 2**20
 NEWER_ADB = (
-    "Install adb 30 or later (Android's platform-tools, or android-tools from conda-forge), "
+    "Install adb 30 or later (on Debian 12 from bookworm-backports; else Android's platform-tools), "
     "set ADBUTILS_ADB_PATH to it, and run `adb kill-server`."
 )
 
@@ -103,6 +103,14 @@ class Adb:
             return self._ask(f"host:pair:{code}:{address}", seconds)
         except RefusedError:
             raise DeviceError(Code.PAIRING_FAILED, f"This adb is too old to pair with a code. {NEWER_ADB}") from None
+
+    def speaks_tls(self) -> bool:
+        """TLS came with pairing, and a server's version number tells of neither. With no address, nothing is paired."""
+        try:
+            self._ask("host:pair::", SERVER_SECONDS)
+        except RefusedError:
+            return False
+        return True
 
     def run(self, address: str, lines: Sequence[str], seconds: float) -> list[Reply]:
         """Run shell lines in one round trip, all within `seconds`."""

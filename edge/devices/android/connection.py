@@ -3,15 +3,20 @@
 import socket
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from threading import Lock
 
-from sideclaw.edge.devices.android.adb import Adb, NoAnswerError, RefusedError
-from sideclaw.edge.devices.android.pairing import Paired, host_of, proof_of, reach, unusable
+from sideclaw.edge.devices.android.adb import Adb, Advert, NoAnswerError, RefusedError
+from sideclaw.edge.devices.android.mdns import browsing
+from sideclaw.edge.devices.android.pairing import Paired, bears, host_of, may_be, proof_of, reach
+from sideclaw.edge.devices.android.remedies import displaced, explain, unusable, vanished
 from sideclaw.edge.devices.android.shell import Reply
 from sideclaw.edge.errors import Code, DeviceError, unconfirmed
 
 SECONDS = 15.0
+_BROWSE_SECONDS = 2.5
+"""Long enough for the question to be asked a second time."""
 
 
 class Connection:
@@ -21,6 +26,10 @@ class Connection:
         self.name = name
         self._adb, self._moved = adb, moved
         self._serial, self._address = paired.serial, paired.address
+        self._home = paired.address
+        """Where it is looked for first, and what `moved` was last told."""
+        self._vanished: str | None = None
+        """An address that fell silent and took no new connection, and has not answered since."""
         self._finding = Lock()
 
     @property
@@ -29,15 +38,24 @@ class Connection:
 
     def read(self, *lines: str, seconds: float = SECONDS) -> list[Reply]:
         """Run lines that do no harm if they run twice."""
+        address, failures = self._address, {}
         try:
-            return self._proved(self._address, lines, seconds)
+            return self._proved(address, lines, seconds)
         except NoAnswerError:
-            raise
+            # A phone that leaves its Wi-Fi says no goodbye, and adb holds the connection for a quarter of an hour.
+            if self._vanished == address:
+                with suppress(RefusedError):
+                    self._adb.disconnect(address)
+            elif host_of(address) and (why := vanished(self.name, address)):
+                # It is not cut the first time: an action may be on its way, and the Wi-Fi may only have stumbled.
+                self._vanished, failures = address, {address: why}
+            else:
+                raise
         except DeviceError as error:
             if error.code is Code.NO_ADB:
                 raise
         with self._finding:  # Two at once would each cut the connection that the other has just made.
-            self._find(seconds / 3)
+            self._find(seconds / 3, failures)
         return self._proved(self._address, lines, seconds)
 
     def send(self, *lines: str, seconds: float = SECONDS) -> list[Reply]:
@@ -61,39 +79,60 @@ class Connection:
         question, answer = proof_of(self._serial)
         proof, *replies = self._adb.run(address, [question, *lines], seconds)
         if proof.text != answer:
-            message = f"Another phone now answers at {address}, not {self.name}. Pair {self.name} again."
-            raise DeviceError(Code.OFFLINE, message)
+            raise displaced(self.name, address)
+        self._vanished = None
         return replies
 
-    def _find(self, seconds: float) -> None:
-        failures = []
-        for address, ours in self._candidates():
-            try:
-                if (state := reach(self._adb, address, seconds)) != "device":
-                    raise unusable(self.name, state)
-                self._proved(address, (), seconds)
-            except DeviceError as error:
-                if ours:
-                    failures.append(error)
-                continue
-            if address != self._address:
-                self._address = address
-                self._moved(address)
-            return
-        raise next((each for each in failures if each.code is Code.UNAUTHORIZED), failures[0])
+    def _find(self, seconds: float, failures: dict[str, DeviceError]) -> None:
+        """Raises why it was not found: what is wrong where it announces itself, or else at its last address.
 
-    def _candidates(self) -> Iterator[tuple[str, bool]]:
-        """The last address, then those that bear this phone's serial or host. Other phones are left alone.
-
-        With each comes whether its trouble is this phone's: emulators and forwarded ports share one host.
+        The addresses in `failures` are not tried again.
         """
-        yield (last := self._address), True
-        entries = self._adb.entries()
-        adverts = []
+        adverts: list[Advert] = []
+        with browsing(host_of(self._home), min(seconds, _BROWSE_SECONDS)) as heard:
+            for address in self._candidates(heard, adverts):
+                if address not in failures:
+                    if not (failure := self._try(address, seconds)):
+                        return
+                    failures[address] = failure
+        named = [each.address for each in adverts if bears(each.name, self._serial)]
+        plugged = [self._serial] if self._serial in failures and self._serial != self._home else []
+        if not named and any(each.address == self._home and not may_be(each.name, self._serial) for each in adverts):
+            failures[self._home] = displaced(self.name, self._home)
+        # adb remembers adverts that are long gone, so a phone that refuses us says more than a port that is closed.
+        ours = [failures[address] for address in (*plugged, *reversed(named), self._home)]
+        raise next((each for each in ours if each.code is Code.UNAUTHORIZED), ours[0])
+
+    def _try(self, address: str, seconds: float) -> DeviceError | None:
+        try:
+            if (attempt := reach(self._adb, address, seconds)).state != "device":
+                return explain(self._adb, self.name, attempt)
+            self._proved(address, (), seconds)
+        except DeviceError as error:
+            return error
+        self._address = address
+        # A cable is for a while. Once it is pulled, the phone is looked for on its network again.
+        if address != self._home and (host_of(address) or not host_of(self._home)):
+            self._home = address
+            self._moved(address)
+        return None
+
+    def _candidates(self, heard: Iterator[Advert], seen: list[Advert]) -> Iterator[str]:
+        """The last address, then those that bear this phone's serial. Each advert that is met is added to `seen`.
+
+        No other phone is connected to, which could bring a prompt up on it. One that has no serial of its own is
+        looked for only at its last host, and among what adb has already.
+        """
+        yield from (self._address, self._home)
+        host, entries = host_of(self._home), self._adb.entries()
+        yield from (address for address in entries if may_be(address, self._serial))
+        remembered = []
         with suppress(NoAnswerError):
-            adverts = self._adb.adverts()
-        known = [(address, address) for address in entries] + [(each.name, each.address) for each in adverts]
-        named = dict.fromkeys(address for name, address in known if self._serial in name)
-        host = host_of(last)
-        beside = dict.fromkeys(address for _, address in known if host and host_of(address) == host)
-        yield from ((address, address in named) for address in named | beside if address != last)
+            remembered = self._adb.adverts()
+        for advert in chain(remembered, heard):
+            seen.append(advert)
+            at_home = host_of(advert.address) == host
+            if bears(advert.name, self._serial) or (at_home and may_be(advert.name, self._serial)):
+                yield advert.address
+        # The person may have told adb its new port.
+        yield from (each for each, state in entries.items() if host and host_of(each) == host and state == "device")

@@ -4,17 +4,23 @@ import re
 import time
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain
 
 from sideclaw.edge.devices.android.adb import Adb, NoAnswerError, RefusedError
+from sideclaw.edge.devices.android.mdns import browsing
+from sideclaw.edge.devices.android.remedies import Attempt, explain
 from sideclaw.edge.errors import Code, DeviceError
 
 CONNECT_SECONDS = 12.0
 DISCOVERY_SECONDS = 10.0
 HARDWARE_SERIAL = "getprop ro.serialno"
 ANDROID_ID = "settings get secure android_id"
+_ROUND_SECONDS = 2.5
 _STALE = "already connected"
 _BY_ANDROID_ID = "id-"
 _SHARED_SERIALS = ("", "unknown", "0123456789abcdef")
+_RANDOM = re.compile(r"adb-[A-Za-z0-9]{16}-")
+"""How a phone whose serial is empty names its adverts."""
 _NETWORK = re.compile(r"(?P<host>[\w.-]{1,253}|\[[\w:.%]{2,64}\]):(?P<port>\d{1,5})", re.ASCII)
 
 
@@ -34,8 +40,8 @@ def pair(adb: Adb, address: str, code: str | None = None) -> Paired:
         raise DeviceError(Code.PAIRING_FAILED, f"{address[:80]!r} is not a phone's address. Give {wanted}.")
     if code is not None:
         address = _pair_with_code(adb, address, code)
-    if (state := reach(adb, address, CONNECT_SECONDS)) != "device":
-        error = unusable(address, state)
+    if (attempt := reach(adb, address, CONNECT_SECONDS)).state != "device":
+        error = explain(adb, address, attempt)
         others = ", ".join(f"{each} ({its})" for each, its in adb.entries().items() if each != address)
         raise DeviceError(error.code, f"{error} adb also lists {others}." if others else str(error))
     lines = [HARDWARE_SERIAL, ANDROID_ID, "getprop ro.product.model"]
@@ -60,12 +66,24 @@ def host_of(address: str) -> str | None:
     return match["host"] if match and 0 < int(match["port"]) < 2**16 else None
 
 
-def reach(adb: Adb, address: str, seconds: float) -> str | None:
-    """Connect if need be, and give adb's word for the state of `address`, or None if it lists no such thing."""
-    deadline, answer = time.monotonic() + seconds, _STALE
+def bears(name: str, serial: str) -> bool:
+    """Whether the name of an advert, or of one of adb's entries, holds just this serial."""
+    return bool(re.fullmatch(rf"{re.escape(serial)}|adb-{re.escape(serial)}([-. ].*)?", name, re.IGNORECASE))
+
+
+def may_be(name: str, serial: str) -> bool:
+    """Whether a name leaves open that it is this phone's. One that has no serial of its own announces none."""
+    if serial.startswith(_BY_ANDROID_ID):
+        return any(bears(name, shared) for shared in (*_SHARED_SERIALS, "unidentified")) or bool(_RANDOM.match(name))
+    return bears(name, serial)
+
+
+def reach(adb: Adb, address: str, seconds: float) -> Attempt:
+    """Connect if need be."""
+    deadline, answer = time.monotonic() + seconds, None
     # adb lets go of a dead connection in its own time, and until then takes it for a live one.
     while (state := adb.entries().get(address)) in (None, "offline", "connecting") and host_of(address):
-        if not answer.startswith(_STALE) or time.monotonic() > deadline:
+        if answer is not None and (not answer.startswith(_STALE) or time.monotonic() > deadline):
             break
         if state == "offline":
             with suppress(RefusedError):
@@ -75,20 +93,7 @@ def reach(adb: Adb, address: str, seconds: float) -> str | None:
             answer = adb.connect(address, seconds)
         except (NoAnswerError, RefusedError):
             answer = ""
-    return state
-
-
-def unusable(name: str, state: str | None) -> DeviceError:
-    """Why a phone in one of adb's states cannot be used, and the remedy."""
-    if state in ("unauthorized", "authorizing"):
-        message = f"{name} has not trusted this computer. Unlock it and accept the debugging prompt."
-        return DeviceError(Code.UNAUTHORIZED, message)
-    if state and state.startswith("no permissions"):
-        message = f"This user may not open {name} over USB. Join the plugdev group and install Android's udev rules."
-        return DeviceError(Code.UNAUTHORIZED, message)
-    if state in ("bootloader", "recovery", "rescue", "sideload"):
-        return DeviceError(Code.OFFLINE, f"{name} is in {state} mode. Restart it into Android.")
-    return DeviceError(Code.OFFLINE, f"{name} is offline. Check its cable or Wi-Fi, and that debugging is switched on.")
+    return Attempt(address, state, answer)
 
 
 def _pair_with_code(adb: Adb, address: str, code: str) -> str:
@@ -101,10 +106,14 @@ def _pair_with_code(adb: Adb, address: str, code: str) -> str:
         raise DeviceError(Code.PAIRING_FAILED, message)
     deadline, host = time.monotonic() + DISCOVERY_SECONDS, host_of(address)
     while True:
-        adverts = adb.adverts()
-        named = [each for each in adverts if f"[guid={each.name}]" in answer]
-        if found := named or [each for each in adverts if host_of(each.address) == host]:
-            return found[0].address
+        with browsing(host, min(DISCOVERY_SECONDS, _ROUND_SECONDS)) as heard:
+            beside = []
+            for advert in chain(adb.adverts(), heard):
+                if f"[guid={advert.name}]" in answer:
+                    return advert.address
+                beside += [advert.address] if host_of(advert.address) == host else []
+        if beside:
+            return beside[0]
         if time.monotonic() > deadline:
             raise DeviceError(
                 Code.PAIRING_FAILED,

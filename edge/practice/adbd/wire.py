@@ -1,6 +1,7 @@
 """adb's transport: many streams over one TCP connection from the adb server."""
 
 import io
+import ipaddress
 import itertools
 import secrets
 import socket
@@ -8,12 +9,24 @@ import struct
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from enum import Enum, auto
 from typing import Any
 
 VERSION = 0x01000001
 MAX_PAYLOAD = 256 * 1024
 _HEADER = struct.Struct("<4s5I")
 _AUTH_TOKEN, _AUTH_SIGNATURE = 1, 2
+_TLS_VERSION = 0x01000000
+
+
+class Manner(Enum):
+    """How the phone meets an adb server."""
+
+    TRUSTING = auto()
+    ASKING = auto()
+    """It shows the debugging prompt, which nobody accepts."""
+    UNPAIRED = auto()
+    """Wireless debugging, which asks for TLS and hangs up on a key that it does not know."""
 
 
 class Stream(io.RawIOBase):
@@ -70,9 +83,11 @@ FindService = Callable[[str], Service | None]
 class Link:
     """One adb server's connection."""
 
-    def __init__(self, connection: socket.socket, banner: bytes, find_service: FindService, trusted: bool) -> None:
+    def __init__(self, connection: socket.socket, banner: bytes, find_service: FindService, manner: Manner) -> None:
         connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        self._socket, self._banner, self._find_service, self._trusted = connection, banner, find_service, trusted
+        self._socket, self._banner, self._find_service, self._manner = connection, banner, find_service, manner
+        self.silent = False
+        """It stays connected, and answers nothing."""
         self._sending = threading.Lock()
         self._streams: dict[int, Stream] = {}
         self._ids = itertools.count(1)
@@ -83,12 +98,16 @@ class Link:
                 verb, theirs, ours, length, _, magic = _HEADER.unpack(header)
                 if magic != _magic(verb) or length > MAX_PAYLOAD:
                     break
-                self._receive(verb, theirs, ours, incoming.read(length))
+                payload = incoming.read(length)
+                if not self.silent:
+                    self._receive(verb, theirs, ours, payload)
         self._end_streams()
 
-    def trust(self, trusted: bool) -> None:
-        if trusted != self._trusted:
-            self._trusted = trusted
+    def behave(self, manner: Manner, silent: bool) -> None:
+        was, self._manner, self.silent = self._manner, manner, silent
+        if manner is not was and Manner.UNPAIRED in (manner, was):
+            self.cut()
+        elif manner is not was:
             self._end_streams()
             with suppress(OSError):
                 self._greet()
@@ -105,6 +124,8 @@ class Link:
             # Challenged again, the server runs out of keys, offers its public one and reports "unauthorized".
             case b"AUTH" if theirs == _AUTH_SIGNATURE:
                 self._greet()
+            case b"STLS":
+                self.cut()
             case b"OPEN":
                 self._open(theirs, payload.rstrip(b"\0").decode(errors="replace"))
             case b"WRTE" if stream:
@@ -116,13 +137,15 @@ class Link:
                 stream.end()
 
     def _greet(self) -> None:
-        if self._trusted:
+        if self._manner is Manner.TRUSTING:
             self._send(b"CNXN", VERSION, MAX_PAYLOAD, self._banner)
+        elif self._manner is Manner.UNPAIRED:
+            self._send(b"STLS", _TLS_VERSION, 0)
         else:
             self._send(b"AUTH", _AUTH_TOKEN, 0, secrets.token_bytes(20))
 
     def _open(self, theirs: int, name: str) -> None:
-        service = self._find_service(name) if self._trusted else None
+        service = self._find_service(name) if self._manner is Manner.TRUSTING else None
         if service is None:
             self._send(b"CLSE", 0, theirs)
             return
@@ -152,11 +175,13 @@ class Link:
 class Port:
     """A loopback port. It is held from the start, and refuses connections while it is not open."""
 
-    def __init__(self, number: int, banner: bytes, find_service: FindService) -> None:
-        self._banner, self._find_service = banner, find_service
-        self._socket = _bind(number)
+    def __init__(self, number: int, banner: bytes, find_service: FindService, host: str = "127.0.0.1") -> None:
+        if not ipaddress.IPv4Address(host).is_loopback:
+            raise ValueError("The practice phone listens only on loopback.")
+        self._banner, self._find_service, self.host = banner, find_service, host
+        self._socket = _bind(host, number)
         self.number: int = self._socket.getsockname()[1]
-        self._trusted = True
+        self._manner, self._silent = Manner.TRUSTING, False
         self._links: set[Link] = set()
         self._acceptor: threading.Thread | None = None
 
@@ -166,29 +191,33 @@ class Port:
             self._acceptor = threading.Thread(target=self._accept, name="practice-port", daemon=True)
             self._acceptor.start()
 
-    def trust(self, trusted: bool) -> None:
-        self._trusted = trusted
+    def behave(self, *, unauthorised: bool, unpaired: bool, silent: bool) -> None:
+        self._manner = Manner.UNPAIRED if unpaired else Manner.ASKING if unauthorised else Manner.TRUSTING
+        self._silent = silent
         for link in list(self._links):
-            link.trust(trusted)
+            link.behave(self._manner, silent)
 
     def unplug(self) -> None:
         if self._acceptor:
             self.close()
-            self._socket = _bind(self.number)
+            self._socket = _bind(self.host, self.number)
 
     def close(self) -> None:
+        """A silent phone says no goodbye, so its connections stay until the server gives them up."""
         if self._acceptor:
             self._socket.shutdown(socket.SHUT_RDWR)
             self._acceptor.join()
             self._acceptor = None
         self._socket.close()
         for link in list(self._links):
-            link.cut()
+            if not link.silent:
+                link.cut()
 
     def _accept(self) -> None:
         with suppress(OSError):
             while True:
-                link = Link(self._socket.accept()[0], self._banner, self._find_service, self._trusted)
+                link = Link(self._socket.accept()[0], self._banner, self._find_service, self._manner)
+                link.silent = self._silent
                 self._links.add(link)
                 threading.Thread(target=self._serve, args=(link,), name="practice-link", daemon=True).start()
 
@@ -197,11 +226,11 @@ class Port:
         self._links.discard(link)
 
 
-def _bind(port: int) -> socket.socket:
+def _bind(host: str, port: int) -> socket.socket:
     held = socket.socket()
     held.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
     try:
-        held.bind(("127.0.0.1", port))
+        held.bind((host, port))
     except OSError:
         held.close()
         raise

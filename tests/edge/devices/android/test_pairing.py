@@ -8,7 +8,8 @@ from sideclaw.edge.devices.actions import Tap
 from sideclaw.edge.devices.android import adb as gateway
 from sideclaw.edge.devices.android import pairing
 from sideclaw.edge.devices.android.adb import Adb, Advert, find_adb, parse_adverts
-from sideclaw.edge.devices.android.pairing import Paired, pair, unusable
+from sideclaw.edge.devices.android.pairing import Paired, pair
+from sideclaw.edge.devices.android.remedies import unusable
 from sideclaw.edge.devices.device import State
 from sideclaw.edge.errors import Code
 from sideclaw.edge.practice import PracticePhone
@@ -118,7 +119,7 @@ def test_several_phones_are_known_by_serial_and_one_in_trouble_spoils_no_other(p
         other.set(offline=True)
         third.set(unauthorised=True)
         wait_until(lambda: [each.state() for each in devices] == [State.READY, State.OFFLINE, State.UNAUTHORIZED])
-        with refused(Code.OFFLINE, "cable or Wi-Fi"):
+        with refused(Code.OFFLINE, "is offline"):
             devices[1].perform(Tap(1, 1))
         with refused(Code.UNAUTHORIZED, "accept the debugging prompt"):
             devices[2].perform(Tap(2, 2))
