@@ -40,7 +40,9 @@ class Device(Message):
     address: str
     model: str
     state: str
-    """`ready`, `locked`, `asleep`, `unauthorized` or `offline`."""
+    """`ready`, `locked`, `asleep`, `unauthorized`, `offline`, or `unknown` while it has yet to answer."""
+    problem: str | None = None
+    """Why it cannot be used, with the remedy."""
     run: int | None = None
     """The run that is using it."""
     uiautomator2: bool = False

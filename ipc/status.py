@@ -52,7 +52,7 @@ class Status(Message):
     sources: list[Source]
     frames: FrameHealth
     devices: list[Device]
-    """As last seen; listing devices asks each afresh."""
+    """One that is slow to answer is `unknown`; listing devices waits longer."""
     models: ModelHealth
     host: HostHealth | None
     bank: BankHealth
@@ -64,8 +64,10 @@ class Status(Message):
 
 class GetStatus(Request):
     op: ClassVar[str] = "status"
+    ask_devices: bool | None = None
 
 
 class StatusCalls(Connection):
-    def status(self) -> Status:
-        return self._call(GetStatus(), Status)
+    def status(self, *, ask_devices: bool = True) -> Status:
+        """Without `ask_devices`, their states are as last seen."""
+        return self._call(GetStatus(ask_devices=None if ask_devices else False), Status)

@@ -11,12 +11,6 @@ from sideclaw.ipc.devices import Device, Element
 DeviceName = Annotated[str | None, typer.Option("--device", help="Which device. Not needed when there is only one.")]
 Called = Annotated[str | None, typer.Option(help="What to call it.")]
 
-_REMEDIES = {
-    "locked": "unlock it",
-    "asleep": "it is woken when needed",
-    "unauthorized": "accept its USB debugging prompt",
-    "offline": "check its cable or Wi-Fi",
-}
 _UIAUTOMATOR2 = (
     "uiautomator2 looks faster, and types line breaks and any script. While it runs, anyone on the phone's network can "
     "control the phone through port 9008, with no password."
@@ -92,9 +86,10 @@ def _paired(device: Device, json: bool, offer: str = "") -> None:
 def list_devices(json: Json = False) -> None:
     """List the paired devices, each with its state."""
     found = Client().devices()
-    rows = ((each.name, each.model, each.serial, each.address, each.state, _remedy(each)) for each in found.devices)
+    rows = ((each.name, each.model, each.serial, each.address, each.state) for each in found.devices)
     empty = "No device is paired. Pair one with `sideclaw pair android HOST:PORT`."
-    show(found, json, table(("name", "model", "serial", "address", "state", ""), rows, empty))
+    listed = table(("name", "model", "serial", "address", "state"), rows, empty)
+    show(found, json, "\n\n".join([listed, *(each.problem for each in found.devices if each.problem)]))
 
 
 def remove_device(name: Annotated[str, typer.Argument(help="Its name in `devices list`.")], json: Json = False) -> None:
@@ -110,12 +105,6 @@ def look(device: DeviceName = None, json: Json = False) -> None:
     title = f"{page}, {screen.width}x{screen.height}"
     title += ", read from the picture" if screen.from_pixels else ""
     show(screen, json, f"{title}\n{table(('x', 'y', 'kind', 'state', 'label'), rows, 'No elements.')}")
-
-
-def _remedy(device: Device) -> str:
-    if device.kind != "android" and device.state == "offline":
-        return "`sideclaw look` says why"
-    return _REMEDIES.get(device.state, "")
 
 
 def _traits(element: Element) -> str:

@@ -20,7 +20,7 @@ def status(json: Json = False) -> None:
 def _lines(health: Fields) -> list[tuple[str, str | None]]:
     models, host, bank, frames = health["models"], health["host"], health["bank"], health["frames"]
     started = datetime.fromisoformat(health["started"])
-    devices = [_device(each) for each in health["devices"]]
+    devices = [line for each in health["devices"] for line in (_device(each), each.get("problem"))]
     loaded = ", ".join(f"{model['name']} ({model['resident_mb']:.0f} MB)" for model in models["loaded"])
     held = f"{frames['path']}, {size(frames['bytes'])} of {size(frames['limit_bytes'])}"
     stuck, blocked = ", ".join(health["stuck"]), ", ".join(map(str, bank["blocked_runs"]))

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
-from threading import Lock
+from threading import Lock, Semaphore
 from typing import TYPE_CHECKING
 
 from sideclaw.daemon.agent.guard.secrets import Vault
@@ -18,11 +18,13 @@ from sideclaw.daemon.bank.runs import Outcome, Status
 from sideclaw.daemon.errors import Code, DaemonError
 from sideclaw.daemon.service.events import EventLog
 from sideclaw.daemon.service.platforms import AnyDevice, Platforms
+from sideclaw.daemon.service.presence import BRIEF_SECONDS, PATIENT_SECONDS, Presence
 from sideclaw.daemon.service.runner import INTERRUPTED, Runner
 from sideclaw.daemon.service.teaching import Teaching
 from sideclaw.edge.devices.android import settings as android
 from sideclaw.edge.devices.android.adb import Adb
 from sideclaw.edge.devices.android.pairing import pair
+from sideclaw.edge.devices.android.phone import AndroidPhone
 from sideclaw.edge.devices.base import BaseDevice
 from sideclaw.edge.devices.device import State
 from sideclaw.edge.devices.screen import Box
@@ -34,12 +36,14 @@ if TYPE_CHECKING:  # Importing it loads FFmpeg and OpenCV, which a daemon that w
     from sideclaw.edge.streams.keyframes import Keyframe
 
 _BORROW_SECONDS = 10
+_BRIEF_WAITERS = 2
+"""Fewer than the threads that `status` shares with `cancel`, which must never wait for a device."""
 
 
 class DeviceWorker:
     def __init__(self, row: DeviceRow, device: AnyDevice, lookout: Lookout, runner: Runner) -> None:
         self.name, self.row, self.device, self.lookout, self.runner = row.name, row, device, lookout, runner
-        self.last_state = "unknown"
+        self.presence = Presence(row.name, device.probe)
         self.turn = Lock()
         """Held by whoever is operating the device."""
         self.pupil: Teaching | None = None
@@ -52,8 +56,12 @@ class DeviceWorker:
         self.runner.check_room()
 
     def state(self) -> State:
-        self.last_state = state = self.device.state()
-        return state
+        return self.presence.find_out()
+
+    @property
+    def address(self) -> str:
+        """An Android phone may have moved since it was paired."""
+        return self.device.address if isinstance(self.device, AndroidPhone) else self.row.address
 
     @contextmanager
     def borrowed(self) -> Iterator[None]:
@@ -82,13 +90,28 @@ class Devices:
     def __init__(self, bank: Bank, events: EventLog, reader: Reader, vault: Vault, notes: Path) -> None:
         self._bank, self._events, self._reader, self._vault = bank, events, reader, vault
         self._platforms = Platforms(bank, Adb(), self._read_text, notes)
-        self._changing = Lock()
+        self._changing, self._waiters = Lock(), Semaphore(_BRIEF_WAITERS)
         self._workers = {row.name.casefold(): self._start(row) for row in devices.paired(bank)}
         self.on_removed: list[Callable[[str], None]] = []
         """Each is told the name of a device that was removed."""
 
     def all(self) -> list[DeviceWorker]:
         return list(self._workers.values())
+
+    def ask_patiently(self) -> None:
+        """Bring each device's standing up to date."""
+        for each in self._ask():
+            each.wait(PATIENT_SECONDS)
+
+    def ask_briefly(self) -> None:
+        """The same, for a caller that must stay quick. Answers that come too late serve the next."""
+        awaited = [each for each in self._ask() if not each.just_missed]
+        if self._waiters.acquire(blocking=False):
+            try:
+                for each in awaited:
+                    each.wait(BRIEF_SECONDS)
+            finally:
+                self._waiters.release()
 
     def find(self, name: str) -> DeviceWorker | None:
         return self._workers.get(name.casefold())
@@ -156,6 +179,12 @@ class Devices:
     def close(self) -> None:
         for worker in self.all():
             worker.close()
+
+    def _ask(self) -> list[Presence]:
+        """All at once, so that several silent devices cost no more than one."""
+        for each in (asked := [worker.presence for worker in self.all()]):
+            each.ask()
+        return asked
 
     def _retire(self, worker: DeviceWorker, why: str) -> None:
         del self._workers[worker.name.casefold()]

@@ -23,7 +23,7 @@ _NO_KEYS = Type("字")
 def device(worker: DeviceWorker, config: Config, vault: Vault) -> Iterator[Finding]:
     name, state = worker.name, worker.state()
     if state in (devices.State.OFFLINE, devices.State.UNAUTHORIZED):
-        yield Finding(f"{name} trust", "failed", _why_away(worker, state))
+        yield Finding(f"{name} trust", "failed", worker.presence.standing().problem or f"It is {state}.")
         return
     yield Finding(f"{name} trust", "ok", "It answers, and trusts this machine.")
     yield _lock(worker, state, config, vault)
@@ -67,15 +67,6 @@ def _opened(name: str, location: str, addresses: Addresses) -> Finding:
             return Finding(name, "ok", f"{place.shown} offers {codec} video.")
     except StreamError as error:
         return Finding(name, "failed", str(error))
-
-
-def _why_away(worker: DeviceWorker, state: devices.State) -> str:
-    """The driver's own error has the remedy."""
-    try:
-        worker.device.foreground()
-    except DeviceError as error:
-        return str(error)
-    return f"{worker.name} is {state}. Check its connection, and pair it again."
 
 
 def _lock(worker: DeviceWorker, state: devices.State, config: Config, vault: Vault) -> Finding:

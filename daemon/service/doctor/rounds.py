@@ -69,7 +69,7 @@ def _trials(paths: Paths, config: Config, parts: Parts | None) -> Iterator[Trial
     yield "config", "", storage.config_file(paths.config, config if parts and parts.sessions else None)
     yield "bank", "", storage.bank_file(paths.bank)
     yield "disk", "", storage.disks(paths, config, frames)
-    yield "adb", "", access.adb([worker.row.address for worker in workers])
+    yield "adb", "", access.adb([worker.address for worker in workers])
     yield "usb", "", access.usb()
     yield "video", "", access.video()
     if parts is None:

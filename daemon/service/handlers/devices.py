@@ -75,9 +75,8 @@ def _paired(worker: DeviceWorker) -> wire.Device:
 
 
 def list_devices(daemon: Daemon, request: wire.ListDevices) -> wire.Devices:
-    for worker in (workers := daemon.devices.all()):
-        worker.state()
-    return wire.Devices(devices=[device_to_wire(worker) for worker in workers])
+    daemon.devices.ask_patiently()
+    return wire.Devices(devices=[device_to_wire(worker) for worker in daemon.devices.all()])
 
 
 def remove_device(daemon: Daemon, request: wire.RemoveDevice) -> Ok:
@@ -106,11 +105,13 @@ def act(daemon: Daemon, request: wire.Act) -> Run:
 
 
 def device_to_wire(worker: DeviceWorker) -> wire.Device:
-    device = worker.device
+    device, run = worker.device, worker.runner.current
+    standing = worker.presence.standing(in_use=run is not None)
     return wire.Device(
-        **vars(worker.row),
-        state=worker.last_state,
-        run=worker.runner.current,
+        **vars(worker.row) | {"address": worker.address},
+        state=standing.state,
+        problem=standing.problem,
+        run=run,
         uiautomator2=isinstance(device, AndroidPhone) and device.settings.uiautomator2,
         clipboard=isinstance(device, harmony.HarmonyPhone) and device.settings.clipboard,
     )

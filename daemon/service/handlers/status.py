@@ -1,4 +1,4 @@
-"""`status`. It asks no device and no model anything, so it answers at once whatever state they are in."""
+"""`status`. It asks no model anything and waits only briefly for devices, so it is quick whatever their state."""
 
 import os
 
@@ -12,6 +12,8 @@ from sideclaw.ipc.status import BankHealth, FrameHealth, GetStatus, LoadedModel,
 
 
 def status(daemon: Daemon, request: GetStatus) -> Status:
+    if request.ask_devices is not False:
+        daemon.devices.ask_briefly()
     bank = daemon.bank
     watched = sources_to_wire(daemon, sources.listed(bank))
     return Status(

@@ -1,0 +1,100 @@
+"""How each device stands now. A device is asked only when somebody wants to know, and never by two at once."""
+
+import logging
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from threading import Event, Lock, Thread
+
+from sideclaw.edge.devices.device import State
+from sideclaw.edge.errors import Code, DeviceError
+
+log = logging.getLogger(__name__)
+
+BRIEF_SECONDS = 1.5
+"""For how long `status` waits, for all devices together."""
+PATIENT_SECONDS = 10.0
+"""A device that has said nothing for so long is offline."""
+_RECENT_SECONDS = 5.0
+_SLOW_SECONDS = 0.9
+UNKNOWN = "unknown"
+_AWAY = (State.OFFLINE, State.UNAUTHORIZED)
+
+
+@dataclass(frozen=True)
+class Standing:
+    state: str
+    """A `State`, or UNKNOWN."""
+    problem: str | None = None
+    """Why it cannot be used, with the remedy."""
+
+
+class Presence:
+    def __init__(self, name: str, probe: Callable[[], State], clock: Callable[[], float] = time.monotonic) -> None:
+        """`probe` wakes nothing, and raises why the device is out of reach."""
+        self._name, self._probe, self._clock = name, probe, clock
+        self._lock = Lock()
+        self._known, self._known_at, self._slow = Standing(UNKNOWN), -math.inf, False
+        self._asking: tuple[float, Event] | None = None
+        """When the question that is still open was put, and what is set by its answer."""
+        self.has_answered = False
+        """At some time since the daemon started."""
+
+    def find_out(self) -> State:
+        """Ask on this thread, however long that takes."""
+        began, problem = self._clock(), None
+        try:
+            state = self._probe()
+        except DeviceError as error:
+            state, problem = State.UNAUTHORIZED if error.code is Code.UNAUTHORIZED else State.OFFLINE, str(error)
+        if state is State.LOCKED:
+            problem = f"{self._name} is locked. Unlock it."
+        self._note(Standing(state, problem), slow=self._clock() - began > _SLOW_SECONDS)
+        self.has_answered |= state not in _AWAY
+        return state
+
+    def standing(self, *, in_use: bool = False) -> Standing:
+        """What is known, with no wait. A device that is `in_use` may be too busy to answer."""
+        with self._lock:
+            now, known = self._clock(), self._known
+            if self._asking is None or known.state in _AWAY or in_use:
+                return known
+            silent = now - self._asking[0]
+            if silent < BRIEF_SECONDS and now - self._known_at < _RECENT_SECONDS:
+                return known
+        if silent < PATIENT_SECONDS:
+            return Standing(UNKNOWN, f"{self._name} has not answered yet. `sideclaw devices list` waits for it.")
+        return Standing(State.OFFLINE, f"{self._name} has not answered for {silent:.0f} s. Check its connection.")
+
+    def ask(self) -> None:
+        """Put the question on a thread of its own, unless it is open already."""
+        with self._lock:
+            if self._asking is None:
+                self._asking = self._clock(), Event()
+                Thread(target=self._ask, args=(self._asking[1],), name=f"state of {self._name}", daemon=True).start()
+
+    def wait(self, seconds: float) -> None:
+        """Until the open question is answered, or `seconds` old."""
+        if asking := self._asking:
+            asking[1].wait(asking[0] + seconds - self._clock())
+
+    @property
+    def just_missed(self) -> bool:
+        """A long search for it has only just failed."""
+        return self._slow and self._known.state in _AWAY and self._clock() - self._known_at < _RECENT_SECONDS
+
+    def _note(self, standing: Standing, *, slow: bool) -> None:
+        with self._lock:
+            self._known, self._known_at, self._slow = standing, self._clock(), slow
+
+    def _ask(self, answered: Event) -> None:
+        try:
+            self.find_out()
+        except Exception:
+            log.exception("asking for the state of %s met a fault", self._name)
+            self._note(Standing(UNKNOWN, "Asking it met a fault in the daemon. Its log has the details."), slow=False)
+        finally:
+            with self._lock:
+                self._asking = None
+            answered.set()
