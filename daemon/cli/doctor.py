@@ -8,7 +8,7 @@ from typing import Annotated, get_args
 import typer
 from pydantic import JsonValue
 
-from sideclaw.daemon.cli.output import Json, progress, show
+from sideclaw.daemon.cli.output import Json, progress, show, speaks_utf8
 from sideclaw.daemon.service.paths import Paths
 from sideclaw.ipc import Client, NoDaemonError
 from sideclaw.ipc.address import chosen_home
@@ -35,7 +35,8 @@ def show_config(json: Json = False) -> None:
     head = [f"# {shown.path}, {whose}"]
     if shown.outdated:
         head.append("# The file has changed since. Restart the daemon to use it.")
-    show(shown, json, "\n".join([*head, *_toml(shown.settings, ())]))
+    text = "\n".join([*head, *_toml(shown.settings, ())])
+    show(shown, json, text if speaks_utf8() else re.sub(r"[^\x00-\x7f]", _escape, text))
 
 
 def _diagnosis(topics: list[Topic]) -> Diagnosis:
@@ -91,3 +92,8 @@ def _toml(table: Mapping[str, JsonValue], place: tuple[str, ...]) -> Iterator[st
 
 def _key(name: str) -> str:
     return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else json_format.dumps(name, ensure_ascii=False)
+
+
+def _escape(letter: re.Match[str]) -> str:
+    code = ord(letter[0])
+    return f"\\u{code:04x}" if code <= 0xFFFF else f"\\U{code:08x}"

@@ -1,13 +1,13 @@
 """The entry point: finds the command, runs it, and turns every failure into one line and an exit code."""
 
 import gc
-import os
 import sys
 from importlib import import_module
 
 import typer
 from typer.core import TyperGroup
 
+from sideclaw.daemon.cli.encoding import argument, enter_utf8, fit_streams
 from sideclaw.daemon.cli.output import progress, show
 from sideclaw.daemon.errors import DaemonError
 from sideclaw.edge.errors import EdgeError
@@ -147,8 +147,11 @@ class _ByTopic(TyperGroup):
 
 
 def main() -> None:
+    enter_utf8()
+    fit_streams()
     arguments = sys.argv[1:]
     try:
+        arguments = [argument(each) for each in arguments]
         # Imports make no garbage, and searching them for it, then and at exit, is a sixth of a short command's time.
         gc.disable()
         if arguments in (["status"], ["status", "--json"]):  # Typer imports pydantic to read any option.
@@ -163,9 +166,6 @@ def main() -> None:
         sys.exit(application(arguments or ["--help"], prog_name="sideclaw", standalone_mode=False))
     except (KeyboardInterrupt, typer.Abort):
         sys.exit(INTERRUPTED)
-    except BrokenPipeError:
-        # The reader, such as `head`, has all that it wants; Python would complain when it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except Exception as error:
         code, message, exit_code = _explain(error, arguments)
         message = " ".join(message.split())
@@ -203,7 +203,7 @@ def _print_version(asked: bool) -> None:
     if asked:
         from importlib.metadata import version
 
-        print(version("sideclaw"))
+        show({}, False, version("sideclaw"))
         raise typer.Exit
 
 
@@ -220,6 +220,9 @@ def _explain(error: Exception, arguments: list[str]) -> tuple[str, str, int]:
 
     if isinstance(error, SideclawError | DaemonError | EdgeError | ModelError):
         return error.code, str(error), NO_DAEMON if isinstance(error, NoDaemonError) else FAILED
+    if _is_not_text(error):
+        fix = "Rename the file or convert the text, or set LANG to the locale that it is written in."
+        return "usage", f"A file name, an argument or the input is not UTF-8 text. {fix}", WRONG_USAGE
     if isinstance(error, OSError):
         return "os_error", f"{error}. Check the path, its permissions and the free disk space.", FAILED
     command = next((name for name in (" ".join(arguments[:2]), *arguments[:1]) if name in COMMANDS | GROUPS), "")
@@ -228,3 +231,15 @@ def _explain(error: Exception, arguments: list[str]) -> tuple[str, str, int]:
     if isinstance(error, ValidationError):
         return "usage", f"{first_fault(error)}. See `sideclaw {command} --help`.", WRONG_USAGE
     raise error
+
+
+def _is_not_text(error: Exception) -> bool:
+    """Bytes that are no text stand as lone surrogates in a name, and each library refuses those in its own way."""
+    from pydantic import ValidationError
+    from pydantic_core import PydanticSerializationError
+
+    if isinstance(error, ValidationError):
+        return any(each["type"] == "string_unicode" for each in error.errors())
+    return isinstance(error, UnicodeError) or (
+        isinstance(error, PydanticSerializationError) and "UnicodeEncodeError" in str(error)
+    )

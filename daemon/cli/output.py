@@ -1,10 +1,12 @@
 """How commands print: a result on stdout, as text or one JSON object, and progress on stderr."""
 
+import codecs
 import json
+import os
 import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, TextIO
 
 import typer
 
@@ -20,14 +22,35 @@ _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def show(result: "BaseModel | Mapping[str, object]", as_json: bool, text: str) -> None:
-    if as_json:
-        print(json.dumps(result) if isinstance(result, Mapping) else result.model_dump_json(), flush=True)
-    elif text:
-        print(_CONTROL.sub("\ufffd", text), flush=True)
+    show_next(result, as_json, text)
+
+
+def show_next(result: "BaseModel | Mapping[str, object]", as_json: bool, text: str) -> bool:
+    """For one of many results. False means that the reader, such as `head`, has gone."""
+    if not as_json:
+        return not text or _write(sys.stdout, _CONTROL.sub("\ufffd", text))
+    document = json.dumps(result) if isinstance(result, Mapping) else result.model_dump_json()
+    return _write(sys.stdout, document if speaks_utf8() else json.dumps(json.loads(document)))
 
 
 def progress(line: str) -> None:
-    print(_CONTROL.sub("\ufffd", line), file=sys.stderr, flush=True)
+    _write(sys.stderr, _CONTROL.sub("\ufffd", line))
+
+
+def speaks_utf8() -> bool:
+    """Otherwise JSON and TOML, which must be UTF-8, are written in ASCII with their own escapes."""
+    return codecs.lookup(sys.stdout.encoding).name == "utf-8"
+
+
+def _write(stream: TextIO, line: str) -> bool:
+    """A reader that has gone neither stops the work nor changes the exit code."""
+    try:
+        print(line, file=stream, flush=True)
+    except BrokenPipeError:
+        # Python would complain when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        return False
+    return True
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]], empty: str) -> str:

@@ -1,0 +1,49 @@
+"""Makes a command work in any locale: inside, all is UTF-8, and only the terminal is spoken to in its own encoding."""
+
+import codecs
+import io
+import locale
+import os
+import sys
+from pathlib import Path
+
+
+def enter_utf8() -> None:
+    """Start again in Python's UTF-8 mode, unless file names are read as UTF-8 already. Children inherit the mode."""
+    if sys.getfilesystemencoding() != "utf-8" and os.environ.get("PYTHONUTF8") != "1":
+        os.execve(sys.executable, sys.orig_argv, os.environ | {"PYTHONUTF8": "1"})
+
+
+def fit_streams() -> None:
+    """A letter that the terminal lacks is printed as an escape, and what is typed there is understood."""
+    encoding = os.environ.get("PYTHONIOENCODING", "").partition(":")[0] or _locales_encoding()
+    for name, errors in {"stdin": "strict", "stdout": "backslashreplace", "stderr": "backslashreplace"}.items():
+        if (stream := getattr(sys, name)) is None:  # It was closed by whoever started the command.
+            setattr(sys, name, Path(os.devnull).open("r+", encoding="utf-8"))  # noqa: SIM115
+        elif isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=encoding, errors=errors)
+
+
+def decoded(typed: bytes) -> str:
+    """UTF-8, which other encodings hardly ever pass for, or else the locale's. Raises UnicodeDecodeError."""
+    try:
+        return typed.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return typed.decode(_locales_encoding())
+
+
+def argument(given: str) -> str:
+    """An argument as text. A path on the disk keeps its bytes, since with others it would name another file."""
+    try:
+        given.encode()
+    except UnicodeEncodeError:
+        path = Path(given.partition("=")[2] if given.startswith("--") else given)
+        if not any(os.path.lexists(each) and not str(each).isascii() for each in (path, *path.parents)):
+            return decoded(os.fsencode(given))
+    return given
+
+
+def _locales_encoding() -> str:
+    """ASCII is what a locale that was never set says, and there UTF-8 loses nothing."""
+    named = codecs.lookup(locale.getencoding()).name
+    return "utf-8" if named == "ascii" else named
