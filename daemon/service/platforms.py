@@ -1,6 +1,5 @@
 """Makes the device that a row of the bank describes."""
 
-import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -15,6 +14,7 @@ from sideclaw.edge.devices.android.adb import Adb
 from sideclaw.edge.devices.android.pairing import Paired
 from sideclaw.edge.devices.android.phone import AndroidPhone
 from sideclaw.edge.devices.base import BaseDevice
+from sideclaw.edge.devices.browser import profile
 from sideclaw.edge.devices.browser import settings as browser
 from sideclaw.edge.devices.browser.browser import Browser
 from sideclaw.edge.devices.desktop import settings as desktop
@@ -47,7 +47,7 @@ class Platforms:
     def forget(self, row: DeviceRow) -> None:
         """A browser's cookies go with it."""
         if row.kind == "browser":
-            shutil.rmtree(self._folder(row), ignore_errors=True)
+            profile.remove(self._folder(row))
 
     def _folder(self, row: DeviceRow) -> Path:
         return self.notes / quote(row.serial, safe="").replace(".", "%2E")

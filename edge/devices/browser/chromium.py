@@ -2,15 +2,18 @@
 
 import asyncio
 import os
+import re
+import sys
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
 from pathlib import Path
 from threading import Thread
 from typing import TypeVar
 
-from playwright.async_api import BrowserContext, Error, ViewportSize, async_playwright
+from playwright.async_api import BrowserContext, Error, Playwright, ViewportSize, async_playwright
 
-from sideclaw.edge.devices.browser.profile import prepare
+from sideclaw.edge.devices.browser import transient
+from sideclaw.edge.devices.browser.profile import place, prepare
 from sideclaw.edge.devices.browser.settings import Settings, executable
 from sideclaw.edge.errors import Code, DeviceError
 
@@ -57,31 +60,47 @@ class Loop:
         self._loop.close()
 
 
-async def launch(stack: AsyncExitStack, settings: Settings, profile: Path) -> BrowserContext:
-    path = executable()
-    prepare(profile)
-    playwright = await stack.enter_async_context(async_playwright())
-    width, height = settings.size
+async def launch(stack: AsyncExitStack, settings: Settings, folder: Path) -> BrowserContext:
+    """Chromium is started under the daemon's own restrictions, and outside them only if it cannot start so."""
+    program = executable()
+    prepare(profile := place(folder, program))
     try:
-        context = await playwright.chromium.launch_persistent_context(
-            profile,
-            executable_path=path,
-            headless=not settings.show,
-            args=[*_FLAGS, f"--window-size={width},{height}"],
-            # Chromium refuses to run its sandbox as root.
-            chromium_sandbox=not (hasattr(os, "geteuid") and os.geteuid() == 0),
-            viewport=None if settings.show else ViewportSize(width=width, height=height),
-            no_viewport=settings.show,
-            accept_downloads=False,
-            # The daemon closes the browser itself, so that its cookies are saved.
-            handle_sigint=False,
-            handle_sigterm=False,
-            handle_sighup=False,
-        )
+        playwright = await stack.enter_async_context(async_playwright())
+    except Exception:  # It raises nothing narrower when its own process dies.
+        message = f"Playwright did not start. Run `{sys.executable} -m playwright --version` to see why."
+        raise DeviceError(Code.NOT_INSTALLED, message) from None
+    try:
+        try:
+            context = await _start(playwright, program, settings, profile)
+        except Error:
+            if not transient.would_help():
+                raise
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with transient.launcher(program, folder) as script:
+                context = await _start(playwright, str(script), settings, profile)
     except Error as error:
-        raise DeviceError(Code.OFFLINE, f"Chromium did not start. {_remedy(error.message, path)}") from None
+        raise DeviceError(Code.OFFLINE, f"Chromium did not start. {_remedy(error.message, program)}") from None
     stack.push_async_callback(context.close)
     return context
+
+
+async def _start(playwright: Playwright, program: str, settings: Settings, profile: Path) -> BrowserContext:
+    width, height = settings.size
+    return await playwright.chromium.launch_persistent_context(
+        profile,
+        executable_path=program,
+        headless=not settings.show,
+        args=[*_FLAGS, f"--window-size={width},{height}"],
+        # Chromium refuses to run its sandbox as root.
+        chromium_sandbox=not (hasattr(os, "geteuid") and os.geteuid() == 0),
+        viewport=None if settings.show else ViewportSize(width=width, height=height),
+        no_viewport=settings.show,
+        accept_downloads=False,
+        # The daemon closes the browser itself, so that its cookies are saved.
+        handle_sigint=False,
+        handle_sigterm=False,
+        handle_sighup=False,
+    )
 
 
 def _remedy(log: str, path: str) -> str:
@@ -89,4 +108,6 @@ def _remedy(log: str, path: str) -> str:
         return "The daemon has no display for its window. Set DISPLAY, or pair without --show."
     if "sandboxing failed" in log or "No usable sandbox" in log:
         return "Its sandbox is not available. Install `chromium-sandbox`, or allow user namespaces."
+    if re.search(r"Failed to connect to .*bus|not a snap cgroup", log):
+        return "It needs your user's D-Bus. Install `dbus-user-session`, and reboot."
     return f"Run `{path} --headless --dump-dom about:blank` to see why."

@@ -1,10 +1,25 @@
 """Chromium's profile folder, which is there for the cookies, and is kept from storing what is typed."""
 
+import hashlib
 import json
+import os
 import shutil
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
+
+from sideclaw.edge.devices.browser.packaging import own_folder, own_folders
+
+
+def place(folder: Path, program: str) -> Path:
+    """The profile of the device whose folder is `folder`: that itself, unless `program` may not write there."""
+    own = own_folder(program)
+    return _within(own, folder) if own else folder
+
+
+def remove(folder: Path) -> None:
+    for profile in (folder, *(_within(own, folder) for own in own_folders())):
+        shutil.rmtree(profile, ignore_errors=True)
 
 
 def prepare(profile: Path) -> None:
@@ -21,3 +36,8 @@ def prepare(profile: Path) -> None:
     # No setting stops it from saving each tab with its fields. A file in the place of their folder does.
     shutil.rmtree(folder / "Sessions", ignore_errors=True)
     (folder / "Sessions").touch()
+
+
+def _within(own: Path, folder: Path) -> Path:
+    # By the whole path, since two homes may each have a browser of one name.
+    return own / "sideclaw" / hashlib.sha256(os.fsencode(folder)).hexdigest()[:16]
