@@ -16,13 +16,13 @@ from sideclaw.daemon.service.hosts.hosts import Hosts
 from sideclaw.daemon.service.lock import only_daemon
 from sideclaw.daemon.service.paths import Paths
 from sideclaw.daemon.service.roles import cast_roles
+from sideclaw.daemon.service.unit import journal_command
 from sideclaw.ipc.doctor import Check, Diagnosis, Result, Topic
 from sideclaw.models.errors import ModelError
 from sideclaw.models.runtime import Runtime
 from sideclaw.models.store import Store
 
 _NOT_RUNNING = "It is not running. Start it with `sideclaw service install`, or `sideclaw serve`."
-_MUTE = "It runs, but does not answer. Restart it, and see `journalctl --user -u sideclaw`."
 
 
 def diagnose_alone(paths: Paths, topics: Collection[Topic]) -> Diagnosis:
@@ -34,8 +34,9 @@ def diagnose_alone(paths: Paths, topics: Collection[Topic]) -> Diagnosis:
             config = load_config(paths.config)
             parts, message = _set_up(paths, config, held), _NOT_RUNNING
         except (DaemonError, ModelError, OSError, sqlite3.Error) as error:
-            mute = isinstance(error, DaemonError) and error.code is Code.ALREADY_RUNNING
-            result, message = "failed", _MUTE if mute else f"It cannot start. {explain(error)}"
+            result, message = "failed", f"It cannot start. {explain(error)}"
+            if isinstance(error, DaemonError) and error.code is Code.ALREADY_RUNNING:
+                message = f"It runs, but does not answer. Restart it, and see `{journal_command()}`."
         return diagnose(paths, config, parts, topics, [Check(topic="daemon", name="", result=result, message=message)])
 
 

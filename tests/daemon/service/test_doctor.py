@@ -32,7 +32,7 @@ def test_each_fault_of_a_phone_comes_with_its_fix_and_nothing_is_tapped_or_typed
         ({"stock_only": True}, "typing", "warning", "does not start"),
         ({"input_refused": True}, "input", "failed", "Security settings"),
         ({"locked": True, "asleep": True}, "lock", "warning", "unlock_secret"),
-        ({"offline": True}, "trust", "failed", "cable"),
+        ({"offline": True}, "trust", "failed", "Switch on Wireless debugging"),
         ({"offline": False, "unauthorised": True}, "trust", "failed", "accept the debugging prompt"),
     ]:
         rig.phone.set(**well | trouble)

@@ -13,6 +13,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+from sideclaw.daemon.service import unit as units
 from sideclaw.ipc import Client, NoDaemonError, SideclawError
 from sideclaw.ipc.transport import Transport
 from support.adb import wait_until
@@ -113,3 +114,16 @@ def test_with_no_user_manager_nothing_is_installed(manager):
     done = sideclaw("service", "install", "--json")
     assert "connect to bus" in json.loads(done.stdout)["error"]["message"]
     assert not (manager / "systemd").exists()
+
+
+def test_lingering_that_an_administrator_switched_on_counts(manager):
+    (manager / "loginctl").write_text('#!/bin/sh\n[ "$1" = show-user ] && echo yes')
+    assert units.install()[1]
+
+
+def test_the_log_is_found_where_the_journal_is_kept_in_memory(tmp_path, monkeypatch):
+    monkeypatch.setattr(units, "_JOURNAL_IN_MEMORY", tmp_path)
+    (tmp_path / "machine").mkdir()
+    assert units.journal_command() == "sudo journalctl _SYSTEMD_USER_UNIT=sideclaw.service"
+    (tmp_path / "machine" / "system.journal").touch()
+    assert units.journal_command() == "journalctl --user-unit sideclaw"
