@@ -105,12 +105,8 @@ class Adb:
             raise DeviceError(Code.PAIRING_FAILED, f"This adb is too old to pair with a code. {NEWER_ADB}") from None
 
     def speaks_tls(self) -> bool:
-        """TLS came with pairing, and a server's version number tells of neither. With no address, nothing is paired."""
-        try:
-            self._ask("host:pair::", SERVER_SECONDS)
-        except RefusedError:
-            return False
-        return True
+        """Servers 29 and 30 report the same version, and TLS is no listed feature. This one came with it, in 30."""
+        return "sendrecv_v2" in self._ask("host:host-features", SERVER_SECONDS).split(",")
 
     def run(self, address: str, lines: Sequence[str], seconds: float) -> list[Reply]:
         """Run shell lines in one round trip, all within `seconds`."""

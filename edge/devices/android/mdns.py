@@ -28,12 +28,16 @@ def browsing(host: str | None, seconds: float) -> Iterator[Iterator[Advert]]:
     """
     with ExitStack() as held:
         answers: Iterator[Advert] = iter(())
-        if host and os.environ.get("ADB_MDNS") != "0" and (interface := _interface_to(host)):
+        if host and _allowed() and (interface := _interface_to(host)):
             try:
                 answers = _browse(held, interface, seconds)
             except (OSError, RuntimeError):  # Another program has the port to itself, or the interface just went down.
                 held.close()
         yield answers
+
+
+def _allowed() -> bool:
+    return os.environ.get("ADB_MDNS") != "0"
 
 
 def _interface_to(host: str) -> str | None:

@@ -3,6 +3,7 @@
 import socket
 import socketserver
 from threading import Thread
+from types import SimpleNamespace
 
 import pytest
 
@@ -19,9 +20,16 @@ from support.adb import bundled_adb, drive, refused, running_adb_server, system_
 
 
 @pytest.fixture
-def mdns(adb_server, monkeypatch):
-    """sideclaw's own. The adb server has started without."""
-    monkeypatch.delenv("ADB_MDNS")
+def mdns(monkeypatch):
+    """sideclaw's own. ADB_MDNS stays 0, since an adb server that was started meanwhile would ask on every interface."""
+    monkeypatch.setattr("sideclaw.edge.devices.android.mdns._allowed", lambda: True)
+
+
+@pytest.fixture
+def bystander(phone, adb_server):
+    with PracticePhone() as other:
+        adb_server.connect(other)
+        yield other
 
 
 @pytest.fixture
@@ -49,7 +57,7 @@ def test_nothing_is_asked_with_adb_mdns_0_or_for_a_phone_on_a_cable(phone, monke
     phone.set(announced=True)
     with browsing("127.0.0.1", 30) as heard:
         assert list(heard) == []
-    monkeypatch.delenv("ADB_MDNS")
+    monkeypatch.setattr("sideclaw.edge.devices.android.mdns.os", SimpleNamespace(environ={}))
     with browsing(None, 30) as heard:
         assert list(heard) == []
     with browsing("127.0.0.1", 30) as heard:
@@ -101,7 +109,9 @@ def test_each_way_of_being_away_has_its_remedy(address, answer, says, adb_server
     assert says in str(explain(Adb(adb_server.port), "pixel", Attempt(address, None, answer)))
 
 
-def test_a_revoked_pairing_asks_for_a_code(phone, android, adb_server):
+def test_a_revoked_pairing_asks_for_a_code_and_finding_that_out_disturbs_no_other_phone(
+    phone, android, adb_server, bystander
+):
     if not bundled_adb():
         pytest.skip("needs adb 30 or later")
     phone.set(unpaired=True)
@@ -110,6 +120,7 @@ def test_a_revoked_pairing_asks_for_a_code(phone, android, adb_server):
         pair(Adb(adb_server.port), phone.address)
     phone.set(unpaired=False)
     wait_until(lambda: android.state() is State.READY)
+    assert adb_server.state(bystander.address) == "device"
 
 
 def test_an_adb_with_no_tls_is_named_where_the_phone_comes_back_with_it(debian_server, mdns, tmp_path):
