@@ -3,7 +3,7 @@ import os
 import pytest
 from hypothesis import settings
 
-pytest_plugins = ["support.adb", "support.clocks", "support.daemon", "support.models", "support.operating"]
+pytest_plugins = [f"support.{name}" for name in ("adb", "clocks", "daemon", "models", "multicast", "operating")]
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
@@ -11,11 +11,9 @@ settings.load_profile("seeded")
 
 @pytest.fixture(autouse=True)
 def scratch_home(tmp_path_factory, monkeypatch):
-    """No test sees the developer's own home, and no adb server looks for real devices."""
+    """No test sees the developer's own home."""
     home = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("SIDECLAW_HOME", str(home))
-    for name in ("ADB_EMU", "ADB_MDNS", "ADB_USB"):
-        monkeypatch.setenv(name, "0")
     return home
 
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from sideclaw.daemon.cli.output import Json, Limit, Overwrite, progress, show, table
+from sideclaw.daemon.cli.output import Json, Limit, Overwrite, progress, show, show_next, table
 from sideclaw.ipc import Client, Event, Run, SideclawError
 from sideclaw.ipc.runs import Evidence, Pending
 
@@ -97,7 +97,8 @@ def events(
     """Print what happened, oldest first."""
     if follow:
         for event in Client().follow(after, run=run):
-            show(event, json, _line(event))
+            if not show_next(event, json, _line(event)):
+                break
     else:
         page = Client().events(after, run=run, limit=limit)
         show(page, json, "\n".join(map(_line, page.events)))

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from sideclaw.daemon.cli.encoding import decoded
 from sideclaw.daemon.cli.output import Json, show
 from sideclaw.ipc import Client
 
@@ -20,7 +21,12 @@ def set_secret(name: Name, json: Json = False) -> None:
 
 
 def read_secret(prompt: str) -> str:
-    return getpass.getpass(prompt) if sys.stdin.isatty() else sys.stdin.buffer.read().decode("utf-8-sig").strip("\r\n")
+    if not sys.stdin.isatty():
+        return decoded(sys.stdin.buffer.read()).strip("\r\n")
+    try:
+        return getpass.getpass(prompt)
+    except UnicodeDecodeError as typed:  # getpass opens the terminal for itself, as UTF-8.
+        return decoded(typed.object).strip("\r\n")
 
 
 def leftovers(copies: list[str], discarded: list[str]) -> list[str]:

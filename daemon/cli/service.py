@@ -7,7 +7,7 @@ from sideclaw.daemon.service import unit
 def install(json: Json = False) -> None:
     """Start the daemon now and at every boot, as a systemd user service."""
     path, lingers = unit.install()
-    text = f"Installed {path} and started it. Its log: journalctl --user -u {unit.NAME}"
+    text = f"Installed {path} and started it. Its log: {unit.journal_command()}"
     if not lingers:
         text += "\nIt will stop when you log out. To keep it running: sudo loginctl enable-linger $USER"
     show({"unit": str(path), "lingering": lingers}, json, text)

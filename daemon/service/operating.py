@@ -168,5 +168,5 @@ class Operator:
                     return self._vault.get(secret or "")
 
                 use.enter_context(worker.device.in_use(passcode if secret else None))
-            worker.last_state = "ready"
+            worker.presence.has_answered = True
             yield

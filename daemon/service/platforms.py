@@ -1,6 +1,5 @@
 """Makes the device that a row of the bank describes."""
 
-import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -16,6 +15,7 @@ from sideclaw.edge.devices.android.notes import Note
 from sideclaw.edge.devices.android.pairing import Paired
 from sideclaw.edge.devices.android.phone import AndroidPhone
 from sideclaw.edge.devices.base import BaseDevice
+from sideclaw.edge.devices.browser import profile
 from sideclaw.edge.devices.browser import settings as browser
 from sideclaw.edge.devices.browser.browser import Browser
 from sideclaw.edge.devices.desktop import settings as desktop
@@ -50,7 +50,7 @@ class Platforms:
         for labels in self._folder(row).glob(f"phone-*/{Note.LABELS}"):
             labels.unlink()
         if row.kind == "browser":
-            shutil.rmtree(self._folder(row), ignore_errors=True)
+            profile.remove(self._folder(row))
 
     def _folder(self, row: DeviceRow) -> Path:
         return self.notes / quote(row.serial, safe="").replace(".", "%2E")

@@ -56,7 +56,8 @@ class BaseDevice(ABC):
         """When the last action was sent, and on which screen."""
 
     @abstractmethod
-    def state(self) -> State: ...
+    def probe(self) -> State:
+        """The state of a device that answers, or else raise why it does not. It wakes nothing."""
 
     @abstractmethod
     def apps(self) -> Sequence[App]: ...
@@ -88,6 +89,12 @@ class BaseDevice(ABC):
     def _check_link(self, link: str) -> None:
         if not _LINK.fullmatch(link):
             raise DeviceError(Code.BAD_ACTION, "That is no link. Give one with its scheme, such as https://.")
+
+    def state(self) -> State:
+        try:
+            return self.probe()
+        except DeviceError as error:
+            return State.UNAUTHORIZED if error.code is Code.UNAUTHORIZED else State.OFFLINE
 
     def prove(self) -> None:
         """Raise whatever keeps the device from being used, as pairing must."""

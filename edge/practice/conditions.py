@@ -13,6 +13,9 @@ class Conditions:
 
     offline: bool = False
     unauthorised: bool = False
+    unpaired: bool = False
+    silent: bool = False
+    announced: bool = False
     stock_only: bool = False
     other_automation: bool = False
     asleep: bool = False

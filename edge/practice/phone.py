@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any, Literal, Self
 
 from sideclaw.edge.practice.adbd import services
+from sideclaw.edge.practice.adbd.announcer import Announcer
 from sideclaw.edge.practice.adbd.shell import Program, Shell
 from sideclaw.edge.practice.adbd.wire import Port, Service
 from sideclaw.edge.practice.commands.archives import Archives
@@ -67,17 +68,19 @@ class PracticePhone:
         }
         self._shell = Shell(Toybox(handset.files).programs | Archives(handset).programs | programs, handset.files)
         self._port = Port(port, _BANNER, self._service)
+        self._announcer = Announcer(self.serial)
 
     def __enter__(self) -> Self:
         self.set()
         return self
 
     def __exit__(self, *error: object) -> None:
+        self._announcer.withdraw()
         self._port.close()
 
     @property
     def address(self) -> str:
-        return f"127.0.0.1:{self._port.number}"
+        return f"{self._port.host}:{self._port.number}"
 
     @property
     def conditions(self) -> Conditions:
@@ -86,17 +89,26 @@ class PracticePhone:
     def set(self, **conditions: Any) -> None:
         self._handset.set(**conditions)
         self._installer.show_icons()
-        self._port.trust(not self.conditions.unauthorised)
+        now = self.conditions
+        self._port.behave(unauthorised=now.unauthorised, unpaired=now.unpaired, silent=now.silent)
         if self.conditions.offline:
             self._port.unplug()
         else:
             self._port.open()
+        if now.announced and not now.offline:
+            self._announcer.announce(self._port.host, self._port.number)
+        else:
+            self._announcer.withdraw()
 
-    def change_port(self) -> None:
-        """Come back at another `address` with the same serial, as wireless debugging does after a reboot."""
-        old, self._port = self._port, Port(0, _BANNER, self._service)
+    def reboot(self) -> None:
+        """It starts up locked, with wireless debugging switched off."""
+        self.set(offline=True, asleep=False, locked=True)
+
+    def change_port(self, host: str = "127.0.0.1") -> None:
+        """Come back at another `address` with the same serial, as when wireless debugging is switched on again."""
+        old, self._port = self._port, Port(0, _BANNER, self._service, host)
         old.close()
-        self.set(offline=False)
+        self.set(offline=False, silent=False)
 
     @property
     def clipboard(self) -> str | None:

@@ -70,7 +70,7 @@ class Api:
         return _json(self._client.events(after, run=run, limit=limit))
 
     def pending(self) -> Response:
-        return _json(Runs(runs=waiting(self._client, self._client.status().bank.blocked_runs)))
+        return _json(Runs(runs=waiting(self._client, self._client.status(ask_devices=False).bank.blocked_runs)))
 
     def runs(self, limit: int = 20, before: int | None = None) -> Response:
         return _json(self._client.runs(limit, before=before))

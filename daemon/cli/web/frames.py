@@ -17,7 +17,7 @@ def frame_url(path: str) -> str:
 
 def frame_response(client: Client, name: str) -> Response:
     if _STORED.fullmatch(name):
-        folder = Path(client.status().frames.path).resolve()
+        folder = Path(client.status(ask_devices=False).frames.path).resolve()
         if (path := folder / name).resolve() == path and (jpeg := read_frame(path)):
             return Response(jpeg, media_type="image/jpeg")
     raise SideclawError("not_found", "There is no such frame. It may have been forgotten.")

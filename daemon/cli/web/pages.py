@@ -18,6 +18,7 @@ from sideclaw.daemon.cli.web.steps import pictured
 from sideclaw.ipc import Client, Timeline
 from sideclaw.ipc.recall import Seen, Unseen
 from sideclaw.ipc.skills import SkillKind
+from sideclaw.ipc.status import Status
 
 Limit = Annotated[int, Field(ge=1, le=1000)]
 
@@ -51,6 +52,7 @@ class Pages:
         return self._page(
             "home",
             seq,
+            status=status,
             waiting=waiting(self._client, status.bank.blocked_runs, 2),
             runs=self._client.runs(_RECENT).runs,
             keyframes=self._client.timeline(limit=_RECENT).keyframes[::-1],
@@ -79,7 +81,8 @@ class Pages:
 
     def pending(self) -> Response:
         seq = self._newest()
-        return self._page("pending", seq, waiting=waiting(self._client, self._client.status().bank.blocked_runs))
+        status = self._client.status(ask_devices=False)
+        return self._page("pending", seq, status=status, waiting=waiting(self._client, status.bank.blocked_runs))
 
     def runs(self, before: int | None = None) -> Response:
         seq, found = self._newest(), self._client.runs(_PAGE + 1, before=before).runs
@@ -138,8 +141,8 @@ class Pages:
         """Asked before what a page shows, so that whatever happens in between makes the page look again."""
         return self._client.events(limit=1).newest
 
-    def _page(self, name: str, seq: int, **shown: object) -> Response:
-        status = self._client.status()
+    def _page(self, name: str, seq: int, status: Status | None = None, **shown: object) -> Response:
+        status = status or self._client.status(ask_devices=False)
         return HTMLResponse(render(f"{name}.html", page=name, seq=seq, status=status, picture=frame_url, **shown))
 
 

@@ -103,7 +103,7 @@ def _sifted(daemon: Daemon, reply: Screen | Found | Skills) -> tuple[Message, st
         return reply, f"the text of {counted(len(reply.keyframes), 'keyframe')}{names and f' of {names}'}"
     if isinstance(reply, Screen):
         return reply, f"the screen of {reply.app or 'an unknown app'} on {reply.device}"
-    workers = [worker for worker in daemon.devices.all() if worker.last_state == "ready"]
+    workers = [worker for worker in daemon.devices.all() if worker.presence.has_answered]
     planned = {each.id: [part.app for part in each.plan.subtasks] for each in daemon.tasks.plans.listed()}
     shown = [
         each

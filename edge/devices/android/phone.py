@@ -69,9 +69,16 @@ class AndroidPhone:
         self._owner = RLock()
         self._in_use = False
 
+    @property
+    def address(self) -> str:
+        return self._connection.address
+
+    def probe(self) -> State:
+        return self._sight.status(STATE_SECONDS).state
+
     def state(self) -> State:
         try:
-            return self._sight.status(STATE_SECONDS).state
+            return self.probe()
         except DeviceError as error:
             return State.UNAUTHORIZED if error.code is Code.UNAUTHORIZED else State.OFFLINE
 

@@ -34,17 +34,17 @@ class Browser(BaseDevice):
         self._starts = {site_of(url): url for url in reversed(settings.sites)}
         self._starting = Lock()
         self._running: tuple[Loop, AsyncExitStack, Session] | None = None
-        self._closed = False
+        self._closed = self._start_failed = False
         self._faults: list[str] = []
 
     def warnings(self) -> list[str]:
         return self._faults
 
-    def state(self) -> State:
-        try:
-            executable()
-        except DeviceError:
-            return State.OFFLINE
+    def probe(self) -> State:
+        """Chromium is started for this only if its last start failed."""
+        executable()
+        if self._start_failed:
+            self._session()
         return State.READY
 
     def apps(self) -> Sequence[App]:
@@ -125,7 +125,9 @@ class Browser(BaseDevice):
                 raise DeviceError(Code.OFFLINE, f"{self.name} was removed or paired again. Ask again.")
             if self._running is None or self._running[2].tabs.closed:
                 self._stop()
+                self._start_failed = True
                 self._running = self._launch()
+                self._start_failed = False
             return self._running[0], self._running[2]
 
     def _launch(self) -> tuple["Loop", AsyncExitStack, "Session"]:

@@ -3,6 +3,7 @@
 import re
 import shutil
 from importlib.util import find_spec
+from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict
 
@@ -11,6 +12,7 @@ from sideclaw.edge.errors import Code, DeviceError
 SIZES = {"desktop": (1280, 800), "phone": (390, 844)}
 SMALLEST, LARGEST = 150, 4096
 _PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
+_FLATPAK = "org.chromium.Chromium"
 
 
 class Settings(BaseModel):
@@ -38,5 +40,10 @@ def executable() -> str:
         message = "The browser needs the `browser` extra. In sideclaw's folder, run: pip install '.[browser]'"
         raise DeviceError(Code.NOT_INSTALLED, message)
     if path := next(filter(None, map(shutil.which, _PROGRAMS)), None):
+        return path
+    # Flatpak puts its launchers on no PATH.
+    if path := shutil.which(
+        _FLATPAK, path=f"{Path.home()}/.local/share/flatpak/exports/bin:/var/lib/flatpak/exports/bin"
+    ):
         return path
     raise DeviceError(Code.NOT_INSTALLED, "There is no `chromium` on the daemon's PATH. Run: apt install chromium")

@@ -42,11 +42,8 @@ class Desktop(BaseDevice):
         self._before: View | None = None
         self._focus: _Focus | None = None
 
-    def state(self) -> State:
-        try:
-            return State.LOCKED if self._desk().locked else State.READY
-        except DeviceError:
-            return State.OFFLINE
+    def probe(self) -> State:
+        return State.LOCKED if self._desk().locked else State.READY
 
     def activity(self) -> Activity:
         return Activity(idle_seconds=self._desk().idle_seconds)

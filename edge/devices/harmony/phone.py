@@ -77,11 +77,8 @@ class HarmonyPhone(BaseDevice):
         self._uitest = Lock()
         """The phone runs one `uitest` at a time, and a watcher takes pictures beside the operator."""
 
-    def state(self) -> State:
-        try:
-            return dumps.parse_state(self._hdc.read(*_STATE))
-        except DeviceError as error:
-            return State.UNAUTHORIZED if error.code is Code.UNAUTHORIZED else State.OFFLINE
+    def probe(self) -> State:
+        return dumps.parse_state(self._hdc.read(*_STATE))
 
     def warnings(self) -> list[str]:
         pasted = f"On {self.name}, text beyond ASCII is pasted. {_PASTING} `{self._pair} --no-clipboard` ends that."

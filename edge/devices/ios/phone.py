@@ -73,11 +73,8 @@ class IPhone(BaseDevice):
         built_in = tomllib.loads((files(__package__) / "apps.toml").read_text("utf-8"))
         self._apps = {app: name for app, name in built_in.items() if name not in settings.apps.values()} | settings.apps
 
-    def state(self) -> State:
-        try:
-            return State.LOCKED if self._wda.get("/wda/locked") else State.READY
-        except DeviceError:
-            return State.OFFLINE
+    def probe(self) -> State:
+        return State.LOCKED if self._wda.get("/wda/locked") else State.READY
 
     def warnings(self) -> list[str]:
         build = self._wda.get("/status").get("build", {})  # It has no version before 8.3.

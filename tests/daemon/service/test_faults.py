@@ -95,7 +95,7 @@ def test_a_pulled_cable_fails_the_run_and_the_phone_works_again_once_it_is_back(
     with monkeypatch.context() as patch:
         patch.setattr(AndroidPhone, "perform", pull_after_the_first_tap)
         run = rig.replay("Create a note titled Cut")
-    assert (run.status, run.error.code, "cable" in run.reason) == ("failed", "offline", True)
+    assert (run.status, run.error.code, "Wireless debugging" in run.reason) == ("failed", "offline", True)
     assert rig.client.devices().devices[0].state == "offline"
     rig.phone.set(offline=False)
     assert (rig.client.devices().devices[0].state, rig.tapped) == ("ready", ["New note"])

@@ -251,3 +251,14 @@ def test_another_server_on_the_machine_is_not_sent_the_cookie(browser, rig, monk
         finally:
             ui.terminate()
     assert [headers["Cookie"] for _, headers in other.requests] == [None, None]
+
+
+def test_the_home_page_follows_a_phone_that_goes_with_no_event(rig, page):
+    page.goto("/")
+    expect(page.locator("#latest .chip.ready")).to_be_visible()
+    rig.phone.set(offline=True)
+    try:
+        page.evaluate("refreshed -= DEVICES_MS")
+        expect(page.locator("#latest li", has=page.locator(".chip.offline"))).to_contain_text("Wireless debugging")
+    finally:
+        rig.phone.set(offline=False)
