@@ -37,9 +37,10 @@ SAMPLES = {
         '<hierarchy><node text="a &#55357; b" class="a.EditText" bounds="[0,0][10,20]"><node/></node></hierarchy>',
     ),
     "status": (
-        lambda text: parse_status([Reply(text.encode(), 0)] * 4, "pixel"),
+        lambda text: parse_status([Reply(text.encode(), 0)] * 5, "pixel"),
         "mWakefulness=Awake\nDisplay: mDisplayId=0\nmCurrentFocus=Window{a1 u0 org.app/.Main}\nmRotation=1\n"
-        "Window #1 Window{a1 u0 org.app/.Main} fl=#2000\nPhysical size: 720x1600\n"
+        "Window #1 Window{a1 u0 org.app/.Main} ty=2011 fl=#2000\nmFrame=[0,9][720,1600] isVisible=true\n"
+        "mGivenContentInsets=[0,7][0,0] touchable region=SkRegion((0,9,720,1600))\nPhysical size: 720x1600\n"
         "DisplayViewport{displayId=0, orientation=1, logicalFrame=Rect(0, 0 - 1600, 720)}",
     ),
     "devices": (lambda text: (parse_entries(text), parse_adverts(text)), "a:5\tdevice\nadb-a\t_adb._tcp\ta:5"),

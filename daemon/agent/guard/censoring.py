@@ -63,7 +63,8 @@ def _cards(screen: Screen, withheld: Sequence[App]) -> dict[int, str]:
     cards: dict[int, str] = {}
     for element in screen.elements:
         if element.index not in cards and (found := named.search(f"{element.text}\n{element.description}")):
-            card = screen.element_at(*element.box.centre) or element
+            card = screen.receiver(element)
+            card = card if card.touchable else screen.element_at(*element.box.centre) or element
             card = element if card.scrollable or card.parent is None else card
             drawn = (each for each in screen.elements[card.index :] if each.box.within(card.box) == each.box)
             cards |= {each.index: ids[found[1]] for each in (element, *drawn)}

@@ -235,7 +235,8 @@ class CommitCheck:
         shown = {each for label in self._scene.labels for each in sums(label)}
         typed = {each for field in self._fields for each in entered(field.text)}
         # A field takes only the figure. Where the page names currencies, it is in one of those.
-        typed = {replace(each, currency=each.currency or other.currency) for each in typed for other in shown or typed}
+        currencies = {each.currency for each in shown or typed}
+        typed = {replace(each, currency=each.currency or other) for each in typed for other in currencies}
         if not asked or any(one.is_same(other) for one in asked for other in shown | typed):
             return HOLDS
         most = max(asked, key=lambda each: each.value)

@@ -15,6 +15,8 @@ from sideclaw.edge.devices.device import App, AppRole
 from sideclaw.edge.devices.naming import folded
 
 _PLACE_ENDS = r"(?!\w)(?! (?!(?:and|to|for|with|on|off|by|as|called|named|titled|saying)\b)\w)"
+_FAINT_CLAIM = 0.5
+"""Less than any other."""
 _KINDS = {
     AppRole.SMS: "messages",
     AppRole.DIALER: "phone",
@@ -54,9 +56,12 @@ def is_shown(app: App, installed: Sequence[App], page: Page, deeds: Sequence[Dee
 
 def topics(app: App) -> list[str]:
     """What requests for the app tend to speak of, its main business first."""
+    return list(dict.fromkeys([*_kinds_of(app), app.name]))
+
+
+def _kinds_of(app: App) -> list[str]:
     called = " ".join([*app.names, "" if app.labelled else app.id.rpartition(".")[2]])
-    by_role = (topic for role in sorted(app.roles) for topic in _topics_of(_KINDS[role]))
-    return list(dict.fromkeys([*_topics_of(called), *by_role, app.name]))
+    return [*_topics_of(called), *(topic for role in sorted(app.roles) for topic in _topics_of(_KINDS[role]))]
 
 
 def _topics_of(called: str) -> list[str]:
@@ -129,7 +134,11 @@ def claim(app: App, clause: Clause) -> float:
         default = any(topic in each for each in jobs)
         return 1 + len(terms(topic)) / 2 + 1 / (1 + asked.index(terms(topic)[0])) + main / 4 + default / 8
 
-    return max((strength(*each) for each in enumerate(topics(app)) if speaks_of(asked, each[1:])), default=0)
+    # A label is any word, so only that very word is its name: "a new note" does not speak of News.
+    kinds = _kinds_of(app)
+    spoken = (each for each in enumerate(topics(app)) if speaks_of(asked, each[1:]))
+    claims = (strength(at, e) if e in kinds or says(clause.wording, [e]) else _FAINT_CLAIM for at, e in spoken)
+    return max(claims, default=0)
 
 
 def _thing_set(clause: Clause) -> Terms:

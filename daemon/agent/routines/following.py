@@ -123,10 +123,15 @@ class Follower:
         return _decision(advice, skill, arguments)
 
     def _pick(self, request: str, situation: Situation) -> Leg | None:
-        library, terms, screen = self._repertoire.library, self._gateway.terms, situation.screen
+        library, terms = self._repertoire.library, self._gateway.terms
         if terms.skill is not None:
             skill = library.get(terms.skill)
             return Leg(skill.id, skill.version, Fit.SENTENCE, dict(terms.arguments), changes=1)
+        leg = self._match(request, situation)
+        return None if leg and picking.is_for_another_app(leg, library.get(leg.skill), request, situation) else leg
+
+    def _match(self, request: str, situation: Situation) -> Leg | None:
+        library, terms, screen = self._repertoire.library, self._gateway.terms, situation.screen
         apps = [app.id for app in situation.apps]
         leg = picking.by_sentence(library, request, screen, apps)
         if leg or terms.skills_only:

@@ -3,16 +3,20 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from sideclaw.daemon.agent.local.request import asks_to_compose
+from sideclaw.daemon.agent.local.apps import named_as_place, only_names, role_asked
+from sideclaw.daemon.agent.local.page import Page as ScreenPage
+from sideclaw.daemon.agent.local.request import asks_to_compose, read_request
 from sideclaw.daemon.agent.local.words import found, share, terms
-from sideclaw.daemon.agent.moves import Decision, Move, Perform, TouchElement, Who
+from sideclaw.daemon.agent.moves import Decision, Move, Perform, Situation, TouchElement, Who
 from sideclaw.daemon.agent.pending import BlockedError, Need, Pending
 from sideclaw.daemon.agent.routines.course import Fit, Leg, Repertoire
 from sideclaw.daemon.skills.appmap import Page
 from sideclaw.daemon.skills.contracts import locate
-from sideclaw.daemon.skills.library import Library, Match, State
+from sideclaw.daemon.skills.library import Library, Match, Skill, State
+from sideclaw.daemon.skills.paring import apps_of
 from sideclaw.daemon.skills.vocabulary import ORDER, SEQUEL
 from sideclaw.edge.devices.actions import OpenApp
+from sideclaw.edge.devices.naming import folded
 from sideclaw.edge.devices.screen import Screen
 
 _MAX_SPLITS = 20
@@ -45,6 +49,23 @@ def by_beginning(library: Library, request: str, screen: Screen, apps: Sequence[
         if leg := by_sentence(library, request[: joint.start()], screen, apps):
             return replace(leg, rest=request[joint.end() :])
     return None
+
+
+def is_for_another_app(leg: Leg, skill: Skill, request: str, situation: Situation) -> bool:
+    """Whether the request names an app that the routine never enters. Only the very sentence that was taught may.
+
+    Other words for a text or a call mean the default app, whichever one a like sentence was taught in.
+    """
+    if (leg.fit is Fit.SENTENCE and not leg.changes) or not (clauses := read_request(request)):
+        return False
+    clause, installed = clauses[0], situation.apps
+    named = named_as_place(clause, installed) or only_names(clause, installed, ScreenPage(situation.screen))
+    # The name may be a value, as in "uninstall Chess".
+    if named and {folded(each) for each in named.names} & {folded(each) for each in leg.arguments.values()}:
+        return False
+    defaults = [app for app in installed if leg.fit is Fit.PARAPHRASE and role_asked(clause) in app.roles]
+    meant = {app.id for app in ([named] if named else defaults)}
+    return bool(meant) and not meant & {skill.app, *apps_of(skill.routine)}
 
 
 def fragment_from(repertoire: Repertoire, request: str, screen: Screen, move: Move) -> Leg | None:

@@ -21,7 +21,7 @@ from support.models import ScriptedModel
 
 pytest_plugins = ["support.memories"]
 
-SCREEN = layout(field((0, 0, 1000, 200), hint="Name"), button((0, 200, 1000, 400), "Save"))
+SCREEN = layout(field((0, 0, 1000, 200), hint="Name"), button((0, 200, 1000, 400), "Save"), app="org.contacts")
 NAME, SAVE = SCREEN.elements[:2]
 LESSON = "A contact is kept only once Save is tapped."
 AWAY = ModelError(Code.MODEL_UNREACHABLE, "The host is away.")

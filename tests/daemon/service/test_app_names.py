@@ -47,3 +47,13 @@ def test_a_message_goes_by_the_app_that_is_named_and_not_by_the_default(rig):
     rig.phone.install(BANK, "Pigeon", roles=["SMS"])
     assert rig.do('On Messages, text Maya Patel "hi"', allow=["send"]).status == "done"
     assert rig.phone.state["messages"]["sent"] == [{"to": "Maya Patel", "body": "hi"}]
+
+
+def test_a_routine_of_one_app_does_not_serve_a_request_that_names_another(rig):
+    rig.phone.install(BANK, "Kite")
+    rig.phone.install(SUITE, "Kite Eats")
+    assert rig.do("open Kite Eats").status == "done"
+    assert (rig.do("open Kite").status, rig.phone.page) == ("done", f"{BANK}/page0")
+    rig.teach("look for fern", "notes", "Search", ("Search notes", "fern"))
+    assert rig.replay("look for Priya in Contacts").status == "failed"
+    assert (rig.replay("look for milk").status, rig.phone.fields) == ("done", {"query": "milk"})

@@ -27,6 +27,8 @@ APPS = [
     app("lens", "Linse", "camera"),
     app("way", "Karten", "maps"),
     app("knobs", "Einstellungen", "settings"),
+    app("paper", "News"),
+    app("pad", "Quick Notes"),
 ]
 
 
@@ -54,6 +56,8 @@ def first_move(embedder, task, front="org.launcher", apps=APPS):
         ("call Sam with Kite+", "kite"),
         ("send Sam a Messenger message saying hi", "messenger"),
         ("search for otters on Reel", "video"),
+        ("make a new note titled Milk", "pad"),
+        ("read the news", "paper"),
     ],
 )
 def test_it_is_the_app_that_is_named_or_else_the_default_for_the_job(embedder, task, opened):
