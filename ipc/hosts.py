@@ -9,7 +9,8 @@ from sideclaw.ipc.connection import Connection
 from sideclaw.ipc.wire import Message, Name, Ok, Request, Words
 
 _PAIRING_SECONDS = 30
-_PROBING_SECONDS = 330
+_PROBING_SECONDS = 3600
+"""A slow model may think for minutes about each of the probe's questions."""
 
 
 class Host(Message):
@@ -61,6 +62,7 @@ class PairModel(Request):
     api_key: Annotated[str, StringConstraints(max_length=4000)] | None = Field(default=None, repr=False)
     vision: bool | None = None
     context: int | None = Field(default=None, gt=0, lt=2**31)
+    timeout_seconds: float | None = Field(default=None, gt=0, allow_inf_nan=False)
 
 
 class UnpairHost(Request):
@@ -86,9 +88,15 @@ class HostCalls(Connection):
         api_key: str | None = None,
         vision: bool | None = None,
         context: int | None = None,
+        timeout_seconds: float | None = None,
     ) -> PairedHost:
-        """Use an OpenAI-compatible server as the host. `vision` and `context` are measured unless given."""
-        request = PairModel(url=url, model=model, api_key=api_key, vision=vision, context=context)
+        """Use an OpenAI-compatible server as the host. `vision` and `context` are measured unless given.
+
+        `timeout_seconds` limits each request to it. Unless given, the limit follows the size of the request.
+        """
+        request = PairModel(
+            url=url, model=model, api_key=api_key, vision=vision, context=context, timeout_seconds=timeout_seconds
+        )
         return self._call(request, PairedHost, work_seconds=_PROBING_SECONDS)
 
     def unpair_host(self) -> Ok:

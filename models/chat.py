@@ -2,9 +2,12 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from enum import IntEnum
+from enum import IntEnum, StrEnum, auto
 from threading import Event
 from typing import Literal, Protocol
+
+CLIPPED = "x-clipped"
+"""Set in a string's schema, a text beyond its `maxLength` is shortened. Otherwise the reply is refused."""
 
 
 class Priority(IntEnum):
@@ -13,6 +16,17 @@ class Priority(IntEnum):
     RUN = 0
     QUESTION = 1
     INDEXING = 2
+
+
+class Expect(StrEnum):
+    """What a reply in free text is wanted for."""
+
+    WHOLE = auto()
+    """An answer, which is of no use unless the model ended it."""
+    START = auto()
+    """A description, of which the first `max_tokens` will do."""
+    CALL = auto()
+    """A whole reply that calls a tool. A call that a server took out is put back, in `<tool_call>` tags."""
 
 
 @dataclass(frozen=True)
@@ -74,6 +88,8 @@ class Reply:
     usage: Usage
     logprob: float | None = None
     """The mean log probability of its tokens, where the model can give one."""
+    cut: bool = False
+    """The model had more to say. Only where its start was all that was expected."""
 
 
 @dataclass(frozen=True)
@@ -98,6 +114,8 @@ class Abilities:
     """It runs on this machine, so nothing that it is shown leaves."""
     vision: bool
     context: int
+    thinking: int = 0
+    """The tokens of the context that a prompt should leave for the model's thinking."""
 
 
 class ChatModel(Protocol):
@@ -116,8 +134,13 @@ class ChatModel(Protocol):
         *,
         max_tokens: int = 128,
         schema: Mapping[str, object] | None = None,
+        expect: Expect = Expect.WHOLE,
     ) -> Reply:
-        """Answer greedily. With a JSON `schema` the text is valid JSON, or the call fails.
+        """Answer greedily. With a JSON `schema` the text is JSON that fits it, or the call fails.
+
+        `max_tokens` is what the answer should need. Thinking comes on top, and is never in the reply. A model that
+        runs over is given more room, and if it does not finish in that, the call fails. A required property that a
+        reply lacks gets its `default`, if it has one.
 
         A last message from the assistant is the start of the answer, and is not repeated in the reply.
         """

@@ -89,7 +89,7 @@ class Child:
                 self._socket.send((self._number, None))
             raise
         if isinstance(answer, Failure):
-            raise ModelError(answer.code, answer.message)
+            raise ModelError(answer.code, answer.message, answer.usage)
         return cast(Result, answer)
 
     def kill(self) -> None:

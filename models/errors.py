@@ -2,6 +2,8 @@
 
 from enum import StrEnum, auto
 
+from sideclaw.models.chat import Usage
+
 
 class Code(StrEnum):
     NO_MODEL = auto()
@@ -17,6 +19,8 @@ class Code(StrEnum):
 class ModelError(Exception):
     """The message is one line that names the cause and the next step, and holds no key."""
 
-    def __init__(self, code: Code, message: str) -> None:
+    def __init__(self, code: Code, message: str, usage: Usage | None = None) -> None:
         super().__init__(message)
         self.code = code
+        self.usage = usage or Usage()
+        """What the call cost before it failed."""

@@ -6,7 +6,7 @@ from pathlib import Path
 from threading import Event
 from typing import TYPE_CHECKING, Generic, Literal, TypeVar
 
-from sideclaw.models.chat import Choice, Message, Reply
+from sideclaw.models.chat import Choice, Expect, Message, Reply, Usage
 from sideclaw.models.errors import Code, ModelError
 from sideclaw.models.presets import Recipe
 
@@ -61,6 +61,7 @@ class Complete(Job[Reply]):
     messages: tuple[Message, ...]
     max_tokens: int
     schema: Mapping[str, object] | None
+    expect: Expect = Expect.WHOLE
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,7 @@ class Request:
 class Failure:
     code: Code
     message: str
+    usage: Usage | None = None
 
 
 @dataclass(frozen=True)

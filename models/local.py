@@ -11,7 +11,7 @@ from typing import Literal
 
 import numpy as np
 
-from sideclaw.models.chat import Abilities, Caller, Choice, Message, Priority, Reply
+from sideclaw.models.chat import Abilities, Caller, Choice, Expect, Message, Priority, Reply
 from sideclaw.models.errors import Code, ModelError
 from sideclaw.models.jobs import Choose, Complete, Embed, Job, Progress, Read, Result, Setup, cancelled
 from sideclaw.models.lettering import lettered
@@ -94,8 +94,9 @@ class LocalModel:
         *,
         max_tokens: int = 128,
         schema: Mapping[str, object] | None = None,
+        expect: Expect = Expect.WHOLE,
     ) -> Reply:
-        job = Complete(tuple(messages), max_tokens, None if schema is None else dict(schema))
+        job = Complete(tuple(messages), max_tokens, None if schema is None else dict(schema), expect)
         return self._infer(job, messages, caller)
 
     def choose(self, messages: Sequence[Message], options: Sequence[str], caller: Caller) -> Choice:

@@ -1,6 +1,10 @@
 """How a chat model is named. Light to import, for the config and the command line."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
+from urllib.parse import SplitResult, urlsplit
+
+from sideclaw.models.errors import Code, ModelError
 
 DEFAULT_TEXT = "smollm2-1.7b"
 DEFAULT_VISION = "smolvlm2-500m"
@@ -28,6 +32,17 @@ class EndpointSpec:
     api_key: str | None = field(default=None, repr=False)
     vision: bool = False
     context: int = 8192
+    timeout_seconds: float | None = None
+    """For one request. Unless given, it follows the size of the prompt and the room for the reply."""
+    room_to_think: int = 0
+    """The tokens beyond its answer that the model is known to need."""
+
+    def checked_url(self) -> SplitResult:
+        with suppress(ValueError):
+            url = urlsplit(self.url)
+            if url.scheme in ("http", "https") and url.hostname and url.port != 0:
+                return url
+        raise ModelError(Code.BAD_INPUT, f"The URL of {self.model} is not valid. Write it like http://HOST:8080/v1.")
 
 
 Spec = LocalSpec | EndpointSpec

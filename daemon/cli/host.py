@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from sideclaw.daemon.cli.output import Json, show, table
-from sideclaw.daemon.cli.pair_host import Context, KeyVariable, Vision, api_key
+from sideclaw.daemon.cli.pair_host import Context, KeyVariable, Timeout, Vision, api_key
 from sideclaw.daemon.cli.summaries import abilities
 from sideclaw.daemon.host.keyring import INVITATION_SECONDS, Entry, Keyring
 from sideclaw.daemon.service.paths import Paths
@@ -27,6 +27,7 @@ def host(
     api_key_env: KeyVariable = None,
     vision: Vision = None,
     context: Context = None,
+    timeout: Timeout = None,
     json: Json = False,
 ) -> None:
     """Relay paired daemons to an OpenAI-compatible server, until SIGTERM or Ctrl-C."""
@@ -37,7 +38,7 @@ def host(
     from sideclaw.daemon.service.hosts.process import run_host, settle_spec
 
     keyring, listen = _keyring(), with_port(listen)
-    spec = settle_spec(EndpointSpec(url, model, api_key(api_key_env)), vision, context)
+    spec = settle_spec(EndpointSpec(url, model, api_key(api_key_env), timeout_seconds=timeout), vision, context)
 
     def on_ready(address: str) -> None:
         # An invitation is a secret, so it is never written to a log.

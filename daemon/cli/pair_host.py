@@ -18,6 +18,9 @@ Vision = Annotated[bool | None, typer.Option("--vision/--no-vision", help="Wheth
 Context = Annotated[
     int | None, typer.Option(metavar="N", min=1, help="The tokens that the server allows. Measured unless given.")
 ]
+Timeout = Annotated[
+    int | None, typer.Option(metavar="SECONDS", min=1, help="The limit on one request. Follows its size unless given.")
+]
 
 
 def pair_host(
@@ -37,12 +40,14 @@ def pair_model(
     api_key_env: KeyVariable = None,
     vision: Vision = None,
     context: Context = None,
+    timeout: Timeout = None,
     json: Json = False,
 ) -> None:
     """Use an OpenAI-compatible server as the host, with no `sideclaw host` in between."""
     key = api_key(api_key_env)
     progress(f"Trying what {model} can do. A slow server may take a few minutes.")
-    _welcome(Client().pair_model(url, model, api_key=key, vision=vision, context=context), json)
+    paired = Client().pair_model(url, model, api_key=key, vision=vision, context=context, timeout_seconds=timeout)
+    _welcome(paired, json)
 
 
 def unpair_host(json: Json = False) -> None:

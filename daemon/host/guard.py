@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
+from functools import partial
 from typing import TypeVar
 from urllib.parse import urlsplit
 
@@ -10,7 +11,7 @@ from sideclaw.daemon.bank import outbound
 from sideclaw.daemon.bank.bank import Bank
 from sideclaw.daemon.bank.outbound import Account, Amount
 from sideclaw.daemon.host.errors import NotSentError, WithheldError
-from sideclaw.models.chat import Abilities, Caller, ChatModel, Choice, Message, Reply, Shown
+from sideclaw.models.chat import Abilities, Caller, ChatModel, Choice, Expect, Message, Reply, Shown, Usage
 from sideclaw.models.errors import Code, ModelError
 
 Result = TypeVar("Result", Reply, Choice)
@@ -70,10 +71,10 @@ class Guarded:
         *,
         max_tokens: int = 128,
         schema: Mapping[str, object] | None = None,
+        expect: Expect = Expect.WHOLE,
     ) -> Reply:
-        return self._let_out(
-            messages, (), caller, lambda: self._model.complete(messages, caller, max_tokens=max_tokens, schema=schema)
-        )
+        send = partial(self._model.complete, messages, caller, max_tokens=max_tokens, schema=schema, expect=expect)
+        return self._let_out(messages, (), caller, send)
 
     def choose(self, messages: Sequence[Message], options: Sequence[str], caller: Caller) -> Choice:
         return self._let_out(messages, options, caller, lambda: self._model.choose(messages, options, caller))
@@ -109,10 +110,17 @@ class Guarded:
         except NotSentError:
             outbound.add(bank, account, Amount() - estimate)
             raise
+        except ModelError as error:
+            error.usage = self._settle(account, estimate, error.usage)
+            raise
+        return replace(result, usage=self._settle(account, estimate, result.usage))
+
+    def _settle(self, account: Account, estimate: Amount, usage: Usage) -> Usage:
         # A server that counts no tokens must not escape the cap, nor a run's budget.
-        usage = replace(result.usage, tokens=result.usage.tokens or estimate.tokens)
-        outbound.add(bank, account, Amount(max(1, usage.host_calls), usage.tokens, usage.frames_sent) - estimate)
-        return replace(result, usage=usage)
+        usage = replace(usage, tokens=usage.tokens or estimate.tokens)
+        spent = Amount(max(1, usage.host_calls), usage.tokens, max(estimate.frames, usage.frames_sent))
+        outbound.add(self._bank, account, spent - estimate)
+        return usage
 
 
 def endpoint_of(url: str) -> str:

@@ -6,10 +6,10 @@ from threading import Event
 
 from sideclaw.daemon.host.errors import NotSentError
 from sideclaw.ipc.channel.keys import Credentials, new_secret, public_of
-from sideclaw.ipc.channel.line import Line, Patience, UnsentError
+from sideclaw.ipc.channel.line import Line, Patience, RefusedError, UnsentError
 from sideclaw.ipc.channel.messages import Answer, Choose, Complete, Pair, Question, Served, Turn
 from sideclaw.ipc.errors import SideclawError
-from sideclaw.models.chat import Abilities, Caller, Choice, Message, Reply, Usage
+from sideclaw.models.chat import Abilities, Caller, Choice, Expect, Message, Reply, Usage
 from sideclaw.models.errors import Code, ModelError
 
 
@@ -17,6 +17,7 @@ class HostModel:
     def __init__(self, line: Line, served: Served, on_change: Callable[[Served], None] = lambda served: None) -> None:
         """`on_change` hears when the host turns out to serve another model than `served`."""
         self._line, self._served, self._on_change = line, served, on_change
+        self._thinking = 0
 
     @property
     def name(self) -> str:
@@ -24,7 +25,7 @@ class HostModel:
 
     @property
     def abilities(self) -> Abilities:
-        return Abilities(local=False, vision=self._served.vision, context=self._served.context)
+        return Abilities(False, self._served.vision, self._served.context, self._thinking)
 
     def complete(
         self,
@@ -33,19 +34,24 @@ class HostModel:
         *,
         max_tokens: int = 128,
         schema: Mapping[str, object] | None = None,
+        expect: Expect = Expect.WHOLE,
     ) -> Reply:
-        ask = Complete.model_validate({"turns": _turns(messages), "max_tokens": max_tokens, "json_schema": schema})
+        ask = Complete.model_validate(
+            {"turns": _turns(messages), "max_tokens": max_tokens, "json_schema": schema, "expect": str(expect)}
+        )
         answer = self._ask(ask, caller)
-        return Reply(answer.text, _usage(answer, messages), answer.logprob)
+        return Reply(answer.text, _usage(answer, ask), answer.logprob, answer.cut)
 
     def choose(self, messages: Sequence[Message], options: Sequence[str], caller: Caller) -> Choice:
-        answer = self._ask(Choose(turns=_turns(messages), options=[_encodable(each) for each in options]), caller)
+        ask = Choose(turns=_turns(messages), options=[_encodable(each) for each in options])
+        answer = self._ask(ask, caller)
         if answer.index is None or answer.index not in range(len(options)):
             raise ModelError(Code.BAD_REPLY, "The host chose none of the options. Upgrade sideclaw on it.")
-        return Choice(answer.index, _usage(answer, messages), answer.logprobs)
+        return Choice(answer.index, _usage(answer, ask), answer.logprobs)
 
     def _ask(self, ask: Complete | Choose, caller: Caller) -> Answer:
         answer, served = _call(self._line, ask, caller.cancel)
+        self._thinking = answer.thinking
         if served != self._served:
             self._served = served
             self._on_change(served)
@@ -64,7 +70,10 @@ def _call(line: Line, ask: Pair | Complete | Choose, cancel: Event) -> tuple[Ans
         answer = line.call(Question(ask=ask), cancel)
     except SideclawError as error:
         code = next((code for code in Code if code == error.code), Code.MODEL_REFUSED)
-        raise (NotSentError if isinstance(error, UnsentError) else ModelError)(code, str(error)) from error
+        if isinstance(error, UnsentError):
+            raise NotSentError(code, str(error)) from error
+        answer = error.answer if isinstance(error, RefusedError) else Answer(calls=1)
+        raise ModelError(code, str(error), _usage(answer, ask)) from error
     if answer.served is None:
         raise ModelError(Code.BAD_REPLY, "The host did not name its model. Upgrade sideclaw on it.")
     return answer, answer.served
@@ -79,6 +88,7 @@ def _encodable(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
-def _usage(answer: Answer, messages: Sequence[Message]) -> Usage:
+def _usage(answer: Answer, ask: Pair | Complete | Choose) -> Usage:
     """However often the host asked its server, the pictures left this machine once."""
-    return Usage(host_calls=answer.calls, tokens=answer.tokens, frames_sent=sum(len(each.images) for each in messages))
+    pictures = 0 if isinstance(ask, Pair) else sum(len(each.images) for each in ask.turns)
+    return Usage(host_calls=answer.calls, tokens=answer.tokens, frames_sent=pictures)

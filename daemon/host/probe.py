@@ -3,20 +3,23 @@
 Only made-up text and pictures are sent.
 """
 
-import asyncio
 import io
 import json
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import TypeVar
 
 from PIL import Image
 
-from sideclaw.models.chat import Message, Usage
+from sideclaw.models.chat import Caller, Message, Usage
 from sideclaw.models.errors import Code, ModelError
-from sideclaw.models.remote.replies import without_thoughts
+from sideclaw.models.remote.server import Server
 from sideclaw.models.remote.wire import Ask, Completion
 from sideclaw.models.specs import EndpointSpec
+
+Result = TypeVar("Result")
 
 SIZES = (1024, 2048, 3072, 4096, 6144, 8192, 12_288, 16_384)
 """No prompt needs more than the last. They rise, so a server that caches reads only what each adds."""
@@ -30,6 +33,7 @@ _COLOURS = ("red", "blue")
 _STRIP = (448, 112)
 """Some models enlarge any picture and cut it into square tiles, of which a strip has few."""
 _ANSWER_TOKENS = 256
+_BRIEF_TOKENS = 16
 _WORD = "walnut"
 _SCHEMA: dict[str, object] = {
     "type": "object",
@@ -57,37 +61,35 @@ def tells_colours(answer: Callable[[Message], str]) -> bool:
 
 class Probe:
     def __init__(self, spec: EndpointSpec, spend: Callable[[Usage], None], seconds: float = 60) -> None:
-        """`seconds` bounds each stage: the greeting, the schema, the context, and each of two pictures."""
-        from sideclaw.models.remote.transport import Transport
-
+        """`seconds` bounds the measuring of the context. Any other request has the time limit of every call."""
         self._spec, self._spend, self._seconds = spec, spend, seconds
-        self._transport = Transport(spec)
+        self._server = Server(spec)
         self._notes: list[str] = []
 
     def run(self, vision: bool | None = None, context: int | None = None) -> Findings:
         """What is given is not measured. Raises ModelError where the server cannot be used at all."""
-        try:
-            greeting = self._send(Ask((Message("user", _FILLER),), 16), self._seconds)
-        except TimeoutError:
-            message = f"{self._spec.model} did not answer in {self._seconds:g} s. Let its server load it, and retry."
-            raise ModelError(Code.MODEL_UNREACHABLE, message) from None
+        server, greeting = self._server, self._send(_FILLER)
+        if told := server.real_context:
+            self._notes.append(f"Ollama runs it with {told} tokens of context. OLLAMA_CONTEXT_LENGTH changes that.")
+        context = min(context or told, told) if told else context or self._measure_context(greeting.prompt_tokens)
+        server.limit = context
         if not self._holds_to_schema():
             self._notes.append("The server does not enforce JSON schemas, so replies are checked and asked for again.")
-        context = context or self._measure_context(greeting.prompt_tokens)
         # Last, because a server may go on with a picture long after it was given up on.
         vision = self._sees() if vision is None else vision
-        return Findings(replace(self._spec, vision=vision, context=context), tuple(self._notes))
+        spec = replace(self._spec, vision=vision, context=context, room_to_think=server.room if server.thinks else 0)
+        return Findings(spec, tuple(dict.fromkeys(self._notes)))
 
     def _holds_to_schema(self) -> bool:
         """The word is in the schema alone."""
-        said = self._said(Ask((Message("user", "Say one word, in JSON."),), 64, _SCHEMA), self._seconds)
+        said = self._said(Ask((Message("user", "Say one word, in JSON."),), 64, _SCHEMA))
         try:
             return bool(json.loads(said) == {"word": _WORD})
         except ValueError:
             return False
 
     def _sees(self) -> bool:
-        return tells_colours(lambda asking: self._said(Ask((asking,), _ANSWER_TOKENS), self._seconds))
+        return tells_colours(lambda asking: self._said(Ask((asking,), _ANSWER_TOKENS)))
 
     def _measure_context(self, overhead: int) -> int:
         """Send longer prompts until one is refused, or the server counts fewer tokens than it was sent."""
@@ -97,7 +99,7 @@ class Probe:
         for size in (size for size in SIZES if overhead or size <= UNCOUNTED_CONTEXT):
             length = max(1, size - overhead - _TEMPLATE_TOKENS)
             try:
-                counted = self._send(Ask((Message("user", _FILLER * length),), 16), deadline - time.monotonic())
+                counted = self._send(_FILLER * length, deadline - time.monotonic())
             except (ModelError, TimeoutError) as error:
                 if not (isinstance(error, ModelError) and error.code is Code.CONTEXT_OVERFLOW):
                     cause = str(error) or "The server is slow."
@@ -116,22 +118,25 @@ class Probe:
             raise ModelError(Code.CONTEXT_OVERFLOW, message)
         return fits
 
-    def _said(self, ask: Ask, seconds: float) -> str:
-        """Nothing where the server fails, which is how many say that they cannot do a thing."""
+    def _said(self, ask: Ask) -> str:
+        """Nothing where the server refuses, which is how many say that they cannot do a thing."""
         try:
-            return without_thoughts(self._send(ask, seconds).choices[0].message.content or "")
-        except TimeoutError:
-            if ask.pictures:
-                self._notes.append("The server was too slow with a picture to tell. Give `--vision` if it can see.")
+            said = self._metered(ask, partial(self._server.finish, ask, Caller()))[0].choices[0].message
+        except ModelError as error:
+            if ask.pictures and error.code is not Code.MODEL_REFUSED:
+                self._notes.append(f"Its sight could not be tried. {error} Give `--vision` if it can see.")
             return ""
-        except ModelError:
-            return ""
+        return json.dumps(said.calls[0]["arguments"]) if said.calls else said.answer
 
-    def _send(self, ask: Ask, seconds: float) -> Completion:
-        tokens = sum(len(message.text.split()) for message in ask.messages)
+    def _send(self, text: str, seconds: float | None = None) -> Completion:
+        """For the count of the prompt's tokens, so the reply need not end."""
+        ask = Ask((Message("user", text),), _BRIEF_TOKENS)
+        return self._metered(ask, partial(self._server.send, ask, Caller(), seconds=seconds))
+
+    def _metered(self, ask: Ask, send: Callable[[Callable[[Usage], None]], Result]) -> Result:
+        spent: list[Usage] = []
         try:
-            completion = asyncio.run(asyncio.wait_for(self._transport.send(ask), seconds))
-            tokens = completion.total_tokens or tokens
-            return completion
+            return send(spent.append)
         finally:
-            self._spend(Usage(host_calls=1, tokens=tokens, frames_sent=ask.pictures))
+            usage = sum(spent, Usage())
+            self._spend(replace(usage, tokens=usage.tokens or sum(len(each.text.split()) for each in ask.messages)))

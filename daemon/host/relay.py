@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from threading import Event
 
 from sideclaw.daemon.host.keyring import Keyring
-from sideclaw.ipc.channel.messages import Answer, Choose, Complete, Pair, Question, Served
+from sideclaw.ipc.channel.messages import Answer, Choose, Complete, Pair, Question, Served, refusal
 from sideclaw.ipc.errors import SideclawError
-from sideclaw.models.chat import Caller, ChatModel, Message
+from sideclaw.models.chat import Caller, ChatModel, Expect, Message, Usage
 from sideclaw.models.errors import Code, ModelError
 
 log = logging.getLogger(__name__)
@@ -31,7 +31,7 @@ class Relay:
         except ModelError as error:
             log.warning("%r: %s", name, error)
             self._name_of(key)  # A call that was cut short by revoking its key is told so.
-            raise SideclawError(error.code, str(error)) from error
+            return _costing(refusal(error.code, str(error)), error.usage)
         log.info("%r: %d tokens", name, answer.tokens)
         return answer
 
@@ -62,6 +62,13 @@ class Relay:
             choice = self.model.choose(messages, ask.options, caller)
             answer, usage = Answer(index=choice.index, logprobs=choice.logprobs), choice.usage
         else:
-            reply = self.model.complete(messages, caller, max_tokens=ask.max_tokens, schema=ask.json_schema)
-            answer, usage = Answer(text=reply.text, logprob=reply.logprob), reply.usage
-        return answer.model_copy(update={"served": self._served, "calls": usage.host_calls, "tokens": usage.tokens})
+            reply = self.model.complete(
+                messages, caller, max_tokens=ask.max_tokens, schema=ask.json_schema, expect=Expect(ask.expect)
+            )
+            answer, usage = Answer(text=reply.text, logprob=reply.logprob, cut=reply.cut), reply.usage
+        about = {"served": self._served, "thinking": self.model.abilities.thinking}
+        return _costing(answer.model_copy(update=about), usage)
+
+
+def _costing(answer: Answer, usage: Usage) -> Answer:
+    return answer.model_copy(update={"calls": usage.host_calls, "tokens": usage.tokens})

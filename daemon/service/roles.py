@@ -42,7 +42,8 @@ def cast_roles(config: Config, runtime: Runtime, hosts: Hosts, beside: Path) -> 
     def model(name: str, role: Role) -> ChatModel:
         if role.url:
             vision = name == "vision" or role.vision or role.profile is not None
-            return hosts.direct(EndpointSpec(role.url, role.model, _api_key(role), vision, role.context), name)
+            spec = EndpointSpec(role.url, role.model, _api_key(role), vision, role.context, role.timeout_seconds)
+            return hosts.direct(spec, name)
         return runtime.chat(LocalSpec(locate(role.model, beside), role.mmproj and locate(role.mmproj, beside)))
 
     role = config.models.planner

@@ -1,41 +1,39 @@
 """A ChatModel behind an OpenAI-compatible server."""
 
-import asyncio
 import json
-import time
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import Future, wait
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import partial
 from importlib.resources import files
 from statistics import fmean
-from threading import Event, Thread
-from typing import TYPE_CHECKING
 
-from sideclaw.models.chat import Abilities, Caller, Choice, Message, Reply, Usage
-from sideclaw.models.child import POLL_SECONDS
+from sideclaw.models.chat import Abilities, Caller, Choice, Expect, Message, Reply, Usage
 from sideclaw.models.errors import Code, ModelError
-from sideclaw.models.jobs import cancelled
 from sideclaw.models.lettering import choice_from, lettered
-from sideclaw.models.remote.replies import json_in, letter_in, letter_scores, without_thoughts
-from sideclaw.models.remote.wire import Ask, Candidate, Completion
+from sideclaw.models.remote.replies import answer_tokens, call_in, json_in, letter_in, letter_scores, prose_in
+from sideclaw.models.remote.schemas import Form, MisfitError
+from sideclaw.models.remote.server import Server
+from sideclaw.models.remote.wire import Ask, Said, Token
 from sideclaw.models.specs import EndpointSpec
 
-if TYPE_CHECKING:
-    from sideclaw.models.remote.transport import Transport
-
 _ATTEMPTS = 3
-_ROOM_TO_THINK = 2048
 _CHOICE_TOKENS = 16
 _ALTERNATIVES = 20
-_BYTES_A_TOKEN = 4
+_COMPLAINT_CHARACTERS = 200
+
+
+@dataclass(frozen=True)
+class _Found:
+    text: str
+    tokens: Sequence[Token]
+    usage: Usage
+    cut: bool
 
 
 class EndpointModel:
-    def __init__(self, spec: EndpointSpec, deadline_seconds: float = 120) -> None:
-        """The deadline covers a whole call, retries included."""
+    def __init__(self, spec: EndpointSpec) -> None:
         self._spec = spec
-        self._deadline_seconds = deadline_seconds
-        self._transport: Transport | None = None
+        self._server = Server(spec)
 
     @property
     def name(self) -> str:
@@ -43,7 +41,8 @@ class EndpointModel:
 
     @property
     def abilities(self) -> Abilities:
-        return Abilities(local=False, vision=self._spec.vision, context=self._spec.context)
+        context = self._server.context
+        return Abilities(False, self._spec.vision, context, thinking=min(self._server.longest_thought, context // 3))
 
     def complete(
         self,
@@ -52,108 +51,62 @@ class EndpointModel:
         *,
         max_tokens: int = 128,
         schema: Mapping[str, object] | None = None,
+        expect: Expect = Expect.WHOLE,
     ) -> Reply:
         asked, start = _split_prefill(messages)
+        read: Callable[[Said], str] = call_in if expect is Expect.CALL else partial(_after, start)
         # Both are said in words: few servers continue an assistant's message, and some ignore a schema silently.
         if schema is not None:
-            asked = _adding(asked, "schema.txt", schema=json.dumps(dict(schema)))
+            form = Form.of(schema)
+            read, schema = partial(json_in, form=form), dict(schema) if self._server.takes_any_schema else form.strict
+            asked = _adding(asked, "schema.txt", schema=json.dumps(schema, ensure_ascii=False))
         elif start:
             asked = _adding(asked, "prefill.txt", start=start)
-
-        def read(text: str) -> str | None:
-            text = text.removeprefix(start.strip())
-            if schema is not None:
-                return json_in(text, schema)
-            return text.lstrip() if start.endswith(" ") else text
-
-        ask = Ask(asked, max_tokens, None if schema is None else dict(schema))
-        text, candidate, usage = self._insist(ask, read, caller)
-        logprobs = [token.logprob for token in candidate.tokens]
-        return Reply(text, usage, fmean(logprobs) if logprobs else None)
+        found = self._insist(Ask(asked, max_tokens, schema), read, caller, expect is Expect.START and schema is None)
+        logprobs = [token.logprob for token in found.tokens]
+        return Reply(found.text, found.usage, fmean(logprobs) if logprobs else None, found.cut)
 
     def choose(self, messages: Sequence[Message], options: Sequence[str], caller: Caller) -> Choice:
         asked, letters = lettered(_split_prefill(messages)[0], options)
         ask = Ask(asked, _CHOICE_TOKENS, alternatives=_ALTERNATIVES)
-        letter, candidate, usage = self._insist(ask, lambda text: letter_in(text, letters), caller)
-        index, scores = letters.index(letter), letter_scores(candidate.tokens, letters)
+        found = self._insist(ask, partial(letter_in, letters=letters), caller, start_will_do=True)
+        index, scores = letters.index(found.text), letter_scores(found.tokens, letters)
         if scores is None or scores[index] < max(scores):
-            return Choice(index, usage)
-        return replace(choice_from(scores, usage), index=index)
+            return Choice(index, found.usage)
+        return replace(choice_from(scores, found.usage), index=index)
 
-    def _insist(self, ask: Ask, read: Callable[[str], str | None], caller: Caller) -> tuple[str, Candidate, Usage]:
+    def _insist(self, ask: Ask, read: Callable[[Said], str], caller: Caller, start_will_do: bool) -> _Found:
         """Ask until `read` finds an answer in the reply."""
-        estimate = self._admit(ask)
-        deadline, usage, attempt = time.monotonic() + self._deadline_seconds, Usage(), ask
-        for _ in range(_ATTEMPTS):
-            completion = self._send(attempt, caller, deadline)
-            usage += Usage(host_calls=1, tokens=completion.total_tokens, frames_sent=ask.pictures)
-            candidate = self._accept(completion)
-            if answer := read(without_thoughts(candidate.message.content or "").strip()):
-                return answer, candidate, usage
-            # The same question would get the same greedy reply.
-            attempt = replace(attempt, messages=_adding(ask.messages, "again.txt"))
-            if candidate.finish_reason == "length":
-                room = min(_ROOM_TO_THINK, (self._spec.context - estimate) // 2)
-                attempt = replace(attempt, max_tokens=ask.max_tokens + room)
-        message = f"{self.name} gave no usable reply in {_ATTEMPTS} tries. Try again, or use a stronger model."
-        raise ModelError(Code.BAD_REPLY, message)
-
-    def _admit(self, ask: Ask) -> int:
-        """Refuse what should not be sent, and estimate the tokens of the rest."""
         if ask.pictures and not self._spec.vision:
             raise ModelError(Code.MODEL_REFUSED, f"{self.name} is not set up to see. Set `vision` if it can.")
-        estimate = sum(len(message.text.encode(errors="replace")) for message in ask.messages) // _BYTES_A_TOKEN
-        if estimate > self._spec.context:
-            raise self._overflow()
-        return estimate
-
-    def _accept(self, completion: Completion) -> Candidate:
-        # A prompt that fills the context exactly was cut to fit, as Ollama does without a word.
-        if self._spec.context - 1 <= completion.prompt_tokens <= self._spec.context:
-            raise self._overflow()
-        candidate = completion.choices[0]
-        if candidate.message.refusal or candidate.finish_reason == "content_filter":
-            raise ModelError(Code.MODEL_REFUSED, f"{self.name} declined to answer. Reword it, or use another model.")
-        return candidate
-
-    def _overflow(self) -> ModelError:
-        message = f"The prompt exceeds {self.name}'s {self._spec.context} tokens. Send less, or raise `context`."
-        return ModelError(Code.CONTEXT_OVERFLOW, message)
-
-    def _send(self, ask: Ask, caller: Caller, deadline: float) -> Completion:
-        """In a thread, so that neither a slow import nor a name look-up can hold up a cancel."""
-        result: Future[Completion] = Future()
-        abandoned = Event()
-
-        def work() -> None:
-            try:
-                result.set_result(asyncio.run(self._exchange(ask, abandoned)))
-            except BaseException as error:
-                result.set_exception(error)
-
-        if caller.cancel.is_set():
-            raise cancelled()
-        Thread(target=work, name="endpoint", daemon=True).start()
+        spent, attempt = list[Usage](), ask
         try:
-            while not wait([result], POLL_SECONDS).done:
-                if caller.cancel.is_set():
-                    raise cancelled()
-                if time.monotonic() > deadline:
-                    message = f"{self.name} did not answer in {self._deadline_seconds:g} s. Check its server."
-                    raise ModelError(Code.MODEL_UNREACHABLE, message)
-        finally:
-            abandoned.set()
-        return result.result()
+            for _ in range(_ATTEMPTS):
+                completion, cut = self._server.finish(attempt, caller, spent.append, start_will_do=start_will_do)
+                candidate = completion.choices[0]
+                if candidate.message.refusal or candidate.finish_reason == "content_filter":
+                    message = f"{self.name} declined to answer. Reword it, or use another model."
+                    raise ModelError(Code.MODEL_REFUSED, message)
+                try:
+                    if candidate.broke_off:
+                        raise MisfitError("it could not be read")
+                    tokens = answer_tokens(candidate.tokens, candidate.message.answer)
+                    return _Found(read(candidate.message), tokens, sum(spent, Usage()), cut)
+                except MisfitError as misfit:
+                    # The same question would get the same greedy reply.
+                    why = " ".join(str(misfit).split())[:_COMPLAINT_CHARACTERS]
+                    attempt, start_will_do = replace(ask, messages=_adding(ask.messages, "again.txt", why=why)), False
+            message = f"{self.name} gave no usable reply in {_ATTEMPTS} tries. Try again, or use a stronger model."
+            raise ModelError(Code.BAD_REPLY, message)
+        except ModelError as error:
+            error.usage = sum(spent, Usage())
+            raise
 
-    async def _exchange(self, ask: Ask, abandoned: Event) -> Completion:
-        from sideclaw.models.remote.transport import Transport
 
-        self._transport = self._transport or Transport(self._spec)
-        sending = asyncio.create_task(self._transport.send(ask))
-        while not sending.done() and not abandoned.is_set():
-            await asyncio.wait([sending], timeout=POLL_SECONDS)
-        sending.cancel()  # Closing the connection tells the server to stop working.
-        return await sending
+def _after(start: str, said: Said) -> str:
+    if not (text := prose_in(said).removeprefix(start.strip())):
+        raise MisfitError("it ends after its first words")
+    return text.lstrip() if start.endswith(" ") else text
 
 
 def _split_prefill(messages: Sequence[Message]) -> tuple[tuple[Message, ...], str]:

@@ -1,61 +1,81 @@
-"""Finds the answer in what a model wrote. Pure; None means that there is no answer to be sure of."""
+"""Finds the answer in what a server sent. Pure. Where there is none to be sure of, MisfitError says why."""
 
 import json
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import accumulate
+from typing import NoReturn
 
-from sideclaw.models.remote.wire import Token
+from sideclaw.models.remote.schemas import Form, MisfitError
+from sideclaw.models.remote.wire import Said, Token
+from sideclaw.models.thoughts import answer_in
 
-_THOUGHT_OPENS = re.compile(r"\s*<think(?:ing)?>")
-_THOUGHT_CLOSES = re.compile(r"</think(?:ing)?>")
 _FENCED = re.compile(r"```(?:json)?(.*?)```|<answer>(.*?)</answer>", re.DOTALL | re.IGNORECASE)
 # The letter must stand alone: "A good choice would be B" is not A.
 _LETTER = re.compile(
-    r"\W*(?i:(?:the )?(?:correct |best )?(?:answer|option|letter)(?: is)?\W+)?([A-Z])(?=[.):*\"'`<\]]| *(?:\n|$))"
+    r"\W*(?i:(?:the )?(?:correct |best |final )?(?:answer|option|letter)(?: is)?\W+)?(?:boxed\{)?"
+    r"([A-Z])(?=[.):*\"'`<\]}]| *(?:\n|$))"
 )
 
 
-def without_thoughts(text: str) -> str:
-    """What follows the thinking. Some templates write the opening tag themselves, so only the closing one shows."""
-    with suppress(ValueError, RecursionError):
-        json.loads(text, strict=False)
-        return text  # Any tag is inside one of its strings.
-    if closed := _THOUGHT_CLOSES.search(text):
-        return text[closed.end() :]
-    return "" if _THOUGHT_OPENS.match(text) else text
+def prose_in(said: Said) -> str:
+    """Words that come with a call lead up to it, and answer nothing."""
+    if said.calls:
+        raise MisfitError("it calls a tool, and there is none")
+    return _not_empty(said.answer)
 
 
-def json_in(text: str, schema: Mapping[str, object]) -> str | None:
-    """The one JSON value in `text`: bare, fenced, or an object amid prose. It has the keys that `schema` requires."""
-    fenced = ["".join(groups) for groups in _FENCED.findall(text)]
-    candidates = [text, *fenced] if len(fenced) == 1 else [text]
-    wants_object, required = schema.get("type") == "object", schema.get("required")
-    if wants_object:
-        candidates.append(text[text.find("{") : text.rfind("}") + 1])
-    for candidate in candidates:
+def call_in(said: Said) -> str:
+    """The reply as the model wrote it, before its server took the calls out."""
+    left_in = list(_values(said.answer))
+    calls = (json.dumps(each, ensure_ascii=False) for each in said.calls if each not in left_in)
+    # Written as an escape, a tag inside an argument cannot be taken for markup.
+    tagged = ("<tool_call>{}</tool_call>".format(each.replace("<", "\\u003c")) for each in calls)
+    return _not_empty("\n".join([said.answer, *tagged]).strip())
+
+
+def json_in(said: Said, form: Form) -> str:
+    """The one JSON value of a reply: bare, fenced, amid prose, or as a call."""
+    if len(said.calls) > 1:
+        raise MisfitError("it holds more than one call")
+    values = [value for call in said.calls for value in (call["arguments"], call)] or list(_values(said.answer))[:1]
+    if not said.calls and not said.answer:
+        # Under a schema the model cannot close its thought, and some servers then file the JSON as thinking.
         with suppress(ValueError, RecursionError):
-            value = json.loads(candidate, strict=False)
-            if wants_object and not isinstance(value, dict):
-                return None
-            if wants_object and isinstance(required, list) and not all(key in value for key in required):
-                return None
-            return json.dumps(value, ensure_ascii=False, allow_nan=False)
-    return None
+            values = [_parsed(said.thinking)]
+    misfit = MisfitError("it holds no JSON")
+    for value in values:
+        try:
+            return json.dumps(form.read(value), ensure_ascii=False)
+        except MisfitError as error:
+            misfit = error
+    raise misfit
 
 
-def letter_in(text: str, letters: str) -> str | None:
-    found = _LETTER.match(text)
-    return found[1] if found and found[1] in letters else None
+def letter_in(said: Said, letters: str) -> str:
+    found = _LETTER.match(prose_in(said))
+    if not found or found[1] not in letters:
+        raise MisfitError("it is not the letter of one option")
+    return found[1]
+
+
+def answer_tokens(tokens: Sequence[Token], answer: str) -> Sequence[Token]:
+    """Those from the start of `answer` on. Servers list the thinking's too, even where they give its text apart."""
+    whole = "".join(token.token for token in tokens)
+    if not answer or not answer_in(whole).endswith(answer):
+        return ()
+    start, ends = (
+        whole.rfind(answer_in(whole)) + len(answer_in(whole)) - len(answer),
+        accumulate(len(token.token) for token in tokens),
+    )
+    return [token for token, end in zip(tokens, ends, strict=True) if end > start]
 
 
 def letter_scores(tokens: Sequence[Token], letters: str) -> list[float] | None:
     """Each letter's log probability at the place where the answer's letter stands."""
-    whole = "".join(token.token for token in tokens)
-    found = _LETTER.match(whole, len(whole) - len(without_thoughts(whole)))
-    if not found:
+    if not (found := _LETTER.match("".join(token.token for token in tokens))):
         return None
     ends = accumulate(len(token.token) for token in tokens)
     rivals = next(token for token, end in zip(tokens, ends, strict=True) if end > found.start(1)).top_logprobs or []
@@ -65,3 +85,23 @@ def letter_scores(tokens: Sequence[Token], letters: str) -> list[float] | None:
     floor = min(rival.logprob for rival in rivals)
     shares = [sum(math.exp(r.logprob) for r in rivals if r.token.strip(" \n*(.") == letter) for letter in letters]
     return [math.log(share) if share else floor for share in shares]
+
+
+def _values(text: str) -> Iterator[object]:
+    fenced = ["".join(groups) for groups in _FENCED.findall(text)]
+    for candidate in (text, *(fenced if len(fenced) == 1 else ()), text[text.find("{") : text.rfind("}") + 1]):
+        with suppress(ValueError, RecursionError):
+            yield _parsed(candidate)
+
+
+def _parsed(text: str) -> object:
+    def refuse(constant: str) -> NoReturn:
+        raise ValueError(constant)
+
+    return json.loads(text, strict=False, parse_constant=refuse)
+
+
+def _not_empty(text: str) -> str:
+    if not text:
+        raise MisfitError("it is empty")
+    return text

@@ -5,16 +5,18 @@ import logging
 import os
 from collections.abc import Callable, Sequence
 from contextlib import closing
+from dataclasses import replace
 from statistics import fmean
 from threading import Event, Lock
 
 import llama_cpp
 import numpy as np
 
-from sideclaw.models.chat import Choice, Message, Reply, Usage
+from sideclaw.models.chat import Choice, Expect, Message, Reply, Usage
 from sideclaw.models.errors import Code, ModelError
 from sideclaw.models.jobs import Choose, Complete, Control, Setup
 from sideclaw.models.lettering import choice_from
+from sideclaw.models.thoughts import CLOSINGS, answer_in, has_thoughts
 from sideclaw.models.workers.context import Context, Logits, length
 from sideclaw.models.workers.grammar import Grammar
 from sideclaw.models.workers.projector import Item, Projector
@@ -22,6 +24,8 @@ from sideclaw.models.workers.template import Part, Template
 from sideclaw.models.workers.vocabulary import Vocabulary
 
 _MOST_CHARACTERS_A_TOKEN = 32
+_OVERRUN = 2
+"""An answer may run to this many times its expected length. Going on is cheap, since nothing is read again."""
 
 
 class Worker:
@@ -48,30 +52,36 @@ class Worker:
         return self._stop.is_set()
 
     def _choose(self, job: Choose) -> Choice:
-        prompt = self._prompt(job.messages)
-        logits = self._context.start(prompt)
+        prompt, logits = self._start(job.messages)
         scores = [_log_sum_exp(logits[self._vocabulary.letters[letter]]) for letter in job.letters]
         return choice_from(scores, _usage(job.messages, length(prompt) + 1))
 
     def _complete(self, job: Complete) -> Reply:
         if job.schema is None:
-            return self._generate(job, lambda logits: int(logits.argmax()))
+            limit = job.max_tokens * (1 if job.expect is Expect.START else _OVERRUN)
+            reply = self._generate(job, limit, lambda logits: int(logits.argmax()))
+            if reply.cut and job.expect is not Expect.START:
+                raise self._unfinished(limit, reply)
+            return replace(reply, text=answer_in(reply.text)) if has_thoughts(reply.text) else reply
         with closing(Grammar(job.schema, self._vocabulary)) as grammar:
-            reply = self._generate(job, grammar.pick)
+            reply = self._generate(job, limit := job.max_tokens * _OVERRUN, grammar.pick)
         try:
             # The grammar lets a raw line break into a string, which JSON does not.
             value = json.loads(reply.text, strict=False)
         except ValueError:
-            message = f"{self._name} did not finish its JSON in {job.max_tokens} tokens. Ask for less, or allow more."
-            raise ModelError(Code.BAD_REPLY, message) from None
+            raise self._unfinished(limit, reply) from None
         return Reply(json.dumps(value, ensure_ascii=False), reply.usage, reply.logprob)
 
-    def _generate(self, job: Complete, pick: Callable[[Logits], int]) -> Reply:
-        prompt = self._prompt(job.messages)
+    def _unfinished(self, limit: int, reply: Reply) -> ModelError:
+        message = f"{self._name} did not finish in {limit} tokens. Ask for less, or use a stronger model."
+        return ModelError(Code.BAD_REPLY, message, reply.usage)
+
+    def _generate(self, job: Complete, limit: int, pick: Callable[[Logits], int]) -> Reply:
+        prompt, logits = self._start(job.messages)
         tokens: list[int] = []
         logprobs: list[float] = []
-        while len(tokens) < job.max_tokens:
-            logits = self._context.advance(tokens[-1]) if tokens else self._context.start(prompt)
+        while len(tokens) < limit:
+            logits = self._context.advance(tokens[-1]) if tokens else logits
             token = pick(logits)
             if self._vocabulary.ends_reply(token):
                 break
@@ -79,9 +89,17 @@ class Worker:
             logprobs.append(float(logits[token]) - _log_sum_exp(logits))
         text, last = self._vocabulary.decode(tokens), job.messages[-1]
         # After a start that was given, the first space joins the two.
-        joins = last.role == "assistant" and last.text[-1:].strip()
+        text = text.rstrip() if last.role == "assistant" and last.text[-1:].strip() else text.strip()
         usage = _usage(job.messages, length(prompt) + len(tokens))
-        return Reply(text.rstrip() if joins else text.strip(), usage, fmean(logprobs) if logprobs else None)
+        return Reply(text, usage, fmean(logprobs) if logprobs else None, cut=len(tokens) == limit)
+
+    def _start(self, messages: Sequence[Message]) -> tuple[list[Item], Logits]:
+        """The prompt, and the logits for the answer's first token. A thought that the model opens is closed for it."""
+        logits = self._context.start(prompt := self._prompt(messages))
+        if ending := CLOSINGS.get(self._vocabulary.name(first := int(logits.argmax()))):
+            prompt += [first, *(item for part in self._template.markup(ending) for item in self._items(part, False))]
+            logits = self._context.start(prompt)
+        return prompt, logits
 
     def _prompt(self, messages: Sequence[Message]) -> list[Item]:
         if sum(len(message.text) for message in messages) > self._context.size * _MOST_CHARACTERS_A_TOKEN:

@@ -56,7 +56,7 @@ class Server:
             control.check()
             send(worker.run(request.job, control))
         except ModelError as error:
-            send(Failure(error.code, str(error)))
+            send(Failure(error.code, str(error), error.usage))
         except BaseException as error:  # A panic in a Rust library is not an Exception.
             cause = " ".join(f"{type(error).__name__}: {error}".split())[:200]
             message = (

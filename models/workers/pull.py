@@ -6,19 +6,25 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
+from urllib.request import getproxies
 
-from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url, try_to_load_from_cache
+from huggingface_hub import constants, get_hf_file_metadata, hf_hub_download, hf_hub_url, try_to_load_from_cache
 from huggingface_hub.errors import EntryNotFoundError, HfHubHTTPError, LocalEntryNotFoundError, RepositoryNotFoundError
 from huggingface_hub.utils.tqdm import tqdm
 
 from sideclaw.models.errors import Code, ModelError
 from sideclaw.models.jobs import Control, Progress, Pull, Setup
+from sideclaw.models.network import bypasses_proxy
 from sideclaw.models.presets import Convertible, Published
 
 
 class Worker:
     def __init__(self, setup: Setup) -> None:
         self._name = setup.name
+        # The hub's client has no setting for this, and the process does nothing else.
+        if bypasses_proxy(mirror := urlsplit(constants.ENDPOINT).hostname or ""):
+            os.environ["no_proxy"] = os.environ["NO_PROXY"] = f"{mirror},{getproxies().get('no', '')}"
 
     def run(self, job: Pull, control: Control) -> None:
         scratch = job.folder / "scratch"

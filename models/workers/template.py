@@ -14,6 +14,7 @@ from llama_cpp.llama_chat_format import Jinja2ChatFormatter
 
 from sideclaw.models.chat import Message
 from sideclaw.models.errors import Code, ModelError
+from sideclaw.models.thoughts import CLOSINGS
 
 Part = int | str | bytes
 """A control token, plain text or a picture."""
@@ -41,12 +42,15 @@ class Template:
             parts += ["".join(map(str, pieces))] if is_text else pieces
         return [part for part in parts if part != ""]
 
+    def markup(self, text: str) -> list[Part]:
+        """`text` as if the template had written it."""
+        return [self._controls.get(piece, piece) for piece in self._control.split(text) if piece]
+
     def _parts(self, messages: Sequence[Message]) -> Iterator[Part]:
         pieces = _STAND_IN.split(self._render(messages))
         for frame, number in zip(pieces[::2], [*pieces[1::2], None], strict=True):
             message = None if number is None else messages[int(number)]
-            for piece in self._control.split(frame.rstrip(" ") if message and message.images else frame):
-                yield self._controls.get(piece, piece)
+            yield from self.markup(frame.rstrip(" ") if message and message.images else frame)
             if message is None:
                 return
             yield from message.images
@@ -68,5 +72,10 @@ class Template:
             with suppress(Exception):  # A template is a program, and refuses in any way that it likes.
                 prompt = self._format(messages=chat, enable_thinking=False).prompt
                 if len(set(_STAND_IN.findall(prompt))) == len(messages):
-                    return prompt
+                    return _thought_closed(prompt)
         raise ModelError(Code.MODEL_REFUSED, "The model's chat template refuses these messages. Use another model.")
+
+
+def _thought_closed(prompt: str) -> str:
+    """Some templates open a thought whatever they are told. Closed at once, it costs no time and no room."""
+    return prompt + next((closing for opening, closing in CLOSINGS.items() if prompt.rstrip().endswith(opening)), "")

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from tokenizers import Tokenizer, Truncation
 
-from sideclaw.models.chat import Caller, Message
+from sideclaw.models.chat import Caller, Expect, Message
 from sideclaw.models.errors import Code, ModelError
 from sideclaw.models.runtime import Runtime
 from sideclaw.models.specs import MULTILINGUAL, LocalSpec
@@ -35,7 +35,7 @@ def with_work(runtime, model, call):
 
 
 def test_a_question_is_answered_and_counted(tiny_text):
-    reply = tiny_text.complete(FRANCE, Caller(), max_tokens=12)
+    reply = tiny_text.complete(FRANCE, Caller(), max_tokens=12, expect=Expect.START)
     assert "Paris" in reply.text
     assert (reply.usage.local_calls, reply.usage.host_calls) == (1, 0)
     assert reply.usage.tokens > 12
@@ -44,7 +44,20 @@ def test_a_question_is_answered_and_counted(tiny_text):
 
 def test_an_answer_goes_on_from_the_start_that_is_given(tiny_text):
     started = [*FRANCE, Message("assistant", "The capital of France is")]
-    assert tiny_text.complete(started, Caller(), max_tokens=1).text == " Paris"
+    assert tiny_text.complete(started, Caller(), max_tokens=1, expect=Expect.START).text == " Paris"
+
+
+def test_a_reply_that_is_cut_off_is_given_only_where_its_start_will_do(tiny_text):
+    assert tiny_text.complete(FRANCE, Caller(), max_tokens=2, expect=Expect.START).cut
+    error = refusal(tiny_text.complete, FRANCE, max_tokens=2)
+    assert (error.code, error.usage.local_calls) == (Code.BAD_REPLY, 1)
+
+
+def test_an_answer_that_runs_a_little_over_is_finished(tiny_text):
+    hello = [Message("user", "Hello")]
+    start = tiny_text.complete(hello, Caller(), max_tokens=7, expect=Expect.START)
+    whole = tiny_text.complete(hello, Caller(), max_tokens=7)
+    assert (start.cut, whole.cut, whole.text.startswith(start.text)) == (True, False, True)
 
 
 def test_a_schema_binds_the_reply(tiny_text):
@@ -78,7 +91,7 @@ def test_a_prompts_start_is_read_once_and_that_changes_no_answer(runtime, tiny_t
     def ask(question):
         return tiny_text.choose([notes, Message("user", question)], ["yes", "no"], Caller())
 
-    tiny_text.complete(FRANCE, Caller(), max_tokens=1)
+    tiny_text.complete(FRANCE, Caller(), max_tokens=1, expect=Expect.START)
     fresh, whole = with_work(runtime, tiny_text, lambda: ask("Is it empty?"))
     ask("Is it full?")
     again, rest = with_work(runtime, tiny_text, lambda: ask("Is it empty?"))
@@ -90,7 +103,7 @@ def test_a_prompts_start_is_read_once_and_that_changes_no_answer(runtime, tiny_t
 def test_context_overflow_is_an_error_and_the_model_goes_on(tiny_text, words):
     error = refusal(tiny_text.complete, [Message("user", "word " * words)])
     assert (error.code, "holds 4096 tokens" in str(error)) == (Code.CONTEXT_OVERFLOW, True)
-    assert "Paris" in tiny_text.complete(FRANCE, Caller(), max_tokens=12).text
+    assert "Paris" in tiny_text.complete(FRANCE, Caller(), max_tokens=12, expect=Expect.START).text
 
 
 def test_text_that_spells_a_control_token_stays_text(tiny_text):
@@ -108,7 +121,7 @@ def test_a_text_model_is_not_shown_pictures(tiny_text):
 
 def test_pictures_are_seen_in_order_and_each_is_encoded_once(runtime, tiny_vision):
     def ask(question, *pictures):
-        return tiny_vision.complete([Message("user", question, pictures)], Caller(), max_tokens=12)
+        return tiny_vision.complete([Message("user", question, pictures)], Caller(), max_tokens=12, expect=Expect.START)
 
     assert "TAXI" in ask("Which word is written here?", TAXI).text.upper()
     red = png((720, 1280), "red")
@@ -131,7 +144,10 @@ def test_a_gguf_by_path_sees_through_an_mmproj_that_is_pulled_by_hub_name_on_fir
     try:
         model = runtime.chat(LocalSpec(str(weights), "maker/eyes/mmproj.gguf"))
         question = [Message("user", "Which word is written here?", (TAXI,))]
-        assert "TAXI" in model.complete(question, Caller(report=told.append), max_tokens=12).text.upper()
+        assert (
+            "TAXI"
+            in model.complete(question, Caller(report=told.append), max_tokens=12, expect=Expect.START).text.upper()
+        )
     finally:
         runtime.close()
     assert told[0].startswith("First use of maker/eyes/mmproj.gguf: downloading")

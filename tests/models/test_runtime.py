@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from sideclaw.models.chat import Caller, Message, Priority
+from sideclaw.models.chat import Caller, Expect, Message, Priority
 from sideclaw.models.errors import Code
 from sideclaw.models.runtime import Runtime
 from sideclaw.models.specs import LocalSpec
@@ -48,7 +48,7 @@ def until(condition):
 
 def under_way(threads, runtime, model, caller, messages=FRANCE, **options):
     """A call that the model's worker is in the middle of."""
-    model.complete(FRANCE, Caller(), max_tokens=1)
+    model.complete(FRANCE, Caller(), max_tokens=1, expect=Expect.START)
     before = ticks(pid := pid_of(runtime, model))
     call = threads.submit(model.complete, messages, caller, **options)
     until(lambda: call.done() or ticks(pid) > before + 10)
@@ -57,7 +57,7 @@ def under_way(threads, runtime, model, caller, messages=FRANCE, **options):
 
 
 def answers(model, priority=Priority.QUESTION):
-    return "Paris" in model.complete(FRANCE, Caller(priority), max_tokens=12).text
+    return "Paris" in model.complete(FRANCE, Caller(priority), max_tokens=12, expect=Expect.START).text
 
 
 def test_cancelling_stops_the_work_and_keeps_the_model_loaded(runtime, tiny_text, threads):
@@ -76,7 +76,7 @@ def test_a_picture_whose_encoding_was_cancelled_is_encoded_afresh(runtime, tiny_
     call = under_way(threads, runtime, tiny_vision, caller := Caller(), question, **ENDLESS)
     caller.cancel.set()
     assert call.exception(60).code is Code.CANCELLED
-    assert "green" in tiny_vision.complete(question, Caller(), max_tokens=12).text.lower()
+    assert "green" in tiny_vision.complete(question, Caller(), max_tokens=12, expect=Expect.START).text.lower()
 
 
 def test_a_crash_costs_one_request(runtime, tiny_text, threads):
@@ -118,7 +118,7 @@ def test_a_worker_that_died_while_idle_costs_no_request(start):
 def test_idle_workers_make_room_under_the_memory_budget(start, memory_mb, kept):
     runtime = start(memory_mb=memory_mb)
     runtime.embedder.embed(["one"])
-    runtime.chat(LocalSpec(TINY_TEXT)).complete(FRANCE, Caller(), max_tokens=1)
+    runtime.chat(LocalSpec(TINY_TEXT)).complete(FRANCE, Caller(), max_tokens=1, expect=Expect.START)
     assert {each.name for each in runtime.loaded()} == kept
 
 

@@ -29,3 +29,7 @@ def test_a_model_without_a_template_gets_a_plain_dialogue():
 def test_a_template_that_drops_a_message_is_refused():
     with pytest.raises(ModelError, match="chat template"):
         lay_out("Hello")
+
+
+def test_a_thought_that_the_template_opens_is_closed():
+    assert lay_out(TURNS + "<think>\n\n")[-1] == "assistant:<think>\n</think>"

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from sideclaw.daemon.agent.moves import Decision, Move, Who
-from sideclaw.models.chat import Caller, ChatModel, Message, Usage
+from sideclaw.models.chat import Caller, ChatModel, Expect, Message, Usage
 from sideclaw.models.errors import Code, ModelError
 
 ATTEMPTS = 3
@@ -15,14 +15,6 @@ _COMPLAINT_CHARACTERS = 160
 
 class UnusableReplyError(Exception):
     """A reply is no move. The message says why, in words that the model can act on."""
-
-
-class UndecidedError(ModelError):
-    """A ModelError that says what the attempts cost."""
-
-    def __init__(self, code: Code, message: str, usage: Usage) -> None:
-        super().__init__(code, message)
-        self.usage = usage
 
 
 @dataclass(frozen=True)
@@ -42,34 +34,42 @@ class Question:
 
 
 def ask(model: ChatModel, pose: Callable[[int], Question], caller: Caller) -> Decision:
-    """Put the question that `pose` fits into a context of so many tokens, until a reply is a move."""
-    usage, context, complaint = Usage(), model.abilities.context, ""
+    """Put the question that `pose` fits into a context of so many tokens, until a reply is a move.
+
+    A ModelError says what all the attempts cost.
+    """
+    usage, context, complaint = Usage(), _room(model), ""
     failure = ModelError(Code.BAD_REPLY, "")
     for _ in range(ATTEMPTS):
         question = None
         try:
             question = pose(context)
             messages = _with_complaint(question.messages, complaint)
-            reply = model.complete(messages, caller, max_tokens=question.max_tokens, schema=question.schema)
+            reply = model.complete(
+                messages, caller, max_tokens=question.max_tokens, schema=question.schema, expect=Expect.CALL
+            )
             usage += reply.usage
             answer = question.read(reply.text)
         except UnusableReplyError as error:
             complaint = " ".join(str(error).split())[:_COMPLAINT_CHARACTERS]
             failure = _no_move(model, complaint)
         except ModelError as error:
-            failure = error
+            failure, usage = error, usage + error.usage
             if question is None or error.code not in (Code.BAD_REPLY, Code.CONTEXT_OVERFLOW):
                 break
-            usage += _failed_call(model, question)
             if error.code is Code.CONTEXT_OVERFLOW:
                 # Prompts are sized by an estimate, which some scripts and tokenizers beat.
-                context = context * 2 // 3
+                context = min(context * 2 // 3, _room(model))
             else:
                 complaint = "it was empty, cut short or not in the form asked for"
         else:
             who = Who.LOCAL if model.abilities.local else Who.HOST
             return Decision(answer.move, who, None, answer.sure, answer.reason, usage)
-    raise UndecidedError(failure.code, str(failure), usage) from failure
+    raise ModelError(failure.code, str(failure), usage) from failure
+
+
+def _room(model: ChatModel) -> int:
+    return model.abilities.context - model.abilities.thinking
 
 
 def _with_complaint(messages: Sequence[Message], complaint: str) -> Sequence[Message]:
@@ -79,13 +79,6 @@ def _with_complaint(messages: Sequence[Message], complaint: str) -> Sequence[Mes
     *earlier, last = messages
     note = f"\n\nYour last reply could not be used: {complaint}. Reply again, briefly, in the form asked for."
     return [*earlier, replace(last, text=last.text + note)]
-
-
-def _failed_call(model: ChatModel, question: Question) -> Usage:
-    """An error brings no count of tokens, but the call was made and its pictures were sent."""
-    local = model.abilities.local
-    pictures = sum(len(message.images) for message in question.messages)
-    return Usage(host_calls=int(not local), local_calls=int(local), frames_sent=pictures)
 
 
 def _no_move(model: ChatModel, complaint: str) -> ModelError:

@@ -39,6 +39,7 @@ from sideclaw.edge.devices.actions import (
     Tap,
     Type,
 )
+from sideclaw.models.chat import CLIPPED
 
 _AROUND_NUMBERS = re.compile(r"<\|box_(?:start|end)\|>|</?(?:point|bbox)>|[][(),]")
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
@@ -98,12 +99,14 @@ def call_schema(profile: Profile) -> dict[str, object]:
 
     def form(slots: tuple[Slot, ...], names: list[str]) -> dict[str, object]:
         named = ((name, slot) for slot in slots for name in profile.arguments.get(slot, ())[:1])
+        arguments = closed({name: shapes.get(slot, {"type": "string"}) for name, slot in named})
+        # A server that takes a call out of the text keeps only its name and its arguments.
         return closed(
             {
-                "reason": {"type": "string", "maxLength": 200},
+                "reason": {"type": "string", "maxLength": 200, CLIPPED: True, "default": ""},
                 "name": {"enum": list(dict.fromkeys(names))},
-                "arguments": closed({name: shapes.get(slot, {"type": "string"}) for name, slot in named}),
-                "sure": {"type": "boolean"},
+                "arguments": arguments | {"default": {}},
+                "sure": {"type": "boolean", "default": True},
             }
         )
 

@@ -27,7 +27,7 @@ class HostDecider:
         self._schema = schema()
 
     def decide(self, situation: Situation, caller: Caller, shortlist: Sequence[Move] = ()) -> Decision:
-        """Raises UndecidedError, a ModelError that carries the usage."""
+        """Raises a ModelError that carries the usage."""
         return ask(self._model, partial(self._pose, situation, shortlist), caller)
 
     def _pose(self, situation: Situation, shortlist: Sequence[Move], context: int) -> Question:

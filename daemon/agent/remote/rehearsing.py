@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from sideclaw.daemon.agent.codec import dump_move, load_move, load_screen
 from sideclaw.daemon.agent.moves import Move, Past, Perform, Situation, Who
-from sideclaw.daemon.agent.remote.asking import UndecidedError
 from sideclaw.daemon.agent.remote.briefing import describe
 from sideclaw.daemon.agent.remote.host import HostDecider
 from sideclaw.daemon.agent.values import Kind, Provenance, Value
@@ -17,7 +16,7 @@ from sideclaw.daemon.skills.trials import Case, agrees
 from sideclaw.edge.devices.actions import OpenApp
 from sideclaw.edge.devices.device import App
 from sideclaw.models.chat import Caller, ChatModel, Usage
-from sideclaw.models.errors import Code
+from sideclaw.models.errors import Code, ModelError
 
 _STEPS = 4
 """How many of the host's steps are decided again, from the first on: a run's fate is mostly sealed early."""
@@ -41,7 +40,7 @@ class ScreenRehearsal:
             showing = caller.showing(apps=[*apps, *known.apps, *carried], sources=[*known.sources, *carried])
             try:
                 decision = HostDecider(host).decide(situation, showing)
-            except UndecidedError as error:
+            except ModelError as error:
                 spend(error.usage)
                 if error.code in (Code.CANCELLED, Code.MODEL_UNREACHABLE):
                     raise

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pydantic import BaseModel, JsonValue, ValidationError
 
 from sideclaw.daemon.agent.remote.asking import UnusableReplyError
-from sideclaw.models.remote.replies import without_thoughts
+from sideclaw.models.thoughts import without_thoughts
 
 MAX_CHARACTERS = 50_000
 _TAG = r"<\|\w+\|>|</?(?:tool_call|answer|s)>|\[EOS\]|```(?:json|python)?"
@@ -16,6 +16,7 @@ _WRAPPERS = re.compile(rf"(?:\s|{_TAG})*")
 _LEADING_TAGS = re.compile(rf"^(?:[ \t]*(?:{_TAG}))+", re.MULTILINE)
 _JSON_START = re.compile(rf"(?:^|{_TAG})[ \t]*(?=\{{)", re.MULTILINE)
 _ACTION_LINE = re.compile(r"^[ \t]*Action:", re.MULTILINE)
+_ACTION_CALL = re.compile(r"^[ \t]*Action:\s*\w+\(", re.MULTILINE)
 _CALL = re.compile(r"(\w+)\((.*)\)", re.DOTALL)
 _SECOND_CALL = re.compile(r"""['"(]\)[\s;]*\w+\(""")
 # Models leave apostrophes unescaped, so a quote ends a value only before the next argument or the end.
@@ -56,7 +57,9 @@ def tool_call(reply: str) -> Call:
 
 
 def action_line(reply: str) -> Call:
-    """Reads `Action: name(key='value', ...)`, after any lines of thought."""
+    """Reads `Action: name(key='value', ...)`, after any lines of thought, or the same call as JSON."""
+    if _spoken(reply).rstrip().endswith("</tool_call>") and not _ACTION_CALL.search(reply):
+        return tool_call(reply)
     *thoughts, action = _ACTION_LINE.split(_LEADING_TAGS.sub("", _spoken(reply)))
     call = _CALL.match(action := action.strip())
     if call is None or not _WRAPPERS.fullmatch(action, call.end()):

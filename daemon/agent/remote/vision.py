@@ -30,7 +30,7 @@ class VisionDecider:
         self._schema = call_schema(profile) if profile.constrained else None
 
     def decide(self, situation: Situation, caller: Caller, shortlist: Sequence[Move] = ()) -> Decision:
-        """Raises UndecidedError, a ModelError that carries the usage."""
+        """Raises a ModelError that carries the usage."""
         return ask(self._model, partial(self._pose, situation, shortlist), caller)
 
     def _pose(self, situation: Situation, shortlist: Sequence[Move], context: int) -> Question:

@@ -17,7 +17,7 @@ def pair_host(daemon: Daemon, request: wire.PairHost) -> wire.PairedHost:
 
 
 def pair_model(daemon: Daemon, request: wire.PairModel) -> wire.PairedHost:
-    spec = EndpointSpec(request.url, request.model, request.api_key)
+    spec = EndpointSpec(request.url, request.model, request.api_key, timeout_seconds=request.timeout_seconds)
     return _welcome(daemon, *daemon.hosts.pair_model(spec, request.vision, request.context))
 
 

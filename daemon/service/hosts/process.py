@@ -24,11 +24,11 @@ def settle_spec(spec: EndpointSpec, vision: bool | None, context: int | None) ->
     systemd.start_logging()
     # The relay logs each call itself, with the name of the daemon.
     logging.getLogger("sideclaw.models").setLevel(logging.WARNING)
-    probe = Probe(spec, spend=lambda usage: None)
+    spec.checked_url()
     if vision is not None and context:
         return replace(spec, vision=vision, context=context)
     log.info("trying what %s can do", spec.model)
-    findings = probe.run(vision, context)
+    findings = Probe(spec, spend=lambda usage: None).run(vision, context)
     for note in findings.notes:
         log.warning("%s", note)
     return findings.spec

@@ -5,8 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from threading import Event, Thread
+from types import SimpleNamespace
 
 import pytest
+import zmq
 
 from sideclaw.daemon.errors import DaemonError
 from sideclaw.daemon.host.errors import NotSentError
@@ -17,10 +19,11 @@ from sideclaw.ipc.channel.exchange import MAX_CALLS_A_KEY
 from sideclaw.ipc.channel.keys import Credentials, new_secret, public_of, with_port
 from sideclaw.ipc.channel.line import Line, Patience
 from sideclaw.ipc.channel.messages import MAX_FRAME_BYTES, Pair, Question, Served
-from sideclaw.models.chat import Abilities, Caller, Message, Usage
+from sideclaw.models.chat import Abilities, Caller, Expect, Message, Usage
 from sideclaw.models.errors import Code, ModelError
+from sideclaw.models.remote.schemas import Form
 from support.cameras import eventually
-from support.endpoint import HANG, completion, refusal
+from support.endpoint import HANG, Thinker, calling, completion, refusal
 from support.watching import room_jpeg
 
 HELLO = [Message("user", "Hello")]
@@ -65,13 +68,13 @@ def tapped(address):
 
 def test_text_pictures_and_schemas_arrive_whole(server, keyring):
     server.answers.append('```json\n{"room": "café"}\n```')
-    picture, schema = room_jpeg(1), {"type": "object", "required": ["room"]}
+    picture, schema = room_jpeg(1), {"type": "object", "properties": {"room": {"type": "string"}}}
     reply = model(join(keyring)).complete([Message("user", "哪里? \ud83d", (picture,))], Caller(), schema=schema)
     assert (reply.text, reply.usage) == ('{"room": "café"}', Usage(host_calls=1, tokens=15, frames_sent=1))
     image, text = server.requests[0]["messages"][0]["content"]
     assert base64.b64decode(image["image_url"]["url"].partition(",")[2]) == picture
     assert text["text"].startswith("哪里? ?")
-    assert server.requests[0]["response_format"]["json_schema"]["schema"] == schema
+    assert server.requests[0]["response_format"]["json_schema"]["schema"] == Form(schema).strict
     assert server.headers[0]["Authorization"] == "Bearer sk-the-hosts-own"
 
 
@@ -180,6 +183,32 @@ def test_a_cancel_reaches_the_server(server, keyring):
 def test_a_call_ends_at_its_deadline(server, keyring):
     server.answers.append(HANG)
     assert "did not answer in 0.3 s" in str(failure(model(join(keyring), answer=0.3)))
+
+
+def test_a_host_that_shows_it_is_at_work_is_waited_for_beyond_the_limit(server, keyring, monkeypatch):
+    now, receive = [0], zmq.Socket.recv
+
+    def recv(socket, *arguments, **options):
+        frame = receive(socket, *arguments, **options)
+        now[0] += 100 * (socket.type == zmq.DEALER and frame == b"")
+        return frame
+
+    monkeypatch.setattr(zmq.Socket, "recv", recv)
+    monkeypatch.setattr("sideclaw.ipc.channel.line.time", SimpleNamespace(monotonic=lambda: now[0]))
+    server.answers.append(lambda request: eventually(lambda: now[0] > Patience().answer) and "Hi")
+    assert model(join(keyring)).complete(HELLO, Caller()).text == "Hi"
+
+
+def test_a_call_and_the_room_for_thinking_come_through(server, keyring):
+    server.answers.extend([calling(("tap", {})), *[Thinker("Hi", 300)] * 2])
+    host = model(join(keyring))
+    assert '"name": "tap"' in host.complete(HELLO, Caller(), expect=Expect.CALL).text
+    assert (host.complete(HELLO, Caller()).text, host.abilities.thinking) == ("Hi", 301)
+
+
+def test_a_call_that_fails_says_what_the_host_spent(server, keyring):
+    server.answers.extend([completion("")] * 3)
+    assert failure(model(join(keyring))).usage == Usage(host_calls=3, tokens=45)
 
 
 def test_one_daemon_cannot_crowd_out_the_others(server, keyring):

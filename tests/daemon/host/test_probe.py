@@ -8,7 +8,7 @@ from PIL import Image
 from sideclaw.daemon.host.probe import SIZES, UNCOUNTED_CONTEXT, Probe
 from sideclaw.models.errors import Code, ModelError
 from sideclaw.models.specs import EndpointSpec
-from support.endpoint import HANG, completion, refusal, stand_in_endpoint
+from support.endpoint import HANG, Response, Thinker, completion, refusal, stand_in_endpoint
 
 
 @dataclass(frozen=True)
@@ -38,11 +38,12 @@ class Server:
         return answers[self.pictures]
 
 
-def probe(answer, seconds=60, **given):
+def probe(answer, seconds=60, pages=(), **given):
     spent = []
     with stand_in_endpoint(*[answer] * 20) as server:
-        findings = Probe(EndpointSpec(server.url, "big"), spent.append, seconds).run(**given)
-    return findings.spec, " ".join(findings.notes), len(spent) - len(server.requests)
+        server.pages.update(pages)
+        findings = Probe(EndpointSpec(server.url, "big", timeout_seconds=seconds), spent.append).run(**given)
+    return findings.spec, " ".join(findings.notes), sum(each.host_calls for each in spent) - len(server.requests)
 
 
 def test_a_capable_server_needs_no_note_and_every_call_is_counted():
@@ -94,3 +95,27 @@ def test_a_server_that_cannot_be_used_is_refused(answer, seconds, code):
     with pytest.raises(ModelError) as caught:
         probe(answer, seconds, vision=False)
     assert caught.value.code is code
+
+
+@pytest.mark.parametrize("place", ["reasoning", "closing tag"])
+@pytest.mark.parametrize("pictures", ["seen", "dropped"])
+def test_a_model_that_thinks_first_is_judged_by_its_answers(place, pictures):
+    def thinking(request):
+        said = Server(pictures=pictures)(request)
+        return Thinker(said if isinstance(said, str) else said.body["choices"][0]["message"]["content"], 900, place)(
+            request
+        )
+
+    spec, notes, uncounted = probe(thinking, context=8192)
+    assert (spec.vision, notes, uncounted) == (pictures == "seen", "", 0)
+    assert spec.room_to_think > 900
+
+
+def test_ollamas_own_word_on_its_context_wins():
+    def ollama(request):
+        return Response(Server()(request).body | {"system_fingerprint": "fp_ollama"})
+
+    pages = {"/api/ps": {"models": [{"name": "big:latest", "context_length": 4096}]}}
+    spec, notes, _ = probe(ollama, pages=pages, vision=False, context=32768)
+    assert spec.context == 4096
+    assert "OLLAMA_CONTEXT_LENGTH" in notes

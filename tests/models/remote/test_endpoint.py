@@ -14,7 +14,7 @@ from sideclaw.models.chat import Caller, Message, Usage
 from sideclaw.models.errors import Code, ModelError
 from sideclaw.models.remote.endpoint import EndpointModel
 from sideclaw.models.specs import EndpointSpec
-from support.endpoint import HANG, Response, completion, refusal, stand_in_endpoint
+from support.endpoint import HANG, Response, calling, completion, refusal, stand_in_endpoint
 from support.layouts import png
 
 KEY = "sk-test/0123456789abcdefghij"
@@ -28,9 +28,9 @@ def server():
         yield server
 
 
-def model(server, *answers, deadline=120, **settings):
+def model(server, *answers, **settings):
     server.answers.extend(answers)
-    return EndpointModel(EndpointSpec(server.url, "big", **{"api_key": KEY} | settings), deadline)
+    return EndpointModel(EndpointSpec(server.url, "big", **{"api_key": KEY} | settings))
 
 
 def failure(model, messages=HELLO, **options):
@@ -96,7 +96,7 @@ def test_json_that_was_cut_off_is_asked_for_with_more_room(server):
     cut = completion('{"city": "Par', "length")
     assert model(server, cut, '{"city": "Paris"}').complete(HELLO, Caller(), schema=SCHEMA).text == '{"city": "Paris"}'
     assert server.requests[1]["max_tokens"] > server.requests[0]["max_tokens"]
-    assert failure(model(server, cut, cut, cut), schema=SCHEMA).code is Code.BAD_REPLY
+    assert failure(model(server, cut, cut, cut), schema=SCHEMA).code is Code.CONTEXT_OVERFLOW
 
 
 @pytest.mark.parametrize(
@@ -125,12 +125,49 @@ def test_a_reply_that_is_not_the_json_asked_for_fails(server, said):
     assert failure(model(server, said, said, said), schema=SCHEMA).code is Code.BAD_REPLY
 
 
+@pytest.mark.parametrize(
+    "answer",
+    [
+        calling(("reply", '{"city": "Köln"}')),
+        calling(("json", {"city": "Köln"}), ("json", json.dumps('{"city": "Köln"}')), content="Here it is."),
+        completion(None, function_call={"name": "reply", "arguments": '{"city": "Köln"}'}),
+        completion("", reasoning_content='{"city": "Köln"}'),
+    ],
+)
+def test_json_is_found_where_a_server_has_moved_it(server, answer):
+    assert model(server, answer).complete(HELLO, Caller(), schema=SCHEMA).text == '{"city": "Köln"}'
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        calling(("reply", {"city": "Köln"}), ("reply", {"city": "Bonn"})),
+        calling(("reply", '{"city": "Kö')),
+        completion("", reasoning_content='Perhaps {"city": "Köln"}'),
+        '{"city": 7}',
+    ],
+)
+def test_json_that_is_in_doubt_is_sent_back_with_the_reason(server, answer):
+    assert "Paris" in model(server, answer, '{"city": "Paris"}').complete(HELLO, Caller(), schema=SCHEMA).text
+    assert "could not be used: " in server.requests[1]["messages"][0]["content"]
+
+
+def test_a_call_is_no_answer_to_a_question(server):
+    assert model(server, calling(("search", {}), content="Let me look."), "Hi").complete(HELLO, Caller()).text == "Hi"
+
+
+def test_a_template_that_refuses_a_system_message_gets_it_from_the_user(server):
+    big = model(server, refusal(400, "System role not supported"), "Hi")
+    assert big.complete([Message("system", "Be brief."), *HELLO], Caller()).usage.host_calls == 2
+    assert server.requests[1]["messages"] == [{"role": "user", "content": "Be brief.\n\nHello"}]
+
+
 def test_a_server_without_json_schemas_is_told_the_schema_in_words_from_then_on(server):
     said = '{"city": "Paris"}'
     big = model(server, refusal(400, "response_format of type json_schema is unavailable"), said, said)
     assert [big.complete(HELLO, Caller(), schema=SCHEMA).text for _ in range(2)] == [said, said]
     assert ["response_format" in request for request in server.requests] == [True, False, False]
-    assert json.dumps(SCHEMA) in server.requests[2]["messages"][0]["content"]
+    assert json.dumps(SCHEMA["properties"]) in server.requests[2]["messages"][0]["content"]
 
 
 def test_parameters_that_a_server_refuses_are_done_without(server):
@@ -255,7 +292,7 @@ def test_a_server_that_is_down_is_named_without_the_urls_password():
 
 
 def test_a_silent_server_is_given_up_on(server):
-    assert "did not answer in 0.2 s" in str(failure(model(server, HANG, deadline=0.2)))
+    assert "did not answer in 0.2 s" in str(failure(model(server, HANG, timeout_seconds=0.2)))
 
 
 def test_cancelling_hangs_up_on_the_server(server):

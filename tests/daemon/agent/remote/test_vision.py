@@ -16,7 +16,7 @@ from sideclaw.models.chat import Caller
 from sideclaw.models.errors import Code, ModelError
 from sideclaw.models.remote.endpoint import EndpointModel
 from sideclaw.models.specs import EndpointSpec
-from support.endpoint import stand_in_endpoint
+from support.endpoint import calling, stand_in_endpoint
 from support.layouts import button, field, layout, node, png
 from support.models import ScriptedModel
 
@@ -107,6 +107,46 @@ def test_a_model_that_names_pixels_gets_the_picture_at_the_size_it_is_told(tmp_p
     for request in server.requests:
         sent = request["messages"][-1]["content"][0]["image_url"]["url"].partition(",")[2]
         assert Image.open(BytesIO(b64decode(sent))).size == (1400, 2800)
+
+
+def served(profile, *answers):
+    with stand_in_endpoint(*answers) as server:
+        model = EndpointModel(EndpointSpec(server.url, "qwen", vision=True))
+        return VisionDecider(model, load_profile(profile)).decide(Situation("go back", SCREEN), Caller())
+
+
+BACK = {
+    "tools": ("back", {}),
+    "qwen": ("mobile_use", {"action": "system_button", "button": "Back"}),
+    "ui-ta": ("press_back", {}),
+}
+
+
+@pytest.mark.parametrize("profile", profile_names())
+@pytest.mark.parametrize(
+    ("content", "encode"), [(None, json.dumps), ("Action: go back.", dict), ([{"type": "text", "text": "So."}], dict)]
+)
+def test_a_call_that_the_server_took_out_of_the_text_is_a_move(profile, content, encode):
+    name, arguments = next(call for family, call in BACK.items() if profile.startswith(family))
+    decision = served(profile, calling((name, encode(arguments)), content=content))
+    assert (decision.move, decision.usage.host_calls) == (Perform(Press(Key.BACK)), 1)
+
+
+def test_a_call_that_is_in_the_text_as_well_counts_once():
+    answer = calling(BACK["qwen"], content=qwen("system_button", button="Back"))
+    assert served("qwen3-vl", answer).move == Perform(Press(Key.BACK))
+
+
+@pytest.mark.parametrize(
+    ("profile", "answer"),
+    [
+        ("qwen3-vl", calling(BACK["qwen"], ("mobile_use", {"action": "terminate", "status": "success"}))),
+        ("qwen3-vl", calling(BACK["qwen"], content=qwen("terminate", status="success"))),
+        ("ui-tars-1.5", calling(BACK["ui-ta"], content=tars("finished()"))),
+    ],
+)
+def test_of_two_calls_neither_is_taken(profile, answer):
+    assert served(profile, answer, qwen("wait") if "qwen" in profile else tars("wait()")).move == Wait()
 
 
 def test_an_overflow_at_the_server_is_retried_with_a_smaller_picture():

@@ -109,8 +109,8 @@ def test_a_real_llama_server_answers_through_the_channel(scratch_home, tmp_path,
     with serving(scratch_home) as (parts, client), paired_host(client, tmp_path, llama):
         planner = parts.roles.planner
         reply = planner.complete(question, Caller(), max_tokens=12)
-        assert "Paris" in reply.text
+        assert ("Paris" in reply.text, reply.usage.host_calls) == (True, 2)
         with pytest.raises(ModelError) as caught:
             planner.complete([Message("user", "word " * 1000)], Caller())
         assert caught.value.code is Code.CONTEXT_OVERFLOW
-        assert [(each.calls, each.tokens > reply.usage.tokens > 12) for each in client.usage().days] == [(2, True)]
+        assert [(each.calls, each.tokens > reply.usage.tokens > 12) for each in client.usage().days] == [(3, True)]

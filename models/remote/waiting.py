@@ -1,0 +1,62 @@
+"""Waits for a server, for as long as the work warrants and the caller wants."""
+
+import asyncio
+import time
+from collections.abc import Callable, Coroutine
+from concurrent.futures import Future, wait
+from threading import Event, Thread
+from typing import Any, TypeVar
+
+from sideclaw.models.chat import Caller
+from sideclaw.models.child import POLL_SECONDS
+from sideclaw.models.jobs import cancelled
+from sideclaw.models.remote.wire import Ask
+
+Result = TypeVar("Result")
+
+_LOADING_SECONDS = 120
+_READ_A_SECOND, _WRITTEN_A_SECOND = 20, 4
+"""Tokens, for a model of some 8B parameters on a processor alone."""
+_REPORT_SECONDS = 60
+
+
+def time_limit(ask: Ask) -> int:
+    """The seconds in which a slow server loads its model, reads the prompt and writes the longest reply allowed."""
+    return round(_LOADING_SECONDS + ask.prompt_tokens / _READ_A_SECOND + ask.max_tokens / _WRITTEN_A_SECOND)
+
+
+def awaited(work: Callable[[], Coroutine[Any, Any, Result]], name: str, seconds: float, caller: Caller) -> Result:
+    """Raises TimeoutError. The work is done in a thread, so that no name look-up can hold up a cancel."""
+    result: Future[Result] = Future()
+    abandoned = Event()
+
+    async def while_wanted() -> Result:
+        task = asyncio.create_task(work())
+        while not task.done() and not abandoned.is_set():
+            await asyncio.wait([task], timeout=POLL_SECONDS)
+        task.cancel()  # Closing the connection tells the server to stop working.
+        return await task
+
+    def run() -> None:
+        try:
+            result.set_result(asyncio.run(while_wanted()))
+        except BaseException as error:
+            result.set_exception(error)
+
+    if caller.cancel.is_set():
+        raise cancelled()
+    Thread(target=run, name="endpoint", daemon=True).start()
+    started, told = time.monotonic(), False
+    try:
+        while not wait([result], POLL_SECONDS).done:
+            waited = time.monotonic() - started
+            if caller.cancel.is_set():
+                raise cancelled()
+            if waited > seconds:
+                raise TimeoutError
+            if waited > _REPORT_SECONDS and not told:
+                told = True
+                caller.report(f"Still waiting for {name}, which may take {seconds:g} s.")
+    finally:
+        abandoned.set()
+    return result.result()
