@@ -6,8 +6,8 @@ from enum import IntEnum, StrEnum, auto
 from threading import Event
 from typing import Literal, Protocol
 
-CLIPPED = "x-clipped"
-"""Set in a string's schema, a text beyond its `maxLength` is shortened. Otherwise the reply is refused."""
+STEERING = "x-steering"
+"""Set in a part of a schema whose limits only steer the model. The caller judges the value, if it has the `type`."""
 
 
 class Priority(IntEnum):

@@ -111,7 +111,7 @@ class Guarded:
             outbound.add(bank, account, Amount() - estimate)
             raise
         except ModelError as error:
-            error.usage = self._settle(account, estimate, error.usage)
+            self._settle(account, estimate, error.usage)
             raise
         return replace(result, usage=self._settle(account, estimate, result.usage))
 

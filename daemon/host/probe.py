@@ -73,23 +73,23 @@ class Probe:
             self._notes.append(f"Ollama runs it with {told} tokens of context. OLLAMA_CONTEXT_LENGTH changes that.")
         context = min(context or told, told) if told else context or self._measure_context(greeting.prompt_tokens)
         server.limit = context
-        if not self._holds_to_schema():
+        if self._ignores_schema():
             self._notes.append("The server does not enforce JSON schemas, so replies are checked and asked for again.")
         # Last, because a server may go on with a picture long after it was given up on.
         vision = self._sees() if vision is None else vision
         spec = replace(self._spec, vision=vision, context=context, room_to_think=server.room if server.thinks else 0)
         return Findings(spec, tuple(dict.fromkeys(self._notes)))
 
-    def _holds_to_schema(self) -> bool:
+    def _ignores_schema(self) -> bool:
         """The word is in the schema alone."""
         said = self._said(Ask((Message("user", "Say one word, in JSON."),), 64, _SCHEMA))
         try:
-            return bool(json.loads(said) == {"word": _WORD})
+            return said is not None and json.loads(said) != {"word": _WORD}
         except ValueError:
-            return False
+            return True
 
     def _sees(self) -> bool:
-        return tells_colours(lambda asking: self._said(Ask((asking,), _ANSWER_TOKENS)))
+        return tells_colours(lambda asking: self._said(Ask((asking,), _ANSWER_TOKENS)) or "")
 
     def _measure_context(self, overhead: int) -> int:
         """Send longer prompts until one is refused, or the server counts fewer tokens than it was sent."""
@@ -118,14 +118,14 @@ class Probe:
             raise ModelError(Code.CONTEXT_OVERFLOW, message)
         return fits
 
-    def _said(self, ask: Ask) -> str:
-        """Nothing where the server refuses, which is how many say that they cannot do a thing."""
+    def _said(self, ask: Ask) -> str | None:
+        """Empty where the server refuses, which is how many say that they cannot do a thing. None if it is silent."""
         try:
             said = self._metered(ask, partial(self._server.finish, ask, Caller()))[0].choices[0].message
         except ModelError as error:
             if ask.pictures and error.code is not Code.MODEL_REFUSED:
                 self._notes.append(f"Its sight could not be tried. {error} Give `--vision` if it can see.")
-            return ""
+            return None if error.code is Code.MODEL_UNREACHABLE else ""
         return json.dumps(said.calls[0]["arguments"]) if said.calls else said.answer
 
     def _send(self, text: str, seconds: float | None = None) -> Completion:

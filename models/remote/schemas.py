@@ -13,7 +13,7 @@ from typing import Any
 from jsonschema import Draft202012Validator
 from jsonschema.exceptions import SchemaError, best_match
 
-from sideclaw.models.chat import CLIPPED
+from sideclaw.models.chat import STEERING
 from sideclaw.models.errors import Code, ModelError
 
 Schema = Mapping[str, Any]
@@ -21,7 +21,7 @@ Schema = Mapping[str, Any]
 _ENVELOPE = "reply"
 _SCALARS: dict[type, str] = {str: "string", bool: "boolean", int: "integer", float: "number", type(None): "null"}
 _SHAPE = {"type", "properties", "required", "additionalProperties", "items", "anyOf", "oneOf", "enum", "const", "$defs"}
-_NOT_FOR_THE_MODEL = {"title", "description", "default", "discriminator", "$schema", CLIPPED}
+_NOT_FOR_THE_MODEL = {"title", "description", "default", "discriminator", "$schema", STEERING}
 _MOST_CHOICES = 250
 """OpenAI limits the total length of a longer `enum`, and takes 1000 values in a whole schema."""
 
@@ -55,7 +55,7 @@ class Form:
         if isinstance(value, dict) and value.keys() == {_ENVELOPE} and _ENVELOPE not in self.full.get("properties", ()):
             value = value[_ENVELOPE]
         value = _restored(value, self.full)
-        if fault := best_match(Draft202012Validator(self.full).iter_errors(value)):
+        if fault := best_match(_validator(self.full).iter_errors(value)):
             raise MisfitError(f"{fault.json_path}: {fault.message}")
         return value
 
@@ -176,11 +176,16 @@ def _restored_text(text: str, schema: Schema) -> object:
             return json.loads(text)
     # Anthropic does not promise a choice's capitals.
     alike = [each for each in _choices(schema) if isinstance(each, str) and each.casefold() == text.casefold()]
-    if len(alike) == 1:
-        return alike[0]
-    return text[: schema.get("maxLength")] if schema.get(CLIPPED) else text
+    return alike[0] if len(alike) == 1 else text
+
+
+def _validator(schema: Schema | bool) -> Any:
+    def binding(part: dict[str, Any]) -> dict[str, Any]:
+        return {"type": part["type"]} if part.get(STEERING) is True else part
+
+    return Draft202012Validator(json.loads(json.dumps(schema), object_hook=binding))
 
 
 def _fits(value: object, schema: Schema | bool) -> bool:
     """A reference cannot be followed from a part of the schema, so what has one is left to the check of the whole."""
-    return '"$ref"' in json.dumps(schema) or bool(Draft202012Validator(schema).is_valid(value))
+    return '"$ref"' in json.dumps(schema) or bool(_validator(schema).is_valid(value))

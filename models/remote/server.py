@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from sideclaw.models.chat import Caller, Usage
 from sideclaw.models.errors import Code, ModelError
+from sideclaw.models.remote import ollama
 from sideclaw.models.remote.waiting import awaited, time_limit
 from sideclaw.models.remote.wire import Ask, Completion, TooLongError
 from sideclaw.models.specs import EndpointSpec
@@ -39,6 +40,7 @@ class Server:
         """Where the server has shown it."""
         self.takes_any_schema = False
         """It turns a schema into a grammar, bounds and all, which is what makes a small model stop."""
+        self._template_known = False
         self._plain: set[str | None] = set()
         """The models, by the server's name for them, that have ended a reply in free text and never thought."""
         self.thinks = spec.room_to_think > 0
@@ -106,9 +108,17 @@ class Server:
         raise ModelError(Code.BAD_REPLY, f"{self._spec.model} did not finish in {too_few} tokens. Use another model.")
 
     async def _exchange(self, ask: Ask, spend: Spend) -> Completion:
-        completion = await self.transport.send(ask, spend)
-        if completion.is_from_ollama:
-            self.real_context = await self.transport.loaded_context() or self.real_context
+        transport, model = self.transport, self._spec.model
+        known = self._template_known
+        completion = await transport.send(ask, spend)
+        if not completion.is_from_ollama:
+            return completion
+        self.real_context = ollama.context_of(model, await transport.look_up("/api/ps")) or self.real_context
+        if not known and ollama.drops_system(await transport.look_up("/api/show", {"model": model})):
+            transport.fold_system()
+            if any(message.role == "system" for message in ask.messages):
+                completion = await transport.send(ask, spend)
+        self._template_known = True
         return completion
 
     def _learn(self, ask: Ask, completion: Completion, needed: int) -> None:

@@ -8,7 +8,7 @@ import logging
 import re
 import ssl
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import groupby
@@ -16,7 +16,7 @@ from typing import Any
 
 import httpx2
 import openai
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
 from sideclaw.models.chat import Message, Usage
 from sideclaw.models.errors import Code, ModelError
@@ -44,7 +44,8 @@ _UNREADABLE = re.compile(
 """Ollama, llama.cpp and Groq fail where they cannot take the model's reply apart."""
 _REPLY_LIMIT = re.compile(r"(?!.*(input tokens|prompt|messages)).*max_(completion_)?tokens", re.I | re.DOTALL)
 """A complaint about the reply's length alone."""
-_LARGE_NUMBER = re.compile(r"\b\d{4,7}\b")
+_LARGE_NUMBER = re.compile(r"(?<![\w-])\d{4,7}(?![\w-])")
+"""Not a part of a date or an id."""
 _QUOTED_CHARACTERS = 200
 _TELLING_RUN = 6
 """A word that has this many of a secret's characters in a row gives a part of it away."""
@@ -56,15 +57,6 @@ _OPTIONAL = {
     "system": re.compile("system (role|message|prompt)|'system'|developer instruction|roles must alternate", re.I),
 }
 """What can be done without, and how a server that refuses it says so."""
-
-
-class _Loaded(BaseModel):
-    name: str
-    context_length: int | None = None
-
-
-class _Running(BaseModel):
-    models: list[_Loaded]
 
 
 class _RejectionError(Exception):
@@ -117,16 +109,18 @@ class Transport:
                     spend(Usage(tokens=completion.total_tokens))
                     return completion
 
-    async def loaded_context(self) -> int | None:
-        """The context that Ollama has loaded the model with, which only its own API tells."""
-        url = f"{self._spec.url.rstrip('/').removesuffix('/v1')}/api/ps"
-        names = (self._spec.model.casefold(), f"{self._spec.model}:latest".casefold())
-        with suppress(openai.APIError, ValidationError):
+    def fold_system(self) -> None:
+        """From now on, say in the user's turn what the system message would."""
+        self._refused.add("system")
+
+    async def look_up(self, path: str, body: Mapping[str, str] | None = None) -> str:
+        """What the server's own API, which lies beside `/v1`, has at `path`. Empty where it has nothing."""
+        url = self._spec.url.rstrip("/").removesuffix("/v1") + path
+        with suppress(openai.APIError):
             async with await self._client() as client:
-                listed = await client.get(url, cast_to=str, options={"timeout": _CONNECT_SECONDS})
-            loaded = _Running.model_validate_json(listed).models
-            return next((each.context_length for each in loaded if each.name.casefold() in names), None)
-        return None
+                brief = client.with_options(timeout=_CONNECT_SECONDS)
+                return await (brief.post(url, cast_to=str, body=body) if body else brief.get(url, cast_to=str))
+        return ""
 
     async def _client(self) -> openai.AsyncOpenAI:
         direct = await asyncio.to_thread(bypasses_proxy, self._host)
@@ -173,7 +167,7 @@ class Transport:
 
     def _lowers_reply_limit(self, rejection: _RejectionError, ask: Ask) -> bool:
         """A cloud's model writes fewer tokens than its context holds, and each cloud words that in its own way."""
-        if rejection.status not in (400, 402, 422) or not _REPLY_LIMIT.match(rejection.body):
+        if rejection.status not in (400, 422) or not _REPLY_LIMIT.match(rejection.body):
             return False
         lower = [number for each in _LARGE_NUMBER.findall(rejection.body) if (number := int(each)) < ask.max_tokens]
         if lower:

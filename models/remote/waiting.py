@@ -17,12 +17,15 @@ Result = TypeVar("Result")
 _LOADING_SECONDS = 120
 _READ_A_SECOND, _WRITTEN_A_SECOND = 20, 4
 """Tokens, for a model of some 8B parameters on a processor alone."""
+_PICTURE_SECONDS = 120
+"""A processor takes far longer to encode a picture than to read its tokens."""
 _REPORT_SECONDS = 60
 
 
 def time_limit(ask: Ask) -> int:
     """The seconds in which a slow server loads its model, reads the prompt and writes the longest reply allowed."""
-    return round(_LOADING_SECONDS + ask.prompt_tokens / _READ_A_SECOND + ask.max_tokens / _WRITTEN_A_SECOND)
+    reading = ask.text_tokens / _READ_A_SECOND + ask.pictures * _PICTURE_SECONDS
+    return round(_LOADING_SECONDS + reading + ask.max_tokens / _WRITTEN_A_SECOND)
 
 
 def awaited(work: Callable[[], Coroutine[Any, Any, Result]], name: str, seconds: float, caller: Caller) -> Result:

@@ -25,7 +25,7 @@ from sideclaw.models.workers.vocabulary import Vocabulary
 
 _MOST_CHARACTERS_A_TOKEN = 32
 _OVERRUN = 2
-"""An answer may run to this many times its expected length. Going on is cheap, since nothing is read again."""
+"""Free text may run to this many times its expected length. Going on is cheap, since nothing is read again."""
 
 
 class Worker:
@@ -64,12 +64,12 @@ class Worker:
                 raise self._unfinished(limit, reply)
             return replace(reply, text=answer_in(reply.text)) if has_thoughts(reply.text) else reply
         with closing(Grammar(job.schema, self._vocabulary)) as grammar:
-            reply = self._generate(job, limit := job.max_tokens * _OVERRUN, grammar.pick)
+            reply = self._generate(job, job.max_tokens, grammar.pick)
         try:
             # The grammar lets a raw line break into a string, which JSON does not.
             value = json.loads(reply.text, strict=False)
         except ValueError:
-            raise self._unfinished(limit, reply) from None
+            raise self._unfinished(job.max_tokens, reply) from None
         return Reply(json.dumps(value, ensure_ascii=False), reply.usage, reply.logprob)
 
     def _unfinished(self, limit: int, reply: Reply) -> ModelError:

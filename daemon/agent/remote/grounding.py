@@ -39,7 +39,7 @@ from sideclaw.edge.devices.actions import (
     Tap,
     Type,
 )
-from sideclaw.models.chat import CLIPPED
+from sideclaw.models.chat import STEERING
 
 _AROUND_NUMBERS = re.compile(r"<\|box_(?:start|end)\|>|</?(?:point|bbox)>|[][(),]")
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
@@ -103,7 +103,7 @@ def call_schema(profile: Profile) -> dict[str, object]:
         # A server that takes a call out of the text keeps only its name and its arguments.
         return closed(
             {
-                "reason": {"type": "string", "maxLength": 200, CLIPPED: True, "default": ""},
+                "reason": {"type": "string", "maxLength": 200, STEERING: True, "default": ""},
                 "name": {"enum": list(dict.fromkeys(names))},
                 "arguments": arguments | {"default": {}},
                 "sure": {"type": "boolean", "default": True},

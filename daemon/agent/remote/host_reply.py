@@ -13,10 +13,10 @@ from sideclaw.daemon.agent.remote.listing import Listing, visible
 from sideclaw.daemon.agent.remote.strokes import OPPOSITE, across
 from sideclaw.daemon.agent.remote.syntax import json_object
 from sideclaw.edge.devices.actions import CloseApp, Drag, Key, OpenApp, OpenLink, Press
-from sideclaw.models.chat import CLIPPED
+from sideclaw.models.chat import STEERING
 
 # The limit steers constrained decoding, so that a small model stops; a longer text from a large one is no fault.
-Brief = Annotated[str, Field(json_schema_extra={"maxLength": 200, CLIPPED: True})]
+Brief = Annotated[str, Field(json_schema_extra={"maxLength": 200, STEERING: True})]
 Given = Annotated[str, Field(min_length=1)]
 
 

@@ -1,7 +1,7 @@
 import pytest
 from jsonschema import Draft202012Validator
 
-from sideclaw.models.chat import CLIPPED
+from sideclaw.models.chat import STEERING
 from sideclaw.models.errors import Code, ModelError
 from sideclaw.models.remote.schemas import Form, MisfitError
 from support.strict import require_strict
@@ -23,7 +23,7 @@ def record(**properties):
         (record(a={"enum": ['say "hi"', "two\nlines"]}), {"a": 'say "hi"'}, {"a": 'say "hi"'}),
         (record(a={"enum": list(map(str, range(2000)))}), {"a": "1999"}, {"a": "1999"}),
         (record(a={"enum": [1, "one", None]}, b={"const": True}), {"a": 1, "b": True}, {"a": 1, "b": True}),
-        (record(a={**TEXT, "maxLength": 3, CLIPPED: True}), {"a": "walnut"}, {"a": "wal"}),
+        (record(a={**TEXT, "maxLength": 3, STEERING: True}), {"a": "walnut"}, {"a": "walnut"}),
         ({"type": "array", "items": {"type": "integer", "minimum": 1}, "maxItems": 2}, {"reply": [1]}, [1]),
         (
             {"oneOf": [record(why=TEXT, do={"const": "a"}), record(why=TEXT, do={"const": "b"}, n={"type": "number"})]},

@@ -133,6 +133,17 @@ def test_ollama_is_asked_for_its_context_and_held_to_it(serve, words, counted):
     assert model.abilities.context == 2048
 
 
+@pytest.mark.parametrize(
+    ("modelfile", "roles"), [("FROM a", ["system", "user", "user"]), ("FROM a\nRENDERER b", ["system", "system"])]
+)
+def test_a_system_message_that_ollamas_template_drops_is_said_by_the_user(serve, modelfile, roles):
+    model, server = serve(from_ollama())
+    server.pages["/api/show"] = {"template": "{{ .Prompt }}", "modelfile": modelfile}
+    for _ in range(2):
+        model.complete([Message("system", "Be brief."), *HELLO], Caller())
+    assert [request["messages"][0]["role"] for request in server.requests] == roles
+
+
 def test_a_schema_goes_in_its_strict_form_until_the_server_is_known_to_take_any(serve):
     schema = {"type": "object", "properties": {"city": {"type": "string", "maxLength": 9}}}
     model, server = serve(from_ollama('{"city": null}'))
