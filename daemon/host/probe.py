@@ -15,7 +15,7 @@ from PIL import Image
 
 from sideclaw.models.chat import Caller, Message, Usage
 from sideclaw.models.errors import Code, ModelError
-from sideclaw.models.remote.server import Server
+from sideclaw.models.remote.server import RAISE_CONTEXT, Server
 from sideclaw.models.remote.wire import Ask, Completion
 from sideclaw.models.specs import EndpointSpec
 
@@ -69,8 +69,10 @@ class Probe:
     def run(self, vision: bool | None = None, context: int | None = None) -> Findings:
         """What is given is not measured. Raises ModelError where the server cannot be used at all."""
         server, greeting = self._server, self._send(_FILLER)
-        if told := server.real_context:
-            self._notes.append(f"Ollama runs it with {told} tokens of context. OLLAMA_CONTEXT_LENGTH changes that.")
+        if (told := server.real_context) and told < (context or SIZES[-1]):
+            self._notes.append(
+                f"It runs with a context of {told} tokens. For long screens and thoughts, {RAISE_CONTEXT}."
+            )
         context = min(context or told, told) if told else context or self._measure_context(greeting.prompt_tokens)
         server.limit = context
         if self._ignores_schema():

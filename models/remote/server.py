@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from sideclaw.models.chat import Caller, Usage
 from sideclaw.models.errors import Code, ModelError
-from sideclaw.models.remote import ollama
+from sideclaw.models.remote import native
 from sideclaw.models.remote.waiting import awaited, time_limit
 from sideclaw.models.remote.wire import Ask, Completion, TooLongError
 from sideclaw.models.specs import EndpointSpec
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 Spend = Callable[[Usage], None]
 
+RAISE_CONTEXT = "raise the server's, with OLLAMA_CONTEXT_LENGTH or llama-server's `-c`"
 ROOM_TO_THINK = 2048
 _GROWTH = 4
 _MOST_REQUESTS = 6
@@ -111,10 +112,12 @@ class Server:
         transport, model = self.transport, self._spec.model
         known = self._template_known
         completion = await transport.send(ask, spend)
+        if completion.is_from_llama_cpp:
+            self.real_context = native.llama_context(await transport.look_up("/props")) or self.real_context
         if not completion.is_from_ollama:
             return completion
-        self.real_context = ollama.context_of(model, await transport.look_up("/api/ps")) or self.real_context
-        if not known and ollama.drops_system(await transport.look_up("/api/show", {"model": model})):
+        self.real_context = native.ollama_context(model, await transport.look_up("/api/ps")) or self.real_context
+        if not known and native.ollama_drops_system(await transport.look_up("/api/show", {"model": model})):
             transport.fold_system()
             if any(message.role == "system" for message in ask.messages):
                 completion = await transport.send(ask, spend)
@@ -152,7 +155,7 @@ class Server:
         return self.send(longer, caller, spend).prompt_tokens <= counted
 
     def _overflow(self) -> ModelError:
-        fix = "raise `context`" if self.context != self.real_context else "raise its server's (OLLAMA_CONTEXT_LENGTH)"
+        fix = "raise `context`" if self.context != self.real_context else RAISE_CONTEXT
         message = f"The prompt exceeds {self._spec.model}'s context of {self.context} tokens. Send less, or {fix}."
         return ModelError(Code.CONTEXT_OVERFLOW, message)
 

@@ -119,3 +119,11 @@ def test_ollamas_own_word_on_its_context_wins():
     spec, notes, _ = probe(ollama, pages=pages, vision=False, context=32768)
     assert spec.context == 4096
     assert "OLLAMA_CONTEXT_LENGTH" in notes
+
+
+def test_llama_servers_context_is_asked_for_and_not_measured():
+    def llama(request):
+        return Response(Server()(request).body | {"timings": {"predicted_n": 5}})
+
+    spec, notes, _ = probe(llama, pages={"/props": {"default_generation_settings": {"n_ctx": 40960}}}, vision=False)
+    assert (spec.context, notes) == (40960, "")

@@ -1,4 +1,4 @@
-"""What Ollama does to a prompt without a word, as its own API tells it. Pure."""
+"""What Ollama and llama-server tell of a model in their own APIs alone. Pure."""
 
 from contextlib import suppress
 
@@ -19,7 +19,22 @@ class _Shown(BaseModel):
     modelfile: str = ""
 
 
-def context_of(model: str, running: str) -> int | None:
+class _Slot(BaseModel):
+    n_ctx: int
+
+
+class _Properties(BaseModel):
+    default_generation_settings: _Slot
+
+
+def llama_context(properties: str) -> int | None:
+    """The context of one of llama-server's slots, from the reply of `/props`."""
+    with suppress(ValidationError):
+        return _Properties.model_validate_json(properties).default_generation_settings.n_ctx or None
+    return None
+
+
+def ollama_context(model: str, running: str) -> int | None:
     """The context that `model` is loaded with, from the reply of `/api/ps`."""
     names = (model.casefold(), f"{model}:latest".casefold())
     with suppress(ValidationError):
@@ -28,7 +43,7 @@ def context_of(model: str, running: str) -> int | None:
     return None
 
 
-def drops_system(shown: str) -> bool:
+def ollama_drops_system(shown: str) -> bool:
     """From the reply of `/api/show`. A GGUF whose template Ollama does not know is given only the user's words."""
     with suppress(ValidationError):
         model = _Shown.model_validate_json(shown)
