@@ -13,7 +13,7 @@ Topic = Literal[
 ]
 Result = Literal["ok", "warning", "failed", "skipped"]
 
-_EXAMINING_SECONDS = 840
+_EXAMINING_SECONDS = 3600
 
 
 class Check(Message):

@@ -26,6 +26,8 @@ from sideclaw.edge.devices.android.tree import MAX_BYTES, parse_tree
 from sideclaw.edge.errors import EdgeError
 from sideclaw.edge.streams.locations import locate
 from sideclaw.models.remote.replies import json_in
+from sideclaw.models.remote.schemas import Form, MisfitError
+from sideclaw.models.remote.wire import Said
 
 NOW = datetime(2026, 3, 1, 12, tzinfo=UTC)
 AWKWARD = ["", "\n", "\r\n", "\x00", "\ufeff", "0", "-1", "9" * 30, "9" * 5000, "1e999", "²", "٣", "[" * 2000, "\\"]
@@ -61,7 +63,10 @@ SAMPLES = {
     "location": (locate, "rtsp://me:p@ss@[::1]:554/a?b=c"),
     "tool call": (tool_call, '<tool_call>{"name": "tap", "arguments": {"point": [1, 2]}}</tool_call>'),
     "action line": (action_line, "Thought: go\nAction: click(start_box='(1,2)', n=3)"),
-    "json": (lambda text: json_in(text, {"type": "object"}), '<think>a</think>```json\n{"a": [1, "b"]}\n```'),
+    "json": (
+        lambda text: json_in(Said(content=text), Form({"type": "object"})),
+        '<think>a</think>```json\n{"a": [1, "b"]}\n```',
+    ),
     "export": (lambda text: exchange.read(exchange.Export, text, "it"), '{"version": 1, "routines": [{"a": 1}]}'),
     "card": (lambda text: card.parse(text, "it"), "---\nname: a-b\ndescription: When 2026-01-01\n---\nDo it.\n"),
     "time ago": (lambda text: parse_when(text, NOW), "10m"),
@@ -83,7 +88,7 @@ def damaged(draw, text):
 @given(st.data())
 def test_damaged_input_gives_a_result_or_a_refusal_and_never_a_crash(name, data):
     parse, sample = SAMPLES[name]
-    with suppress(EdgeError, DaemonError, UnusableReplyError, typer.BadParameter):
+    with suppress(EdgeError, DaemonError, UnusableReplyError, MisfitError, typer.BadParameter):
         parse(data.draw(damaged(sample)))
 
 

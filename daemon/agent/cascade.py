@@ -25,7 +25,6 @@ from sideclaw.daemon.agent.moves import (
     Who,
 )
 from sideclaw.daemon.agent.pending import BlockedError, Need, Pending
-from sideclaw.daemon.agent.remote.asking import UndecidedError
 from sideclaw.daemon.agent.remote.host import HostDecider
 from sideclaw.daemon.agent.remote.vision import VisionDecider
 from sideclaw.daemon.agent.wording import tell
@@ -60,7 +59,7 @@ class Cascade:
         caller = caller.showing(apps=[*situation.screen.apps, *(a for e in situation.history for a in e.before.apps)])
         try:
             first = self.local.decide(situation, caller)
-        except UndecidedError as error:
+        except ModelError as error:
             journal.spend(error.usage)
             raise
         journal.spend(first.usage)
@@ -84,8 +83,7 @@ class Cascade:
         try:
             decision = host.decide(situation, caller, shortlist)
         except ModelError as error:
-            if isinstance(error, UndecidedError):
-                journal.spend(error.usage)
+            journal.spend(error.usage)
             if error.code is Code.CANCELLED:
                 raise
             caller.report(f"Going on without the host. {error}")

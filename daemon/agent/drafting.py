@@ -22,7 +22,7 @@ from sideclaw.daemon.skills.evolver import Brief, Mode, Proposal
 from sideclaw.daemon.skills.injection import Use
 from sideclaw.daemon.skills.prompting import fitting, quoted, section
 from sideclaw.daemon.skills.trials import Case
-from sideclaw.models.chat import Caller, ChatModel, Message, Usage
+from sideclaw.models.chat import Caller, ChatModel, Expect, Message, Usage
 from sideclaw.models.errors import Code, ModelError
 
 MAX_CARDS = 3
@@ -96,7 +96,7 @@ class Drafter:
         request, _, opening = _prompt("drafting_small").rpartition("\n")
         material = self._material(brief, _SMALL_PROMPT_TOKENS)
         messages = [Message("user", request.format(material=material)), Message("assistant", opening)]
-        reply = self.fallback.complete(messages, caller, max_tokens=_RULE_TOKENS)
+        reply = self.fallback.complete(messages, caller, max_tokens=_RULE_TOKENS, expect=Expect.START)
         spend(reply.usage)
         if not (sentence := re.match(r".*?[.!](?=\s|$)", reply.text.strip())):
             return []

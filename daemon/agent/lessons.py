@@ -16,7 +16,7 @@ from sideclaw.daemon.bank.steps import StepRow, StepState
 from sideclaw.daemon.recall.showing import showing
 from sideclaw.daemon.skills.memories import Author, Draft, Kind
 from sideclaw.daemon.skills.prompting import fitting, quoted, section, tokens
-from sideclaw.models.chat import Caller, ChatModel, Message
+from sideclaw.models.chat import STEERING, Caller, ChatModel, Message
 from sideclaw.models.errors import Code, ModelError
 
 MAX_LESSONS = 3
@@ -84,7 +84,9 @@ def record(**fields: object) -> dict[str, object]:
 
 
 def _schema(apps: Sequence[str]) -> dict[str, object]:
-    lesson = record(app={"type": "string", "enum": list(apps) or [""]}, text={"type": "string"})
+    lesson = record(
+        app={"type": "string", "enum": list(apps) or [""], "default": "", STEERING: True}, text={"type": "string"}
+    )
     return record(lessons={"type": "array", "items": lesson, "maxItems": MAX_LESSONS})
 
 

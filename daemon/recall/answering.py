@@ -131,7 +131,11 @@ class Answerer:
             # An example from a source that this model may not see would keep the whole question from it.
             known = self.injector.inject(question.text, _HOST_BUDGET, use=Use.QUESTION, cold=0, within=caller.shown)
         looker = Looker(self.index, model, caller.showing(sources=known.sources, apps=known.apps), self.spend)
-        text = looker.consult(question, options, [fit.candidate for fit in frames], known)
+        try:
+            text = looker.consult(question, options, [fit.candidate for fit in frames], known)
+        except ModelError as error:
+            self.spend(error.usage)
+            raise
         self.shown(known)
         return _answer(text, frames) if text else Answer(None)
 

@@ -15,7 +15,7 @@ from sideclaw.daemon.bank.sightings import Scope
 from sideclaw.daemon.host.errors import WithheldError
 from sideclaw.daemon.recall import layout
 from sideclaw.daemon.recall.showing import showing
-from sideclaw.models.chat import Caller, ChatModel, Message
+from sideclaw.models.chat import Caller, ChatModel, Expect, Message
 from sideclaw.models.text import Embedder, Reader
 
 _CAPTION_TOKENS = 64
@@ -58,7 +58,9 @@ class Index:
         asking = Message("user", prompt, (self.picture(reading),))
         caller = showing(self.bank, caller, sightings.of_pictures(self.bank, Scope(), [reading.picture_id]))
         try:
-            caption = self.vision.complete([asking], caller, max_tokens=_CAPTION_TOKENS).text
+            reply = self.vision.complete([asking], caller, max_tokens=_CAPTION_TOKENS, expect=Expect.START)
+            # The words of an unfinished sentence still serve a search.
+            caption = f"{reply.text}…" if reply.cut else reply.text
         except WithheldError:
             caption = ""  # It can still be found by its text.
         if self.shows_secret([caption]):

@@ -12,7 +12,8 @@ from sideclaw.daemon.recall.index import Index
 from sideclaw.daemon.recall.question import Question
 from sideclaw.daemon.recall.words import FILLER, OF_SCREENS, stem, stems, words
 from sideclaw.daemon.skills.injection import Knowledge
-from sideclaw.models.chat import Caller, ChatModel, Message, Usage
+from sideclaw.models.chat import Caller, ChatModel, Expect, Message, Usage
+from sideclaw.models.errors import Code, ModelError
 
 _SHORT_TOKENS, _DESCRIPTION_TOKENS, _HOST_TOKENS = 32, 80, 300
 _TEXT_CHARACTERS = 1500
@@ -46,7 +47,7 @@ class Looker:
         """More than the caption says. The model is not told what is looked for, because it would agree."""
         request, opening = _prompt("describe").splitlines()
         messages = [Message("user", request, (self.index.picture(candidate.reading),)), Message("assistant", opening)]
-        reply = self.model.complete(messages, self.caller, max_tokens=_DESCRIPTION_TOKENS)
+        reply = self.model.complete(messages, self.caller, max_tokens=_DESCRIPTION_TOKENS, expect=Expect.START)
         self.spend(reply.usage)
         return reply.text
 
@@ -64,7 +65,13 @@ class Looker:
                 choice.logprobs and choice.logprobs[choice.index],
             )
         else:
-            reply = self.model.complete(messages, self.caller, max_tokens=_SHORT_TOKENS)
+            try:
+                reply = self.model.complete(messages, self.caller, max_tokens=_SHORT_TOKENS)
+            except ModelError as error:
+                if error.code is not Code.BAD_REPLY:
+                    raise
+                self.spend(error.usage)
+                return Glance("", 0, borne_out=False)  # It rambled. Another picture may do better.
             text, usage, logprob = " ".join(reply.text.split()).removesuffix("."), reply.usage, reply.logprob
         self.spend(usage)
         news = {stem(word) for word in words(text) if word not in FILLER} - set(map(stem, words(question.wording)))

@@ -53,6 +53,7 @@ class Role(Section):
     api_key_env: str | None = None
     vision: bool = False
     context: PositiveInt = 8192
+    timeout_seconds: PositiveFloat | None = None
     profile: str | None = None
 
     @model_validator(mode="before")
@@ -62,7 +63,8 @@ class Role(Section):
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
-        for key in self.model_fields_set & ({"mmproj"} if self.url else {"api_key_env", "vision", "context"}):
+        of_servers = {"api_key_env", "vision", "context", "timeout_seconds"}
+        for key in self.model_fields_set & ({"mmproj"} if self.url else of_servers):
             raise PydanticCustomError("mixed", f"`{key}` goes only with{'out' if self.url else ''} `url`")
         return self
 

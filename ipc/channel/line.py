@@ -29,6 +29,14 @@ class UnsentError(SideclawError):
     """The question did not leave this machine."""
 
 
+class RefusedError(SideclawError):
+    """The host's answer is an error."""
+
+    def __init__(self, code: str, message: str, answer: Answer) -> None:
+        super().__init__(code, message)
+        self.answer = answer
+
+
 @dataclass(frozen=True)
 class Patience:
     """In seconds."""
@@ -37,7 +45,7 @@ class Patience:
     silence: float = 15
     """How long the handshake or a heartbeat may go unanswered."""
     answer: float = 130
-    """Longer than the host gives its server, so that the host can say what went wrong."""
+    """How long the host may go without showing that it is at work. The limit on its server is its own."""
     rest: float = 20
     """For how long a host that fell silent is taken to be away, so that the calls that follow fail at once."""
 
@@ -66,7 +74,7 @@ class Line:
         except ValidationError:
             raise SideclawError("bad_reply", f"{self._host} answered in an unknown form. Upgrade sideclaw.") from None
         if answer.error:
-            raise SideclawError(answer.error.code, answer.error.message)
+            raise RefusedError(answer.error.code, answer.error.message, answer)
         return answer
 
     @contextmanager
@@ -125,6 +133,7 @@ class Line:
             if socket.poll(0 if lost else _POLL_MS):
                 if reply := socket.recv():  # An empty frame only asks whether anybody is still waiting.
                     return reply
+                deadline = time.monotonic() + seconds
             elif lost:
                 raise SideclawError("model_unreachable", f"{self._host} went away before it answered. Check its log.")
             if cancel.is_set():

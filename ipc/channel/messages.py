@@ -36,6 +36,7 @@ class Complete(Message):
     turns: list[Turn]
     max_tokens: PositiveInt
     json_schema: dict[str, JsonValue] | None = None
+    expect: Literal["whole", "start", "call"] = "whole"
 
 
 class Choose(Message):
@@ -63,10 +64,14 @@ class Answer(Message):
     """Comes with every success, so that a daemon follows a change of model."""
     text: str = ""
     logprob: float | None = None
+    cut: bool = False
     index: int | None = None
     logprobs: tuple[float, ...] | None = None
     calls: int = 0
     tokens: int = 0
+    """With `calls`, what the host spent, also on a call that failed."""
+    thinking: int = 0
+    """The tokens of the context that a prompt should leave for the model's thinking."""
 
 
 def refusal(code: str, message: str) -> Answer:

@@ -32,10 +32,50 @@ def refusal(status, message, **headers):
     return Response({"error": {"message": message}}, status, {k.replace("_", "-"): v for k, v in headers.items()})
 
 
+def calling(*calls, content=None):
+    """A reply whose calls, each a name and its arguments, the server has taken out of the text."""
+    listed = [{"type": "function", "function": {"name": name, "arguments": arguments}} for name, arguments in calls]
+    return completion(content, "tool_calls", tool_calls=listed)
+
+
+@dataclass(frozen=True)
+class Thinker:
+    """Thinks for so many `words`, each a token, before it gives its `answer`. `place` is where the thinking shows."""
+
+    answer: str
+    words: int
+    place: str = "reasoning"
+
+    def __call__(self, request):
+        room, whole = request["max_tokens"], self.answer.split()
+        thought, said = ["so"] * min(room, self.words), whole[: max(0, room - self.words)]
+        thinking, text = " ".join(thought), " ".join(said)
+        tagged = f"{thinking}</think>{text}" if said else thinking
+        message = {
+            "hidden": {"text": text},
+            "parts": {"text": [{"type": "thinking", "thinking": thinking}, {"type": "text", "text": text}]},
+            "tags": {"text": f"<think>{tagged}"},
+            "closing tag": {"text": tagged},
+        }.get(self.place, {"text": text, self.place: thinking})
+        response = completion(finish="stop" if said == whole else "length", **message)
+        response.body["usage"]["completion_tokens"] = len(thought + said)
+        if self.place == "hidden":
+            response.body["usage"]["completion_tokens_details"] = {"reasoning_tokens": len(thought)}
+        return response
+
+
 class _Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        page = self.server.pages.get(self.path)
+        self._send(refusal(404, "There is no such page.") if page is None else Response(page))
+
     def do_POST(self):
         server = self.server
-        server.requests.append(request := json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if self.path.startswith("/api/"):
+            self.do_GET()
+            return
+        server.requests.append(request)
         server.headers.append(self.headers)
         server.asked.set()
         answer = server.answers.popleft() if server.answers else refusal(418, "The script has no answer left.")
@@ -45,7 +85,9 @@ class _Handler(BaseHTTPRequestHandler):
                 self.rfile.read(1)
             server.hung_up.set()
             return
-        response = completion(answer) if isinstance(answer, str) else answer
+        self._send(completion(answer) if isinstance(answer, str) else answer)
+
+    def _send(self, response):
         body = response.body if isinstance(response.body, bytes) else json.dumps(response.body).encode()
         self.send_response(response.status)
         for name, value in {
@@ -65,11 +107,13 @@ class _Handler(BaseHTTPRequestHandler):
 def stand_in_endpoint(*answers):
     """Serves at `url`, gives `answers` in order, and keeps the `requests` and their `headers`.
 
-    An answer is a reply's text, a Response, or a function from the request's body to either.
+    An answer is a reply's text, a Response, or a function from the request's body to either. `pages` has the JSON
+    of a server's own API, by its path.
     """
     with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
         server.url = f"http://127.0.0.1:{server.server_port}/v1"
         server.answers, server.requests, server.headers = deque(answers), [], []
+        server.pages = {}
         server.asked, server.hung_up = Event(), Event()
         Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         try:

@@ -7,13 +7,15 @@ from pathlib import Path
 import pytest
 
 from sideclaw.daemon.agent.guard.risk import learned_judge
-from sideclaw.models.chat import Abilities, Choice, Message, Reply, Usage
+from sideclaw.models.chat import Abilities, Choice, Expect, Message, Reply, Usage
+from sideclaw.models.errors import Code, ModelError
 from sideclaw.models.jobs import cancelled
 from sideclaw.models.lettering import choice_from, lettered
 from sideclaw.models.runtime import Runtime
 from sideclaw.models.specs import EMBEDDER, MULTILINGUAL, LocalSpec
 from sideclaw.models.store import Store
 from support.hub import stand_in_hub
+from support.strict import require_sendable
 
 TINY_TEXT = "smollm2-135m"
 TINY_VISION = "smolvlm-256m"
@@ -104,7 +106,9 @@ class ScriptedModel:
         self.calls = []
         self._margin = margin
 
-    def complete(self, messages, caller, *, max_tokens=128, schema=None):
+    def complete(self, messages, caller, *, max_tokens=128, schema=None, expect=Expect.WHOLE):
+        if schema is not None:
+            require_sendable(schema)
         answer = self._next(Call(tuple(messages), schema=schema), caller)
         return answer if isinstance(answer, Reply) else Reply(answer, self._usage(messages))
 
@@ -127,6 +131,8 @@ class ScriptedModel:
         self.calls.append(call)
         assert self.answers, f"The script has no answer left for: {call.text}"
         answer = self.answers.popleft()
+        if isinstance(answer, ModelError) and answer.code in (Code.BAD_REPLY, Code.CONTEXT_OVERFLOW):
+            answer.usage = self._usage(call.messages)
         if isinstance(answer, Exception):
             raise answer
         return answer(call) if callable(answer) else answer

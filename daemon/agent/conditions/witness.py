@@ -10,7 +10,7 @@ from io import BytesIO
 from PIL import Image, ImageOps
 
 from sideclaw.daemon.bank.triggers import Region
-from sideclaw.models.chat import Caller, ChatModel, Message, Reply, Usage
+from sideclaw.models.chat import Caller, ChatModel, Expect, Message, Reply, Usage
 from sideclaw.models.pictures import decode
 from sideclaw.models.text import Reader
 
@@ -73,7 +73,7 @@ class Witness:
 
     def _complete(self, question: str, opening: str | None, tokens: int, caller: Caller) -> Reply:
         messages = [Message("user", question, (self._picture,)), *([Message("assistant", opening)] if opening else [])]
-        reply = self._model.complete(messages, caller, max_tokens=tokens)
+        reply = self._model.complete(messages, caller, max_tokens=tokens, expect=Expect.START)
         self._spend(reply.usage)
         return reply
 

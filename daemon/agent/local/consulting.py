@@ -12,6 +12,7 @@ from sideclaw.daemon.agent.local.ranker import Candidate
 from sideclaw.daemon.agent.moves import Fill, TouchElement
 from sideclaw.edge.devices.device import App
 from sideclaw.models.chat import Caller, ChatModel, Choice, Message, Usage
+from sideclaw.models.errors import Code, ModelError
 from sideclaw.models.lettering import lettered
 
 OPTIONS = 4
@@ -69,7 +70,12 @@ def which_app(model: ChatModel, apps: Sequence[App], progress: Progress, caller:
 
 
 def compose(model: ChatModel, clause: Clause, caller: Caller) -> tuple[str, Usage]:
-    """One line, which any phone can type."""
+    """One line, which any phone can type. Empty where the model did not finish."""
     messages = [Message("system", _read("compose.txt")), Message("user", clause.text[:_MAX_REQUEST])]
-    reply = model.complete(messages, caller, max_tokens=_MAX_COMPOSED_TOKENS)
+    try:
+        reply = model.complete(messages, caller, max_tokens=_MAX_COMPOSED_TOKENS)
+    except ModelError as error:
+        if error.code is not Code.BAD_REPLY:
+            raise
+        return "", error.usage
     return " ".join(reply.text.split()).strip('"'), reply.usage

@@ -95,6 +95,7 @@ class Reader:
         try:
             reply = self.host.complete(messages, self.caller.showing(apps=[self.app]), max_tokens=400, schema=_SCHEMA)
         except ModelError as error:
+            self.gateway.journal.spend(error.usage)
             if error.code is ModelCode.CANCELLED:
                 raise
             self.caller.report(f"Going on without the host. {error}")

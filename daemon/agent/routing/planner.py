@@ -20,7 +20,7 @@ from sideclaw.daemon.skills.plans import MAX_HINTS, MAX_OUTPUTS, MAX_SUBTASKS, O
 from sideclaw.daemon.skills.prompting import fitting, quoted, section, tokens
 from sideclaw.daemon.skills.templates import literal, slot
 from sideclaw.ipc.wire import first_fault
-from sideclaw.models.chat import Caller, ChatModel, Message, Usage
+from sideclaw.models.chat import STEERING, Caller, ChatModel, Message, Usage
 from sideclaw.models.errors import Code, ModelError
 
 ATTEMPTS = 3
@@ -91,10 +91,9 @@ class Planner:
         try:
             reply = self.model.complete(messages, caller, max_tokens=reply_tokens, schema=self._schema())
         except ModelError as error:
+            self.spend(error.usage)
             if error.code is not Code.BAD_REPLY:
                 raise
-            local = self.model.abilities.local
-            self.spend(Usage(host_calls=int(not local), local_calls=int(local)))
             raise UnusableReplyError("the reply was empty, cut short or not in the form asked for") from error
         self.spend(reply.usage)
         return _Reply.model_validate_json(reply.text)
@@ -148,14 +147,14 @@ class Planner:
             return shape | {"additionalProperties": False}
 
         def listed(item: object, most: int) -> dict[str, object]:
-            return {"type": "array", "items": item, "maxItems": most}
+            return {"type": "array", "items": item, "maxItems": most, "default": []}
 
         text = {"type": "string"}
         called = [app.name for app in self.grounds.apps]
         means = [app.name if called.count(app.name) == 1 else app.id for app in self.grounds.apps]
         subtask = record(
             {"arguments": {"type": "object"}} if self.tools else {},
-            use={"type": "string", "enum": [*means, *(each.name for each in self.tools)]},
+            use={"type": "string", "enum": [*means, *(each.name for each in self.tools)], STEERING: True},
             goal=text,
             outputs=listed(record({}, name=text, type={"type": "string", "enum": list(map(str, Kind))}), MAX_OUTPUTS),
             hints=listed(text, MAX_HINTS),

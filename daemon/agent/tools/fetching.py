@@ -14,6 +14,7 @@ from urllib.parse import quote, urljoin, urlsplit
 from sideclaw.daemon.agent.tools.waiting import awaited
 from sideclaw.daemon.errors import Code, DaemonError
 from sideclaw.models.chat import Caller
+from sideclaw.models.network import addresses_of
 
 MAX_BYTES = 2 * 2**20
 MAX_REDIRECTS = 5
@@ -30,10 +31,6 @@ def is_public(text: str) -> bool:
         inner = IPv4Address(address.packed[-4:]) if address in _NAT64 else address.ipv4_mapped or address.sixtofour
         return is_public(str(inner)) if inner else address.is_global and address in _UNICAST
     return address.is_global and not address.is_multicast and address not in _PROTOCOLS
-
-
-def _resolve(host: str) -> list[str]:
-    return [str(found[4][0]) for found in socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)]
 
 
 @dataclass(frozen=True)
@@ -58,7 +55,7 @@ class Fetcher:
     log: Callable[[str], None]
     """Told each URL before anything about it leaves the machine."""
     seconds: float = 20
-    resolve: Callable[[str], Sequence[str]] = _resolve
+    resolve: Callable[[str], Sequence[str]] = addresses_of
     connect: Callable[[tuple[str, int], float], socket.socket] = socket.create_connection
 
     def get(self, url: str, caller: Caller, *, configured: bool = False) -> Page:

@@ -115,10 +115,11 @@ class Server:
         from mcp import Client, StdioServerParameters
         from mcp.client.streamable_http import streamable_http_client
 
+        from sideclaw.daemon.http import discreet_client
+
         spec, target = self._spec, self._spec.target
         if isinstance(target, str):
-            # A proxy from the environment could read plain HTTP. Each wait has its own limit.
-            http = httpx2.AsyncClient(timeout=None, trust_env=httpx2.URL(target).scheme == "https")
+            http = await discreet_client(httpx2.URL(target))
             async with http, Client(streamable_http_client(target, http_client=http)) as client:
                 yield client
         else:

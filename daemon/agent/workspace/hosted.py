@@ -40,7 +40,7 @@ class Call(BaseModel, extra="ignore"):
 _SCHEMA = {
     "type": "object",
     "properties": {
-        name: {key: part[key] for key in ("type", "enum") if key in part}
+        name: {key: part[key] for key in ("type", "enum", "default") if key in part}
         for name, part in Call.model_json_schema()["properties"].items()
     },
     "required": ["note", "tool"],

@@ -26,6 +26,7 @@ class Staff:
         try:
             return Hosted(planner, desk, task).carry_out()
         except ModelError as error:
+            desk.spend(error.usage)
             if error.code is Code.CANCELLED:
                 raise
             desk.draft.changes.clear()

@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from threading import Timer
 
@@ -47,7 +47,7 @@ def chat(name: str, model: ChatModel, role: Role | None, beside: Path) -> Iterat
             yield absent
             return
     profile = role.profile if role else None
-    with _in_time(model.name) as caller:
+    with _trial_of(model) as caller:
         trials.greet(model, caller)
         yield Finding(name, "ok", f"{model.name} answers.")
         if name == "executor" and not profile:
@@ -76,7 +76,7 @@ def _blind(title: str, model: ChatModel, *, needed: bool) -> Finding:
 
 
 def _pointing(title: str, model: ChatModel, profile: str | None) -> Finding:
-    with _in_time(model.name) as caller:
+    with _trial_of(model) as caller:
         if profile and trials.points(model, load_profile(profile), caller):
             return Finding(title, "ok", "It hits two buttons on a tall page.")
         others = (each for each in profile_names() if each != profile)
@@ -88,6 +88,11 @@ def _pointing(title: str, model: ChatModel, profile: str | None) -> Finding:
         return Finding(title, "ok", f"It can point, with the profile {fitting}. Without one it is given elements.")
     cause = "It misses the buttons of a test page with every profile, so it can only choose among elements."
     return Finding(title, "warning", f"{cause} For pages that have none, use a model that was trained to point.")
+
+
+def _trial_of(model: ChatModel) -> AbstractContextManager[Caller]:
+    """A server has its own time limit, which allows for a model that thinks."""
+    return _in_time(model.name) if model.abilities.local else nullcontext(Caller().showing())
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from sideclaw.daemon.agent.remote.vision import Profile, VisionDecider
 from sideclaw.daemon.host.probe import tells_colours
 from sideclaw.edge.devices.actions import Tap
 from sideclaw.edge.devices.screen import Box, Geometry, Screen
-from sideclaw.models.chat import Caller, ChatModel, Message
+from sideclaw.models.chat import Caller, ChatModel, Expect, Message
 from sideclaw.models.errors import Code, ModelError
 
 # Tall, and with targets far from the diagonal: on a square, a wrong idea of the coordinates can still hit.
@@ -25,12 +25,13 @@ _TOKENS = 256
 
 
 def greet(model: ChatModel, caller: Caller) -> None:
-    model.complete([Message("user", "Say hello.")], caller, max_tokens=4 if model.abilities.local else _TOKENS)
+    tokens = 4 if model.abilities.local else _TOKENS
+    model.complete([Message("user", "Say hello.")], caller, max_tokens=tokens, expect=Expect.START)
 
 
 def sees(model: ChatModel, caller: Caller) -> bool:
     tokens = 8 if model.abilities.local else _TOKENS
-    return tells_colours(lambda asking: model.complete([asking], caller, max_tokens=tokens).text)
+    return tells_colours(lambda asking: model.complete([asking], caller, max_tokens=tokens, expect=Expect.START).text)
 
 
 def points(model: ChatModel, profile: Profile, caller: Caller) -> bool:

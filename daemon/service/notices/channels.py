@@ -50,6 +50,8 @@ class Webhook:
 
         import httpx2
 
+        from sideclaw.daemon.http import discreet_client
+
         async def post() -> int:
             headers = httpx2.Headers({"Content-Type": "application/json", "User-Agent": "sideclaw"})
             headers.update({name: self.resolve(value) for name, value in self.headers.items()})
@@ -57,8 +59,7 @@ class Webhook:
             # One deadline for the whole, which a server that drips its answer cannot stretch. No body is read.
             async with (
                 asyncio.timeout(SECONDS),
-                # A proxy from the environment could read plain HTTP: the key, the words and the picture.
-                httpx2.AsyncClient(timeout=None, trust_env=url.scheme == "https") as client,
+                await discreet_client(url) as client,
                 client.stream("POST", url, content=notice, headers=headers) as response,
             ):
                 return response.status_code

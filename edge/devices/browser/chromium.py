@@ -9,6 +9,7 @@ from contextlib import AsyncExitStack
 from pathlib import Path
 from threading import Thread
 from typing import TypeVar
+from urllib.request import getproxies
 
 from playwright.async_api import BrowserContext, Error, Playwright, ViewportSize, async_playwright
 
@@ -26,6 +27,8 @@ _FLAGS = (
     "--no-first-run",
     "--no-pings",
 )
+_NEARBY = "<local>,.local,.lan,.internal,.home.arpa,10.0.0.0/8,172.16.0.0/12,192.168.0.0/16,100.64.0.0/10,fc00::/7"
+"""In Chromium's notation, what is on this network. It keeps loopback and link-local addresses from a proxy itself."""
 T = TypeVar("T")
 
 
@@ -60,6 +63,13 @@ class Loop:
         self._loop.close()
 
 
+def environment() -> dict[str, str | float | bool]:
+    """The daemon's own, in which a proxy is not for sites on this network."""
+    proxies = getproxies()
+    direct = {"no_proxy": f"{_NEARBY},{proxies.get('no', '')}"} if proxies.keys() & {"http", "https", "all"} else {}
+    return {**os.environ, **direct}
+
+
 async def launch(stack: AsyncExitStack, settings: Settings, folder: Path) -> BrowserContext:
     """Chromium is started under the daemon's own restrictions, and outside them only if it cannot start so."""
     program = executable()
@@ -89,6 +99,7 @@ async def _start(playwright: Playwright, program: str, settings: Settings, profi
     return await playwright.chromium.launch_persistent_context(
         profile,
         executable_path=program,
+        env=environment(),
         headless=not settings.show,
         args=[*_FLAGS, f"--window-size={width},{height}"],
         # Chromium refuses to run its sandbox as root.

@@ -240,6 +240,12 @@ def test_either_model_answers_when_the_other_fails(index):
     assert ask(index, "What colour is the dog?", host=ScriptedModel(down, local=False))[0] == "unsure"
 
 
+def test_a_local_model_that_does_not_finish_gives_no_answer(index):
+    film(index, PORCH)
+    unfinished = ModelError(Code.BAD_REPLY, "It did not finish.")
+    assert ask(index, "What colour is the dog?", *[unfinished] * 3)[0] is None
+
+
 def test_a_vision_role_at_an_endpoint_is_asked_once(index):
     film(index, PORCH)
     remote = replace(index, vision=ScriptedModel(local=False))

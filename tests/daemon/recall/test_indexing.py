@@ -7,6 +7,7 @@ from sideclaw.daemon.bank import keyframes, readings, search, sightings
 from sideclaw.daemon.bank.sightings import Scope
 from sideclaw.daemon.service.events import EventLog
 from sideclaw.daemon.service.indexing import Indexer
+from sideclaw.models.chat import Caller, Reply, Usage
 from sideclaw.models.errors import Code, ModelError
 from support.clips import screen
 from support.recall import Recording, jpeg
@@ -36,6 +37,13 @@ def test_a_stored_picture_is_read_and_described(index):
         indexer.wake()
         until(lambda: not keyframes.waiting(index.bank))
     assert search.by_words(index.bank, Scope(), ["boarding", "ticket", "airline"], 5) == [picture]
+
+
+def test_a_caption_that_ran_to_its_limit_shows_that(index):
+    index.vision.answers.append(Reply("A ticket for a", Usage(), cut=True))
+    picture = Recording(index).store(PICTURE)
+    index.describe(readings.get(index.bank, [picture])[picture], Caller())
+    assert readings.get(index.bank, [picture])[picture].caption == "A ticket for a…"
 
 
 def test_a_broken_or_missing_picture_does_not_hold_up_the_rest(index):
