@@ -64,6 +64,8 @@ class Message:
     """JPEG or PNG pictures, which the model sees before the text."""
     exact: bool = False
     """The pictures are sized for this model, which will name their pixels, so they are not reduced on the way."""
+    fixed: bool = False
+    """The prompt up to here ships with the program and holds nothing of anyone's, so its cache may go on the disk."""
 
 
 @dataclass(frozen=True)
@@ -135,6 +137,7 @@ class ChatModel(Protocol):
         max_tokens: int = 128,
         schema: Mapping[str, object] | None = None,
         expect: Expect = Expect.WHOLE,
+        grammar: str | None = None,
     ) -> Reply:
         """Answer greedily. With a JSON `schema` the text is JSON that fits it, or the call fails.
 
@@ -142,6 +145,7 @@ class ChatModel(Protocol):
         runs over is given more room, and if it does not finish in that, the call fails. A required property that a
         reply lacks gets its `default`, if it has one.
 
+        A `grammar`, in GBNF, binds only a model on llama.cpp here, so the caller still checks the text.
         A last message from the assistant is the start of the answer, and is not repeated in the reply.
         """
 

@@ -25,6 +25,8 @@ class Setup:
     files: tuple[Path, ...] = ()
     threads: int = 1
     context: int = 0
+    prefixes: Path | None = None
+    """The folder for the KV cache of fixed prompts."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,7 @@ class Complete(Job[Reply]):
     max_tokens: int
     schema: Mapping[str, object] | None
     expect: Expect = Expect.WHOLE
+    grammar: str | None = None
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,7 @@ from sideclaw.models.turns import Turns
 log = logging.getLogger(__name__)
 
 CONTEXT = 4096
-"""Tokens. Each costs the default text model 0.2 MB, whether it is used or not."""
+"""Tokens. Each costs the default text model 0.07 MB, whether it is used or not."""
 DIMENSIONS = 384
 _REPORT_SECONDS = 5.0
 
@@ -95,8 +95,9 @@ class LocalModel:
         max_tokens: int = 128,
         schema: Mapping[str, object] | None = None,
         expect: Expect = Expect.WHOLE,
+        grammar: str | None = None,
     ) -> Reply:
-        job = Complete(tuple(messages), max_tokens, None if schema is None else dict(schema), expect)
+        job = Complete(tuple(messages), max_tokens, None if schema is None else dict(schema), expect, grammar)
         return self._infer(job, messages, caller)
 
     def choose(self, messages: Sequence[Message], options: Sequence[str], caller: Caller) -> Choice:
@@ -110,9 +111,11 @@ class LocalModel:
         files = self._machine.fetch(self._spec.model, caller)
         if self._spec.mmproj is not None:
             files = files[0], self._machine.fetch(self._spec.mmproj, caller)[-1]
-        # The weights, and most of that again for the KV cache and scratch space.
-        expected_mb = round(1.8 * sum(file.stat().st_size for file in files) / 2**20) + 100
-        setup = Setup("llama", self.name, files, self._machine.threads, CONTEXT)
+        # The KV cache and scratch space take most of a small model's size again, and do not grow with a larger one's.
+        weights_mb = sum(file.stat().st_size for file in files) >> 20
+        expected_mb = weights_mb + min(round(0.8 * weights_mb), 500) + 100
+        prefixes = self._machine.store.prefixes(self._spec.model)
+        setup = Setup("llama", self.name, files, self._machine.threads, CONTEXT, prefixes)
         return self._machine.infer(setup, expected_mb, job, caller)
 
 

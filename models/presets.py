@@ -47,7 +47,14 @@ def _smolvlm(name: str, about: str) -> Recipe:
 
 PRESETS: Mapping[str, Recipe] = {
     DEFAULT_TEXT: Recipe(
-        "SmolLM2 1.7B, the default for text (1.0 GB)",
+        "SmolLM3 3B, the default for text (1.9 GB)",
+        (
+            Published("ggml-org/SmolLM3-3B-GGUF", {WEIGHTS: "SmolLM3-Q4_K_M.gguf"}),
+            Convertible("HuggingFaceTB/SmolLM3-3B", "Q4_0"),
+        ),
+    ),
+    "smollm2-1.7b": Recipe(
+        "SmolLM2 1.7B, for text with little memory: it misreads more requests (1.0 GB)",
         (
             Published("HuggingFaceTB/SmolLM2-1.7B-Instruct-GGUF", {WEIGHTS: "smollm2-1.7b-instruct-q4_k_m.gguf"}),
             Convertible("HuggingFaceTB/SmolLM2-1.7B-Instruct", "Q4_0"),
@@ -60,7 +67,7 @@ PRESETS: Mapping[str, Recipe] = {
         (ONNX, TOKENIZER),
     ),
     MULTILINGUAL: Recipe(
-        "paraphrase-multilingual-MiniLM-L12-v2, the embedder that risk is judged with (0.5 GB)",
+        "paraphrase-multilingual-MiniLM-L12-v2, the embedder that controls and requests are judged with (0.5 GB)",
         (
             Published(
                 "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",

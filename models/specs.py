@@ -6,7 +6,7 @@ from urllib.parse import SplitResult, urlsplit
 
 from sideclaw.models.errors import Code, ModelError
 
-DEFAULT_TEXT = "smollm2-1.7b"
+DEFAULT_TEXT = "smollm3-3b"
 DEFAULT_VISION = "smolvlm2-500m"
 EMBEDDER = "minilm"
 MULTILINGUAL = "minilm-multilingual"

@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from hashlib import sha256
 from pathlib import Path
 from typing import IO
 from urllib.parse import quote, unquote
@@ -50,6 +51,10 @@ class Store:
         files = tuple(self._home(name) / file for file in _known(name).files)
         return files if all(file.is_file() for file in files) else None
 
+    def prefixes(self, name: str) -> Path:
+        """Where a model keeps what it has computed of fixed prompts."""
+        return self.folder / "prefixes" / sha256(os.fsencode(name)).hexdigest()[:16]
+
     def pull(self, name: str, progress: Callable[[Progress], None], check: Callable[[], None] = lambda: None) -> None:
         """Fetch a model unless it is present. `check` is called all along, and ends the pull by raising."""
         if self.files(name):
@@ -78,6 +83,7 @@ class Store:
             raise ModelError(Code.BAD_INPUT, f"{name} is your own file, so sideclaw leaves it. Delete it yourself.")
         _known(name)
         self._sweep()
+        shutil.rmtree(self.prefixes(name), ignore_errors=True)
         if not self._home(name).exists():
             return False
         with self._writing(name, lambda progress: None, lambda: None), suppress(FileNotFoundError):

@@ -77,6 +77,7 @@ class Guarded:
         max_tokens: int = 128,
         schema: Mapping[str, object] | None = None,
         expect: Expect = Expect.WHOLE,
+        grammar: str | None = None,
     ) -> Reply:
         send = partial(self._model.complete, messages, caller, max_tokens=max_tokens, schema=schema, expect=expect)
         return self._let_out(messages, (), caller, send)

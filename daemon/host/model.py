@@ -35,6 +35,7 @@ class HostModel:
         max_tokens: int = 128,
         schema: Mapping[str, object] | None = None,
         expect: Expect = Expect.WHOLE,
+        grammar: str | None = None,
     ) -> Reply:
         ask = Complete.model_validate(
             {"turns": _turns(messages), "max_tokens": max_tokens, "json_schema": schema, "expect": str(expect)}

@@ -52,6 +52,7 @@ class EndpointModel:
         max_tokens: int = 128,
         schema: Mapping[str, object] | None = None,
         expect: Expect = Expect.WHOLE,
+        grammar: str | None = None,
     ) -> Reply:
         asked, start = _split_prefill(messages)
         read: Callable[[Said], str] = call_in if expect is Expect.CALL else partial(_after, start)

@@ -1,7 +1,10 @@
 """A llama.cpp context that remembers what it has read, and reads only what is new."""
 
+import ctypes
+import os
 from collections.abc import Callable, Sequence
 from itertools import takewhile
+from pathlib import Path
 
 import llama_cpp
 import numpy as np
@@ -17,6 +20,10 @@ _BATCH = 512
 
 def length(items: Sequence[Item]) -> int:
     return sum(item.tokens if isinstance(item, Patch) else 1 for item in items)
+
+
+def shared_length(one: Sequence[Item], other: Sequence[Item]) -> int:
+    return sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], zip(one, other, strict=False)))
 
 
 class Context:
@@ -57,8 +64,7 @@ class Context:
         if length(prompt) > self.size:
             raise self.overflow(str(length(prompt)))
         # Logits are not kept, so the last token is always read again.
-        pairs = zip(self._read, prompt[:-1], strict=False)
-        self._rewind(sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs)))
+        self._rewind(shared_length(self._read, prompt[:-1]))
         while rest := prompt[len(self._read) :]:
             if isinstance(rest[0], Patch):
                 self._feed_patch(rest[0])
@@ -72,6 +78,27 @@ class Context:
             raise self.overflow("more to finish its answer")
         self._feed_tokens([token])
         return self._logits()
+
+    def begins_with(self, tokens: Sequence[int]) -> bool:
+        return shared_length(self._read, tokens) == len(tokens)
+
+    def save(self, path: Path) -> bool:
+        """Write out the KV cache of all that has been read, which must be text."""
+        tokens = (llama_cpp.llama_token * len(self._read))(*self._read)
+        return llama_cpp.llama_state_seq_save_file(self._handle, os.fsencode(path), 0, tokens, len(tokens)) > 0
+
+    def load(self, path: Path, expected: Sequence[int]) -> bool:
+        """Put a saved KV cache in the place of the present one. After a failure nothing has been read."""
+        self._rewind(0)
+        tokens, count = (llama_cpp.llama_token * len(expected))(), ctypes.c_size_t()
+        size = llama_cpp.llama_state_seq_load_file(
+            self._handle, os.fsencode(path), 0, tokens, len(tokens), ctypes.byref(count)
+        )
+        if not size or tokens[: count.value] != list(expected):
+            self._rewind(0)
+            return False
+        self._read, self._position = list(expected), len(expected)
+        return True
 
     def _rewind(self, count: int) -> None:
         del self._read[count:]

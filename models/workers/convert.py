@@ -1,4 +1,4 @@
-"""SmolLM2 and SmolVLM from safetensors to GGUF, with one tensor in memory at a time."""
+"""SmolLM2, SmolLM3 and SmolVLM from safetensors to GGUF, with one tensor in memory at a time."""
 
 import ctypes
 import json
@@ -48,8 +48,13 @@ def convert(fetch: Callable[[str], Path], quantisation: str, folder: Path, scrat
     text, sees = config.get("text_config", config), "vision_config" in config
     if sees:
         settings |= load("chat_template.json") | {"eos_token": "<end_of_utterance>"}
-    source = fetch("model.safetensors")
-    tensors = tensors_in(source)
+    is_third = config["model_type"] == "smollm3"
+    names = ["model.safetensors"]
+    if is_third:
+        settings |= {"chat_template": fetch("chat_template.jinja").read_text("utf-8"), "bos_token": "<|begin_of_text|>"}
+        names = sorted(set(load("model.safetensors.index.json")["weight_map"].values()))
+    sources = [fetch(name) for name in names]
+    tensors = [tensor for source in sources for tensor in tensors_in(source)]
     visual = [tensor for tensor in tensors if tensor.name.startswith(("model.vision_model.", "model.connector."))]
     if sees:
         writer = gguf.GGUFWriter(folder / PROJECTOR, "clip")
@@ -57,12 +62,13 @@ def convert(fetch: Callable[[str], Path], quantisation: str, folder: Path, scrat
         _write(writer, _projector_entries(visual, layers), "converting the projector", control)
 
     unquantised = scratch / "f16.gguf"
-    writer = gguf.GGUFWriter(unquantised, "llama")
+    writer = gguf.GGUFWriter(unquantised, "smollm3" if is_third else "llama")
     _describe_text(writer, text)
+    writer.add_tokenizer_pre("smaug-bpe" if is_third else "smollm")
     _describe_tokenizer(writer, tokenizer, settings, text["vocab_size"])
     entries = _text_entries([tensor for tensor in tensors if tensor not in visual], text)
     _write(writer, entries, "converting the weights", control)
-    if source.is_relative_to(scratch):
+    for source in (each for each in sources if each.is_relative_to(scratch)):
         source.resolve().unlink()  # Lowers the peak of disk use.
     control.progress(Progress("quantising", 0, None))
     _quantise(unquantised, folder / WEIGHTS, quantisation)
@@ -88,7 +94,6 @@ def _describe_tokenizer(writer: gguf.GGUFWriter, tokenizer: Json, settings: Json
     for added in tokenizer["added_tokens"]:
         tokens[added["id"]], kinds[added["id"]] = added["content"], gguf.TokenType.CONTROL
     writer.add_tokenizer_model("gpt2")
-    writer.add_tokenizer_pre("smollm")
     writer.add_token_list(tokens)
     writer.add_token_types(kinds)
     writer.add_token_merges(

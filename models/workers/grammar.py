@@ -1,4 +1,4 @@
-"""Greedy choice among the tokens that a JSON schema allows next."""
+"""Greedy choice among the tokens that a grammar allows next."""
 
 import ctypes
 import json
@@ -16,20 +16,31 @@ from sideclaw.models.workers.vocabulary import Vocabulary
 _CANDIDATE = np.dtype([("id", np.int32), ("logit", np.float32), ("p", np.float32)])
 
 
+_LIKELY = 256
+
+
+def rules_of(schema: Mapping[str, object]) -> str:
+    try:
+        return json_schema_to_gbnf(json.dumps(schema))
+    except Exception as error:  # The converter has no error of its own.
+        raise _refusal() from error
+
+
+def _refusal() -> ModelError:
+    return ModelError(Code.BAD_INPUT, "llama.cpp cannot follow this JSON schema or grammar. Use a simpler one.")
+
+
 class Grammar:
-    def __init__(self, schema: Mapping[str, object], vocabulary: Vocabulary) -> None:
-        refusal = ModelError(Code.BAD_INPUT, "llama.cpp cannot follow this JSON schema. Use a simpler one.")
-        try:
-            rules = json_schema_to_gbnf(json.dumps(schema))
-        except Exception as error:  # The converter has no error of its own.
-            raise refusal from error
+    def __init__(self, rules: str, vocabulary: Vocabulary) -> None:
         self._sampler = llama_cpp.llama_sampler_init_grammar(vocabulary.handle, rules.encode(), b"root")
         if not self._sampler:
-            raise refusal
+            raise _refusal()
 
     def pick(self, logits: Logits) -> int:
         # Testing the whole vocabulary costs more than a forward pass, and the model's own choice is usually allowed.
         token = self._best(np.array([logits.argmax()]), logits)
+        if token is None:
+            token = self._best(np.argpartition(logits, -_LIKELY)[-_LIKELY:], logits)
         if token is None:
             token = self._best(np.arange(len(logits)), logits)
         if token is None:

@@ -17,8 +17,9 @@ from sideclaw.models.errors import Code, ModelError
 from sideclaw.models.jobs import Choose, Complete, Control, Setup
 from sideclaw.models.lettering import choice_from
 from sideclaw.models.thoughts import CLOSINGS, answer_in, has_thoughts
-from sideclaw.models.workers.context import Context, Logits, length
-from sideclaw.models.workers.grammar import Grammar
+from sideclaw.models.workers.context import Context, Logits, length, shared_length
+from sideclaw.models.workers.grammar import Grammar, rules_of
+from sideclaw.models.workers.prefixes import Prefixes
 from sideclaw.models.workers.projector import Item, Projector
 from sideclaw.models.workers.template import Part, Template
 from sideclaw.models.workers.vocabulary import Vocabulary
@@ -42,6 +43,7 @@ class Worker:
             Projector(setup.files[1], model, vocabulary, setup.threads, self._stopped) if setup.files[1:] else None
         )
         self._context = Context(model, setup, vocabulary.size, self._projector, self._stopped)
+        self._prefixes = setup.prefixes and Prefixes(setup.prefixes, setup.files[0])
 
     def run(self, job: Complete | Choose, control: Control) -> Reply | Choice:
         with self._busy:
@@ -57,13 +59,19 @@ class Worker:
         return choice_from(scores, _usage(job.messages, length(prompt) + 1))
 
     def _complete(self, job: Complete) -> Reply:
+        if job.grammar is not None:
+            with closing(Grammar(job.grammar, self._vocabulary)) as grammar:
+                reply = self._generate(job, job.max_tokens, grammar.pick)
+            if reply.cut:
+                raise self._unfinished(job.max_tokens, reply)
+            return reply
         if job.schema is None:
             limit = job.max_tokens * (1 if job.expect is Expect.START else _OVERRUN)
             reply = self._generate(job, limit, lambda logits: int(logits.argmax()))
             if reply.cut and job.expect is not Expect.START:
                 raise self._unfinished(limit, reply)
             return replace(reply, text=answer_in(reply.text)) if has_thoughts(reply.text) else reply
-        with closing(Grammar(job.schema, self._vocabulary)) as grammar:
+        with closing(Grammar(rules_of(job.schema), self._vocabulary)) as grammar:
             reply = self._generate(job, job.max_tokens, grammar.pick)
         try:
             # The grammar lets a raw line break into a string, which JSON does not.
@@ -95,11 +103,22 @@ class Worker:
 
     def _start(self, messages: Sequence[Message]) -> tuple[list[Item], Logits]:
         """The prompt, and the logits for the answer's first token. A thought that the model opens is closed for it."""
-        logits = self._context.start(prompt := self._prompt(messages))
+        prompt = self._prompt(messages)
+        if self._prefixes and (prefix := self._fixed_part(messages, prompt)):
+            self._prefixes.bring(prefix, self._context)
+        logits = self._context.start(prompt)
         if ending := CLOSINGS.get(self._vocabulary.name(first := int(logits.argmax()))):
             prompt += [first, *(item for part in self._template.markup(ending) for item in self._items(part, False))]
             logits = self._context.start(prompt)
         return prompt, logits
+
+    def _fixed_part(self, messages: Sequence[Message], prompt: Sequence[Item]) -> list[int]:
+        """The tokens that every prompt with these fixed messages begins with, whatever is asked after them."""
+        if not (count := max((n for n, message in enumerate(messages, 1) if message.fixed), default=0)):
+            return []
+        one, other = (self._prompt([*messages[:count], Message("user", text)]) for text in "a1")
+        shared = one[: shared_length(one, other)]
+        return [item for item in shared if isinstance(item, int)] if prompt[: len(shared)] == shared else []
 
     def _prompt(self, messages: Sequence[Message]) -> list[Item]:
         if sum(len(message.text) for message in messages) > self._context.size * _MOST_CHARACTERS_A_TOKEN:

@@ -26,9 +26,17 @@ _WITHOUT_TEMPLATE = (
 )
 
 
+class _Undated(Jinja2ChatFormatter):
+    """A date at the head of every prompt would void each cached prefix at midnight. Who needs the date, gives it."""
+
+    @staticmethod
+    def strftime_now(f: str) -> str:
+        return ""
+
+
 class Template:
     def __init__(self, source: str | None, controls: Mapping[str, int], bos: str, eos: str) -> None:
-        self._format = Jinja2ChatFormatter(source or _WITHOUT_TEMPLATE, eos_token=eos, bos_token=bos)
+        self._format = _Undated(source or _WITHOUT_TEMPLATE, eos_token=eos, bos_token=bos)
         self._controls = controls
         longest_first = "|".join(map(re.escape, sorted(controls, key=len, reverse=True)))
         self._control = re.compile(f"({longest_first or '(?!)'})")

@@ -106,7 +106,7 @@ class ScriptedModel:
         self.calls = []
         self._margin = margin
 
-    def complete(self, messages, caller, *, max_tokens=128, schema=None, expect=Expect.WHOLE):
+    def complete(self, messages, caller, *, max_tokens=128, schema=None, expect=Expect.WHOLE, grammar=None):
         if schema is not None:
             require_sendable(schema)
         answer = self._next(Call(tuple(messages), schema=schema), caller)
