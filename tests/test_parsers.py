@@ -10,8 +10,8 @@ import typer
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sideclaw.daemon.agent.remote.asking import UnusableReplyError
-from sideclaw.daemon.agent.remote.syntax import action_line, tool_call
+from sideclaw.daemon.agent.deciders.host.asking import UnusableReplyError
+from sideclaw.daemon.agent.deciders.vision.syntax import action_line, tool_call
 from sideclaw.daemon.cli.moments import parse_when
 from sideclaw.daemon.errors import DaemonError
 from sideclaw.daemon.service.config import load_config

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from sideclaw.daemon.agent.aiming import Sendable, aim
 from sideclaw.daemon.agent.guard.risk import Judge
 from sideclaw.daemon.agent.journal import Journal
-from sideclaw.daemon.agent.likeness import signature
+from sideclaw.daemon.agent.signature import signature
 from sideclaw.daemon.agent.local.decider import WORTH_TRYING
 from sideclaw.daemon.agent.local.evidence import shortfall
 from sideclaw.daemon.agent.local.page import Page
@@ -25,8 +25,8 @@ from sideclaw.daemon.agent.moves import (
     Who,
 )
 from sideclaw.daemon.agent.pending import BlockedError, Need, Pending
-from sideclaw.daemon.agent.remote.host import HostDecider
-from sideclaw.daemon.agent.remote.vision import VisionDecider
+from sideclaw.daemon.agent.deciders.host.decider import HostDecider
+from sideclaw.daemon.agent.deciders.vision.decider import VisionDecider
 from sideclaw.daemon.agent.wording import tell
 from sideclaw.edge.devices.actions import Key, Press
 from sideclaw.edge.devices.screen import Screen

@@ -32,6 +32,9 @@ def load_move(stored: str, screen: Screen) -> Move:
         parts["action"] = _action(parts["action"])
     if parts.get("at"):
         parts["at"] = tuple(parts["at"])
+    if "evidence" in parts:
+        parts["evidence"] = tuple(parts["evidence"])
+    parts.pop("composed", None)  # Steps that 0.1.0 stored have it.
     move: Move = _MOVES[parts.pop("type")](**parts)
     return move
 

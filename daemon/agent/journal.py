@@ -11,7 +11,7 @@ from itertools import zip_longest
 
 from sideclaw.daemon.agent.codec import dump_move, dump_screen, load_move, load_screen
 from sideclaw.daemon.agent.guard.secrets import secret_names
-from sideclaw.daemon.agent.likeness import same_field
+from sideclaw.daemon.agent.signature import same_field
 from sideclaw.daemon.agent.moves import (
     Decision,
     Done,

@@ -6,10 +6,11 @@ from enum import StrEnum, auto
 from typing import Literal, Protocol
 
 from sideclaw.daemon.agent.values import Value
+from sideclaw.daemon.skills.intents import Intent
 from sideclaw.edge.devices.actions import Action
 from sideclaw.edge.devices.device import App
 from sideclaw.edge.devices.screen import Element, Screen
-from sideclaw.models.chat import Caller, Usage
+from sideclaw.models.chat import Caller
 
 Direction = Literal["up", "down", "left", "right"]
 
@@ -19,17 +20,15 @@ class TouchElement:
     element: Element
     gesture: Literal["tap", "double_tap", "long_press"] = "tap"
     at: tuple[int, int] | None = None
-    """The very point, where the place within the element matters. Otherwise the executor picks one."""
+    """The very point, where the place within the element matters. Otherwise the loop picks one."""
 
 
 @dataclass(frozen=True)
 class Fill:
-    """Make a field hold `text`. The executor focuses it first where it must."""
+    """Make a field hold `text`. The loop focuses it first where it must."""
 
     element: Element
     text: str
-    composed: bool = False
-    """A model wrote `text`, which only a request that asks for that allows."""
     append: bool = False
     """Keep what the field holds, and add `text` to it."""
 
@@ -76,7 +75,10 @@ class Ask:
 
 @dataclass(frozen=True)
 class Done:
-    pass
+    evidence: tuple[str, ...] = ()
+    """What shows it, in the words of the run's screens."""
+    answer: str = ""
+    """Where the intent asked something that no one value on a screen says."""
 
 
 @dataclass(frozen=True)
@@ -112,16 +114,24 @@ class Past:
 
 @dataclass(frozen=True)
 class Situation:
-    task: str
+    intent: Intent
+    """The one in hand, with the values that it draws on filled in."""
     screen: Screen
     history: Sequence[Past] = ()
+    """The moves made for this intent."""
     values: Sequence[Value] = ()
     """The blackboard: the run's inputs, the person's answers, and what was read."""
     apps: Sequence[App] = ()
-    leads: Mapping[int, Sequence[str]] = field(default_factory=dict)
+    behind: Mapping[int, Sequence[str]] = field(default_factory=dict)
     """From the app map: for an element's index, the labels known to lie behind it."""
     known: str = ""
     """The injector's text for this task, which only the host is shown. The caller must be `showing` its apps."""
+    request: str = ""
+    """The person's own words, where `intent` is only a part of them. They are for models to read, and never for code."""
+
+    @property
+    def task(self) -> str:
+        return self.intent.task
 
 
 class Who(StrEnum):
@@ -143,7 +153,6 @@ class Decision:
     sure: bool
     """False passes the question up, to whoever is next in the cascade."""
     reason: str
-    usage: Usage = field(default_factory=Usage)
     shortlist: tuple[Move, ...] = ()
     """The moves worth considering, best first, for whoever is next."""
     mark: Mark | None = None
@@ -152,4 +161,5 @@ class Decision:
 
 
 class Decider(Protocol):
-    def decide(self, situation: Situation, caller: Caller) -> Decision: ...
+    def decide(self, situation: Situation, caller: Caller) -> Decision | None:
+        """None where it has nothing to say."""

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from sideclaw.daemon.agent.aiming import Sendable, aim
 from sideclaw.daemon.agent.guard.gateway import Gateway
-from sideclaw.daemon.agent.likeness import signature
+from sideclaw.daemon.agent.signature import signature
 from sideclaw.daemon.agent.moves import (
     Decision,
     Direction,

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum, auto
 
-from sideclaw.daemon.skills.kinds import Kind, kind_of
+from sideclaw.daemon.text.kinds import Kind, kind_of
 
 __all__ = ["Kind", "Provenance", "Value", "kind_of"]
 

@@ -20,7 +20,7 @@ from sideclaw.edge.devices.actions import Action, CloseApp, Drag, OpenApp, OpenL
 from sideclaw.edge.devices.screen import Element, Screen
 
 _NAME_CHARACTERS = 60
-_DEEDS = {Risk.PERMISSION: "grant a permission", Risk.OTHER: "commit you to something"}
+_RISKS_IN_WORDS = {Risk.PERMISSION: "grant a permission", Risk.OTHER: "commit you to something"}
 
 
 def tell(move: Move, screen: Screen) -> str:
@@ -51,7 +51,7 @@ def tell(move: Move, screen: Screen) -> str:
 
 def tell_risks(risks: Iterable[Risk]) -> str:
     """What follows "may"."""
-    return " or ".join(_DEEDS.get(risk, risk) for risk in risks)
+    return " or ".join(_RISKS_IN_WORDS.get(risk, risk) for risk in risks)
 
 
 def _action(action: Action, screen: Screen) -> str:

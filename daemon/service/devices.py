@@ -10,7 +10,7 @@ from threading import Lock, Semaphore
 from typing import TYPE_CHECKING
 
 from sideclaw.daemon.agent.guard.secrets import Vault
-from sideclaw.daemon.agent.lookout import Lookout
+from sideclaw.daemon.agent.observer import Observer
 from sideclaw.daemon.bank import devices
 from sideclaw.daemon.bank.bank import Bank
 from sideclaw.daemon.bank.devices import DeviceRow
@@ -41,8 +41,8 @@ _BRIEF_WAITERS = 2
 
 
 class DeviceWorker:
-    def __init__(self, row: DeviceRow, device: AnyDevice, lookout: Lookout, runner: Runner) -> None:
-        self.name, self.row, self.device, self.lookout, self.runner = row.name, row, device, lookout, runner
+    def __init__(self, row: DeviceRow, device: AnyDevice, observer: Observer, runner: Runner) -> None:
+        self.name, self.row, self.device, self.observer, self.runner = row.name, row, device, observer, runner
         self.presence = Presence(row.name, device.probe)
         self.turn = Lock()
         """Held by whoever is operating the device."""
@@ -77,7 +77,7 @@ class DeviceWorker:
 
     def overlook(self, keyframe: "Keyframe", app: str) -> bool:
         """Show the executor a keyframe of this device's screen. False means that it must not be stored."""
-        return self.lookout.overlook(keyframe.jpeg, app, keyframe.frame.arrived)
+        return self.observer.overlook(keyframe.jpeg, app, keyframe.frame.arrived)
 
     def close(self, outcome: Outcome = INTERRUPTED) -> None:
         if self.pupil:
@@ -200,8 +200,8 @@ class Devices:
 
     def _start(self, row: DeviceRow) -> DeviceWorker:
         device = self._platforms.make(row)
-        lookout = Lookout(device, self._read_text, self._vault)
-        return DeviceWorker(row, device, lookout, Runner(f"device {row.name}", self._events, Priority.RUN))
+        observer = Observer(device, self._read_text, self._vault)
+        return DeviceWorker(row, device, observer, Runner(f"device {row.name}", self._events, Priority.RUN))
 
     def _read_text(self, image: bytes) -> list[tuple[str, Box]]:
         return [(line.text, Box(*line.box)) for line in self._reader.read(image, Caller(Priority.RUN))]

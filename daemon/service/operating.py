@@ -70,7 +70,7 @@ class Operator:
     def look(self, worker: DeviceWorker, origin: str = Origin.PERSON) -> Screen:
         with worker.borrowed(), self._awake(worker):
             policy = self.policy(worker, origin)
-            screen = policy.censored(worker.lookout.look())
+            screen = policy.censored(worker.observer.look())
             policy.require_app(screen.app)
         return screen
 
@@ -148,7 +148,7 @@ class Operator:
             policy=self.policy(worker, row.origin),
             judge=self._judge,
             device=worker.device,
-            lookout=worker.lookout,
+            observer=worker.observer,
             vault=self._vault,
             journal=self.journal(run),
             cancel=cancel,
@@ -164,7 +164,7 @@ class Operator:
             with ExitStack() as unlocking:
 
                 def passcode() -> str:
-                    unlocking.enter_context(worker.lookout.concealed())
+                    unlocking.enter_context(worker.observer.concealed())
                     return self._vault.get(secret or "")
 
                 use.enter_context(worker.device.in_use(passcode if secret else None))

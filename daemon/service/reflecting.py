@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable
 
-from sideclaw.daemon.agent.lessons import write_lessons
+from sideclaw.daemon.agent.learning.lessons import write_lessons
 from sideclaw.daemon.bank import reflections
 from sideclaw.daemon.bank.bank import Bank
 from sideclaw.daemon.host.errors import WithheldError

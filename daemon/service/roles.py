@@ -8,8 +8,8 @@ from pathlib import Path
 from sideclaw.daemon.agent.cascade import Cascade
 from sideclaw.daemon.agent.guard.risk import Judge
 from sideclaw.daemon.agent.local.decider import LocalDecider
-from sideclaw.daemon.agent.remote.host import HostDecider
-from sideclaw.daemon.agent.remote.vision import VisionDecider, load_profile
+from sideclaw.daemon.agent.deciders.host.decider import HostDecider
+from sideclaw.daemon.agent.deciders.vision.decider import VisionDecider, load_profile
 from sideclaw.daemon.errors import Code, DaemonError
 from sideclaw.daemon.service.config import Config, Models, Role
 from sideclaw.daemon.service.hosts.hosts import Hosts

@@ -10,7 +10,7 @@ from sideclaw.daemon.agent.executor import Budget
 from sideclaw.daemon.agent.guard.gateway import Gateway
 from sideclaw.daemon.agent.guard.secrets import Vault, secret_names
 from sideclaw.daemon.agent.pending import Consent, Need, Pending
-from sideclaw.daemon.agent.routines.discovery import discover
+from sideclaw.daemon.agent.learning.discovery import discover
 from sideclaw.daemon.agent.routing import conversation
 from sideclaw.daemon.agent.routing.planning import Means, Planning
 from sideclaw.daemon.agent.routing.route import Route

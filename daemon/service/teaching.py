@@ -9,11 +9,11 @@ from sideclaw.daemon.agent.guard.gateway import Gateway
 from sideclaw.daemon.agent.guard.policy import Policy
 from sideclaw.daemon.agent.guard.secrets import secret_names
 from sideclaw.daemon.agent.journal import Journal
-from sideclaw.daemon.agent.lookout import Lookout
+from sideclaw.daemon.agent.observer import Observer
 from sideclaw.daemon.agent.moves import Decision, Done, Mark, Past, Who
 from sideclaw.daemon.agent.routines.course import Repertoire
-from sideclaw.daemon.agent.routines.mining import lesson_of, repeatable
-from sideclaw.daemon.agent.routines.teaching import Demonstration
+from sideclaw.daemon.agent.learning.mining import lesson_of, repeatable
+from sideclaw.daemon.agent.learning.teaching import Demonstration
 from sideclaw.daemon.agent.terms import Origin
 from sideclaw.daemon.bank.runs import Outcome, Status
 from sideclaw.daemon.service.events import EventLog
@@ -32,10 +32,10 @@ class Teaching:
     """It lasts until `finish`, also after a fault, so that `teach stop` can say what went wrong."""
 
     def __init__(
-        self, device: Device, lookout: Lookout, turn: Lock, policy: Policy, journal: Journal, events: EventLog
+        self, device: Device, observer: Observer, turn: Lock, policy: Policy, journal: Journal, events: EventLog
     ) -> None:
         """Whoever holds `turn` may call `acted` and `finish`."""
-        self._device, self._lookout, self._turn, self._policy = device, lookout, turn, policy
+        self._device, self._observer, self._turn, self._policy = device, observer, turn, policy
         self.run, self._shown, self._events = journal.run, Demonstration(journal), events
         self._ending, self._listening = Event(), Event()
         self.sees_fingers = False
@@ -76,14 +76,14 @@ class Teaching:
             self._shown.finish(end)
             if not (history := journal.history(end)):
                 raise UnlearnableError("Nothing was shown. Use `sideclaw act`, or the phone, before `teach stop`.")
-            deeds = repeatable(history, end, gateway)
-            routine = learn(lesson_of(gateway.task, deeds, end, (), gateway.device, taught=True))
+            transitions = repeatable(history, end, gateway)
+            routine = learn(lesson_of(gateway.task, transitions, end, (), gateway.device, taught=True))
             # A taught routine may type the secrets that it names, however their names got into a field.
             if who is Who.AGENT and any(secret_names(step.text) for step in routine.steps):
                 raise UnlearnableError("Only the person can teach a routine that types a secret.")
         except UnlearnableError as error:
             return Outcome(Status.FAILED, str(error))
-        repertoire.atlas.chart(deeds)
+        repertoire.atlas.chart(transitions)
         skill = repertoire.library.absorb(routine, Source.TAUGHT, by_person=who is Who.PERSON)
         if skill.state != State.ACTIVE:
             return Outcome(Status.FAILED, f"The person has had routine {skill.id} {skill.state}, and this is its twin.")
@@ -120,7 +120,7 @@ class Teaching:
             began = time.monotonic()
             # A screen that cannot be read is no fault until it is touched.
             with suppress(DeviceError):
-                self._shown.saw(self._policy.censored(self._lookout.look()), began, time.monotonic())
+                self._shown.saw(self._policy.censored(self._observer.look()), began, time.monotonic())
         self.sees_fingers = True
         return self._listening.set()
 

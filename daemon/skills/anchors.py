@@ -3,22 +3,22 @@
 from sideclaw.daemon.skills.layout import is_adjuster, name_of, title_of
 from sideclaw.daemon.skills.routine import TOUCHES, Verb
 from sideclaw.daemon.skills.templates import names
-from sideclaw.daemon.skills.trace import Deed
+from sideclaw.daemon.skills.trace import Transition
 from sideclaw.edge.devices.screen import Element, Screen
 
 _ROW_LABELS = 6
 """What shows more labels than this is no row but a container, such as a list that takes its rows' taps."""
 
 
-def anchor(deed: Deed, request: str) -> Element | None:
+def anchor(transition: Transition, request: str) -> Element | None:
     """For a row it is the title, since the value beside that changes."""
-    screen, element = deed.before, deed.element
-    if deed.verb in (Verb.SWIPE, Verb.DRAG):
-        under = _smallest(screen, deed.points[0])
+    screen, element = transition.before, transition.element
+    if transition.verb in (Verb.SWIPE, Verb.DRAG):
+        under = _smallest(screen, transition.points[0])
         return under and next((each for each in screen.lineage(under) if is_adjuster(each)), under)
-    if deed.verb not in TOUCHES:
+    if transition.verb not in TOUCHES:
         return element
-    finger = deed.points[0] if deed.points else None
+    finger = transition.points[0] if transition.points else None
     receiver = element and screen.receiver(element)
     if receiver is None or _is_container(receiver, screen):
         return _smallest(screen, finger) if finger else element
@@ -33,20 +33,20 @@ def anchor(deed: Deed, request: str) -> Element | None:
     return title or receiver
 
 
-def path(deed: Deed, element: Element) -> tuple[tuple[float, float], ...]:
+def path(transition: Transition, element: Element) -> tuple[tuple[float, float], ...]:
     """The points of a touch as shares of `element`, where the place on it matters."""
-    screen, box = deed.before, element.box
-    if not deed.points:
+    screen, box = transition.before, element.box
+    if not transition.points:
         return ()
     is_surface = not name_of(element) and 4 * box.area > screen.geometry.box.area
     # Trees do not say what is drawn on top, so a touch may have reached what seems to be covered.
-    hit = screen.element_at(*deed.points[0])
+    hit = screen.element_at(*transition.points[0])
     seems_covered = hit is not None and hit.touchable and hit is not screen.receiver(element)
     # OCR may read a row of controls as one line.
     is_row = (screen.from_pixels or element.from_pixels) and not element.editable and " " in element.text
-    if len(deed.points) == 1 and not (is_adjuster(element) or is_surface or seems_covered or is_row):
+    if len(transition.points) == 1 and not (is_adjuster(element) or is_surface or seems_covered or is_row):
         return ()
-    return tuple((round((x - box.left) / box.width, 3), round((y - box.top) / box.height, 3)) for x, y in deed.points)
+    return tuple((round((x - box.left) / box.width, 3), round((y - box.top) / box.height, 3)) for x, y in transition.points)
 
 
 def _is_container(element: Element, screen: Screen) -> bool:

@@ -46,8 +46,8 @@ class AppMap(Part):
 
     def place(self, page: Page) -> int | None:
         """The number of the known page that `page` is another sight of."""
-        likeness = [_likeness(page, known) for known in self.pages]
-        return likeness.index(max(likeness)) if likeness and max(likeness) >= _ALIKE else None
+        overlaps = [_overlap(page, known) for known in self.pages]
+        return overlaps.index(max(overlaps)) if overlaps and max(overlaps) >= _ALIKE else None
 
     def with_page(self, page: Page, at: int | None = None) -> tuple["AppMap", int | None]:
         """The map with `page` in it, and its number there; None once the map is full."""
@@ -86,16 +86,16 @@ class AppMap(Part):
         pages = tuple(self.pages[number].model_copy(update={"ways": ways(self.pages[number])}) for number in kept)
         return self.model_copy(update={"pages": pages})
 
-    def leads(self, screen: Screen) -> dict[int, list[str]]:
+    def behind(self, screen: Screen) -> dict[int, list[str]]:
         """For an element's index, the labels that lie behind it, nearest first."""
         if (here := self.place(page_of(screen))) is None:
             return {}
-        leads = {}
+        behind = {}
         for way in self.pages[here].ways:
             if len(found := find(way.target, screen, front(screen), {})) == 1:
                 labels = (label for number in self._beyond(way.to, here) for label in self.pages[number].labels)
-                leads[screen.receiver(found[0]).index] = list(dict.fromkeys(labels))
-        return leads
+                behind[screen.receiver(found[0]).index] = list(dict.fromkeys(labels))
+        return behind
 
     def along(self, screen: Screen, targets: Sequence[Selector]) -> list[Page]:
         """The pages that tapping `targets` in turn leads through, as far as that is known."""
@@ -140,7 +140,7 @@ def page_of(screen: Screen) -> Page:
     )
 
 
-def _likeness(one: Page, other: Page) -> float:
+def _overlap(one: Page, other: Page) -> float:
     if (one.activity, one.dialog) != (other.activity, other.dialog):
         return 0
     either = {*one.marks, *other.marks}

@@ -10,7 +10,7 @@ from sideclaw.daemon.skills.deriving import confirmation
 from sideclaw.daemon.skills.layout import front, is_dialog, is_loading, name_of
 from sideclaw.daemon.skills.routine import Verb
 from sideclaw.daemon.skills.selectors import single_out
-from sideclaw.daemon.skills.trace import Deed
+from sideclaw.daemon.skills.trace import Transition
 from sideclaw.daemon.skills.vocabulary import WAY_BACK
 from sideclaw.edge.devices.screen import Screen
 
@@ -33,17 +33,17 @@ class Atlas:
         with self._bank.write():
             self._save(self.of(other.app).joined(other))
 
-    def chart(self, deeds: Sequence[Deed]) -> None:
+    def chart(self, transitions: Sequence[Transition]) -> None:
         """A page of another app that a tap opened, such as a gallery, is charted in the map of either."""
-        deeds = [deed for deed in deeds if self._may_chart(deed.before) and self._may_chart(deed.after)]
-        for app in dict.fromkeys(deed.before.app for deed in deeds):
+        transitions = [transition for transition in transitions if self._may_chart(transition.before) and self._may_chart(transition.after)]
+        for app in dict.fromkeys(transition.before.app for transition in transitions):
             # Read under the writer, or pages that are forgotten meanwhile would be written back.
             with self._bank.write():
                 before = after = self.of(app)
                 visited: list[int | None] = []
-                for deed in deeds:
-                    if deed.before.app == app:
-                        after = _with_deed(after, deed, visited)
+                for transition in transitions:
+                    if transition.before.app == app:
+                        after = _with_transition(after, transition, visited)
                 if after != before:
                     self._save(after)
                     known = dict(enumerate(map(_words, before.pages)))
@@ -61,18 +61,18 @@ def _words(page: Page) -> set[object]:
     return {*page.labels, *(way.target for way in page.ways)}
 
 
-def _with_deed(app_map: AppMap, deed: Deed, visited: list[int | None]) -> AppMap:
-    app_map, origin = app_map.with_page(page_of(deed.before))
+def _with_transition(app_map: AppMap, transition: Transition, visited: list[int | None]) -> AppMap:
+    app_map, origin = app_map.with_page(page_of(transition.before))
     visited.append(origin)
-    if deed.verb is Verb.SCROLL and origin is not None:
-        return app_map.with_page(page_of(deed.after), origin)[0]
-    target = anchor(deed, "") if deed.verb is Verb.TAP else None
+    if transition.verb is Verb.SCROLL and origin is not None:
+        return app_map.with_page(page_of(transition.after), origin)[0]
+    target = anchor(transition, "") if transition.verb is Verb.TAP else None
     if origin is None or target is None:
         return app_map
-    app_map, to = app_map.with_page(page_of(deed.after))
+    app_map, to = app_map.with_page(page_of(transition.after))
     # A walk must do nothing but go deeper: it takes no way that commits, closes a dialog or leads back.
-    closes = is_dialog(deed.before) and confirmation(target, deed.before) and not is_dialog(deed.after)
-    if to is None or to in visited or deed.risky or closes or WAY_BACK.fullmatch(name_of(target)):
+    closes = is_dialog(transition.before) and confirmation(target, transition.before) and not is_dialog(transition.after)
+    if to is None or to in visited or transition.risky or closes or WAY_BACK.fullmatch(name_of(target)):
         return app_map
-    selector = single_out(target, deed.before, front(deed.before), {}, "")
+    selector = single_out(target, transition.before, front(transition.before), {}, "")
     return app_map.with_way(origin, Way(target=selector, to=to))

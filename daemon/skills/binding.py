@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from sideclaw.daemon.skills.digests import digest
-from sideclaw.daemon.skills.kinds import Kind, kind_of
+from sideclaw.daemon.text.kinds import Kind, kind_of
 from sideclaw.daemon.skills.parameters import QUOTES
 from sideclaw.daemon.skills.routine import Parameter
 from sideclaw.daemon.skills.templates import Arguments, fill, fold, slots

@@ -22,7 +22,7 @@ from sideclaw.daemon.skills.layout import (
 from sideclaw.daemon.skills.routine import ANY, TOUCHES, Contract, Fact, Selector, Verb
 from sideclaw.daemon.skills.selectors import find, peers, plain, single_out
 from sideclaw.daemon.skills.templates import Arguments, abstract, abstract_laid_out, fold, names, slot, slots
-from sideclaw.daemon.skills.trace import Deed
+from sideclaw.daemon.skills.trace import Transition
 from sideclaw.edge.devices.formats import shows
 from sideclaw.edge.devices.screen import Element, Screen, per_screen
 
@@ -37,22 +37,22 @@ class Deriver:
     request: str
     arguments: Arguments
 
-    def before(self, deed: Deed, earlier: Sequence[Deed]) -> Contract:
-        """What must hold for `deed` to be done again, after the `earlier` ones."""
-        screen, target = deed.before, anchor(deed, self.request)
+    def before(self, transition: Transition, earlier: Sequence[Transition]) -> Contract:
+        """What must hold for `transition` to be done again, after the `earlier` ones."""
+        screen, target = transition.before, anchor(transition, self.request)
         behind = target is not None and target not in front(screen)
         among = screen.elements if behind else front(screen)
-        confirms = deed.verb in TOUCHES and target is not None and confirmation(target, screen)
+        confirms = transition.verb in TOUCHES and target is not None and confirmation(target, screen)
         # The step's own switch or field is about to change; a radio button's neighbours change with it.
         own = target and (switch_of(target, screen) or target)
-        changing = (deed.verb is Verb.TYPE and not deed.append) or bool(own and own.checked is not None)
+        changing = (transition.verb is Verb.TYPE and not transition.append) or bool(own and own.checked is not None)
         others = [each for each in among if not (changing and own and _same_group(each, own))]
         # A keypad's key only adds to its field. What the field holds is checked before that is used.
-        others = [each for each in others if confirms or deed.risky or not _grows(each, deed)]
+        others = [each for each in others if confirms or transition.risky or not _grows(each, transition)]
         return Contract(
             app=screen.app,
             activity=screen.activity,
-            required=tuple(dict.fromkeys(self._subject(screen, [e for e in among if e is not target], deed))),
+            required=tuple(dict.fromkeys(self._subject(screen, [e for e in among if e is not target], transition))),
             forbidden=_absent_dialogs(among),
             states=tuple(self._states(screen, among, others, earlier, confirms)),
             landmarks=self.landmarks(screen, among),
@@ -60,13 +60,13 @@ class Deriver:
             behind=behind,
         )
 
-    def end(self, screen: Screen, deeds: Sequence[Deed]) -> Contract:
+    def end(self, screen: Screen, transitions: Sequence[Transition]) -> Contract:
         """What shows that the last step has had its effect. If it had none to see, the screen itself must do."""
-        among, last = front(screen), deeds[-1].before if deeds else None
+        among, last = front(screen), transitions[-1].before if transitions else None
         was = {(each.id, each.label) for each in last.elements} if last else set()
         new = [each for each in among if (each.id, each.label) not in was]
-        required = [*self._outcome(screen, new), *self._states(screen, among, among, deeds, False)]
-        gone = list(self._gone(screen, deeds)) if deeds else []
+        required = [*self._outcome(screen, new), *self._states(screen, among, among, transitions, False)]
+        gone = list(self._gone(screen, transitions)) if transitions else []
         moved = last is None or last.activity != screen.activity
         arrivals = () if moved or required or gone else self.landmarks(screen, new)
         return Contract(
@@ -89,7 +89,7 @@ class Deriver:
         marks = (mark(each) for each in sorted(known, key=lambda each: not each.id))
         return tuple(dict.fromkeys(each for each in marks if each.id or each.label))[:LANDMARKS]
 
-    def _subject(self, screen: Screen, among: Sequence[Element], deed: Deed) -> Iterator[Fact]:
+    def _subject(self, screen: Screen, among: Sequence[Element], transition: Transition) -> Iterator[Fact]:
         """Whom or what the page is about: Bob's page, and not Jack's."""
         fixed = [e for e in among if e.label and not e.editable and e.checked is None and not is_entry(e, screen)]
         for element in fixed:
@@ -98,12 +98,12 @@ class Deriver:
                 yield Fact(element=plain(element, self.arguments))
         if is_dialog(screen) and (title := next((each for each in fixed if each.id == "alertTitle"), None)):
             yield Fact(element=self._said(title))
-        elif deed.risky:
+        elif transition.risky:
             mentions = (self._said(each) for each in fixed if not is_button(each))
             yield from (Fact(element=each) for each in mentions if slots(each.label))
 
     def _states(
-        self, screen: Screen, among: Sequence[Element], judged: Sequence[Element], earlier: Sequence[Deed], strict: bool
+        self, screen: Screen, among: Sequence[Element], judged: Sequence[Element], earlier: Sequence[Transition], strict: bool
     ) -> Iterator[Fact]:
         """The fields and switches that the run has changed or that the request names; if `strict`, every field."""
         if len(_states_of(screen)) > _MANY_STATES:
@@ -124,14 +124,14 @@ class Deriver:
     def _counts_unchanged(self, element: Element, screen: Screen, strict: bool) -> bool:
         return (strict and not list_of(element, screen)) if element.editable else self._is_named(name_of(element))
 
-    def _changed(self, selector: Selector, element: Element, screen: Screen, earlier: Sequence[Deed]) -> bool:
+    def _changed(self, selector: Selector, element: Element, screen: Screen, earlier: Sequence[Transition]) -> bool:
         if element.editable and _typed(element, earlier):
             return True
         if _is_radio(element) and not element.checked:
             return False
-        for deed in earlier:
-            same_page = deed.before.activity == screen.activity and deed.verb is not Verb.TYPE
-            was, now = (find(selector, each, front(each), self.arguments) for each in (deed.before, deed.after))
+        for transition in earlier:
+            same_page = transition.before.activity == screen.activity and transition.verb is not Verb.TYPE
+            was, now = (find(selector, each, front(each), self.arguments) for each in (transition.before, transition.after))
             if same_page and len(was) == len(now) == 1 and _state(was[0]) != _state(now[0]) == _state(element):
                 # A field that has just been emptied shows its hint, which says nothing.
                 return not element.editable or fold(was[0].text) not in map(fold, self.arguments.values())
@@ -143,9 +143,9 @@ class Deriver:
                 selector = plain(element, self.arguments)
                 yield Fact(element=selector, listed=bool(list_of(element, screen)) or _scrolls(element, screen))
 
-    def _gone(self, screen: Screen, deeds: Sequence[Deed]) -> Iterator[Fact]:
+    def _gone(self, screen: Screen, transitions: Sequence[Transition]) -> Iterator[Fact]:
         """The last button, if it went away; and a draft, if it left its field."""
-        last, among = deeds[-1], front(screen)
+        last, among = transitions[-1], front(screen)
         target = anchor(last, self.request) if last.verb in TOUCHES else None
         if target and (selector := plain(target, self.arguments)).label:
             found = find(selector, screen, among, self.arguments)
@@ -153,11 +153,11 @@ class Deriver:
                 yield Fact(element=selector)
             elif len(found) == 1 and found[0].selected and not target.selected:
                 yield Fact(element=selector, selected=False)
-        for deed in deeds:
-            if deed.verb is Verb.TYPE and deed.element and deed.element.id and deed.text.strip():
-                fields = find(field := plain(deed.element, self.arguments), screen, among, self.arguments)
-                if fields and not any(_typed(each, [deed]) for each in fields):
-                    yield Fact(element=field, holds=abstract(deed.text, self.arguments))
+        for transition in transitions:
+            if transition.verb is Verb.TYPE and transition.element and transition.element.id and transition.text.strip():
+                fields = find(field := plain(transition.element, self.arguments), screen, among, self.arguments)
+                if fields and not any(_typed(each, [transition]) for each in fields):
+                    yield Fact(element=field, holds=abstract(transition.text, self.arguments))
 
     def _said(self, element: Element) -> Selector:
         """For words that repeat a value, perhaps in the app's own layout."""
@@ -177,13 +177,13 @@ def confirmation(target: Element, screen: Screen) -> bool:
     return target.id == DIALOG_IDS[0] or (is_dialog(screen) and is_button(screen.receiver(target)) and not is_listed)
 
 
-def _typed(field: Element, deeds: Sequence[Deed]) -> str:
+def _typed(field: Element, transitions: Sequence[Transition]) -> str:
     """The typed text that `field` holds, in whatever layout, or ""."""
-    typing = (deed for deed in reversed(deeds) if deed.verb is Verb.TYPE)
-    for deed in typing:
-        is_own = deed.element is not None and deed.element.id == field.id
-        if fold(deed.text) == fold(field.text) or (is_own and shows(field.text, deed.text)):
-            return deed.text
+    typing = (transition for transition in reversed(transitions) if transition.verb is Verb.TYPE)
+    for transition in typing:
+        is_own = transition.element is not None and transition.element.id == field.id
+        if fold(transition.text) == fold(field.text) or (is_own and shows(field.text, transition.text)):
+            return transition.text
     return ""
 
 
@@ -192,8 +192,8 @@ def _absent_dialogs(among: Sequence[Element]) -> tuple[Fact, ...]:
     return () if ids.intersection(DIALOG_IDS) else tuple(Fact(element=Selector(id=each)) for each in DIALOG_IDS[:3])
 
 
-def _grows(field: Element, deed: Deed) -> bool:
-    texts = _field_texts(deed.after).get(field.id, []) if field.editable and deed.verb is Verb.TAP else []
+def _grows(field: Element, transition: Transition) -> bool:
+    texts = _field_texts(transition.after).get(field.id, []) if field.editable and transition.verb is Verb.TAP else []
     longer = bisect_right(texts, field.text)
     return longer < len(texts) and texts[longer].startswith(field.text)
 
@@ -217,9 +217,9 @@ def _states_of(screen: Screen) -> dict[object, Element]:
     return found
 
 
-def _likely_changed(screen: Screen, earlier: Sequence[Deed]) -> set[int]:
+def _likely_changed(screen: Screen, earlier: Sequence[Transition]) -> set[int]:
     keys = set[object]()
-    for was, now in ((_states_of(deed.before), _states_of(deed.after)) for deed in earlier):
+    for was, now in ((_states_of(transition.before), _states_of(transition.after)) for transition in earlier):
         keys |= {key for key in was.keys() & now.keys() if _state(was[key]) != _state(now[key])}
     return {each.index for key, each in _states_of(screen).items() if key in keys or _typed(each, earlier)}
 

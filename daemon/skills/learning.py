@@ -14,7 +14,7 @@ from sideclaw.daemon.skills.parameters import read_parameters
 from sideclaw.daemon.skills.routine import ANYWHERE, MAX_STEPS, TOUCHES, Routine, Selector, Step, Verb
 from sideclaw.daemon.skills.selectors import edges, find, single_out
 from sideclaw.daemon.skills.templates import abstract, fold, literal, names, slot
-from sideclaw.daemon.skills.trace import Deed, essence
+from sideclaw.daemon.skills.trace import Transition, essence
 from sideclaw.daemon.skills.vocabulary import DISMISSAL, LATEST
 from sideclaw.edge.devices.formats import shows
 from sideclaw.edge.devices.screen import Element, Screen
@@ -28,26 +28,26 @@ class UnlearnableError(Exception):
 class Lesson:
     request: str
     app: str
-    """The app that the deeds begin in. How it was opened is not among them."""
-    deeds: Sequence[Deed]
+    """The app that the transitions begin in. How it was opened is not among them."""
+    transitions: Sequence[Transition]
     end: Screen
     blackboard: Mapping[str, str]
     taught: bool = False
 
 
 def learn(lesson: Lesson) -> Routine:
-    deeds = essence([_as_typed(deed) for deed in lesson.deeds], taught=lesson.taught)
-    if len(deeds) > MAX_STEPS:
+    transitions = essence([_as_typed(transition) for transition in lesson.transitions], taught=lesson.taught)
+    if len(transitions) > MAX_STEPS:
         raise UnlearnableError(f"A routine has at most {MAX_STEPS} steps. Teach it in parts.")
-    reading = read_parameters(lesson.request, deeds, lesson.blackboard)
+    reading = read_parameters(lesson.request, transitions, lesson.blackboard)
     deriver = Deriver(lesson.request, reading.arguments)
     steps: list[Step] = []
     popups: list[Step] = []
-    for number, deed in enumerate(deeds):
-        step = make_step(deeds, number, deriver)
-        (popups if _dismisses(deed, deeds[number + 1 :], lesson.request) else steps).append(step)
+    for number, transition in enumerate(transitions):
+        step = make_step(transitions, number, deriver)
+        (popups if _dismisses(transition, transitions[number + 1 :], lesson.request) else steps).append(step)
     parts = {"app": lesson.app, "requests": [reading.template], "parameters": reading.parameters}
-    return assemble(**parts, steps=steps, popups=popups, end=deriver.end(lesson.end, deeds))
+    return assemble(**parts, steps=steps, popups=popups, end=deriver.end(lesson.end, transitions))
 
 
 def assemble(**parts: object) -> Routine:
@@ -58,59 +58,59 @@ def assemble(**parts: object) -> Routine:
         raise UnlearnableError(f"No routine can be made of this: {why}.") from error
 
 
-def make_step(deeds: Sequence[Deed], number: int, deriver: Deriver) -> Step:
-    """The step that does `deeds[number]` again."""
-    deed, arguments, request = deeds[number], deriver.arguments, deriver.request
-    if deed.verb in ANYWHERE:
-        text = abstract(deed.text, arguments) if deed.verb is Verb.LINK else literal(deed.text)
-        return Step(verb=deed.verb, text=text, app=deed.app)
-    screen, element, contract = deed.before, anchor(deed, request), deriver.before(deed, deeds[:number])
-    if deed.verb is Verb.KEY:
-        return Step(verb=deed.verb, text=deed.text, contract=contract)
+def make_step(transitions: Sequence[Transition], number: int, deriver: Deriver) -> Step:
+    """The step that does `transitions[number]` again."""
+    transition, arguments, request = transitions[number], deriver.arguments, deriver.request
+    if transition.verb in ANYWHERE:
+        text = abstract(transition.text, arguments) if transition.verb is Verb.LINK else literal(transition.text)
+        return Step(verb=transition.verb, text=text, app=transition.app)
+    screen, element, contract = transition.before, anchor(transition, request), deriver.before(transition, transitions[:number])
+    if transition.verb is Verb.KEY:
+        return Step(verb=transition.verb, text=transition.text, contract=contract)
     if element is None:
         raise UnlearnableError(f"Step {number + 1} landed on nothing that can be found again. Aim at an element.")
     among = reachable(contract, screen)
-    target = single_out(element, screen, among, arguments, request, named=deed.verb is not Verb.READ)
-    if deed.verb in TOUCHES and _is_latest(element, screen, request) and (ends := edges(element, screen)):
+    target = single_out(element, screen, among, arguments, request, named=transition.verb is not Verb.READ)
+    if transition.verb in TOUCHES and _is_latest(element, screen, request) and (ends := edges(element, screen)):
         target = Selector.model_validate(target.model_dump() | {"edge": ends[0]})
     return Step(
-        verb=deed.verb,
+        verb=transition.verb,
         target=target,
-        text=_text(deed, element, deriver),
-        append=deed.append,
-        want=_want(deeds[number:], target, deriver) if deed.verb is Verb.TAP else None,
-        optional=number > 0 and _answers_switch(deeds[number - 1], deed, request),
+        text=_text(transition, element, deriver),
+        append=transition.append,
+        want=_want(transitions[number:], target, deriver) if transition.verb is Verb.TAP else None,
+        optional=number > 0 and _answers_switch(transitions[number - 1], transition, request),
         disabled=is_disabled(element, screen),
-        path=path(deed, element),
+        path=path(transition, element),
         contract=contract,
     )
 
 
-def _as_typed(deed: Deed) -> Deed:
+def _as_typed(transition: Transition) -> Transition:
     """Typing added to what a field held only if the next screen shows both."""
-    if deed.verb is not Verb.TYPE or not deed.append or deed.element is None:
-        return deed
-    held = deed.element.text
-    return replace(deed, append=bool(held) and any(shows(each.text, held + deed.text) for each in deed.after.elements))
+    if transition.verb is not Verb.TYPE or not transition.append or transition.element is None:
+        return transition
+    held = transition.element.text
+    return replace(transition, append=bool(held) and any(shows(each.text, held + transition.text) for each in transition.after.elements))
 
 
-def _text(deed: Deed, element: Element, deriver: Deriver) -> str:
-    if deed.verb is Verb.READ:
-        before, _, after = element.label.partition(deed.text)
-        name = next(name for name, text in deriver.arguments.items() if fold(text) == fold(deed.text))
+def _text(transition: Transition, element: Element, deriver: Deriver) -> str:
+    if transition.verb is Verb.READ:
+        before, _, after = element.label.partition(transition.text)
+        name = next(name for name, text in deriver.arguments.items() if fold(text) == fold(transition.text))
         return literal(before) + slot(name) + literal(after)
-    return abstract(deed.text, deriver.arguments) if deed.verb is Verb.TYPE else deed.text
+    return abstract(transition.text, deriver.arguments) if transition.verb is Verb.TYPE else transition.text
 
 
-def _want(deeds: Sequence[Deed], target: Selector, deriver: Deriver) -> bool | None:
-    """The state that the first deed's tap gave its switch, when that was next in sight."""
+def _want(transitions: Sequence[Transition], target: Selector, deriver: Deriver) -> bool | None:
+    """The state that the first transition's tap gave its switch, when that was next in sight."""
 
     def state(screen: Screen) -> bool | None:
         found = find(target, screen, front(screen), deriver.arguments)
         switch = switch_of(found[0], screen) if len(found) == 1 else None
         return switch.checked if switch else None
 
-    first, was = deeds[0], state(deeds[0].before)
+    first, was = transitions[0], state(transitions[0].before)
     if was is None or (now := state(first.after)) not in (None, was):
         return None if was is None else now
     element = anchor(first, deriver.request)
@@ -121,22 +121,22 @@ def _want(deeds: Sequence[Deed], target: Selector, deriver: Deriver) -> bool | N
     return not was
 
 
-def _answers_switch(earlier: Deed, deed: Deed, request: str) -> bool:
+def _answers_switch(earlier: Transition, transition: Transition, request: str) -> bool:
     """As in "Turn off location?"."""
-    touched, button = anchor(earlier, request), anchor(deed, request)
+    touched, button = anchor(earlier, request), anchor(transition, request)
     flipped = earlier.verb is Verb.TAP and touched and switch_of(touched, earlier.before)
-    return bool(flipped and button and not is_dialog(earlier.before) and confirmation(button, deed.before))
+    return bool(flipped and button and not is_dialog(earlier.before) and confirmation(button, transition.before))
 
 
-def _dismisses(deed: Deed, later: Sequence[Deed], request: str) -> bool:
+def _dismisses(transition: Transition, later: Sequence[Transition], request: str) -> bool:
     """It waves away a dialog that is no part of the task, and that may not come again."""
-    button = anchor(deed, request)
-    if not later or deed.verb is not Verb.TAP or deed.risky or button is None or not is_dialog(deed.before):
+    button = anchor(transition, request)
+    if not later or transition.verb is not Verb.TAP or transition.risky or button is None or not is_dialog(transition.before):
         return False
-    if not confirmation(button, deed.before) or names(request, name_of(button)) or is_dialog(later[0].before):
+    if not confirmation(button, transition.before) or names(request, name_of(button)) or is_dialog(later[0].before):
         return False
-    controls = [each for each in front(deed.before) if is_button(each) or each.editable or each.checked is not None]
-    return DISMISSAL.fullmatch(name_of(button)) is not None or (len(controls) == 1 and len(front(deed.before)) < 25)
+    controls = [each for each in front(transition.before) if is_button(each) or each.editable or each.checked is not None]
+    return DISMISSAL.fullmatch(name_of(button)) is not None or (len(controls) == 1 and len(front(transition.before)) < 25)
 
 
 def _is_latest(element: Element, screen: Screen, request: str) -> bool:

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from itertools import count
 
 from sideclaw.daemon.skills.anchors import anchor
-from sideclaw.daemon.skills.kinds import kind_of
+from sideclaw.daemon.text.kinds import kind_of
 from sideclaw.daemon.skills.layout import front, is_button, is_dialog, list_of, name_of, switch_of
 from sideclaw.daemon.skills.routine import MAX_PARAMETERS, TOUCHES, Parameter, Verb
 from sideclaw.daemon.skills.selectors import CONTROL, single_out
 from sideclaw.daemon.skills.templates import Arguments, fold, literal, slot, whole
-from sideclaw.daemon.skills.trace import Deed
+from sideclaw.daemon.skills.trace import Transition
 from sideclaw.daemon.skills.vocabulary import POLARITY, SETTINGS, TOUCHING
 from sideclaw.edge.devices.screen import Element
 
@@ -35,12 +35,12 @@ class _Use:
     if_quoted: bool = False
 
 
-def read_parameters(request: str, deeds: Sequence[Deed], blackboard: Mapping[str, str]) -> Reading:
+def read_parameters(request: str, transitions: Sequence[Transition], blackboard: Mapping[str, str]) -> Reading:
     parameters: list[Parameter] = []
     arguments: dict[str, str] = {}
     taken: dict[tuple[int, int], str] = {}
     # The longest first, so that "Ann Lee" is not taken for "Ann".
-    for use in sorted(_uses(deeds, request), key=lambda use: (-len(use.text), not use.typed)):
+    for use in sorted(_uses(transitions, request), key=lambda use: (-len(use.text), not use.typed)):
         if fold(use.text) in map(fold, arguments.values()) or len(parameters) == MAX_PARAMETERS:
             continue
         given = next((name for name, text in blackboard.items() if fold(text) == fold(use.text)), "")
@@ -77,15 +77,15 @@ def _template(request: str, taken: Mapping[tuple[int, int], str]) -> str:
     return template + literal(request[at:])
 
 
-def _uses(deeds: Sequence[Deed], request: str) -> Iterator[_Use]:
-    for number, deed in enumerate(deeds):
-        screen, element = deed.before, anchor(deed, request)
-        if deed.verb in (Verb.TYPE, Verb.READ, Verb.LINK) and deed.text.strip():
-            yield _Use(deed.text, deed.value or (element and (name_of(element) or element.id)) or "text", typed=True)
-        elif deed.verb in TOUCHES and element and not element.editable:
+def _uses(transitions: Sequence[Transition], request: str) -> Iterator[_Use]:
+    for number, transition in enumerate(transitions):
+        screen, element = transition.before, anchor(transition, request)
+        if transition.verb in (Verb.TYPE, Verb.READ, Verb.LINK) and transition.text.strip():
+            yield _Use(transition.text, transition.value or (element and (name_of(element) or element.id)) or "text", typed=True)
+        elif transition.verb in TOUCHES and element and not element.editable:
             is_option = element.kind == "RadioButton" and not element.id
             is_row = (
-                list_of(element, screen) and not is_button(element) and not _is_setting(element, deeds[: number + 1])
+                list_of(element, screen) and not is_button(element) and not _is_setting(element, transitions[: number + 1])
             )
             if name_of(element) and (is_option or is_row):
                 # The rows of a menu are commands: another row would not do the same to something else.
@@ -98,12 +98,12 @@ def _uses(deeds: Sequence[Deed], request: str) -> Iterator[_Use]:
                 yield _Use(near.replace("$$", "$"), "item", typed=False)
 
 
-def _is_setting(label: Element, way: Sequence[Deed]) -> bool:
+def _is_setting(label: Element, way: Sequence[Transition]) -> bool:
     """Another setting may lie on another page, so the way to this one says nothing about it."""
     screen = way[-1].before
     if len(way) == 1 or is_dialog(screen):
         return False
-    tapped = (name for deed in way[:-1] if deed.element for name in deed.before.labels(deed.element))
+    tapped = (name for transition in way[:-1] if transition.element for name in transition.before.labels(transition.element))
     in_settings = any(SETTINGS.search(name) for name in (screen.activity, *tapped))
     return switch_of(label, screen) is not None or (in_settings and label.id == "title")
 

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from string import Template
 
 from sideclaw.daemon.skills.digests import digest, is_digest
-from sideclaw.daemon.skills.kinds import Kind
+from sideclaw.daemon.text.kinds import Kind
 from sideclaw.daemon.skills.plans import Output, Place, Plan
 from sideclaw.daemon.skills.routine import Contract, Fact, Parameter, Routine, Selector, Step
 from sideclaw.daemon.skills.templates import fill, fold, names

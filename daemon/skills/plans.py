@@ -8,7 +8,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, StringConstraints, model_validator
 
-from sideclaw.daemon.skills.kinds import Kind
+from sideclaw.daemon.text.kinds import Kind
 from sideclaw.daemon.skills.routine import MAX_PARAMETERS, Parameter, Part, Templated, Text
 from sideclaw.daemon.skills.templates import Arguments, fill, literal, slots
 

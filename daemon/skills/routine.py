@@ -11,7 +11,7 @@ from typing import Annotated, Literal, Self, get_args
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
 from sideclaw.daemon.skills.digests import is_digest
-from sideclaw.daemon.skills.kinds import Kind
+from sideclaw.daemon.text.kinds import Kind
 from sideclaw.edge.devices.actions import Key
 
 MAX_STEPS = 200

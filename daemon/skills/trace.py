@@ -11,7 +11,7 @@ from sideclaw.edge.devices.screen import Element, Screen
 
 
 @dataclass(frozen=True)
-class Deed:
+class Transition:
     verb: Verb
     before: Screen
     after: Screen
@@ -36,36 +36,36 @@ def looks_alike(one: Screen, other: Screen) -> bool:
     return content(one) == content(other)
 
 
-def essence(deeds: Sequence[Deed], *, taught: bool) -> list[Deed]:
-    """`deeds` without detours, second thoughts and the scrolling that a routine does for itself."""
-    kept: list[Deed] = []
-    for number, deed in enumerate(deeds):
+def essence(transitions: Sequence[Transition], *, taught: bool) -> list[Transition]:
+    """`transitions` without detours, second thoughts and the scrolling that a routine does for itself."""
+    kept: list[Transition] = []
+    for number, transition in enumerate(transitions):
         while (
-            kept and _only_scrolls(kept[-1]) and (deed.element or _goes_back(deed, taught)) and not _only_scrolls(deed)
+            kept and _only_scrolls(kept[-1]) and (transition.element or _goes_back(transition, taught)) and not _only_scrolls(transition)
         ):
             kept.pop()
         last = kept[-1] if kept else None
-        if last and number < len(deeds) - 1 and _undoes(last, deed, taught):
+        if last and number < len(transitions) - 1 and _undoes(last, transition, taught):
             kept.pop()
-        elif last and _retypes(last, deed):
-            kept[-1] = replace(deed, before=last.before, element=last.element)
+        elif last and _retypes(last, transition):
+            kept[-1] = replace(transition, before=last.before, element=last.element)
         else:
-            kept.append(deed)
+            kept.append(transition)
     return kept
 
 
-def _only_scrolls(deed: Deed) -> bool:
-    is_upright = deed.verb is Verb.SCROLL and deed.text in ("up", "down")
-    return is_upright and deed.element is not None and not is_adjuster(deed.element)
+def _only_scrolls(transition: Transition) -> bool:
+    is_upright = transition.verb is Verb.SCROLL and transition.text in ("up", "down")
+    return is_upright and transition.element is not None and not is_adjuster(transition.element)
 
 
-def _goes_back(deed: Deed, taught: bool) -> bool:
+def _goes_back(transition: Transition, taught: bool) -> bool:
     # What a person tapped on purpose stays: in many apps the arrow in the corner is also what saves.
-    is_arrow = not taught and deed.element is not None and WAY_BACK.fullmatch(name_of(deed.element)) is not None
-    return (deed.verb, deed.text) == (Verb.KEY, Key.BACK) or (deed.verb is Verb.TAP and is_arrow)
+    is_arrow = not taught and transition.element is not None and WAY_BACK.fullmatch(name_of(transition.element)) is not None
+    return (transition.verb, transition.text) == (Verb.KEY, Key.BACK) or (transition.verb is Verb.TAP and is_arrow)
 
 
-def _undoes(first: Deed, second: Deed, taught: bool) -> bool:
+def _undoes(first: Transition, second: Transition, taught: bool) -> bool:
     """Being back where it began proves nothing by itself: a message may have been sent on the way."""
     if first.verb not in TOUCHES or first.element is None or first.risky or second.risky:
         return False
@@ -77,7 +77,7 @@ def _undoes(first: Deed, second: Deed, taught: bool) -> bool:
     return _goes_back(second, taught)
 
 
-def _retypes(first: Deed, second: Deed) -> bool:
+def _retypes(first: Transition, second: Transition) -> bool:
     if first.verb is not Verb.TYPE or second.verb is not Verb.TYPE or second.append:
         return False
     one, other = first.element, second.element

@@ -9,10 +9,10 @@ from tempfile import TemporaryDirectory
 
 from sideclaw.daemon.agent.guard.risk import Judge
 from sideclaw.daemon.agent.local.control import Role
-from sideclaw.daemon.agent.local.deeds import BACK
+from sideclaw.daemon.agent.local.transitions import BACK
 from sideclaw.daemon.agent.local.page import Page
 from sideclaw.daemon.agent.moves import Done, Fill, GiveUp, Move, Past, Scroll, Situation, TouchElement
-from sideclaw.daemon.agent.routines.steps import deeds_of
+from sideclaw.daemon.agent.learning.steps import transitions_of
 from sideclaw.daemon.bank.bank import Bank
 from sideclaw.daemon.skills.atlas import Atlas
 from sideclaw.edge.devices.android.status import Focus, full_class
@@ -92,7 +92,7 @@ def cases(folder: Path, judge: Judge) -> list[Case]:
             atlas = Atlas(bank)
             for episode in taught:
                 *_, (last, _) = episode.situations(apps)
-                atlas.chart(deeds_of(last.history, last.screen, judge))
+                atlas.chart(transitions_of(last.history, last.screen, judge))
             for episode in asked:
                 for situation, step in episode.situations(apps):
                     leads = atlas.of(step.screen.app).leads(step.screen)

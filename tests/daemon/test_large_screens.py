@@ -16,15 +16,15 @@ from sideclaw.daemon.agent.local.decider import LocalDecider
 from sideclaw.daemon.agent.local.page import MAX_CONTROLS, Page
 from sideclaw.daemon.agent.moves import Past, Perform, Situation, TouchElement
 from sideclaw.daemon.agent.pending import place
-from sideclaw.daemon.agent.remote.listing import list_screen
-from sideclaw.daemon.agent.routing.finding import lines_of
+from sideclaw.daemon.agent.deciders.host.listing import list_screen
+from sideclaw.daemon.agent.deciders.finding import lines_of
 from sideclaw.daemon.service.handlers import devices, screens
 from sideclaw.daemon.skills.appmap import page_of
 from sideclaw.daemon.skills.contracts import Verdict, check, locate
 from sideclaw.daemon.skills.learning import Lesson, learn
 from sideclaw.daemon.skills.routine import Selector, Verb
 from sideclaw.daemon.skills.selectors import find, single_out
-from sideclaw.daemon.skills.trace import Deed
+from sideclaw.daemon.skills.trace import Transition
 from sideclaw.edge.devices.actions import Key, Press
 from sideclaw.edge.devices.android.status import Focus
 from sideclaw.edge.devices.android.windows import app_screen
@@ -134,8 +134,8 @@ def deciding(screen):
 def learning_and_replaying(screen):
     for target in targets(screen):
         after = touched(screen, target)
-        deeds = [Deed(Verb.TAP, screen, after, target, (target.box.centre,))]
-        routine = learn(Lesson("press Next for the latest", "app", deeds, after, {}, taught=True))
+        transitions = [Transition(Verb.TAP, screen, after, target, (target.box.centre,))]
+        routine = learn(Lesson("press Next for the latest", "app", transitions, after, {}, taught=True))
         arguments = {each.name: each.examples[0] for each in routine.parameters}
         assert locate(routine.steps[0], screen, arguments).verdict is Verdict.HOLDS
         assert check(routine.end, after, arguments).verdict is Verdict.HOLDS

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from sideclaw.daemon.agent.likeness import same_field
+from sideclaw.daemon.agent.signature import same_field
 from sideclaw.daemon.agent.moves import Fill, Move, Past, Perform, TouchElement
 from sideclaw.daemon.skills.layout import is_dialog, list_of, name_of
 from sideclaw.daemon.skills.templates import names

@@ -17,7 +17,7 @@ from sideclaw.daemon.agent.guard.subjects import composer
 from sideclaw.daemon.agent.guard.typed import HIDDEN, stands_in, without_password
 from sideclaw.daemon.agent.journal import Journal
 from sideclaw.daemon.agent.local.request import asks_to_compose
-from sideclaw.daemon.agent.lookout import Lookout
+from sideclaw.daemon.agent.observer import Observer
 from sideclaw.daemon.agent.moves import Decision, Fill, Past, Perform, TouchElement, Who
 from sideclaw.daemon.agent.pending import BlockedError, Need, Pending
 from sideclaw.daemon.agent.terms import Origin, Terms
@@ -45,7 +45,7 @@ class Gateway:
     policy: Policy
     judge: Judge
     device: Device
-    lookout: Lookout
+    observer: Observer
     vault: Vault
     journal: Journal
     cancel: Event
@@ -74,7 +74,7 @@ class Gateway:
         return any(each.kind is Risk.SEND for each in self.commitments)
 
     def look(self, *, picture: bool = False) -> Screen:
-        screen = self.policy.censored(self.lookout.look(picture=picture))
+        screen = self.policy.censored(self.observer.look(picture=picture))
         self.journal.saw(screen)
         return screen
 
@@ -134,14 +134,14 @@ class Gateway:
         field = screen.focused_field
         sensitive = isinstance(action, Type) and bool(secret_names(action.text) or (field and field.password))
         if isinstance(action, Type):
-            self.lookout.typing(action, screen)
+            self.observer.typing(action, screen)
             self.journal.typing(action, screen)
             action = replace(action, text=self.vault.resolve(action.text), secret=sensitive)
         if self.cancel.is_set():
             raise DaemonError(Code.CANCELLED, "The person stopped it.")
         recorded = self.journal.sending(without_password(decision, screen), screen)
-        with recorded, self.lookout.concealed(screen.app) if sensitive else nullcontext():
-            self.lookout.acting()
+        with recorded, self.observer.concealed(screen.app) if sensitive else nullcontext():
+            self.observer.acting()
             self.device.perform(action, seen)
 
     def vet(self, decision: Decision, screen: Screen) -> None:

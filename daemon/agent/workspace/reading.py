@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from importlib.resources import files
 
-from sideclaw.daemon.agent.routing import shapes
+from sideclaw.daemon.text import shapes
 from sideclaw.daemon.agent.values import Kind
 from sideclaw.daemon.agent.workspace.desk import Desk
 from sideclaw.daemon.agent.workspace.folder import RefusedError

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from threading import Timer
 
-from sideclaw.daemon.agent.remote.profile import load_profile, profile_names
+from sideclaw.daemon.agent.deciders.vision.profile import load_profile, profile_names
 from sideclaw.daemon.service.config import Role
 from sideclaw.daemon.service.doctor import trials
 from sideclaw.daemon.service.doctor.findings import Finding

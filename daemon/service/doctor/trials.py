@@ -5,7 +5,7 @@ import io
 from PIL import Image, ImageDraw
 
 from sideclaw.daemon.agent.moves import Perform, Situation
-from sideclaw.daemon.agent.remote.vision import Profile, VisionDecider
+from sideclaw.daemon.agent.deciders.vision.decider import Profile, VisionDecider
 from sideclaw.daemon.host.probe import tells_colours
 from sideclaw.edge.devices.actions import Tap
 from sideclaw.edge.devices.screen import Box, Geometry, Screen

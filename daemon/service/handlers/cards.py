@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from sideclaw.daemon.agent.routines.verdict import take_verdict
+from sideclaw.daemon.agent.learning.verdict import take_verdict
 from sideclaw.daemon.bank import cards, runs, verdicts
 from sideclaw.daemon.bank.cards import ChangeRow
 from sideclaw.daemon.bank.runs import Status

@@ -24,7 +24,7 @@ def start_teaching(daemon: Daemon, request: StartTeaching) -> Run:
         run = tasks.open("teach", worker, request.task, Terms(Origin(request.origin)))
         daemon.events.advance(run, Outcome(Status.RUNNING))
         journal = tasks.operator.journal(run)
-        worker.pupil = pupil = Teaching(worker.device, worker.lookout, worker.turn, policy, journal, daemon.events)
+        worker.pupil = pupil = Teaching(worker.device, worker.observer, worker.turn, policy, journal, daemon.events)
     if Origin(request.origin) is Origin.PERSON:
         pupil.listen()
         daemon.events.advance(run, Outcome(Status.RUNNING, _BOTH if pupil.sees_fingers else _ACTS_ONLY))

@@ -11,7 +11,7 @@ from typing import get_args
 from unittest.mock import patch
 
 from miniwob_parts.site import Episode, Site
-from sideclaw.daemon.agent.routines.reflecting import Reflection
+from sideclaw.daemon.agent.learning.reflection import Reflection
 from sideclaw.ipc import Action, Client, Run
 from sideclaw.ipc.runs import RiskKind
 from support.daemon import serving

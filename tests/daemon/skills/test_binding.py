@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sideclaw.daemon.skills.binding import bind, keywords, words_of
-from sideclaw.daemon.skills.kinds import kind_of
+from sideclaw.daemon.text.kinds import kind_of
 from sideclaw.daemon.skills.routine import Parameter
 from sideclaw.daemon.skills.templates import abstract, fill, fits
 

@@ -8,7 +8,7 @@ from sideclaw.daemon.skills.contracts import Verdict, locate
 from sideclaw.daemon.skills.learning import Lesson, learn
 from sideclaw.daemon.skills.merging import loosened, merged
 from sideclaw.daemon.skills.routine import Contract, Selector, Step, Verb
-from sideclaw.daemon.skills.trace import Deed, essence
+from sideclaw.daemon.skills.trace import Transition, essence
 from support.layouts import button, field, layout, node
 
 WHOLE = (0, 0, 1080, 2400)
@@ -39,11 +39,11 @@ def dialog(message):
 
 def tap(before, label, after, **more):
     target = label if not isinstance(label, str) else next(e for e in before.elements if label in (e.text, e.id))
-    return Deed(Verb.TAP, before, after, before.element_at(*target.box.centre), (target.box.centre,), **more)
+    return Transition(Verb.TAP, before, after, before.element_at(*target.box.centre), (target.box.centre,), **more)
 
 
-def taught(request, *deeds):
-    return learn(Lesson(request, "app", deeds, deeds[-1].after, {}, taught=True))
+def taught(request, *transitions):
+    return learn(Lesson(request, "app", transitions, transitions[-1].after, {}, taught=True))
 
 
 def test_a_bare_switch_is_found_by_its_row_and_not_by_its_place():
@@ -74,7 +74,7 @@ def test_a_screen_that_cannot_be_read_is_unknown_and_does_not_act(change):
 
 def test_coming_back_to_a_screen_does_not_erase_what_was_done_on_the_way():
     home, inner = rows("Bob"), page(button((0, 0, 200, 200), "Call"), activity="Person")
-    back = Deed(Verb.KEY, inner, home, text="back")
+    back = Transition(Verb.KEY, inner, home, text="back")
     onward = tap(home, "Bob", inner)
     called = [onward, tap(inner, "Call", inner, risky=True), back, onward]
     assert essence(called, taught=False) == called

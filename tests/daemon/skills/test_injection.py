@@ -1,7 +1,7 @@
 import pytest
 
 from sideclaw.daemon.agent.moves import Situation
-from sideclaw.daemon.agent.remote.briefing import brief
+from sideclaw.daemon.agent.deciders.host.briefing import brief
 from sideclaw.daemon.errors import DaemonError
 from sideclaw.daemon.skills.injection import Injector, Knowledge, Use, cost
 from sideclaw.daemon.skills.library import Library, Source, State

@@ -5,7 +5,7 @@ import pytest
 from sideclaw.daemon.agent.guard.masking import Masker
 from sideclaw.daemon.agent.guard.screening import masked
 from sideclaw.daemon.agent.guard.secrets import Vault
-from sideclaw.daemon.agent.lookout import Lookout
+from sideclaw.daemon.agent.observer import Observer
 from sideclaw.daemon.errors import DaemonError
 from sideclaw.edge.devices.actions import Type
 from sideclaw.edge.devices.screen import Box, Element, Geometry, Screen
@@ -91,12 +91,12 @@ def test_a_field_stands_for_the_secret_that_was_typed_into_it_for_as_long_as_it_
     def look(**_):
         return Screen(Geometry(100, 100), tuple(row(field.text, editable=True, focused=True)), "notes")
 
-    lookout = Lookout(SimpleNamespace(look=look), None, vault)
-    lookout.typing(Type("{{secret:work}}"), lookout.look())
+    observer = Observer(SimpleNamespace(look=look), None, vault)
+    observer.typing(Type("{{secret:work}}"), observer.look())
     field.text = "1234"  # It takes four digits, and nothing else.
-    assert [lookout.look().elements[0].text for _ in range(2)] == ["{{secret:work}}"] * 2
+    assert [observer.look().elements[0].text for _ in range(2)] == ["{{secret:work}}"] * 2
     field.text = "5678"
-    assert lookout.look().elements[0].text == "5678"
+    assert observer.look().elements[0].text == "5678"
 
 
 @pytest.mark.parametrize("secret", ["a1" * 2000, "a1" * 1999 + "zz", "a1a1a1a1zz"])

@@ -4,7 +4,7 @@ import pytest
 
 from sideclaw.daemon.agent.local.decider import LocalDecider
 from sideclaw.daemon.agent.moves import GiveUp, Situation
-from sideclaw.daemon.agent.remote.briefing import name_of_app
+from sideclaw.daemon.agent.deciders.host.briefing import name_of_app
 from sideclaw.edge.devices.device import App, AppRole
 from sideclaw.edge.devices.screen import Box, Element, Geometry, Screen
 from sideclaw.models.chat import Caller

@@ -29,9 +29,9 @@ SCREEN = Screen(Geometry(720, 1600), (PAGE, BODY, SEND, FIELD), app="mail")
 @pytest.fixture
 def gateway(tmp_path, judge):
     bank = Bank(tmp_path / "bank")
-    journal, lookout = Journal(bank, runs.create(bank, "do", "", "person")), SimpleNamespace(look=lambda **_: SCREEN)
+    journal, observer = Journal(bank, runs.create(bank, "do", "", "person")), SimpleNamespace(look=lambda **_: SCREEN)
     terms, subtask = Terms(Origin.PERSON, frozenset(Risk)), {"request": "Text Sam", "withheld": frozenset([Risk.SEND])}
-    yield Gateway("Text Sam saying hello", terms, Policy(), judge, None, lookout, None, journal, Event(), **subtask)
+    yield Gateway("Text Sam saying hello", terms, Policy(), judge, None, observer, None, journal, Event(), **subtask)
     bank.close()
 
 

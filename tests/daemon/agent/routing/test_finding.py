@@ -1,6 +1,6 @@
 import pytest
 
-from sideclaw.daemon.agent.routing.finding import Line, find
+from sideclaw.daemon.agent.deciders.finding import Line, find
 from sideclaw.daemon.skills.plans import Output, Place
 
 

@@ -56,7 +56,7 @@ def test_a_screen_is_watched_again_after_a_restart(phone, scratch_home):
 def test_a_keyframe_that_may_show_a_secret_is_a_gap(served, phone, scratch_home):
     parts, client = served
     watch(client, phone, scratch_home)
-    with parts.devices.get("pixel").lookout.concealed():
+    with parts.devices.get("pixel").observer.concealed():
         phone.open("notes", "list")
         assert reaches(client, "pixel", "hidden").gaps[-1].reason == WITHHELD
     assert len(kept(scratch_home, "pixel")) == 1

@@ -1,0 +1,1 @@
+"""The host: a large model that is shown the screen's elements."""

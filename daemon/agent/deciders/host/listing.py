@@ -1,0 +1,106 @@
+"""A screen as a numbered list, within a number of tokens."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from sideclaw.daemon.agent.moves import Fill, Move, Scroll, Situation, TouchElement
+from sideclaw.daemon.agent.deciders.host.asking import UnusableReplyError
+from sideclaw.daemon.agent.deciders.host.briefing import quoted, tokens
+from sideclaw.edge.devices.screen import Box, Element, Screen
+
+_LABELS_A_LINE = 4
+
+
+@dataclass(frozen=True)
+class Listing:
+    screen: Screen
+    lines: Mapping[int, str]
+    """By the element's index, which is its number in the list, in reading order."""
+    left_out: int
+
+    @property
+    def text(self) -> str:
+        more = [f"({self.left_out} more elements not shown)"] if self.left_out else []
+        return "\n".join([*self.lines.values(), *more]) or "(nothing can be read)"
+
+    def element(self, number: int) -> Element:
+        if number not in self.lines:
+            raise UnusableReplyError(f"there is no element {number} in the list")
+        return self.screen.elements[number]
+
+
+def list_screen(situation: Situation, shortlist: Sequence[Move], room: int) -> Listing:
+    """Where not everything fits, what is shortlisted, can be filled or scrolled, or echoes the request stays."""
+    screen = situation.screen
+    suggested = {move.element.index for move in shortlist if isinstance(move, TouchElement | Fill | Scroll)}
+    rows = _rows(screen)
+    merged = {part.index for row, parts in rows.items() for part in parts if part.index != row}
+    lines = {
+        each.index: _line(each, rows.get(each.index, [each]), screen, situation.behind.get(each.index, ()))
+        for each in screen.elements
+        if visible(each, screen).area
+        and (each.index in suggested or each.scrollable or (_tells(each) and each.index not in merged))
+    }
+    asked = set(re.findall(r"\w{3,}", situation.task.casefold()))
+
+    def worth(index: int) -> tuple[bool, bool, int, bool]:
+        element = screen.elements[index]
+        echoes = len(asked.intersection(re.findall(r"\w{3,}", lines[index].casefold())))
+        return index in suggested, element.editable or element.scrollable, echoes, element.touchable
+
+    kept = set()
+    for index in sorted(lines, key=worth, reverse=True):
+        if (cost := tokens(lines[index])) <= room:
+            kept.add(index)
+            room -= cost
+    return Listing(screen, {index: line for index, line in lines.items() if index in kept}, len(lines) - len(kept))
+
+
+def visible(element: Element, screen: Screen) -> Box:
+    left, top, right, bottom = element.box
+    return Box(max(left, 0), max(top, 0), min(right, screen.geometry.width), min(bottom, screen.geometry.height))
+
+
+def _rows(screen: Screen) -> dict[int, list[Element]]:
+    """What shares each touchable element's line. A row's few labels do; those of a clickable page do not."""
+    rows: dict[int, list[Element]] = {}
+    for each in screen.elements:
+        rows.setdefault(screen.receiver(each).index, []).append(each)
+    return {row: parts for row, parts in rows.items() if sum(bool(each.label) for each in parts) <= _LABELS_A_LINE}
+
+
+def _tells(element: Element) -> bool:
+    return element.touchable or bool(element.label) or element.checked is not None
+
+
+def _line(element: Element, parts: Sequence[Element], screen: Screen, behind: Sequence[str]) -> str:
+    texts = (text for each in parts for text in ("" if each.password else each.text, each.description, each.hint))
+    labels = [quoted(text) for text in dict.fromkeys(texts) if text]
+    checked = next((each.checked for each in parts if each.checked is not None), None)
+    states = {
+        "on": checked is True,
+        "off": checked is False,
+        "selected": element.selected,
+        "focused": element.focused and element.editable,
+        "password": element.password,
+        "filled": element.password and element.text not in ("", element.hint),
+        "disabled": not element.enabled,
+    }
+    x, y = visible(element, screen).centre
+    words = [f"[{element.index}]", _role(element), *labels, *(state for state, holds in states.items() if holds)]
+    if element.id and (element.editable or not labels):
+        words.append(f"id={quoted(element.id, 40)}")
+    if behind:
+        words.append(f"leads to {quoted(', '.join(behind))}")
+    return " ".join([*words, f"@{x},{y}"])
+
+
+def _role(element: Element) -> str:
+    if element.editable:
+        return "field"
+    if element.kind in ("NumberPicker", "SeekBar", "Spinner"):
+        return element.kind
+    if element.scrollable:
+        return "list"
+    return "button" if element.touchable else "text"

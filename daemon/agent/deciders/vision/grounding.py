@@ -1,0 +1,177 @@
+"""From a vision model's call to a move on the screen."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from pydantic import JsonValue
+
+from sideclaw.daemon.agent.moves import (
+    Ask,
+    Done,
+    Fill,
+    GiveUp,
+    Move,
+    Perform,
+    Read,
+    Scroll,
+    Situation,
+    TouchElement,
+    Wait,
+)
+from sideclaw.daemon.agent.deciders.host.asking import UnusableReplyError
+from sideclaw.daemon.agent.deciders.host.briefing import is_given, quoted
+from sideclaw.daemon.agent.deciders.vision.profile import Profile, Slot, Verb
+from sideclaw.daemon.agent.deciders.vision.strokes import OPPOSITE, starting_at
+from sideclaw.daemon.agent.deciders.vision.syntax import Call
+from sideclaw.daemon.agent.deciders.vision.view import View
+from sideclaw.edge.devices.actions import (
+    CloseApp,
+    DoubleTap,
+    Drag,
+    Key,
+    LongPress,
+    OpenApp,
+    OpenLink,
+    Press,
+    Swipe,
+    Tap,
+    Type,
+)
+from sideclaw.edge.devices.formats import shows
+from sideclaw.models.chat import STEERING
+
+_AROUND_NUMBERS = re.compile(r"<\|box_(?:start|end)\|>|</?(?:point|bbox)>|[][(),]")
+_NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
+_TOUCHES: dict[str, type[Tap | DoubleTap | LongPress]] = {"tap": Tap, "double_tap": DoubleTap, "long_press": LongPress}
+
+
+@dataclass(frozen=True)
+class _Order:
+    """A call, read by its profile."""
+
+    call: Call
+    view: View
+    situation: Situation
+
+    def get(self, slot: Slot) -> JsonValue:
+        given = (self.call.arguments.get(name) for name in self.view.profile.arguments.get(slot, ()))
+        return next((value for value in given if value is not None), None)
+
+    def text(self, slot: Slot = "text", default: str | None = None) -> str:
+        value = self.get(slot)
+        if isinstance(value, str) and value:
+            return value
+        if default is None:
+            raise UnusableReplyError(f"the action needs its {slot}, as a string")
+        return default
+
+    def point(self, slot: Slot = "point") -> tuple[int, int]:
+        """A point, or the centre of a box. A model that cannot find its target tends to name the origin."""
+        words = _AROUND_NUMBERS.sub(" ", str(self.get(slot))).split()
+        if len(words) not in (2, 4) or not all(map(_NUMBER.fullmatch, words)):
+            raise UnusableReplyError("the action needs each of its points as two numbers")
+        numbers = [float(word) for word in words]
+        if not any(numbers):
+            raise UnusableReplyError("0,0 is only the corner; give the place of the thing itself")
+        (left, top), (right, bottom) = self.view.to_screen(*numbers[:2]), self.view.to_screen(*numbers[-2:])
+        return (left + right) // 2, (top + bottom) // 2
+
+
+def ground(call: Call, view: View, situation: Situation) -> Move:
+    order, profile = _Order(call, view, situation), view.profile
+    name = str(call.arguments.get(profile.action_argument, call.name)) if profile.action_argument else call.name
+    actions = {key.casefold(): meaning for key, meaning in profile.actions.items()}
+    spoken = f"{name} {order.text('choice', '')}".strip()
+    meaning = actions.get(spoken.casefold()) or actions.get(name.casefold())
+    if meaning is None:
+        raise UnusableReplyError(f"there is no action {quoted(spoken, 40)}")
+    return Perform(Press(meaning)) if isinstance(meaning, Key) else _VERBS[meaning][0](order)
+
+
+def call_schema(profile: Profile) -> dict[str, object]:
+    """The JSON schema of the calls that `profile` knows, each with the arguments that it needs."""
+    point = {"type": "array", "items": {"type": "integer"}, "minItems": 2, "maxItems": 2}
+    shapes: dict[Slot, object] = {"point": point, "to": point, "direction": {"type": "string", "enum": list(OPPOSITE)}}
+
+    def closed(properties: Mapping[str, object]) -> dict[str, object]:
+        return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
+
+    def form(slots: tuple[Slot, ...], names: list[str]) -> dict[str, object]:
+        named = ((name, slot) for slot in slots for name in profile.arguments.get(slot, ())[:1])
+        arguments = closed({name: shapes.get(slot, {"type": "string"}) for name, slot in named})
+        # A server that takes a call out of the text keeps only its name and its arguments.
+        return closed(
+            {
+                "reason": {"type": "string", "maxLength": 200, STEERING: True, "default": ""},
+                "name": {"enum": list(dict.fromkeys(names))},
+                "arguments": arguments | {"default": {}},
+                "sure": {"type": "boolean", "default": True},
+            }
+        )
+
+    names_by_needs: dict[tuple[Slot, ...], list[str]] = {}
+    for spoken, meaning in profile.actions.items():
+        needs = () if isinstance(meaning, Key) else _VERBS[meaning][1]
+        names_by_needs.setdefault(needs, []).append(spoken.partition(" ")[0])
+    return {"type": "object", "anyOf": [form(slots, names) for slots, names in names_by_needs.items()]}
+
+
+def _touch(gesture: Literal["tap", "double_tap", "long_press"], order: _Order) -> Move:
+    point = order.point()
+    if element := order.situation.screen.element_at(*point):
+        return TouchElement(element, gesture, at=point)
+    return Perform(_TOUCHES[gesture](*point))
+
+
+def _scroll(order: _Order) -> Move:
+    """By two points, which are the finger's; or by a direction, which is where the wanted content lies."""
+    if order.get("to") is not None:
+        return Perform(Swipe(*order.point(), *order.point("to")))
+    screen = order.situation.screen
+    direction = next((each for each in OPPOSITE if each == order.text("direction").casefold()), None)
+    if direction is None:
+        raise UnusableReplyError("the direction must be up, down, left or right")
+    x, y = screen.geometry.box.centre if order.get("point") is None else order.point()
+    under = [each for each in screen.elements if each.scrollable and each.box.contains(x, y)]
+    # With lists inside lists only the device knows which of them moves that way.
+    if len(under) == 1:
+        return Scroll(under[0], direction)
+    return Perform(starting_at(x, y, screen.geometry.box, OPPOSITE[direction]))
+
+
+def _type(order: _Order) -> Move:
+    """Some models end the text with a newline to submit it. That is a step of its own, taken once the text is there."""
+    screen, said = order.situation.screen, order.text()
+    text, field = said.removesuffix("\n"), screen.focused_field
+    if text != said and (not text or (field is not None and shows(field.text, text))):
+        return Perform(Press(Key.ENTER))
+    if field is not None:
+        return Fill(field, text, composed=not is_given(text, order.situation))
+    if screen.from_pixels or any(each.from_pixels for each in screen.elements):
+        return Perform(Type(text))
+    raise UnusableReplyError("no field has the focus; tap one before typing")
+
+
+_VERBS: dict[Verb, tuple[Callable[[_Order], Move], tuple[Slot, ...]]] = {
+    Verb.TAP: (lambda order: _touch("tap", order), ("point",)),
+    Verb.DOUBLE_TAP: (lambda order: _touch("double_tap", order), ("point",)),
+    Verb.LONG_PRESS: (lambda order: _touch("long_press", order), ("point",)),
+    Verb.SWIPE: (lambda order: Perform(Swipe(*order.point(), *order.point("to"))), ("point", "to")),
+    Verb.DRAG: (lambda order: Perform(Drag(*order.point(), *order.point("to"))), ("point", "to")),
+    Verb.SCROLL: (_scroll, ("point", "direction")),
+    Verb.TYPE: (_type, ("text",)),
+    Verb.OPEN_APP: (lambda order: Perform(OpenApp(order.text())), ("text",)),
+    Verb.CLOSE_APP: (lambda order: Perform(CloseApp(order.text())), ("text",)),
+    Verb.OPEN_LINK: (lambda order: Perform(OpenLink(order.text())), ("text",)),
+    Verb.WAIT: (lambda order: Wait(), ()),
+    Verb.READ: (lambda order: Read(order.text("name", "answer"), order.text()), ("name", "text")),
+    Verb.ASK: (
+        lambda order: Ask(order.text("name", "answer"), order.text(default=order.call.thought or None)),
+        ("name", "text"),
+    ),
+    Verb.DONE: (lambda order: Done(), ()),
+    Verb.GIVE_UP: (lambda order: GiveUp(order.call.thought or "The model saw no way to go on."), ()),
+}
+"""For each verb, its move and the arguments that a constrained reply gives it."""

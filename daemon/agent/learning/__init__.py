@@ -1,0 +1,1 @@
+"""What runs and demonstrations teach: routines, plans, the app map, lessons and cards."""

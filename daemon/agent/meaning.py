@@ -1,0 +1,131 @@
+"""The questions of meaning that a run puts to the models on this machine."""
+
+import math
+import tomllib
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from importlib.resources import files
+from typing import TypeVar
+
+import numpy as np
+
+from sideclaw.daemon.skills.intents import Intent
+from sideclaw.daemon.skills.prompting import quoted
+from sideclaw.daemon.skills.templates import fold
+from sideclaw.models.chat import Abilities, Caller, ChatModel, Choice, Expect, Message, Reply, Usage
+from sideclaw.models.errors import Code, ModelError
+from sideclaw.models.lettering import lettered
+from sideclaw.models.text import Embedder, Vectors
+
+Answer = TypeVar("Answer", Reply, Choice)
+
+_UNSCORED = 0.9
+"""The chance given to the pick of a model that tells no probabilities."""
+_STATES = ("on", "off", "the request is about something else")
+
+
+@dataclass(frozen=True)
+class Metered:
+    """A ChatModel that tells `spend` what each call cost, also one that failed."""
+
+    model: ChatModel
+    spend: Callable[[Usage], None]
+
+    @property
+    def name(self) -> str:
+        return self.model.name
+
+    @property
+    def abilities(self) -> Abilities:
+        return self.model.abilities
+
+    def complete(
+        self,
+        messages: Sequence[Message],
+        caller: Caller,
+        *,
+        max_tokens: int = 128,
+        schema: Mapping[str, object] | None = None,
+        expect: Expect = Expect.WHOLE,
+        grammar: str | None = None,
+    ) -> Reply:
+        return self._paid(
+            lambda: self.model.complete(
+                messages, caller, max_tokens=max_tokens, schema=schema, expect=expect, grammar=grammar
+            )
+        )
+
+    def choose(self, messages: Sequence[Message], options: Sequence[str], caller: Caller) -> Choice:
+        return self._paid(lambda: self.model.choose(messages, options, caller))
+
+    def _paid(self, call: Callable[[], Answer]) -> Answer:
+        try:
+            answer = call()
+        except ModelError as error:
+            self.spend(error.usage)
+            raise
+        self.spend(answer.usage)
+        return answer
+
+
+@cache
+def prompt(package: str, name: str) -> tuple[Message, ...]:
+    """The fixed start of a prompt, from a TOML file with `instructions` and a list of `example`.
+
+    An example has a `question` and an `answer`. Where it or the file has `options`, the answer is one of those.
+    """
+    table = tomllib.loads(files(package).joinpath(f"{name}.toml").read_text("utf-8"))
+    messages = [Message("system", table["instructions"].strip(), fixed=True)]
+    for example in table.get("example", ()):
+        asked, answer = Message("user", example["question"].strip()), example["answer"].strip()
+        if options := example.get("options", table.get("options")):
+            (asked,), letters = lettered([asked], options)
+            answer = letters[options.index(answer)]
+        messages += [asked, Message("assistant", answer, fixed=True)]
+    return tuple(messages)
+
+
+@dataclass(frozen=True)
+class Meaning:
+    embedder: Embedder
+    """The multilingual one."""
+    model: ChatModel | None
+    """None where no language model may be used."""
+    caller: Caller
+    asked: dict[object, list[float]] = field(default_factory=dict)
+    """A run asks the same at several steps, and pays once."""
+
+    def similarity(self, text: str, others: Sequence[str]) -> Vectors:
+        """The cosine of `text` with each of `others`."""
+        vectors = self.embedder.embed([text, *others])
+        cosines: Vectors = np.einsum("ij,j->i", vectors[1:], vectors[0])
+        return cosines
+
+    def chances(self, start: tuple[Message, ...], question: str, options: Sequence[str]) -> list[float] | None:
+        """The language model's probability for each option. None where it cannot be asked, or gave no answer."""
+        if self.model is None:
+            return None
+        if (key := (start, question, *options)) not in self.asked:
+            try:
+                choice = self.model.choose([*start, Message("user", question)], options, self.caller)
+            except ModelError as error:
+                if error.code not in (Code.BAD_REPLY, Code.CONTEXT_OVERFLOW):
+                    raise
+                return None
+            rest = (1 - _UNSCORED) / (len(options) - 1)
+            guessed = [_UNSCORED if index == choice.index else rest for index in range(len(options))]
+            self.asked[key] = [math.exp(each) for each in choice.logprobs] if choice.logprobs else guessed
+        return self.asked[key]
+
+    def wanted_state(self, intent: Intent, label: str) -> bool | None:
+        """How a switch with this label stands once a SWITCH intent is met. None if it is another switch, or in doubt.
+
+        It is the other way round than `intent.on` for "Hide seconds", where the seconds are to be shown.
+        """
+        on = intent.on is not False
+        if fold(label) == fold(intent.topic):
+            return on
+        question = f"Request: turn {'on' if on else 'off'} {quoted(intent.topic)}\nSwitch: {quoted(label)}"
+        chances = self.chances(prompt(__package__, "switch"), question, _STATES)
+        return None if not chances or max(chances[:2]) < 0.6 else chances[0] > chances[1]

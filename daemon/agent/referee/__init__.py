@@ -1,0 +1,1 @@
+"""Says, from evidence, whether an intent is met."""

@@ -1,1 +1,0 @@
-"""Where runs and routines meet: picking one, following it, and learning from what was done."""

@@ -1,1 +1,0 @@
-"""Requests that take several subtasks: planning them, carrying values between them, and keeping the plan."""

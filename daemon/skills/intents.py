@@ -1,0 +1,183 @@
+"""An intent as data. This is its form in a plan, a run and an export, so a field is never renamed or removed.
+
+Templates are written as in a routine. `${name}` is one of a plan's parameters, or a value on the run's blackboard.
+"""
+
+from collections.abc import Callable
+from enum import StrEnum, auto
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, StringConstraints
+
+from sideclaw.daemon.skills.routine import Part, Templated, Text
+from sideclaw.daemon.skills.templates import Arguments, fill, literal, slot, slots
+from sideclaw.daemon.text.kinds import Kind
+
+MAX_OUTPUTS = 5
+MAX_HINTS = 10
+MAX_ARGUMENTS = 20
+APPENDED = "add"
+"""The argument of `change` whose text goes after what the item holds."""
+
+Name = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]{0,39}$")]
+
+
+class Act(StrEnum):
+    """What an intent wants. Each says which of the intent's fields it uses."""
+
+    SWITCH = auto()
+    """The setting `topic` is `on`, or off, or with None the other way than it was. It may be that of an `item`."""
+    CHOOSE = auto()
+    """The setting `topic` has the `options`. One that no row offers may have to be typed, or turned to on a wheel."""
+    SEND = auto()
+    """The arguments `text` and perhaps `subject` go to `item`, as a `topic`: message, email or reply."""
+    DRAFT = auto()
+    """As SEND, but left unsent."""
+    CALL = auto()
+    CREATE = auto()
+    """There is a new `topic`, such as a note, with the `arguments` in its fields and the `options` chosen."""
+    CHANGE = auto()
+    """The `topic` called `item` has the `arguments` in its fields. `name` renames it, and APPENDED adds to it."""
+    DELETE = auto()
+    """The `topic` called `item` is gone. With no `item`, `topic` says all of it, as "call history" does."""
+    SHOW = auto()
+    """The page `topic`, or the `topic` called `item`, is in front."""
+    SEARCH = auto()
+    """The app has been searched for the argument `query`."""
+    READ = auto()
+    """The `outputs` have been read off the page that SHOW would come to, or off the row of `item`."""
+    LIST = auto()
+    """The one output has a line for each `topic` that mentions one of the `options`, if any, and is not in `but`."""
+    TAP = auto()
+    """The control that `item` names has been touched. So too for the next two."""
+    LONG_PRESS = auto()
+    DOUBLE_TAP = auto()
+    TYPE = auto()
+    """Each argument stands in the field that its key names. The key `text` is whichever field is at hand."""
+    OTHER = auto()
+    """`topic` is the whole order, such as "take a selfie". It may have an `item`, `arguments` and `options`."""
+    PRESS = auto()
+    """The key `topic` has been pressed."""
+    SCROLL = auto()
+    """What lies in the direction `topic` has been brought into view."""
+    LAUNCH = auto()
+    CLOSE = auto()
+    VISIT = auto()
+    """The argument `link` has been opened."""
+    WRITE = auto()
+    """The one output is a text that a model wrote, as the argument `about` asks. No device is needed from here on."""
+    COMPUTE = auto()
+    """The one output is the `topic` (count, sum, average, min or max) of the lines of the argument `of`."""
+    ANSWER = auto()
+    """The run's answer is the argument `text`, or else whether `test` holds."""
+
+
+LOOKING = frozenset({Act.SHOW, Act.SEARCH, Act.READ, Act.LIST, Act.LAUNCH, Act.SCROLL})
+"""These change nothing."""
+DEVICELESS = frozenset({Act.WRITE, Act.COMPUTE, Act.ANSWER})
+
+
+class Place(Part):
+    """Where on a screen a value stood."""
+
+    id: Text = ""
+    """Of the element that showed it."""
+    lead: Text = ""
+    """The last few words before it."""
+
+
+class Output(Part):
+    name: Name
+    type: Kind = Kind.TEXT
+    place: Place | None = None
+    about: Text = ""
+    """What is wanted, in English: "phone number", "last message", or for a list "name" or "amount"."""
+
+    @property
+    def spoken(self) -> str:
+        return self.about or self.name.replace("_", " ")
+
+
+class Condition(Part):
+    left: Templated
+    relation: Literal["is", "is not", "is more than", "is at least", "is less than", "is at most", "mentions", "lacks"]
+    right: Templated
+
+
+class Intent(Part):
+    """One thing to bring about or find out."""
+
+    goal: Annotated[Templated, StringConstraints(min_length=1)]
+    """It in a sentence. Where a request has just this intent, that is the request itself, in any language."""
+    act: Act | None = None
+    """None for a tool's call, and for a sentence that has not been read because a routine knows it."""
+    topic: Text = ""
+    """In the reader's English, whatever the request's language. It is compared by meaning, and never typed."""
+    item: Templated = ""
+    """The name of a person or a thing that exists, as the request gives it."""
+    on: bool | None = None
+    options: tuple[Templated, ...] = Field(default=(), max_length=MAX_ARGUMENTS)
+    """What is to be picked on a screen. They may have been put into English."""
+    arguments: dict[Text, Templated] = Field(default_factory=dict, max_length=MAX_ARGUMENTS)
+    """What is to be typed, as the request gives it, under the English name of its field. Or a tool's arguments."""
+    but: tuple[Templated, ...] = Field(default=(), max_length=MAX_ARGUMENTS)
+    app: Text = ""
+    """The id of the app, where that is settled."""
+    tool: Text = ""
+    outputs: tuple[Output, ...] = Field(default=(), max_length=MAX_OUTPUTS)
+    hints: tuple[Templated, ...] = Field(default=(), max_length=MAX_HINTS)
+    only_if: tuple[Condition, ...] = Field(default=(), max_length=MAX_OUTPUTS)
+    """It is passed over unless all of these hold."""
+    test: Condition | None = None
+    each: Text = ""
+    """The name of a list. The intent is carried out once for each of its lines, which is then its `item`."""
+
+    @property
+    def inputs(self) -> list[str]:
+        """The values that it draws on."""
+        tests = (side for each in (*self.only_if, self.test) if each for side in (each.left, each.right))
+        texts = (self.goal, self.item, *self.options, *self.arguments.values(), *self.but, *tests)
+        return list(dict.fromkeys([*filter(None, [self.each]), *(name for text in texts for name in slots(text))]))
+
+    @property
+    def task(self) -> str:
+        """The goal as a request. It names its inputs and never holds them, so nothing that was read is an order."""
+        return spelt_out(self.goal)
+
+    @property
+    def needs_device(self) -> bool:
+        return not self.tool and self.act not in DEVICELESS
+
+    def bound(self, parameters: Arguments) -> Self:
+        """With a plan's parameters filled in, so that only values on the blackboard are left to come."""
+
+        def bind(template: str) -> str:
+            known = {name: slot(name) for name in slots(template)} | {n: literal(v) for n, v in parameters.items()}
+            return "$$".join(fill(piece, known) for piece in template.split("$$"))
+
+        return self.mapped(bind).model_copy(update={"goal": bind(self.goal)})
+
+    def filled(self, values: Arguments) -> Self:
+        """As deciders get it: all but its `goal` is plain text, and no template."""
+        return self.mapped(lambda template: fill(template, values))
+
+    def mapped(self, change: Callable[[str], str]) -> Self:
+        """With each template but the `goal` changed."""
+
+        def condition(old: Condition) -> Condition:
+            return old.model_copy(update={"left": change(old.left), "right": change(old.right)})
+
+        return self.model_copy(
+            update={
+                "item": change(self.item),
+                "options": tuple(map(change, self.options)),
+                "arguments": {name: change(text) for name, text in self.arguments.items()},
+                "but": tuple(map(change, self.but)),
+                "only_if": tuple(map(condition, self.only_if)),
+                "test": self.test and condition(self.test),
+            }
+        )
+
+
+def spelt_out(template: str) -> str:
+    return fill(template, {name: f"this {name.replace('_', ' ')}" for name in slots(template)})

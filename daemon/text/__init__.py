@@ -1,0 +1,1 @@
+"""Words and typed values, for every part that compares or finds them."""

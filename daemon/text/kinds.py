@@ -1,0 +1,31 @@
+"""The types of values."""
+
+import re
+from enum import StrEnum, auto
+
+
+class Kind(StrEnum):
+    TEXT = auto()
+    NUMBER = auto()
+    PHONE = auto()
+    EMAIL = auto()
+    URL = auto()
+    # Only a plan gives a value one of these: no shape tells them from text.
+    DATETIME = auto()
+    ADDRESS = auto()
+    LIST = auto()
+    STATE = auto()
+    """Of a switch: "on" or "off"."""
+
+
+# The first shape that fits names the kind. Digits alone are a phone number only from seven of them up.
+_SHAPES = {
+    Kind.EMAIL: re.compile(r"[^\s@]+@[^\s@]+\.[^\s@]+"),
+    Kind.URL: re.compile(r"(?:[a-z][a-z0-9+.-]*://|www\.)\S+", re.IGNORECASE),
+    Kind.PHONE: re.compile(r"(?!\d{4}-\d\d-\d\d$)\+?(?:[ ()-]*\d){7,15}"),
+    Kind.NUMBER: re.compile(r"[+-]?\d+(?:[.,]\d+)*"),
+}
+
+
+def kind_of(text: str) -> Kind:
+    return next((kind for kind, shape in _SHAPES.items() if shape.fullmatch(text.strip())), Kind.TEXT)
