@@ -1,0 +1,58 @@
+"""The one tokeniser. It knows scripts, and no word of any language."""
+
+import re
+import unicodedata
+from functools import lru_cache
+from itertools import groupby
+
+import Stemmer
+
+UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+"""The scripts in which no space marks where a word ends, as ranges for a character class. Stored indexes rest on it."""
+
+_UNSPACED = re.compile(f"[{UNSPACED}]")
+_IGNORED = re.compile(r"[\u0300-\u036f\u00ad\ufe00-\ufe0f]|(?<=\w)[-\u2010\u2011](?=\w)")
+_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|(?<=[A-Za-z])(?=\d)|(?<=\d)(?=[A-Za-z])")
+# One word does not tell its language, so its script stands for that.
+_STEMMERS = {"CYRILLIC": "russian", "GREEK": "greek", "ARABIC": "arabic", "DEVANAGARI": "hindi", "TAMIL": "tamil"}
+
+
+def spaced(text: str) -> str:
+    """With a space around each character of an unspaced script, so that a word of it is found as a phrase."""
+    return _UNSPACED.sub(r" \g<0> ", text)
+
+
+def words(text: str) -> list[str]:
+    """In lower case and without accents. A hyphen joins: "Wi-Fi" is "wifi"."""
+    if text.isascii():
+        return re.findall("[a-z0-9]+", _IGNORED.sub("", text.lower()))
+    # Symbols go first, since "™" would come apart into letters.
+    kept = "".join(" " if unicodedata.category(each)[0] == "S" else each for each in text)
+    plain = spaced(unicodedata.normalize("NFC", _IGNORED.sub("", unicodedata.normalize("NFKD", kept).casefold())))
+    # Not `\w`, which lacks the vowel signs of Indic scripts.
+    runs = groupby(plain, key=lambda each: unicodedata.category(each)[0] in "LMN")
+    return ["".join(run) for is_word, run in runs if is_word]
+
+
+@lru_cache(maxsize=4096)
+def stem(word: str) -> str:
+    """The Snowball stem of one of `words`. Latin letters are read as English."""
+    script = unicodedata.name(word[0], "").partition(" ")[0] if word else ""
+    # A stemmer may not be shared between threads, and costs next to nothing to make.
+    found: str = Stemmer.Stemmer(_STEMMERS.get(script, "english"), 0).stemWord(word)
+    return found
+
+
+def stems(text: str) -> tuple[str, ...]:
+    return tuple(map(stem, words(text)))
+
+
+def mentions(text: str, phrase: str) -> bool:
+    """Whether the words of `phrase` stand together in `text`, in any inflection, and with hyphens or without."""
+    pairs = ((text, phrase), (text.replace("-", " "), phrase.replace("-", " ")))
+    return any(words(part) and f" {' '.join(stems(part))} " in f" {' '.join(stems(whole))} " for whole, part in pairs)
+
+
+def spelt_out(identifier: str) -> str:
+    """The words of a name in code: "saveButton" and "save_button" are "save button"."""
+    return " ".join(words(_HUMP.sub(" ", identifier).replace("-", " ")))
