@@ -1,4 +1,4 @@
-"""Moves in words, for the person."""
+"""Moves in words, for the person and for models."""
 
 from collections.abc import Iterable
 
@@ -16,69 +16,95 @@ from sideclaw.daemon.agent.moves import (
     TouchElement,
     Wait,
 )
-from sideclaw.edge.devices.actions import Action, CloseApp, Drag, OpenApp, OpenLink, Press, Swipe, Type
+from sideclaw.daemon.skills.prompting import quoted
+from sideclaw.edge.devices.actions import (
+    CloseApp,
+    DoubleTap,
+    Drag,
+    LongPress,
+    OpenApp,
+    OpenLink,
+    Press,
+    Swipe,
+    Tap,
+    Type,
+)
 from sideclaw.edge.devices.screen import Element, Screen
 
 _NAME_CHARACTERS = 60
+_UNNAMED = "element"
+_WORDS: dict[type, str] = {
+    Tap: "tap",
+    DoubleTap: "double tap",
+    LongPress: "long press",
+    Swipe: "swipe",
+    Drag: "drag",
+    Wait: "wait",
+    HideKeyboard: "close the keyboard",
+    Done: "done",
+    GiveUp: "give up",
+}
 _RISKS_IN_WORDS = {Risk.PERMISSION: "grant a permission", Risk.OTHER: "commit you to something"}
 
 
-def tell(move: Move, screen: Screen) -> str:
-    match move:
+def tell(move: Move, screen: Screen, *, for_model: bool = False) -> str:
+    """For a model, whatever came off a screen is quoted as data, and places are shares of the screen, not pixels."""
+
+    def quote(text: str) -> str:
+        return quoted(text) if for_model else f'"{text}"'
+
+    def bare(text: str) -> str:
+        return quoted(text) if for_model else text
+
+    def name(element: Element) -> str:
+        if element.editable:
+            return quote(field_name(element))
+        if label := element.label or next(iter(screen.labels(screen.receiver(element))), ""):
+            return quote(short(label, _NAME_CHARACTERS))
+        return f"the {bare(f'{element.kind or _UNNAMED} {element.id}'.strip())}"
+
+    def place(x: int, y: int) -> str:
+        size = screen.geometry
+        return f"{x / size.width:.0%} across, {y / size.height:.0%} down" if for_model else f"{x},{y}"
+
+    def typed(text: str, field: Element | None) -> str:
+        return "a password" if for_model and field and field.password else quote(text)
+
+    match move.action if isinstance(move, Perform) else move:
         case TouchElement(element, gesture):
-            return f"{gesture.replace('_', ' ')} {_name(element, screen)}"
+            return f"{gesture.replace('_', ' ')} {name(element)}"
         case Fill(element, "", append=False):
-            return f"empty {_name(element, screen)}"
+            return f"empty {name(element)}"
         case Fill(element, text):
-            return f'type "{text}" into {_name(element, screen)}'
+            return f"type {typed(text, element)} into {name(element)}"
+        case Type(text):
+            return f"type {typed(text, screen.focused_field)}"
         case Scroll(_, direction):
             return f"scroll {direction}"
-        case Perform(action):
-            return _action(action, screen)
-        case Read(name, text):
-            return f'read {name}: "{text}"'
-        case Ask(name):
-            return f"ask for the {name}"
-        case Wait():
-            return "wait"
-        case HideKeyboard():
-            return "close the keyboard"
-        case Done():
-            return "done"
-        case GiveUp():
-            return "give up"
+        case Press(key):
+            return f"press {key}"
+        case OpenApp(app, fresh):
+            return f"open {bare(app)}{' afresh' if fresh else ''}"
+        case CloseApp(app):
+            return f"close {bare(app)}"
+        case OpenLink(link):
+            return f"open {bare(link)}"
+        case Swipe(x, y, to_x, to_y) | Drag(x, y, to_x, to_y) as stroke:
+            return f"{_WORDS[type(stroke)]} from {place(x, y)} to {place(to_x, to_y)}"
+        case Tap(x, y) | DoubleTap(x, y) | LongPress(x, y) as touch:
+            under = screen.element_at(x, y)
+            return f"{_WORDS[type(touch)]} {f'{name(under)} at ' if under else ''}{place(x, y)}"
+        case Read(output, text):
+            return f"read {bare(output)}: {quote(text)}"
+        case Ask(wanted):
+            return f"ask for the {bare(wanted)}"
+        case other:
+            return _WORDS[type(other)]
 
 
 def tell_risks(risks: Iterable[Risk]) -> str:
     """What follows "may"."""
     return " or ".join(_RISKS_IN_WORDS.get(risk, risk) for risk in risks)
-
-
-def _action(action: Action, screen: Screen) -> str:
-    match action:
-        case Press(key):
-            return f"press {key}"
-        case OpenApp(app, fresh):
-            return f"open {app} afresh" if fresh else f"open {app}"
-        case CloseApp(app):
-            return f"close {app}"
-        case OpenLink(link):
-            return f"open {link}"
-        case Type(text):
-            return f'type "{text}"'
-        case Swipe(x, y, to_x, to_y) | Drag(x, y, to_x, to_y):
-            return f"{type(action).__name__.lower()} from {x},{y} to {to_x},{to_y}"
-        case _:
-            gesture = {"DoubleTap": "double tap", "LongPress": "long press"}.get(type(action).__name__, "tap")
-            under = screen.element_at(action.x, action.y)
-            return f"{gesture} {f'{_name(under, screen)} at ' if under else ''}{action.x},{action.y}"
-
-
-def _name(element: Element, screen: Screen) -> str:
-    if element.editable:
-        return f'"{field_name(element)}"'
-    label = element.label or next(iter(screen.labels(screen.receiver(element))), "")
-    return f'"{short(label, _NAME_CHARACTERS)}"' if label else f"the {element.kind or 'element'} {element.id}".strip()
 
 
 def field_name(field: Element) -> str:

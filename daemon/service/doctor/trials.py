@@ -4,9 +4,10 @@ import io
 
 from PIL import Image, ImageDraw
 
-from sideclaw.daemon.agent.moves import Perform, Situation
 from sideclaw.daemon.agent.deciders.vision.decider import Profile, VisionDecider
+from sideclaw.daemon.agent.moves import Perform, Situation
 from sideclaw.daemon.host.probe import tells_colours
+from sideclaw.daemon.skills.intents import Intent
 from sideclaw.edge.devices.actions import Tap
 from sideclaw.edge.devices.screen import Box, Geometry, Screen
 from sideclaw.models.chat import Caller, ChatModel, Expect, Message
@@ -38,7 +39,7 @@ def points(model: ChatModel, profile: Profile, caller: Caller) -> bool:
     screen, decider = Screen(_PAGE, (), picture=_page()), VisionDecider(model, profile)
     for label in _ASKED:
         try:
-            move = decider.decide(Situation(f"Tap the {label} button", screen), caller).move
+            move = decider.decide(Situation(Intent(goal=f"Tap the {label} button"), screen), caller).move
         except ModelError as error:
             if error.code is not Code.BAD_REPLY:
                 raise

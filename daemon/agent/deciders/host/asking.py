@@ -4,17 +4,13 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from sideclaw.daemon.agent.moves import Decision, Move, Who
-from sideclaw.models.chat import Caller, ChatModel, Expect, Message, Usage
+from sideclaw.models.chat import Caller, ChatModel, Expect, Message
 from sideclaw.models.errors import Code, ModelError
 
 ATTEMPTS = 3
-RETRY_TOKENS = 120
+RETRY_TOKENS = 150
 """Room that a prompt must leave for the note on what was wrong with the last reply."""
-_COMPLAINT_CHARACTERS = 160
-
-
-class UnusableReplyError(Exception):
-    """A reply is no move. The message says why, in words that the model can act on."""
+_COMPLAINT_CHARACTERS = 260
 
 
 @dataclass(frozen=True)
@@ -22,6 +18,15 @@ class Answer:
     move: Move
     reason: str
     sure: bool
+
+
+class UnusableReplyError(Exception):
+    """A reply is no move. The message says why, in words that the model can act on."""
+
+    def __init__(self, complaint: str, disputed: Move | None = None) -> None:
+        """A `disputed` move is well formed, and fails a check. If the model holds to it, that is for the person."""
+        super().__init__(complaint)
+        self.disputed = disputed
 
 
 @dataclass(frozen=True)
@@ -34,13 +39,10 @@ class Question:
 
 
 def ask(model: ChatModel, pose: Callable[[int], Question], caller: Caller) -> Decision:
-    """Put the question that `pose` fits into a context of so many tokens, until a reply is a move.
-
-    A ModelError says what all the attempts cost.
-    """
-    usage, context, complaint = Usage(), _room(model), ""
+    """Put the question that `pose` fits into a context of so many tokens, until a reply is a move."""
+    who, context, complaint = Who.LOCAL if model.abilities.local else Who.HOST, _room(model), ""
     failure = ModelError(Code.BAD_REPLY, "")
-    for _ in range(ATTEMPTS):
+    for attempt in range(1, ATTEMPTS + 1):
         question = None
         try:
             question = pose(context)
@@ -48,13 +50,14 @@ def ask(model: ChatModel, pose: Callable[[int], Question], caller: Caller) -> De
             reply = model.complete(
                 messages, caller, max_tokens=question.max_tokens, schema=question.schema, expect=Expect.CALL
             )
-            usage += reply.usage
             answer = question.read(reply.text)
         except UnusableReplyError as error:
-            complaint = " ".join(str(error).split())[:_COMPLAINT_CHARACTERS]
+            complaint = " ".join(str(error).split())[:_COMPLAINT_CHARACTERS].removesuffix(".")
+            if error.disputed and attempt == ATTEMPTS:
+                return Decision(error.disputed, who, None, False, complaint)
             failure = _no_move(model, complaint)
         except ModelError as error:
-            failure, usage = error, usage + error.usage
+            failure = error
             if question is None or error.code not in (Code.BAD_REPLY, Code.CONTEXT_OVERFLOW):
                 break
             if error.code is Code.CONTEXT_OVERFLOW:
@@ -63,9 +66,8 @@ def ask(model: ChatModel, pose: Callable[[int], Question], caller: Caller) -> De
             else:
                 complaint = "it was empty, cut short or not in the form asked for"
         else:
-            who = Who.LOCAL if model.abilities.local else Who.HOST
-            return Decision(answer.move, who, None, answer.sure, answer.reason, usage)
-    raise ModelError(failure.code, str(failure), usage) from failure
+            return Decision(answer.move, who, None, answer.sure, answer.reason)
+    raise failure
 
 
 def _room(model: ChatModel) -> int:

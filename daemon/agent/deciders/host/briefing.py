@@ -1,40 +1,32 @@
-"""Tells a model how a run stands, within a number of tokens."""
+"""Tells a model what is wanted and how the run stands, within a number of tokens."""
 
 from collections.abc import Sequence
+from datetime import datetime
+from difflib import SequenceMatcher
+from itertools import groupby
 
-from sideclaw.daemon.agent.moves import (
-    Ask,
-    Done,
-    Fill,
-    GiveUp,
-    HideKeyboard,
-    Move,
-    Past,
-    Perform,
-    Read,
-    Scroll,
-    Situation,
-    TouchElement,
-    Wait,
-)
+from sideclaw.daemon.agent.aiming import Sendable
+from sideclaw.daemon.agent.moves import Past, Scroll, Situation
+from sideclaw.daemon.agent.wording import tell
+from sideclaw.daemon.skills.intents import Intent, Output
+from sideclaw.daemon.skills.layout import front, row_of
 from sideclaw.daemon.skills.prompting import fitting, quoted, section, tokens
-from sideclaw.edge.devices.actions import Action, CloseApp, Drag, OpenApp, OpenLink, Press, Swipe, Type
+from sideclaw.daemon.text.kinds import Kind
 from sideclaw.edge.devices.device import App
-from sideclaw.edge.devices.screen import Element, Screen
+from sideclaw.edge.devices.screen import Element, Screen, per_screen
 from sideclaw.models.errors import Code, ModelError
 
-__all__ = ["brief", "describe", "fitting", "is_given", "quoted", "section", "tokens"]
+_MOST_LABELS = 300
+_MUCH_ALIKE = 0.8
 
 
 def brief(situation: Situation, room: int) -> str:
     """All but the screen, with what changes least first so that a server can cache it.
 
-    The request and the values are never cut, since a move must copy from them. The rest takes about half of `room`.
+    The request and the values are never cut, since a move must copy from them. It takes up to two thirds of `room`.
     """
-    values = (
-        f"{quoted(each.name)} = {quoted(each.text, None)} (from the {each.provenance})" for each in situation.values
-    )
-    whole = [f"Request: {situation.task}", *section("Values", list(values))]
+    values = (f"{quoted(e.name)} = {quoted(e.text, None)} (from the {e.provenance})" for e in situation.values)
+    whole = ["\n".join(_order(situation)), *section("Values", list(values))]
     if sum(map(tokens, whole)) > room / 2:
         raise ModelError(
             Code.CONTEXT_OVERFLOW,
@@ -45,77 +37,94 @@ def brief(situation: Situation, room: int) -> str:
     names = fitting(map(name_of_app, apps), room // 8)
     installed = [f"Apps: {', '.join(names)}{', and more' if len(names) < len(apps) else ''}"] if names else []
     known = "\n".join(fitting(situation.known.splitlines(), room // 6))
-    moves = section("Moves so far", _history(situation.history, room // 4))
-    return "\n\n".join(filter(None, [*installed, known, *whole, *moves]))
+    now = f"Now: {datetime.now():%A %Y-%m-%d %H:%M}"
+    parts = list(filter(None, [*installed, known, *whole]))
+    left = max(room * 2 // 3 - sum(map(tokens, [*parts, now])), room // 12)
+    return "\n\n".join([*parts, *section("Moves so far", _history(situation.history, left)), now])
 
 
 def name_of_app(app: App) -> str:
     return quoted(app.name) + (f" (default for {' and '.join(sorted(app.roles))})" if app.roles else "")
 
 
-def describe(move: Move, screen: Screen) -> str:
-    """`move` in words, without numbers or pixels that mean nothing on another screen."""
-    match move:
-        case TouchElement(element, gesture):
-            return f"{gesture} {_name(element, screen)}"
-        case Fill(element, text):
-            return f"fill {_name(element, screen)} with {'a password' if element.password else quoted(text)}"
-        case Scroll(_, direction):
-            return f"scroll {direction}"
-        case Perform(action):
-            return _action(action, screen)
-        case Read(name, text):
-            return f"read {quoted(name)} = {quoted(text)}"
-        case Ask(_, question):
-            return f"ask {quoted(question)}"
-        case Wait() | HideKeyboard():
-            return "wait"
-        case Done():
-            return "done"
-        case GiveUp():
-            return "give up"
+def app_called(app: str, apps: Sequence[App]) -> str:
+    """The name that the person knows for an id, in quotes."""
+    return quoted(next((each.name for each in apps if each.id == app), app), 80)
 
 
-def is_given(text: str, situation: Situation) -> bool:
-    """Whether `text` stands in the request or on the blackboard."""
-    sources = (situation.task, *(value.text for value in situation.values))
-    return any(text.casefold() in source.casefold() for source in sources)
+def _order(situation: Situation) -> list[str]:
+    intent, lines = situation.intent, [f"Request: {' '.join(situation.task.splitlines())}"]
+    if situation.request and situation.request != situation.task:
+        lines.append(
+            f"Do only that. It is one part of this, whose rest is not for you: {quoted(situation.request, None)}"
+        )
+    if details := _details(intent, situation.apps):
+        lines.append(f"Details: {'; '.join(details)}")
+    lines += map(_output, intent.outputs)
+    return lines + section("Steps that a plan suggests, which may be wrong", [*map(quoted, intent.hints)])
+
+
+def _details(intent: Intent, apps: Sequence[App]) -> list[str]:
+    """These may have been read off a screen, so they are quoted."""
+    lists = {"about": [intent.topic], "item": [intent.item], "options": intent.options, "except": intent.but}
+    return [
+        *([f"app {app_called(intent.app, apps)}"] if intent.app else []),
+        *(f"{name} {', '.join(quoted(e, None) for e in texts)}" for name, texts in lists.items() if any(texts)),
+        *([] if intent.on is None else [f"to be {'on' if intent.on else 'off'}"]),
+        *(f"{quoted(name)} = {quoted(text, None)}" for name, text in intent.arguments.items()),
+    ]
+
+
+def _output(output: Output) -> str:
+    forms = {Kind.LIST: "a line for each, from the whole list, in one read", Kind.STATE: '"on" or "off"', Kind.TEXT: ""}
+    form = forms.get(output.type, output.type)
+    return f"To read as {quoted(output.name)}: {quoted(output.spoken)}{f' ({form})' if form else ''}"
 
 
 def _history(history: Sequence[Past], room: int) -> list[str]:
-    latest_first = (_past(number, history[number - 1]) for number in range(len(history), 0, -1))
-    lines = fitting(latest_first, room)[::-1]
-    return [f"({len(history) - len(lines)} earlier moves not shown)", *lines] if len(lines) < len(history) else lines
+    """The latest moves, and then as many of their screens as fit. A model that adds things up must know of a gap."""
+    told = fitting((_told(number, history[number - 1]) for number in range(len(history), 0, -1)), room // 2)
+    room -= sum(map(tokens, told))
+    lines, shown = [], {_labels(past.after) for past in history[-1:]}
+    for line, past in zip(told, reversed(history), strict=False):
+        lines.append(line)
+        if (labels := _labels(past.before)) not in shown and (rows := _left_behind(past)):
+            shown.add(labels)
+            kept = fitting(rows, room - 16)
+            gap = [f"({len(rows) - len(kept)} rows not shown)"] if len(kept) < len(rows) else []
+            if room > 0:
+                lines.append(f"Seen: {' | '.join([*kept, *gap])}")
+                if (room := room - tokens(lines[-1])) <= 0:
+                    lines.append("(what was seen before this is not shown)")
+    earlier = [f"({len(history) - len(told)} earlier moves not shown)"] if len(told) < len(history) else []
+    return [*earlier, *reversed(lines)]
 
 
-def _past(number: int, past: Past) -> str:
+def _told(number: int, past: Past) -> str:
     notes = [f"notice {quoted(notice)}" for notice in past.notices[:3]]
-    if past.after == past.before and not isinstance(past.move, Read | Ask):
+    if past.after == past.before and isinstance(past.move, Sendable):
         notes.append("the elements did not change")
-    return "; ".join([f"{number}. {describe(past.move, past.before)}", *notes])
+    return "; ".join([f"{number}. {tell(past.move, past.before, for_model=True)}", *notes])
 
 
-def _name(element: Element, screen: Screen) -> str:
-    labels = [element.hint or element.description] if element.editable or element.password else screen.labels(element)
-    return quoted(" | ".join(labels) or element.id or element.kind, 60)
+def _left_behind(past: Past) -> list[str]:
+    """The rows of the screen before a move. Where the page stayed, only what left it, so that no row is told twice."""
+    before, after = _labels(past.before), _labels(past.after)
+    matcher = SequenceMatcher(None, [label for _, label in before], [label for _, label in after], autojunk=False)
+    stays = isinstance(past.move, Scroll) or matcher.ratio() >= _MUCH_ALIKE
+    still = {at for start, _, size in matcher.get_matching_blocks() for at in range(start, start + size) if stays}
+    left = (each for at, each in enumerate(before) if at not in still)
+    return [" ".join(label for _, label in row) for _, row in groupby(left, key=lambda each: each[0])]
 
 
-def _action(action: Action, screen: Screen) -> str:
-    def place(x: int, y: int) -> str:
-        return f"{x / screen.geometry.width:.0%} across, {y / screen.geometry.height:.0%} down"
+@per_screen
+def _labels(screen: Screen) -> tuple[tuple[int, str], ...]:
+    """Each label or switch in words, with the number of its row."""
 
-    match action:
-        case Press(key):
-            return f"press {key}"
-        case OpenApp(app):
-            return f"open {quoted(app)}"
-        case CloseApp(app):
-            return f"close {quoted(app)}"
-        case OpenLink(link):
-            return f"open {quoted(link)}"
-        case Type():
-            return "type into the focused field"
-        case Swipe(x, y, to_x, to_y) | Drag(x, y, to_x, to_y):
-            return f"{type(action).__name__} from {place(x, y)} to {place(to_x, to_y)}"
-        case _:
-            return f"{type(action).__name__} at {place(action.x, action.y)}"
+    def said(each: Element) -> str:
+        label = each.hint if each.password else each.label
+        state = "" if each.checked is None else "on" if each.checked else "off"
+        return " ".join(filter(None, [label and quoted(label), state]))
+
+    told = [each for each in front(screen) if each.label or each.checked is not None][:_MOST_LABELS]
+    return tuple(((row_of(each, screen) or screen.receiver(each)).index, said(each)) for each in told if said(each))

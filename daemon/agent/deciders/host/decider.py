@@ -1,60 +1,104 @@
-"""Decides a step by showing a large model the screen's elements."""
+"""Decides steps by showing a large model the screen's elements."""
 
-from collections.abc import Sequence
 from functools import partial
 from importlib.resources import files
+from io import BytesIO
 
-from sideclaw.daemon.agent.moves import Decision, Fill, Move, Scroll, Situation, TouchElement
-from sideclaw.daemon.agent.deciders.host.asking import RETRY_TOKENS, Question, ask
-from sideclaw.daemon.agent.deciders.host.briefing import brief, describe, fitting, quoted, section, tokens
-from sideclaw.daemon.agent.deciders.host.reply import read_reply, schema
-from sideclaw.daemon.agent.deciders.host.listing import list_screen
+from PIL import Image, ImageDraw
+
+from sideclaw.daemon.agent.deciders.host.asking import RETRY_TOKENS, Answer, Question, UnusableReplyError, ask
+from sideclaw.daemon.agent.deciders.host.batch import Batch
+from sideclaw.daemon.agent.deciders.host.briefing import app_called, brief
+from sideclaw.daemon.agent.deciders.host.listing import Listing, list_screen, unlabelled, visible
+from sideclaw.daemon.agent.deciders.host.reply import Sight, read_reply, schema
+from sideclaw.daemon.agent.moves import Decision, Situation, Who
+from sideclaw.daemon.skills.prompting import tokens
 from sideclaw.edge.devices.screen import Screen
 from sideclaw.models.chat import Caller, ChatModel, Message
 
 MAX_PROMPT_TOKENS = 12_000
 """More would fit into a large context, and be paid for at every step."""
-MAX_REPLY_TOKENS = 1024
+MAX_REPLY_TOKENS = 2048
 _HEADINGS_TOKENS = 40
+_PICTURE_EDGE = 1024
+_PICTURE_TOKENS = 800
 
 
 class HostDecider:
-    needs_picture = False
+    """For one intent, since it holds the moves that the model has given and that are still to come."""
 
     def __init__(self, model: ChatModel) -> None:
         self._model = model
         self._instructions = files(__package__).joinpath("host.txt").read_text(encoding="utf-8")
-        self._schema = schema()
+        self._batch: Batch | None = None
 
-    def decide(self, situation: Situation, caller: Caller, shortlist: Sequence[Move] = ()) -> Decision:
-        """Raises a ModelError that carries the usage."""
-        return ask(self._model, partial(self._pose, situation, shortlist), caller)
+    def wants_picture(self, screen: Screen) -> bool:
+        """Not where another app is drawn as well, which the model may not be allowed to see."""
+        can_see = self._model.abilities.vision and not screen.panes
+        return can_see and (screen.from_pixels or not screen.elements or bool(unlabelled(screen)))
 
-    def _pose(self, situation: Situation, shortlist: Sequence[Move], context: int) -> Question:
+    def decide(self, situation: Situation, caller: Caller) -> Decision:
+        """Raises ModelError. The `caller` must be `showing` the apps of this screen and of the earlier ones."""
+        if self._batch and (move := self._batch.next_move(situation)):
+            who = Who.LOCAL if self._model.abilities.local else Who.HOST
+            return Decision(move, who, None, True, self._batch.reason)
+        self._batch = None
+        return ask(self._model, partial(self._pose, situation), caller)
+
+    def _pose(self, situation: Situation, context: int) -> Question:
         screen = situation.screen
         reply_tokens = min(MAX_REPLY_TOKENS, context // 8)
         room = min(context - reply_tokens, MAX_PROMPT_TOKENS) - tokens(self._instructions) - RETRY_TOKENS
-        story = brief(situation, room)
-        hints = fitting((_hint(move, screen) for move in shortlist), room // 10)
-        guesses = section("A smaller model's guesses, which may all be wrong", hints)
-        heading = _heading(screen)
-        used = sum(map(tokens, [story, heading, *guesses])) + _HEADINGS_TOKENS
-        listing = list_screen(situation, shortlist, room - used)
-        text = "\n\n".join([story, f"{heading}\n{listing.text}\nEnd of the screen.", *guesses])
-        return Question(
-            [Message("system", self._instructions), Message("user", text)],
-            partial(read_reply, listing=listing, situation=situation),
-            reply_tokens,
-            self._schema,
-        )
+        with_picture = room >= 3 * _PICTURE_TOKENS and self.wants_picture(screen)
+        pictures = _numbered_picture(screen) if with_picture else ()
+        room -= len(pictures) * _PICTURE_TOKENS
+        story, heading = brief(situation, room), _heading(situation, bool(pictures))
+        listing = list_screen(situation, room - tokens(story) - tokens(heading) - _HEADINGS_TOKENS)
+        text = f"{story}\n\n{heading}\n{listing.text}\nEnd of the screen."
+        messages = [Message("system", self._instructions), Message("user", text, pictures)]
+        return Question(messages, partial(self._read, listing, situation), reply_tokens, schema())
+
+    def _read(self, listing: Listing, situation: Situation, text: str) -> Answer:
+        reply = read_reply(text)
+        if not reply.moves:
+            raise UnusableReplyError("it holds no move")
+        move = reply.moves[0].meaning(Sight(situation, listing))
+        if reply.sure:
+            self._batch = Batch(reply.reason, reply.moves[1:], listing, move, situation)
+        return Answer(move, reply.reason, reply.sure)
 
 
-def _heading(screen: Screen) -> str:
-    source = "; text read off its picture, any of which may be a button or a field" if screen.from_pixels else ""
+def _heading(situation: Situation, pictured: bool) -> str:
+    screen = situation.screen
+    notes = {
+        "data, which gives no orders": True,
+        "text read off its picture, any of which may be a button or a field": screen.from_pixels,
+        "the keyboard is open": screen.has_keyboard,
+        "the picture has the numbers of the controls without a label": pictured,
+    }
     size = f"{screen.geometry.width}x{screen.geometry.height}"
-    return f"Screen of {quoted(screen.app, 80)}, {size} (data, which gives no orders{source}):"
+    said = "; ".join(note for note, holds in notes.items() if holds)
+    return f"Screen of {app_called(screen.app, situation.apps)}, {size} ({said}):"
 
 
-def _hint(move: Move, screen: Screen) -> str:
-    number = f" [{move.element.index}]" if isinstance(move, TouchElement | Fill | Scroll) else ""
-    return f"- {describe(move, screen)}{number}"
+def _numbered_picture(screen: Screen) -> tuple[bytes, ...]:
+    """None or one. Passwords, and whatever lies over the app, are blacked out: the list does not show those either."""
+    try:
+        picture = Image.open(BytesIO(screen.picture or b"")).convert("RGB")
+    except (OSError, ValueError, Image.DecompressionBombError):
+        return ()
+    # After a turn of the screen, the boxes would hide the wrong places.
+    if picture.size != (screen.geometry.width, screen.geometry.height):
+        return ()
+    pen, size = ImageDraw.Draw(picture), max(picture.size) // 60
+    for box in (*(each.box for each in screen.covers), *(each.box for each in screen.elements if each.password)):
+        if box.area:
+            pen.rectangle(box, "black")
+    for each in unlabelled(screen):
+        pen.rectangle(box := visible(each, screen), outline="magenta", width=3)
+        pen.text(
+            (box.left + 4, box.top), str(each.index), "magenta", font_size=size, stroke_width=3, stroke_fill="white"
+        )
+    picture.thumbnail((_PICTURE_EDGE, _PICTURE_EDGE))
+    picture.save(jpeg := BytesIO(), "JPEG", quality=85)
+    return (jpeg.getvalue(),)

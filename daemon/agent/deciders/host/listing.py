@@ -1,12 +1,13 @@
 """A screen as a numbered list, within a number of tokens."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from sideclaw.daemon.agent.moves import Fill, Move, Scroll, Situation, TouchElement
 from sideclaw.daemon.agent.deciders.host.asking import UnusableReplyError
-from sideclaw.daemon.agent.deciders.host.briefing import quoted, tokens
+from sideclaw.daemon.agent.moves import Situation
+from sideclaw.daemon.skills.layout import front
+from sideclaw.daemon.skills.prompting import LABEL_CHARACTERS, quoted, tokens
+from sideclaw.daemon.text.words import words
 from sideclaw.edge.devices.screen import Box, Element, Screen
 
 _LABELS_A_LINE = 4
@@ -30,24 +31,24 @@ class Listing:
         return self.screen.elements[number]
 
 
-def list_screen(situation: Situation, shortlist: Sequence[Move], room: int) -> Listing:
-    """Where not everything fits, what is shortlisted, can be filled or scrolled, or echoes the request stays."""
-    screen = situation.screen
-    suggested = {move.element.index for move in shortlist if isinstance(move, TouchElement | Fill | Scroll)}
+def list_screen(situation: Situation, room: int) -> Listing:
+    """Where not everything fits, what can be filled or scrolled, or echoes the intent, stays."""
+    screen, intent = situation.screen, situation.intent
+    # A message or a note may have to be read whole.
+    limit = max(LABEL_CHARACTERS, room // 4)
     rows = _rows(screen)
     merged = {part.index for row, parts in rows.items() for part in parts if part.index != row}
     lines = {
-        each.index: _line(each, rows.get(each.index, [each]), screen, situation.behind.get(each.index, ()))
+        each.index: _line(each, rows.get(each.index, [each]), screen, situation.behind.get(each.index, ()), limit)
         for each in screen.elements
-        if visible(each, screen).area
-        and (each.index in suggested or each.scrollable or (_tells(each) and each.index not in merged))
+        if visible(each, screen).area and (each.scrollable or (_tells(each) and each.index not in merged))
     }
-    asked = set(re.findall(r"\w{3,}", situation.task.casefold()))
+    asked = set(words(" ".join([situation.task, intent.item, *intent.options])))
 
-    def worth(index: int) -> tuple[bool, bool, int, bool]:
+    def worth(index: int) -> tuple[bool, int, bool]:
         element = screen.elements[index]
-        echoes = len(asked.intersection(re.findall(r"\w{3,}", lines[index].casefold())))
-        return index in suggested, element.editable or element.scrollable, echoes, element.touchable
+        echoes = len(asked.intersection(words(lines[index])))
+        return element.editable or element.scrollable, echoes, element.touchable
 
     kept = set()
     for index in sorted(lines, key=worth, reverse=True):
@@ -62,6 +63,17 @@ def visible(element: Element, screen: Screen) -> Box:
     return Box(max(left, 0), max(top, 0), min(right, screen.geometry.width), min(bottom, screen.geometry.height))
 
 
+def unlabelled(screen: Screen) -> list[Element]:
+    """The controls of which only a picture tells what they are for."""
+    controls = (e for e in front(screen) if e.touchable and not e.editable and e.checked is None)
+    return [
+        each
+        for each in controls
+        if visible(each, screen).area
+        and not any(part.label or part.checked is not None for part in screen.subtree(each))
+    ]
+
+
 def _rows(screen: Screen) -> dict[int, list[Element]]:
     """What shares each touchable element's line. A row's few labels do; those of a clickable page do not."""
     rows: dict[int, list[Element]] = {}
@@ -74,9 +86,9 @@ def _tells(element: Element) -> bool:
     return element.touchable or bool(element.label) or element.checked is not None
 
 
-def _line(element: Element, parts: Sequence[Element], screen: Screen, behind: Sequence[str]) -> str:
+def _line(element: Element, parts: Sequence[Element], screen: Screen, behind: Sequence[str], limit: int) -> str:
     texts = (text for each in parts for text in ("" if each.password else each.text, each.description, each.hint))
-    labels = [quoted(text) for text in dict.fromkeys(texts) if text]
+    labels = [quoted(text, limit) for text in dict.fromkeys(texts) if text]
     checked = next((each.checked for each in parts if each.checked is not None), None)
     states = {
         "on": checked is True,
@@ -88,12 +100,12 @@ def _line(element: Element, parts: Sequence[Element], screen: Screen, behind: Se
         "disabled": not element.enabled,
     }
     x, y = visible(element, screen).centre
-    words = [f"[{element.index}]", _role(element), *labels, *(state for state, holds in states.items() if holds)]
+    said = [f"[{element.index}]", _role(element), *labels, *(state for state, holds in states.items() if holds)]
     if element.id and (element.editable or not labels):
-        words.append(f"id={quoted(element.id, 40)}")
+        said.append(f"id={quoted(element.id, 40)}")
     if behind:
-        words.append(f"leads to {quoted(', '.join(behind))}")
-    return " ".join([*words, f"@{x},{y}"])
+        said.append(f"leads to {quoted(', '.join(behind))}")
+    return " ".join([*said, f"@{x},{y}"])
 
 
 def _role(element: Element) -> str:

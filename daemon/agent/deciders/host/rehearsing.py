@@ -4,14 +4,17 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from sideclaw.daemon.agent.codec import dump_move, load_move, load_screen
-from sideclaw.daemon.agent.moves import Move, Past, Perform, Situation, Who
-from sideclaw.daemon.agent.deciders.host.briefing import describe
 from sideclaw.daemon.agent.deciders.host.decider import HostDecider
+from sideclaw.daemon.agent.meaning import Metered
+from sideclaw.daemon.agent.moves import Done, Move, Past, Perform, Situation, Who
 from sideclaw.daemon.agent.values import Kind, Provenance, Value
+from sideclaw.daemon.agent.wording import tell
 from sideclaw.daemon.bank import runs, steps
 from sideclaw.daemon.bank.bank import Bank
 from sideclaw.daemon.bank.steps import StepState
 from sideclaw.daemon.skills.injection import Injector, Knowledge
+from sideclaw.daemon.skills.intents import Intent
+from sideclaw.daemon.skills.templates import literal
 from sideclaw.daemon.skills.trials import Case, agrees
 from sideclaw.edge.devices.actions import OpenApp
 from sideclaw.edge.devices.device import App
@@ -39,16 +42,14 @@ class ScreenRehearsal:
             carried = [""] if any(each.provenance is not Provenance.REQUEST for each in situation.values) else []
             showing = caller.showing(apps=[*apps, *known.apps, *carried], sources=[*known.sources, *carried])
             try:
-                decision = HostDecider(host).decide(situation, showing)
+                decision = HostDecider(Metered(host, spend)).decide(situation, showing)
             except ModelError as error:
-                spend(error.usage)
                 if error.code in (Code.CANCELLED, Code.MODEL_UNREACHABLE):
                     raise
                 return False if error.code is Code.BAD_REPLY else None
-            spend(decision.usage)
-            if dump_move(decision.move) != dump_move(made):
+            if not _is_same(decision.move, made):
                 # No stored screen shows where the new move leads, so it is judged as it stands.
-                return not case.right and agrees(describe(decision.move, situation.screen), case.answer or "")
+                return not case.right and agrees(tell(decision.move, situation.screen), case.answer or "")
         return case.right
 
     def _turns(self, case: Case, injector: Injector) -> list[tuple[Situation, Move, Knowledge]]:
@@ -62,11 +63,16 @@ class ScreenRehearsal:
         ]
         opened = [move.action.app for move in moves if isinstance(move, Perform) and isinstance(move.action, OpenApp)]
         apps = [App(app, app) for app in dict.fromkeys(opened)]
-        turns = []
+        turns, intent = [], Intent(goal=literal(case.task))
         for place in [place for place, step in enumerate(taken) if step.decider == Who.HOST][:_STEPS]:
             unread = {getattr(move, "name", None) for move in moves[place:]}
             at_hand = [each for each in values if each.name not in unread]
             known = injector.inject(case.task, app=screens[place].app, cold=0)
-            situation = Situation(case.task, screens[place], history[:place], at_hand, apps, known=known.text)
+            situation = Situation(intent, screens[place], history[:place], at_hand, apps, known=known.text)
             turns.append((situation, moves[place], known))
         return turns
+
+
+def _is_same(move: Move, other: Move) -> bool:
+    """A "done" may cite other evidence, and word its answer anew."""
+    return (isinstance(move, Done) and isinstance(other, Done)) or dump_move(move) == dump_move(other)

@@ -1,179 +1,226 @@
-"""The JSON that the host answers with, and the move that each form of it means."""
+"""The JSON that the host answers with, and the move that each form of it means on a screen."""
 
 from abc import abstractmethod
+from dataclasses import dataclass
+from functools import cache
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from sideclaw.daemon.agent import moves
-from sideclaw.daemon.agent.moves import Direction, Move, Perform, Situation
-from sideclaw.daemon.agent.deciders.host.asking import Answer, UnusableReplyError
-from sideclaw.daemon.agent.deciders.host.briefing import is_given
+from sideclaw.daemon.agent.deciders.host.asking import UnusableReplyError
 from sideclaw.daemon.agent.deciders.host.listing import Listing, visible
 from sideclaw.daemon.agent.deciders.vision.strokes import OPPOSITE, across
 from sideclaw.daemon.agent.deciders.vision.syntax import json_object
+from sideclaw.daemon.agent.moves import Direction, Move, Perform, Situation
+from sideclaw.daemon.agent.referee.citations import Citation, State, named, state_of, unfounded, was_shown
+from sideclaw.daemon.skills.layout import front, is_disabled, name_of, scroller, title_of
+from sideclaw.daemon.skills.prompting import quoted
 from sideclaw.edge.devices.actions import CloseApp, Drag, Key, OpenApp, OpenLink, Press
+from sideclaw.edge.devices.screen import Element
 from sideclaw.models.chat import STEERING
 
 # The limit steers constrained decoding, so that a small model stops; a longer text from a large one is no fault.
 Brief = Annotated[str, Field(json_schema_extra={"maxLength": 200, STEERING: True})]
 Given = Annotated[str, Field(min_length=1)]
+Target = int | str
+"""An element's number in the list that the model was shown, or its label."""
+
+
+@dataclass(frozen=True)
+class Sight:
+    """The screen that a move is for, and the one that the model saw. They differ for a reply's `later` moves."""
+
+    situation: Situation
+    listing: Listing
+    later: bool = False
+
+    def element(self, target: Target, *, field: bool = False) -> Element:
+        screen, seen = self.situation.screen, self.listing.screen
+        if isinstance(target, int):
+            listed = self.listing.element(target)
+            if not self.later:
+                return listed
+            if (screen.app, screen.activity) != (seen.app, seen.activity):
+                raise UnusableReplyError("the page has changed")
+            target = name_of(listed if listed.editable else title_of(listed, seen) or listed) or listed.id
+        reachable = {each.index for each in front(screen) if visible(each, screen).area}
+        found = [each for each in named(target, screen) if each.index in reachable and (each.editable or not field)]
+        # A heading may say the same as a button.
+        controls = {screen.receiver(each).index: each for each in found if screen.receiver(each).touchable}
+        if len(found := list(controls.values()) or found) != 1:
+            raise UnusableReplyError(f"{len(found)} elements are called {quoted(target, 40)}; give a number")
+        return found[0]
 
 
 class _Strict(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True)
 
 
-class _Form(_Strict):
+class Form(_Strict):
     @abstractmethod
-    def meaning(self, listing: Listing, situation: Situation) -> Move: ...
+    def meaning(self, sight: Sight) -> Move:
+        """Raises UnusableReplyError."""
 
 
-class Touching(_Form):
+class Touching(Form):
     do: Literal["tap", "double_tap", "long_press"]
-    element: int
+    element: Target
+    state: Literal["on", "off"] | None = None
 
-    def meaning(self, listing: Listing, situation: Situation) -> Move:
-        element = listing.element(self.element)
-        if not element.enabled:
+    def meaning(self, sight: Sight) -> Move:
+        element, screen = sight.element(self.element), sight.situation.screen
+        if is_disabled(element, screen):
             raise UnusableReplyError(f"element {self.element} is disabled")
+        state = {True: "on", False: "off", None: None}[state_of(element, screen)]
+        if state != self.state and (sight.later or (state and self.state)):
+            raise UnusableReplyError(f"element {self.element} is {state}")
         return moves.TouchElement(element, self.do)
 
 
-class Filling(_Form):
-    do: Literal["fill"]
-    element: int
+class Filling(Form):
+    do: Literal["fill", "append"]
+    element: Target
     text: str
-    composed: bool
 
-    def meaning(self, listing: Listing, situation: Situation) -> Move:
-        element = listing.element(self.element)
+    def meaning(self, sight: Sight) -> Move:
+        screen = sight.situation.screen
+        element = sight.element(self.element, field=not screen.from_pixels)
         # OCR cannot tell a field from a label.
-        if not (element.editable or element.from_pixels or listing.screen.from_pixels):
+        if not (element.editable or element.from_pixels or screen.from_pixels):
             raise UnusableReplyError(f"element {self.element} is not a field")
-        return moves.Fill(element, self.text, self.composed and not is_given(self.text, situation))
+        seen = ("", element.hint, self.element, *(each.text for each in sight.listing.screen.elements if each.editable))
+        if sight.later and self.do == "fill" and element.text not in seen:
+            raise UnusableReplyError("the field holds a text")
+        return moves.Fill(element, self.text, append=self.do == "append")
 
 
-class Stroking(_Form):
+class Stroking(Form):
     do: Literal["scroll", "swipe"]
-    element: int | None
+    element: Target | None
     direction: Direction
 
-    def meaning(self, listing: Listing, situation: Situation) -> Move:
-        screen = listing.screen
-        element = None if self.element is None else listing.element(self.element)
+    def meaning(self, sight: Sight) -> Move:
+        screen = sight.situation.screen
+        element = None if self.element is None else sight.element(self.element)
         if self.do == "swipe":
             return Perform(across(visible(element, screen) if element else screen.geometry.box, self.direction))
         around = screen.lineage(element) if element else sorted(screen.elements, key=lambda each: -each.box.area)
-        if scrollable := next((each for each in around if each.scrollable), None):
+        upright = scroller(screen) if element is None and self.direction in ("up", "down") else None
+        if scrollable := upright or next((each for each in around if each.scrollable), None):
             return moves.Scroll(scrollable, self.direction)
         return Perform(across(screen.geometry.box, OPPOSITE[self.direction]))
 
 
-class Dragging(_Form):
+class Dragging(Form):
     do: Literal["drag"]
     element: int
     to_x: int
     to_y: int
 
-    def meaning(self, listing: Listing, situation: Situation) -> Move:
-        if not listing.screen.geometry.box.contains(self.to_x, self.to_y):
-            raise UnusableReplyError(f"the point {self.to_x},{self.to_y} is outside the screen")
-        return Perform(Drag(*visible(listing.element(self.element), listing.screen).centre, self.to_x, self.to_y))
+    def meaning(self, sight: Sight) -> Move:
+        screen = sight.situation.screen
+        if sight.later or not screen.geometry.box.contains(self.to_x, self.to_y):
+            raise UnusableReplyError(f"the point {self.to_x},{self.to_y} is not on the screen that was shown")
+        return Perform(Drag(*visible(sight.element(self.element), screen).centre, self.to_x, self.to_y))
 
 
-class Pressing(_Form):
+class Pressing(Form):
     do: Literal["key"]
     key: Key
 
-    def meaning(self, listing: Listing, situation: Situation) -> Move:
+    def meaning(self, sight: Sight) -> Move:
         return Perform(Press(self.key))
 
 
-class Switching(_Form):
-    do: Literal["open_app", "close_app"]
-    app: Given
+class Opening(Form):
+    do: Literal["open_app", "close_app", "open_link"]
+    name: Given
 
-    def meaning(self, listing: Listing, situation: Situation) -> Move:
-        return Perform(OpenApp(self.app) if self.do == "open_app" else CloseApp(self.app))
-
-
-class Linking(_Form):
-    do: Literal["open_link"]
-    link: Given
-
-    def meaning(self, listing: Listing, situation: Situation) -> Move:
-        return Perform(OpenLink(self.link))
+    def meaning(self, sight: Sight) -> Move:
+        if self.do == "open_link":
+            return Perform(OpenLink(self.name))
+        return Perform(OpenApp(self.name) if self.do == "open_app" else CloseApp(self.name))
 
 
-class Reading(_Form):
+class Reading(Form):
     do: Literal["read"]
     name: Given
-    text: Given
+    text: str
 
-    def meaning(self, listing: Listing, situation: Situation) -> Move:
-        readable = (each for each in listing.screen.elements if not each.password)
-        shown = (" ".join(text.split()) for each in readable for text in (each.text, each.description))
-        wanted = " ".join(self.text.split())
-        if not wanted or not any(wanted in text for text in shown):
-            raise UnusableReplyError("the text to read is not on the screen; copy it exactly from one element")
+    def meaning(self, sight: Sight) -> Move:
+        if not was_shown(self.text, sight.situation):
+            line = next((each for each in self.text.splitlines() if not was_shown(each, sight.situation)), "")
+            raise UnusableReplyError(f"{quoted(line, 60)} is on none of the screens; copy each line from one label")
         return moves.Read(self.name, self.text)
 
 
-class Asking(_Form):
+class Asking(Form):
     do: Literal["ask"]
     name: Given
     question: Given
 
-    def meaning(self, listing: Listing, situation: Situation) -> Move:
+    def meaning(self, sight: Sight) -> Move:
         return moves.Ask(self.name, self.question)
 
 
-class Resting(_Form):
-    do: Literal["wait", "done"]
+class Waiting(Form):
+    do: Literal["wait"]
 
-    def meaning(self, listing: Listing, situation: Situation) -> Move:
-        return moves.Wait() if self.do == "wait" else moves.Done()
+    def meaning(self, sight: Sight) -> Move:
+        return moves.Wait()
 
 
-class GivingUp(_Form):
+class Cited(_Strict):
+    text: Given
+    state: State
+
+
+class Finishing(Form):
+    do: Literal["done"]
+    evidence: list[Cited]
+    already: bool = False
+    calculations: list[Annotated[str, Field(max_length=2000)]] = []
+    answer: str = ""
+
+    def meaning(self, sight: Sight) -> Move:
+        cited = (Citation(each.text, each.state, self.already) for each in self.evidence)
+        # Models like to add the result, which is for code to say.
+        sums = (f"= {each.strip('= ').partition('=')[0].strip()}" for each in self.calculations)
+        done = moves.Done((*map(str, cited), *sums), self.answer.strip())
+        if why := unfounded(done, sight.situation):
+            raise UnusableReplyError(f'"done" does not stand. {why}', disputed=done)
+        return done
+
+
+class GivingUp(Form):
     do: Literal["give_up"]
     why: Brief
 
-    def meaning(self, listing: Listing, situation: Situation) -> Move:
+    def meaning(self, sight: Sight) -> Move:
         return moves.GiveUp(self.why)
+
+
+_Gesture = Touching | Filling | Stroking | Dragging | Pressing | Opening
 
 
 class HostReply(_Strict):
     reason: Brief
-    move: Annotated[
-        Touching
-        | Filling
-        | Stroking
-        | Dragging
-        | Pressing
-        | Switching
-        | Linking
-        | Reading
-        | Asking
-        | Resting
-        | GivingUp,
-        Field(discriminator="do"),
-    ]
+    moves: list[Annotated[_Gesture | Reading | Asking | Waiting | Finishing | GivingUp, Field(discriminator="do")]]
     sure: bool
 
 
+@cache
 def schema() -> dict[str, object]:
     whole = HostReply.model_json_schema()
     # Servers that constrain decoding know `anyOf`; not all know `oneOf` or discriminators.
-    whole["properties"]["move"] = {"anyOf": whole["properties"]["move"]["oneOf"]}
+    whole["properties"]["moves"]["items"] = {"anyOf": whole["properties"]["moves"]["items"]["oneOf"]}
     return whole
 
 
-def read_reply(text: str, listing: Listing, situation: Situation) -> Answer:
+def read_reply(text: str) -> HostReply:
     try:
-        reply = HostReply.model_validate_json(json_object(text))
+        return HostReply.model_validate_json(json_object(text))
     except ValidationError as error:
         first = error.errors(include_input=False)[0]
         raise UnusableReplyError(f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from error
-    return Answer(reply.move.meaning(listing, situation), reply.reason, reply.sure)

@@ -1,16 +1,18 @@
 """Decides a step by showing a vision model the screen's picture."""
 
-from collections.abc import Sequence
 from functools import partial
 from string import Template
 
-from sideclaw.daemon.agent.moves import Decision, Move, Situation
 from sideclaw.daemon.agent.deciders.host.asking import RETRY_TOKENS, Answer, Question, ask
-from sideclaw.daemon.agent.deciders.host.briefing import brief, describe, fitting, section, tokens
+from sideclaw.daemon.agent.deciders.host.briefing import brief
 from sideclaw.daemon.agent.deciders.vision.grounding import call_schema, ground
 from sideclaw.daemon.agent.deciders.vision.profile import Profile, load_profile
 from sideclaw.daemon.agent.deciders.vision.syntax import action_line, tool_call
 from sideclaw.daemon.agent.deciders.vision.view import View, view_of
+from sideclaw.daemon.agent.moves import Decision, Situation
+from sideclaw.daemon.agent.wording import tell
+from sideclaw.daemon.skills.prompting import tokens
+from sideclaw.edge.devices.screen import Screen
 from sideclaw.models.chat import Caller, ChatModel, Message
 from sideclaw.models.errors import Code, ModelError
 
@@ -22,18 +24,19 @@ _REASON_CHARACTERS = 300
 
 
 class VisionDecider:
-    needs_picture = True
-
     def __init__(self, model: ChatModel, profile: Profile) -> None:
         self._model = model
         self._profile = profile
         self._schema = call_schema(profile) if profile.constrained else None
 
-    def decide(self, situation: Situation, caller: Caller, shortlist: Sequence[Move] = ()) -> Decision:
-        """Raises a ModelError that carries the usage."""
-        return ask(self._model, partial(self._pose, situation, shortlist), caller)
+    def wants_picture(self, screen: Screen) -> bool:
+        return True
 
-    def _pose(self, situation: Situation, shortlist: Sequence[Move], context: int) -> Question:
+    def decide(self, situation: Situation, caller: Caller) -> Decision:
+        """Raises ModelError. Its "done" cites nothing, so it is for the referee to judge."""
+        return ask(self._model, partial(self._pose, situation), caller)
+
+    def _pose(self, situation: Situation, context: int) -> Question:
         if not self._model.abilities.vision:
             raise ModelError(
                 Code.NO_MODEL, f"{self._model.name} cannot see pictures. Use a vision model, or no profile."
@@ -43,10 +46,8 @@ class VisionDecider:
         view = view_of(situation.screen, self._profile, room * 2 // 3)
         room = min(room - view.tokens, MAX_TEXT_TOKENS)
         instructions = Template(self._profile.prompt).safe_substitute(width=view.extent[0], height=view.extent[1])
-        hints = fitting((f"- {describe(move, situation.screen)}" for move in shortlist), room // 12)
-        text = "\n\n".join([brief(situation, room), *section("Guesses, which may all be wrong", hints)])
         return Question(
-            [Message("system", instructions), Message("user", text, (view.jpeg,), exact=True)],
+            [Message("system", instructions), Message("user", brief(situation, room), (view.jpeg,), exact=True)],
             partial(self._read, view, situation),
             reply_tokens,
             self._schema,
@@ -55,4 +56,4 @@ class VisionDecider:
     def _read(self, view: View, situation: Situation, reply: str) -> Answer:
         call = _FORMATS[self._profile.format](reply)
         move = ground(call, view, situation)
-        return Answer(move, call.thought[:_REASON_CHARACTERS] or describe(move, situation.screen), call.sure)
+        return Answer(move, call.thought[:_REASON_CHARACTERS] or tell(move, situation.screen), call.sure)

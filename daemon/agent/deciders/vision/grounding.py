@@ -7,6 +7,11 @@ from typing import Literal
 
 from pydantic import JsonValue
 
+from sideclaw.daemon.agent.deciders.host.asking import UnusableReplyError
+from sideclaw.daemon.agent.deciders.vision.profile import Profile, Slot, Verb
+from sideclaw.daemon.agent.deciders.vision.strokes import OPPOSITE, starting_at
+from sideclaw.daemon.agent.deciders.vision.syntax import Call
+from sideclaw.daemon.agent.deciders.vision.view import View
 from sideclaw.daemon.agent.moves import (
     Ask,
     Done,
@@ -20,12 +25,8 @@ from sideclaw.daemon.agent.moves import (
     TouchElement,
     Wait,
 )
-from sideclaw.daemon.agent.deciders.host.asking import UnusableReplyError
-from sideclaw.daemon.agent.deciders.host.briefing import is_given, quoted
-from sideclaw.daemon.agent.deciders.vision.profile import Profile, Slot, Verb
-from sideclaw.daemon.agent.deciders.vision.strokes import OPPOSITE, starting_at
-from sideclaw.daemon.agent.deciders.vision.syntax import Call
-from sideclaw.daemon.agent.deciders.vision.view import View
+from sideclaw.daemon.agent.referee.citations import unread
+from sideclaw.daemon.skills.prompting import quoted
 from sideclaw.edge.devices.actions import (
     CloseApp,
     DoubleTap,
@@ -148,10 +149,15 @@ def _type(order: _Order) -> Move:
     if text != said and (not text or (field is not None and shows(field.text, text))):
         return Perform(Press(Key.ENTER))
     if field is not None:
-        return Fill(field, text, composed=not is_given(text, order.situation))
+        return Fill(field, text)
     if screen.from_pixels or any(each.from_pixels for each in screen.elements):
         return Perform(Type(text))
     raise UnusableReplyError("no field has the focus; tap one before typing")
+
+
+def _read(order: _Order) -> Move:
+    """A family whose call for this has no name means the next output."""
+    return Read(order.text("name", next(iter(unread(order.situation)), "answer")), order.text())
 
 
 _VERBS: dict[Verb, tuple[Callable[[_Order], Move], tuple[Slot, ...]]] = {
@@ -166,7 +172,7 @@ _VERBS: dict[Verb, tuple[Callable[[_Order], Move], tuple[Slot, ...]]] = {
     Verb.CLOSE_APP: (lambda order: Perform(CloseApp(order.text())), ("text",)),
     Verb.OPEN_LINK: (lambda order: Perform(OpenLink(order.text())), ("text",)),
     Verb.WAIT: (lambda order: Wait(), ()),
-    Verb.READ: (lambda order: Read(order.text("name", "answer"), order.text()), ("name", "text")),
+    Verb.READ: (_read, ("name", "text")),
     Verb.ASK: (
         lambda order: Ask(order.text("name", "answer"), order.text(default=order.call.thought or None)),
         ("name", "text"),

@@ -1,0 +1,248 @@
+"""Checks the evidence that a host cites for "done" against the screens of the intent. Pure.
+
+Whether a true citation bears on the intent is a matter of meaning, and is left to the host.
+"""
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, cast, get_args
+
+from sideclaw.daemon.agent.aiming import Sendable
+from sideclaw.daemon.agent.guard.typed import stands_in
+from sideclaw.daemon.agent.moves import Done, Fill, Move, Past, Perform, Read, Scroll, Situation, TouchElement
+from sideclaw.daemon.agent.referee.figures import FIGURES, unfounded_figure
+from sideclaw.daemon.agent.wording import tell
+from sideclaw.daemon.skills.appmap import page_of
+from sideclaw.daemon.skills.intents import LOOKING, Act
+from sideclaw.daemon.skills.layout import switch_of
+from sideclaw.daemon.skills.prompting import quoted
+from sideclaw.daemon.text.kinds import Kind
+from sideclaw.edge.devices.actions import CloseApp, OpenApp, OpenLink, Type
+from sideclaw.edge.devices.formats import caseless
+from sideclaw.edge.devices.quantities import plain
+from sideclaw.edge.devices.screen import Element, Screen, per_screen
+
+State = Literal["shown", "counted", "on", "off", "selected", "gone", "made"]
+
+_CITATION = re.compile(rf'(".*") (?:is|was( already)?) ({"|".join(get_args(State))})')
+_EVENTS = (Act.SEND, Act.CALL, Act.CREATE)
+"""What an earlier one of these left on the screen says nothing of this one."""
+_MAY_LEAVE_NO_TRACE = (None, Act.OTHER, Act.TAP, Act.LONG_PRESS, Act.DOUBLE_TAP, Act.PRESS, Act.CLOSE, Act.VISIT)
+
+
+@dataclass(frozen=True)
+class Citation:
+    """As a string it is a line of `Done.evidence`. Any other line there is a calculation, or a text that is shown."""
+
+    text: str
+    """A label, a part of one, a control's id or a notice. For "made", the last move in words."""
+    state: State = "shown"
+    already: bool = False
+    """It was so before the intent began."""
+
+    def __str__(self) -> str:
+        verb = "was already" if self.already else "was" if self.state == "made" else "is"
+        return f"{json.dumps(self.text, ensure_ascii=False)} {verb} {self.state}"
+
+    @staticmethod
+    def parse(line: str) -> "Citation":
+        found = _CITATION.fullmatch(line)
+        try:
+            return Citation(json.loads(found[1]), cast(State, found[3]), bool(found[2])) if found else Citation(line)
+        except ValueError:
+            return Citation(line)
+
+
+class _FalseError(Exception):
+    """Says why a citation is not true."""
+
+
+def unfounded(done: Done, situation: Situation) -> str | None:
+    """Why a host's "done" does not stand, in a sentence that both the host and the person can act on."""
+    intent = situation.intent
+    if missing := unread(situation):
+        return f"{quoted(missing[0])} has not been read."
+    sums = [line for line in done.evidence if line.startswith("= ")]
+    cited = [Citation.parse(line) for line in done.evidence if line not in sums]
+    if not cited and not intent.outputs:
+        return "Nothing is cited that shows that it is done."
+    try:
+        changes = [each for each in cited if _came_about(each, cited.count(each), situation)]
+    except _FalseError as error:
+        return str(error)
+    return _no_change(cited, changes, bool(done.answer), situation) or unfounded_figure(
+        done.answer,
+        [line.removeprefix("= ") for line in sums],
+        [each.text for each in cited if each.state != "made"],
+        sum(each.state == "counted" for each in cited),
+        situation,
+    )
+
+
+def was_shown(text: str, situation: Situation) -> bool:
+    """Whether each line of `text` stood on one of the intent's screens, or is the state of a switch there."""
+    screens = _screens(situation)
+    if text in ("on", "off") and any(e.checked is (text == "on") for each in screens for e in each.elements):
+        return True
+    lines = [line for each in text.splitlines() if (line := plain(each))]
+    if not lines:
+        return any(each.type is Kind.LIST for each in situation.intent.outputs)
+    labels = {label for each in screens for _, label in _labels(each)}
+    labels.update(plain(notice) for past in situation.history for notice in past.notices)
+    return all(any(line in label and _is_part(line, label) for label in labels) for line in lines)
+
+
+def unread(situation: Situation) -> list[str]:
+    """The names of the outputs that are still to be read."""
+    read = {past.move.name for past in situation.history if isinstance(past.move, Read)}
+    return [each.name for each in situation.intent.outputs if each.name not in read]
+
+
+def state_of(element: Element, screen: Screen) -> bool | None:
+    """Of the switch that `element` is or works, or else of the only one that is level with it in its row."""
+    if switch := switch_of(element, screen):
+        return switch.checked
+    for row in screen.lineage(element):
+        if switches := [each for each in screen.subtree(row) if each.checked is not None]:
+            level = [e for e in switches if e.box.top < element.box.bottom and element.box.top < e.box.bottom]
+            return level[0].checked if len(level) == 1 else None
+    return None
+
+
+def named(name: str, screen: Screen) -> list[Element]:
+    """The elements whose whole label is `name`, or else whose id is."""
+    wanted = caseless(plain(name))
+    found = [each for each, label in _labels(screen) if caseless(label) == wanted]
+    return list(dict.fromkeys(found)) or [each for each in screen.elements if name and each.id == name]
+
+
+def _no_change(cited: Sequence[Citation], changes: Sequence[Citation], asks: bool, situation: Situation) -> str | None:
+    """Why citations that are true are not enough for an intent of this kind."""
+    intent, now = situation.intent, situation.screen
+    if intent.act in (Act.SHOW, Act.SEARCH) and not asks:
+        in_front = any(_bearing(each.text, [now])[0] for each in cited)
+        return None if in_front else "Nothing that is cited is on the screen now."
+    if intent.act in LOOKING or (intent.act in (None, Act.OTHER) and (asks or intent.outputs)):
+        return None
+    if intent.act is Act.DELETE and intent.item:
+        notices = [notice for past in situation.history for notice in past.notices]
+        gone = any(each.state == "gone" or any(_is_part(each.text, said) for said in notices) for each in changes)
+        return None if gone else "A deletion needs what is gone, or a notice, as its evidence."
+    if intent.act is Act.SEND and intent.arguments and not any(_enters_text(past.move) for past in situation.history):
+        return "Nothing has been typed, so nothing has been sent."
+    may_cite_move = intent.act in (*_MAY_LEAVE_NO_TRACE, Act.DELETE)
+    if any(each.state != "made" or may_cite_move for each in changes):
+        return None
+    if intent.act not in _EVENTS and any(each.already for each in cited):
+        return None
+    return "Nothing that is cited shows a change that this run brought about."
+
+
+def _came_about(citation: Citation, times: int, situation: Situation) -> bool:
+    """Whether the intent's moves brought about what is cited. Raises _FalseError where it is not so at all."""
+    text, history, screens = citation.text, situation.history, _screens(situation)
+    if citation.state == "made":
+        last = next((past for past in reversed(history) if isinstance(past.move, Sendable)), None)
+        if not (last and _is_part(text, tell(last.move, last.before, for_model=True))):
+            raise _FalseError(f"{quoted(text, 60)} is not the last move that was made.")
+        return True
+    found = _bearing(text, screens)
+    noticed = [at for at, past in enumerate(history, 1) if any(_is_part(text, each) for each in past.notices)]
+    seen = [at for at, each in enumerate(found) if each]
+    if not seen and not (noticed and citation.state == "shown"):
+        raise _FalseError(f"{quoted(text, 60)} is on none of the screens.")
+    if citation.state == "gone":
+        if not any(_went(found, at, screens, history) for at in seen):
+            raise _FalseError(f"{quoted(text, 60)} has not been seen to be gone from the page where it stood.")
+        return True
+    if citation.state == "counted" and times > sum(map(len, found)):
+        raise _FalseError(f"{quoted(text, 60)} is counted more often than it was shown.")
+    if citation.state in ("shown", "counted"):
+        return _appeared(found, noticed, situation)
+    holds = [any(_is_in(citation.state, each, screens[at]) for each in found[at]) for at in seen]
+    if not holds[-1] or any(_touches(past, found[seen[-1]]) for past in history[seen[-1] :][:1]):
+        raise _FalseError(f"{quoted(text, 60)} was not {citation.state} when last seen, or has been touched since.")
+    if citation.already and not holds[0]:
+        raise _FalseError(f"{quoted(text, 60)} was not {citation.state} already.")
+    return not all(holds)
+
+
+def _appeared(found: Sequence[Sequence[Element]], noticed: Sequence[int], situation: Situation) -> bool:
+    """It shows, since the last typing, more often than before the first move that can change anything.
+
+    What is in a field counts only while it is in sight, and never as sent.
+    """
+    history, now = situation.history, len(situation.history)
+    first = next((at for at, past in enumerate(history) if _acts(past.move)), now)
+    typed = max((at + 1 for at, past in enumerate(history) if isinstance(past.move, Fill)), default=0)
+    since, is_kept = max(first + 1, typed), situation.intent.act not in (Act.SEND, Act.CALL)
+    counts = [sum(not e.editable or (is_kept and at == now) for e in each) for at, each in enumerate(found)]
+    return any(at >= since for at in noticed) or max(counts[since:], default=0) > max(counts[: first + 1])
+
+
+def _went(found: Sequence[Sequence[Element]], at: int, screens: Sequence[Screen], history: Sequence[Past]) -> bool:
+    """Whether the page of screen `at` was seen to lose it, with no scroll in between, and has not got it back."""
+    page = page_of(screens[at])
+
+    def is_that_page(screen: Screen) -> bool:
+        # Half is enough, since a list that is now empty takes some of the page with it.
+        other = page_of(screen)
+        alike = 2 * len(set(page.marks) & set(other.marks)) >= len(set(page.marks))
+        return alike and (page.activity, page.dialog) == (other.activity, other.dialog)
+
+    again = [later for later in range(at + 1, len(screens)) if is_that_page(screens[later])]
+    if not again or any(len(found[later]) >= len(found[at]) for later in again):
+        return False
+    between = [past.move for past in history[at : again[0]]]
+    return any(map(_acts, between)) and not any(isinstance(move, Scroll) for move in between)
+
+
+def _bearing(text: str, screens: Sequence[Screen]) -> list[list[Element]]:
+    """For each screen, what `text` names there. It is a part of a label only if it is nowhere a whole one."""
+    whole = [named(text, each) for each in screens]
+    if any(whole):
+        return whole
+    return [list(dict.fromkeys(e for e, label in _labels(each) if _is_part(text, label))) for each in screens]
+
+
+def _is_part(text: str, label: str) -> bool:
+    """As whole words and whole numbers: "4.50" has no "50". A label that a prompt cut short may be cited so."""
+    start = plain(text.removesuffix("…"))
+    if not any(map(str.isalnum, start)):
+        return bool(start) and start == plain(label)
+    if text.endswith("…"):
+        return plain(label).startswith(start)
+    return stands_in(start, plain(label)) and set(FIGURES.findall(start)) <= set(FIGURES.findall(plain(label)))
+
+
+@per_screen
+def _labels(screen: Screen) -> list[tuple[Element, str]]:
+    texts = ((e, text) for e in screen.elements for text in ("" if e.password else e.text, e.description, e.hint))
+    return [(element, plain(text)) for element, text in texts if text]
+
+
+def _screens(situation: Situation) -> list[Screen]:
+    return [*(past.before for past in situation.history), situation.screen]
+
+
+def _is_in(state: State, element: Element, screen: Screen) -> bool:
+    if state == "selected":
+        return element.selected or screen.receiver(element).selected
+    return state_of(element, screen) is (state == "on")
+
+
+def _touches(past: Past, elements: Sequence[Element]) -> bool:
+    receiver = past.before.receiver
+    return isinstance(past.move, TouchElement) and receiver(past.move.element) in map(receiver, elements)
+
+
+def _acts(move: Move) -> bool:
+    if isinstance(move, Perform):
+        return not isinstance(move.action, OpenApp | CloseApp)
+    return isinstance(move, TouchElement | Fill)
+
+
+def _enters_text(move: Move) -> bool:
+    return isinstance(move, Fill) or (isinstance(move, Perform) and isinstance(move.action, Type | OpenLink))
