@@ -12,7 +12,7 @@ from typing import Literal, cast, get_args
 from sideclaw.daemon.agent.aiming import Sendable
 from sideclaw.daemon.agent.guard.typed import stands_in
 from sideclaw.daemon.agent.moves import Done, Fill, Move, Past, Perform, Read, Scroll, Situation, TouchElement
-from sideclaw.daemon.agent.referee.figures import FIGURES, unfounded_figure
+from sideclaw.daemon.agent.referee.figures import CALCULATED, FIGURES, unfounded_figure
 from sideclaw.daemon.agent.wording import tell
 from sideclaw.daemon.skills.appmap import page_of
 from sideclaw.daemon.skills.intents import LOOKING, Act
@@ -64,7 +64,7 @@ def unfounded(done: Done, situation: Situation) -> str | None:
     intent = situation.intent
     if missing := unread(situation):
         return f"{quoted(missing[0])} has not been read."
-    sums = [line for line in done.evidence if line.startswith("= ")]
+    sums = [line for line in done.evidence if line.startswith(CALCULATED)]
     cited = [Citation.parse(line) for line in done.evidence if line not in sums]
     if not cited and not intent.outputs:
         return "Nothing is cited that shows that it is done."
@@ -74,7 +74,7 @@ def unfounded(done: Done, situation: Situation) -> str | None:
         return str(error)
     return _no_change(cited, changes, bool(done.answer), situation) or unfounded_figure(
         done.answer,
-        [line.removeprefix("= ") for line in sums],
+        sums,
         [each.text for each in cited if each.state != "made"],
         sum(each.state == "counted" for each in cited),
         situation,
@@ -135,7 +135,7 @@ def _no_change(cited: Sequence[Citation], changes: Sequence[Citation], asks: boo
     may_cite_move = intent.act in (*_MAY_LEAVE_NO_TRACE, Act.DELETE)
     if any(each.state != "made" or may_cite_move for each in changes):
         return None
-    if intent.act not in _EVENTS and any(each.already for each in cited):
+    if intent.act not in _EVENTS and any(each.already and each.state != "made" for each in cited):
         return None
     return "Nothing that is cited shows a change that this run brought about."
 

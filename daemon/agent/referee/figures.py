@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from datetime import date
+from contextlib import suppress
+from datetime import datetime
 from decimal import ROUND_HALF_UP, Decimal
 
 from sideclaw.daemon.agent.moves import Situation
@@ -11,20 +12,29 @@ from sideclaw.daemon.errors import DaemonError
 from sideclaw.daemon.skills.prompting import quoted
 from sideclaw.edge.devices.quantities import FIGURE, plain, value_of
 
+CALCULATED = "calculated: "
 FIGURES = re.compile(r"\d+(?:[.,']\d+)*")
 _OPERANDS = re.compile(r"\d*\.?\d+")
 _FACTORS = (0, 1, 2, 7, 12, 24, 28, 29, 30, 31, 52, 60, 100, 365, 1000, 1024, 3600)
 """What it takes to round, to take a percentage, and to convert times and units. No screen has to show these."""
 
 
+def worked_out(expression: str) -> str:
+    """A calculation as a line of evidence. Its result is code's, whatever the model added."""
+    expression = expression.strip("= ").partition("=")[0].strip()
+    with suppress(DaemonError):
+        expression += f" = {calculate(expression)}"
+    return CALCULATED + expression
+
+
 def unfounded_figure(
     answer: str, sums: Sequence[str], cited: Sequence[str], count: int, situation: Situation
 ) -> str | None:
-    """Why not. `sums` are calculations, each of which may use the results before it; `count` things were counted."""
+    """Why not. Each of `sums` is from `worked_out`, and may use earlier results. `count` things were counted."""
     given = [situation.task, situation.request, *(each.text for each in situation.values)]
-    known, today = _numbers([*cited, *given]) | {Decimal(count)}, date.today()
-    results = set()
-    for expression in sums:
+    known, today = _numbers([*cited, *given]) | {Decimal(count)}, datetime.now().astimezone()
+    results: set[Decimal] = set()
+    for expression in (line.removeprefix(CALCULATED).partition("=")[0] for line in sums):
         operands = set(map(Decimal, _OPERANDS.findall(expression)))
         strange = operands - known - {*_FACTORS, today.day, today.month, today.year, len(cited)}
         if strange or not operands & known:

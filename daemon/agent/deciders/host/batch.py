@@ -41,10 +41,8 @@ class Batch:
             return False
         given = tell(self._given, self._situation.screen, for_model=True)
         is_given = tell(history[-1].move, history[-1].before, for_model=True) == given
-        is_new = len(history) == len(earlier) + 1 or (
-            len(history) == len(earlier) and history[-1].move != earlier[-1].move
-        )
-        return is_given and is_new
+        grown = len(history) - len(earlier)
+        return is_given and (grown == 1 or (grown == 0 and history[-1].move != earlier[-1].move))
 
     def _needs_a_look(self, move: Move, screen: Screen) -> bool:
         match move:

@@ -37,7 +37,7 @@ def brief(situation: Situation, room: int) -> str:
     names = fitting(map(name_of_app, apps), room // 8)
     installed = [f"Apps: {', '.join(names)}{', and more' if len(names) < len(apps) else ''}"] if names else []
     known = "\n".join(fitting(situation.known.splitlines(), room // 6))
-    now = f"Now: {datetime.now():%A %Y-%m-%d %H:%M}"
+    now = f"Now: {datetime.now().astimezone():%A %Y-%m-%d %H:%M}"
     parts = list(filter(None, [*installed, known, *whole]))
     left = max(room * 2 // 3 - sum(map(tokens, [*parts, now])), room // 12)
     return "\n\n".join([*parts, *section("Moves so far", _history(situation.history, left)), now])
@@ -49,15 +49,13 @@ def name_of_app(app: App) -> str:
 
 def app_called(app: str, apps: Sequence[App]) -> str:
     """The name that the person knows for an id, in quotes."""
-    return quoted(next((each.name for each in apps if each.id == app), app), 80)
+    return quoted(next((each.name for each in apps if app in (each.id, each.handle)), app), 80)
 
 
 def _order(situation: Situation) -> list[str]:
     intent, lines = situation.intent, [f"Request: {' '.join(situation.task.splitlines())}"]
     if situation.request and situation.request != situation.task:
-        lines.append(
-            f"Do only that. It is one part of this, whose rest is not for you: {quoted(situation.request, None)}"
-        )
+        lines.append(f"Do only that now. For context, it is one part of {quoted(situation.request, None)}")
     if details := _details(intent, situation.apps):
         lines.append(f"Details: {'; '.join(details)}")
     lines += map(_output, intent.outputs)

@@ -96,9 +96,7 @@ def _numbered_picture(screen: Screen) -> tuple[bytes, ...]:
             pen.rectangle(box, "black")
     for each in unlabelled(screen):
         pen.rectangle(box := visible(each, screen), outline="magenta", width=3)
-        pen.text(
-            (box.left + 4, box.top), str(each.index), "magenta", font_size=size, stroke_width=3, stroke_fill="white"
-        )
+        pen.text(box[:2], str(each.index), "magenta", font_size=size, stroke_width=3, stroke_fill="white")
     picture.thumbnail((_PICTURE_EDGE, _PICTURE_EDGE))
     picture.save(jpeg := BytesIO(), "JPEG", quality=85)
     return (jpeg.getvalue(),)

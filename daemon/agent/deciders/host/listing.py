@@ -65,13 +65,8 @@ def visible(element: Element, screen: Screen) -> Box:
 
 def unlabelled(screen: Screen) -> list[Element]:
     """The controls of which only a picture tells what they are for."""
-    controls = (e for e in front(screen) if e.touchable and not e.editable and e.checked is None)
-    return [
-        each
-        for each in controls
-        if visible(each, screen).area
-        and not any(part.label or part.checked is not None for part in screen.subtree(each))
-    ]
+    controls = (each for each in front(screen) if each.touchable and not each.editable and visible(each, screen).area)
+    return [each for each in controls if not any(e.label or e.checked is not None for e in screen.subtree(each))]
 
 
 def _rows(screen: Screen) -> dict[int, list[Element]]:

@@ -14,6 +14,7 @@ from sideclaw.daemon.agent.deciders.vision.strokes import OPPOSITE, across
 from sideclaw.daemon.agent.deciders.vision.syntax import json_object
 from sideclaw.daemon.agent.moves import Direction, Move, Perform, Situation
 from sideclaw.daemon.agent.referee.citations import Citation, State, named, state_of, unfounded, was_shown
+from sideclaw.daemon.agent.referee.figures import worked_out
 from sideclaw.daemon.skills.layout import front, is_disabled, name_of, scroller, title_of
 from sideclaw.daemon.skills.prompting import quoted
 from sideclaw.edge.devices.actions import CloseApp, Drag, Key, OpenApp, OpenLink, Press
@@ -185,9 +186,7 @@ class Finishing(Form):
 
     def meaning(self, sight: Sight) -> Move:
         cited = (Citation(each.text, each.state, self.already) for each in self.evidence)
-        # Models like to add the result, which is for code to say.
-        sums = (f"= {each.strip('= ').partition('=')[0].strip()}" for each in self.calculations)
-        done = moves.Done((*map(str, cited), *sums), self.answer.strip())
+        done = moves.Done((*map(str, cited), *map(worked_out, self.calculations)), self.answer.strip())
         if why := unfounded(done, sight.situation):
             raise UnusableReplyError(f'"done" does not stand. {why}', disputed=done)
         return done
