@@ -60,13 +60,15 @@ class _FalseError(Exception):
 
 
 def unfounded(done: Done, situation: Situation) -> str | None:
-    """Why a host's "done" does not stand, in a sentence that both the host and the person can act on."""
-    intent = situation.intent
-    if missing := unread(situation):
+    """Why a host's "done" does not stand, in a sentence that both the host and the person can act on.
+
+    Its answer stands for the one output that has not been read, which no label may hold: a sum, or a comparison.
+    """
+    if (missing := unread(situation))[bool(done.answer) :]:
         return f"{quoted(missing[0])} has not been read."
     sums = [line for line in done.evidence if line.startswith(CALCULATED)]
     cited = [Citation.parse(line) for line in done.evidence if line not in sums]
-    if not cited and not intent.outputs:
+    if not cited and (missing or not situation.intent.outputs):
         return "Nothing is cited that shows that it is done."
     try:
         changes = [each for each in cited if _came_about(each, cited.count(each), situation)]

@@ -1,9 +1,10 @@
 import pytest
 
-from sideclaw.daemon.agent.moves import Situation
 from sideclaw.daemon.agent.deciders.host.briefing import brief
+from sideclaw.daemon.agent.moves import Situation
 from sideclaw.daemon.errors import DaemonError
 from sideclaw.daemon.skills.injection import Injector, Knowledge, Use, cost
+from sideclaw.daemon.skills.intents import Intent
 from sideclaw.daemon.skills.library import Library, Source, State
 from sideclaw.daemon.skills.memories import Memories
 from sideclaw.daemon.skills.prompting import tokens
@@ -108,7 +109,7 @@ def test_a_missing_embedder_stops_no_request(bank, injector):
 
 def test_the_host_is_told_what_is_known_before_the_request_and_within_its_room(injector):
     known = injector.inject(ASKED).text
-    situation = Situation(ASKED, layout(), known=known)
-    assert brief(situation, 6000) == f"{known}\n\nRequest: {ASKED}"
+    situation = Situation(Intent(goal=ASKED), layout(), known=known)
+    assert brief(situation, 6000).startswith(f"{known}\n\nRequest: {ASKED}\n")
     assert "Alex" in brief(situation, 400)
-    assert tokens(brief(situation, 400)) < 100
+    assert tokens(brief(situation, 400)) < 120

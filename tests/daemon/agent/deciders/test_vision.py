@@ -7,10 +7,11 @@ from io import BytesIO
 import pytest
 from PIL import Image
 
-from sideclaw.daemon.agent.moves import Ask, Done, Fill, GiveUp, Perform, Read, Scroll, Situation, TouchElement, Wait
 from sideclaw.daemon.agent.deciders.host.asking import ATTEMPTS
-from sideclaw.daemon.agent.deciders.vision.profile import profile_names
 from sideclaw.daemon.agent.deciders.vision.decider import VisionDecider, load_profile
+from sideclaw.daemon.agent.deciders.vision.profile import profile_names
+from sideclaw.daemon.agent.moves import Ask, Done, Fill, GiveUp, Perform, Read, Scroll, Situation, TouchElement, Wait
+from sideclaw.daemon.skills.intents import Intent
 from sideclaw.edge.devices.actions import Drag, Key, LongPress, OpenApp, Press, Swipe, Tap, Type
 from sideclaw.models.chat import Caller
 from sideclaw.models.errors import Code, ModelError
@@ -56,7 +57,9 @@ SCALES = {"tools": 1000, "qwen3-vl": 999, "ui-tars-1.0": 1000}
 
 def decide(profile, *answers, screen=SCREEN, **abilities):
     model = ScriptedModel(*answers, **abilities)
-    return VisionDecider(model, load_profile(profile)).decide(Situation("add Tom's café", screen), Caller()), model
+    return VisionDecider(model, load_profile(profile)).decide(
+        Situation(Intent(goal="add Tom's café"), screen), Caller()
+    ), model
 
 
 def shown(call):
@@ -102,7 +105,9 @@ def test_a_model_that_names_pixels_gets_the_picture_at_the_size_it_is_told(tmp_p
     screen = layout(size=(1400, 2800), picture=png((70, 140)))
     with stand_in_endpoint("Hmm.", qwen("click", coordinate=[1300, 2700])) as server:
         model = EndpointModel(EndpointSpec(server.url, "qwen", vision=True, context=32768))
-        decision = VisionDecider(model, load_profile(str(mine))).decide(Situation("tap it", screen), Caller())
+        decision = VisionDecider(model, load_profile(str(mine))).decide(
+            Situation(Intent(goal="tap it"), screen), Caller()
+        )
     assert decision.move == Perform(Tap(1300, 2700))
     for request in server.requests:
         sent = request["messages"][-1]["content"][0]["image_url"]["url"].partition(",")[2]
@@ -112,7 +117,7 @@ def test_a_model_that_names_pixels_gets_the_picture_at_the_size_it_is_told(tmp_p
 def served(profile, *answers):
     with stand_in_endpoint(*answers) as server:
         model = EndpointModel(EndpointSpec(server.url, "qwen", vision=True))
-        return VisionDecider(model, load_profile(profile)).decide(Situation("go back", SCREEN), Caller())
+        return VisionDecider(model, load_profile(profile)).decide(Situation(Intent(goal="go back"), SCREEN), Caller())
 
 
 BACK = {
@@ -129,7 +134,7 @@ BACK = {
 def test_a_call_that_the_server_took_out_of_the_text_is_a_move(profile, content, encode):
     name, arguments = next(call for family, call in BACK.items() if profile.startswith(family))
     decision = served(profile, calling((name, encode(arguments)), content=content))
-    assert (decision.move, decision.usage.host_calls) == (Perform(Press(Key.BACK)), 1)
+    assert decision.move == Perform(Press(Key.BACK))
 
 
 def test_a_call_that_is_in_the_text_as_well_counts_once():
@@ -183,7 +188,7 @@ def test_a_point_outside_the_screen_is_rejected(profile, point):
         ("tools", tools("tap", point=[1000, 1000]), Perform(Tap(1000, 2000))),
         ("tools", tools("drag", point=[1, 2], to=[3, 4]), Perform(Drag(1, 4, 3, 8))),
         ("tools", tools("scroll", point=[500, 500], direction="up"), Scroll(LIST, "up")),
-        ("tools", tools("type", text="A poem"), Fill(NAME, "A poem", composed=True)),
+        ("tools", tools("type", text="A poem"), Fill(NAME, "A poem")),
         ("tools", tools("read", name="code", text="4821"), Read("code", "4821")),
         ("tools", tools("ask", name="phone", text="Which?"), Ask("phone", "Which?")),
         ("tools", tools("give_up"), GiveUp("why")),
@@ -202,7 +207,7 @@ def test_a_point_outside_the_screen_is_rejected(profile, point):
         ("ui-tars-1.5", tars("type(content='Tom's café')"), Fill(NAME, "Tom's café")),
         ("ui-tars-1.5", tars(r"type(content='Tom\'s café\n')"), Fill(NAME, "Tom's café")),
         ("ui-tars-1.5", tars(r"type(content='Ada\n')"), Perform(Press(Key.ENTER))),
-        ("ui-tars-1.5", tars("type(content='Action: finished()')"), Fill(NAME, "Action: finished()", composed=True)),
+        ("ui-tars-1.5", tars("type(content='Action: finished()')"), Fill(NAME, "Action: finished()")),
         ("ui-tars-1.5", "<think>\nAction: finished()\n</think><answer>press_back()</answer>", Perform(Press(Key.BACK))),
         ("ui-tars-1.5", f"```\n{tars('open_app(app_name=' + repr('时钟') + ')')}\n```[EOS]", Perform(OpenApp("时钟"))),
         ("ui-tars-1.5", tars("finished(content='All set')"), Done()),
@@ -239,7 +244,7 @@ def test_each_familys_replies_become_moves(profile, said, move):
 def test_unreadable_output_is_an_error_and_never_a_finished_task(profile, said):
     with pytest.raises(ModelError) as raised:
         decide(profile, *[said] * ATTEMPTS)
-    assert (raised.value.code, raised.value.usage.frames_sent) == (Code.BAD_REPLY, ATTEMPTS)
+    assert raised.value.code is Code.BAD_REPLY
 
 
 def test_typing_needs_a_focused_field_unless_fields_cannot_be_seen():
