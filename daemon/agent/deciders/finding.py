@@ -1,24 +1,48 @@
-"""Finds an output in what a screen shows or a tool says, with no model. Pure."""
+"""Finds an output in what a screen shows or a tool says: by its shape, its place, and the words that name it. Pure."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from enum import StrEnum, auto
 
-from sideclaw.daemon.agent.local.words import terms, words
-from sideclaw.daemon.text import shapes
-from sideclaw.daemon.agent.routing.shapes import Span
-from sideclaw.daemon.agent.values import Kind
+from sideclaw.daemon.agent.guard.secrets import secret_names
+from sideclaw.daemon.skills.intents import Output, Place
 from sideclaw.daemon.skills.layout import front, is_button
-from sideclaw.daemon.skills.plans import Output, Place
-from sideclaw.edge.devices.screen import Screen
+from sideclaw.daemon.skills.templates import whole
+from sideclaw.daemon.text import shapes
+from sideclaw.daemon.text.kinds import Kind
+from sideclaw.daemon.text.words import spelt_out, stems, words
+from sideclaw.edge.devices.screen import Box, Element, Screen, per_screen
 
 _MAX_LINE = 20_000
+_MAX_CAPTION = 40
 _LEAD_WORDS = 3
-_SENTENCE = re.compile(r"(?:[^\n.!?]|[.!?](?=\S))+")
-_STATES = re.compile(r"(?:\b(?:is|are|was)\b:?|:) +")
-_TOKEN = re.compile(r"#?(?=[\w-]*\d|[A-Z]{4})[\w-]+(?: \d{2,}\b)*(?!\w)")
-_WHOLE = ("content", "contents", "text", "message", "body", "note", "list", "items")
-"""Names that ask for all that an item says."""
+_NOWHERE = Element(0, Box(0, 0, 0, 0))
+_SENTENCE = re.compile(r"(?:[^\n.!?。]|[.!?](?=\S)|(?<=\b[A-Z][a-z])\.)+")
+_CODE = re.compile(r"(?<![\w$€£:.,/-])#?(?=[A-Za-z-]*\d|[A-Z]{4})[A-Za-z\d-]+(?: \d{2,}\b)*(?![A-Za-z\d%]|[:.,/]\d)")
+
+
+class Form(StrEnum):
+    """What an output asks for, more closely than its type says."""
+
+    CODE = auto()
+    BODY = auto()
+    NEWEST = auto()
+    MONEY = auto()
+    PERCENT = auto()
+    TIME = auto()
+    DAY = auto()
+    NAME = auto()
+    OTHER = auto()
+
+
+_TESTS: dict[Form, Callable[[str], bool]] = {
+    Form.MONEY: shapes.is_money,
+    Form.PERCENT: lambda text: text.endswith("%"),
+    Form.TIME: shapes.is_time,
+    Form.DAY: shapes.is_day,
+}
 
 
 @dataclass(frozen=True)
@@ -27,116 +51,136 @@ class Line:
     id: str = ""
     caption: str = ""
     """The label just before it, or a field's hint."""
-    is_field: bool = False
+    detail: str = ""
+    """The label just after it, as "Work" is under a phone number."""
+    element: Element = _NOWHERE
 
 
 @dataclass(frozen=True)
 class Find:
     line: Line
-    span: Span
+    span: shapes.Span
 
     @property
     def text(self) -> str:
         return self.line.text[slice(*self.span)]
 
     @property
+    def is_whole(self) -> bool:
+        return self.span == (0, len(self.line.text))
+
+    @property
     def before(self) -> str:
-        """Its sentence, up to where it starts."""
-        return re.split(r"[.!?]\s|\n", self.line.text[max(0, self.span[0] - 200) : self.span[0]])[-1]
+        """Its sentence up to where it starts, or else its caption."""
+        start = re.split(r"[.!?]\s|[\n。]", self.line.text[max(0, self.span[0] - 200) : self.span[0]])[-1]
+        return start if self.span[0] else self.line.caption
+
+    @property
+    def labels(self) -> list[str]:
+        """Whatever may say what it is."""
+        return [each for each in (self.before, *[self.line.detail, spelt_out(self.line.id)] * self.is_whole) if each]
 
     @property
     def place(self) -> Place:
         return Place(id=self.line.id, lead=" ".join(words(self.before)[-_LEAD_WORDS:]))
 
 
+@per_screen
 def lines_of(screen: Screen) -> list[Line]:
-    shown = [each for each in front(screen) if each.text and not each.password and not is_button(each)]
-    earlier = [None, *shown]
+    shown = [each for each in front(screen) if each.text not in ("", each.hint) and not each.password]
+    shown = [each for each in shown if not is_button(each) and each.checked is None]
+    siblings = Counter(each.parent for each in shown)
     return [
         Line(
             each.text[:_MAX_LINE],
             each.id,
-            each.hint or (last.text if last and last.parent == each.parent and len(last.text) < 40 else ""),
-            each.editable,
+            each.hint or _label(last, each),
+            _label(following, each) if siblings[each.parent] == 2 else "",
+            each,
         )
-        for last, each in zip(earlier, shown, strict=False)
-        if each.text != each.hint
+        for last, each, following in zip([None, *shown], shown, [*shown[1:], None], strict=False)
     ]
 
 
-def find(output: Output, lines: Sequence[Line]) -> list[Find]:
-    """The different values that `output` may be. Only where there is one is it known."""
+def _label(other: Element | None, of: Element) -> str:
+    """Twins in a list, such as messages, are not each other's labels."""
+    if other is None or other.parent != of.parent or other.editable or (other.id and other.id == of.id):
+        return ""
+    return other.text if len(other.text) < _MAX_CAPTION else ""
+
+
+def in_text(output: Output, text: str) -> list[str]:
+    """The different values that `output` may be in what a tool said. Only where there is one is it known."""
+    lines = [Line(text[:_MAX_LINE])]
+    found = candidates(output, lines, Form.OTHER)
+    labelled = named(output, found) or named(output, candidates(output, lines, Form.CODE))
+    is_telling = output.type is not Kind.NUMBER and shapes.has_shape(output.type)
+    return [each.text for each in distinct(labelled or (found if is_telling else []))]
+
+
+def candidates(output: Output, lines: Sequence[Line], form: Form) -> list[Find]:
+    """Whatever has the output's shape. Free text has none, so it is what follows a caption, a colon or a known lead."""
     place = output.place
     # While the element that held it is still on the page, a value in another element is another value.
     lines = [each for each in lines if place and place.id and each.id == place.id] or lines
-    found = _shaped(output, lines) or _worded(output, lines)
-    if place and place.lead:
-        found = [each for each in found if each.place.lead == place.lead] or found
-    return list({each.text: each for each in reversed(found)}.values())[::-1]
+    if form is Form.CODE and output.type is Kind.TEXT:
+        return [Find(line, each.span()) for line in lines for each in _CODE.finditer(line.text)]
+    found = [Find(line, span) for line in lines for span in shapes.spans(output.type, line.text)]
+    if found or output.type not in (Kind.TEXT, Kind.LIST, Kind.ADDRESS):
+        return found
+    found = [Find(line, span) for line in lines for span in _stated(line, place.lead if place else "")]
+    found = [each for each in found if shapes.is_a(output.type, each.text)]
+    return named(output, found) if output.type is Kind.ADDRESS else found
+
+
+def of_form(form: Form, found: Iterable[Find]) -> list[Find]:
+    return [each for each in found if form not in _TESTS or _TESTS[form](each.text)]
+
+
+def named(output: Output, found: Sequence[Find]) -> list[Find]:
+    """Those that come after the words that the value came after the last time, or else after the output's name."""
+    lead, wanted = output.place.lead if output.place else "", stems(output.spoken)
+
+    def says(label: str, each: Find) -> bool:
+        if shapes.has_shape(output.type):
+            return set(wanted) <= set(stems(label))
+        # Free text is told by its label alone, so that must be all of a caption, or end close before the value.
+        is_caption = label != each.before or not each.span[0]
+        return set(wanted) == set(stems(label)) if is_caption else set(wanted) <= set(stems(label)[-len(wanted) - 1 :])
+
+    by_name = [each for each in found if wanted and any(says(label, each) for label in each.labels)]
+    return [each for each in found if lead and each.place.lead == lead] or by_name
+
+
+def distinct(found: Iterable[Find]) -> list[Find]:
+    """One for each text. A secret that was seen is masked as its placeholder, which must not travel on to be typed."""
+    first: dict[str, Find] = {}
+    for each in found:
+        first.setdefault(each.text, each)
+    return [each for each in first.values() if not secret_names(each.text)]
 
 
 def locate(text: str, lines: Sequence[Line]) -> Find | None:
-    """Where `text` stands, in the shortest line that has it."""
-    line = min((each for each in lines if text and text in each.text), key=lambda e: len(e.text), default=None)
-    return Find(line, (start := line.text.index(text), start + len(text))) if line else None
+    """Where `text` stands as whole words, in the shortest line that has it."""
+    pattern = re.compile(whole(text))
+    found = (Find(line, match.span()) for line in lines if text.strip() and (match := pattern.search(line.text)))
+    return min(found, key=lambda each: len(each.line.text), default=None)
 
 
-def _shaped(output: Output, lines: Sequence[Line]) -> list[Find]:
-    found = [Find(line, span) for line in lines for span in shapes.spans(output.type, line.text)]
-    if output.type is Kind.DATETIME:
-        part = shapes.CLOCK if output.spoken.endswith("time") else shapes.DAY if "date" in output.name else ""
-        found = [each for each in found if re.search(part, each.text)]
-    if output.type is Kind.NUMBER and shapes.kind_named(output.spoken) is Kind.NUMBER:
-        found = [each for each in found if re.search(shapes.MONEY, each.text)] or _announced(output, found)
-        return _announced(output, found) or found
-    # Numbers are everywhere, so a lone one proves nothing.
-    return _announced(output, found) or ([] if output.type is Kind.NUMBER else found)
+def can_be_found_again(found: Find) -> bool:
+    """Free text is read from its lead to the end of the sentence, which would be too much where it ends sooner."""
+    if found.is_whole:
+        return True
+    if _CODE.fullmatch(found.text) or any(shapes.is_a(kind, found.text) for kind in Kind if shapes.has_shape(kind)):
+        return True
+    return bool(found.place.lead) and found.span in _stated(found.line, found.place.lead)
 
 
-def _announced(output: Output, found: Sequence[Find]) -> list[Find]:
-    """Those that come after the output's name, in their sentence or under a caption."""
-    return [each for each in found if _says(each.before or each.line.caption, output)]
-
-
-def _worded(output: Output, lines: Sequence[Line]) -> list[Find]:
-    if shapes.has_shape(output.type) and output.type is not Kind.ADDRESS:
-        return []
-    if output.name in _WHOLE:
-        return _bodies(lines)
-    found = [Find(line, span) for line in lines for span in _stated(output, line)]
-    return [each for each in found if shapes.is_a(output.type, each.text)]
-
-
-def _stated(output: Output, line: Line) -> Iterator[Span]:
-    """As in "your seat is 4A", "Seat: 4A", and "4A" under the caption "Seat"."""
-    is_code = shapes.is_code(output.spoken)
-    if set(terms(line.caption)) == set(terms(output.spoken)) and (not is_code or _TOKEN.fullmatch(line.text)):
-        yield 0, len(line.text)
-    lead = output.place.lead if output.place else ""
+def _stated(line: Line, lead: str) -> list[shapes.Span]:
+    spans = [(0, len(line.text))]
     for sentence in _SENTENCE.finditer(line.text):
-        start, end = sentence.span()
-        openings = (re.compile(r"[\s:]+") if is_code or lead else _STATES).finditer(line.text, start, end)
-        for at in (each.end() for each in openings):
-            here = Find(line, (at, end))
-            stated = re.search(rf"{_STATES.pattern}$", here.before)
-            named = _says(" ".join(words(here.before)[-len(output.name.split("_")) - 1 :]), output)
-            if not ((named and (stated or is_code)) or (lead and here.place.lead == lead)):
-                continue
-            if not is_code:
-                yield at, end
-            elif token := _TOKEN.match(line.text, at, end):
-                yield token.span()
-
-
-def _bodies(lines: Sequence[Line]) -> list[Find]:
-    """What an open item says: the element that is called its body, or else its longest text and that one's like."""
-    named = [each for each in lines if set(words(each.id)) & {"body", "content"}]
-    if not named and (rest := [each for each in lines if not set(words(each.id)) & {"title", "subject", "name"}]):
-        longest = max(rest, key=lambda each: (each.is_field, len(each.text)))
-        named = [each for each in rest if each.id == longest.id and (each.is_field or " " in longest.text)]
-    return [Find(each, (0, len(each.text))) for each in named]
-
-
-def _says(text: str, output: Output) -> bool:
-    wanted = set(terms(output.spoken))
-    return bool(wanted) and wanted <= set(terms(text))
+        for gap in re.compile(r"[\s:：]+(?=\S)").finditer(line.text, *sentence.span()):
+            span = gap.end(), sentence.end()
+            if re.search(r":\s|：", gap[0]) or (lead and Find(line, span).place.lead == lead):
+                spans.append(span)
+    return spans

@@ -107,7 +107,7 @@ def _heading(bound: Bound, space: Rect) -> Node:
 
 
 def _bubble(bound: Bound, space: Rect) -> Node:
-    ours, width = bound.get(bound.view.bind), space.width * 3 // 4
+    ours, width = bound.record.get(bound.view.bind), space.width * 3 // 4
     look = Look(_accent(bound) if ours else WASH, radius=32, ink=PAPER if ours else INK, size=30, padding=24)
     place = space.column(-MARGIN - width if ours else MARGIN, width).band(12, 0)
     return paragraph(place, bound.fill(bound.view.text), look)

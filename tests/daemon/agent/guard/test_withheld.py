@@ -9,21 +9,15 @@ from sideclaw.daemon.agent.guard.risk import Risk
 from sideclaw.daemon.agent.journal import Journal
 from sideclaw.daemon.agent.moves import Decision, Fill, TouchElement, Who
 from sideclaw.daemon.agent.pending import BlockedError
-from sideclaw.daemon.agent.routing.blackboard import Reader
 from sideclaw.daemon.agent.terms import Origin, Terms
 from sideclaw.daemon.bank import runs
 from sideclaw.daemon.bank.bank import Bank
-from sideclaw.daemon.errors import DaemonError
-from sideclaw.daemon.skills.plans import Output, Place
 from sideclaw.edge.devices.screen import Box, Element, Geometry, Screen
-from sideclaw.models.chat import Caller
-from support.models import ScriptedModel
 
 PAGE = Element(0, Box(0, 0, 720, 1600))
-BODY = Element(1, Box(0, 0, 700, 200), 0, id="body", text="Please return The Salt Road soon. Code: {{secret:pin}}")
-SEND = Element(2, Box(0, 300, 200, 400), 0, kind="Button", text="Send", clickable=True)
-FIELD = Element(3, Box(0, 500, 700, 600), 0, kind="EditText", hint="Message", editable=True, focused=True)
-SCREEN = Screen(Geometry(720, 1600), (PAGE, BODY, SEND, FIELD), app="mail")
+SEND = Element(1, Box(0, 300, 200, 400), 0, kind="Button", text="Send", clickable=True)
+FIELD = Element(2, Box(0, 500, 700, 600), 0, kind="EditText", hint="Message", editable=True, focused=True)
+SCREEN = Screen(Geometry(720, 1600), (PAGE, SEND, FIELD), app="mail")
 
 
 @pytest.fixture
@@ -33,23 +27,6 @@ def gateway(tmp_path, judge):
     terms, subtask = Terms(Origin.PERSON, frozenset(Risk)), {"request": "Text Sam", "withheld": frozenset([Risk.SEND])}
     yield Gateway("Text Sam saying hello", terms, Policy(), judge, None, observer, None, journal, Event(), **subtask)
     bank.close()
-
-
-def read(gateway, pointed):
-    host = ScriptedModel(f'{{"value": "{pointed}"}}', local=False)
-    return Reader(gateway, "mail", "Mail", host, Caller()).read(Output(name="book"), None)
-
-
-def test_the_host_may_point_at_free_text_on_the_screen(gateway):
-    assert read(gateway, "The Salt Road") == Place(id="body", lead="please return")
-    assert [each.text for each in gateway.journal.values] == ["The Salt Road"]
-
-
-@pytest.mark.parametrize("pointed", ["Winter Harbour", "", "{{secret:pin}}"])
-def test_what_is_not_on_the_screen_or_is_a_secret_is_missing(gateway, pointed):
-    with pytest.raises(DaemonError, match="No book was found in Mail"):
-        read(gateway, pointed)
-    assert gateway.journal.values == []
 
 
 @pytest.mark.parametrize(("move", "need"), [(TouchElement(SEND), "approval"), (Fill(FIELD, "hello"), "answer")])

@@ -1,0 +1,151 @@
+"""Whose page a screen is, and which of its parts are an item's name, row, body and switches. Pure."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from sideclaw.daemon.agent.deciders.finding import Line, lines_of
+from sideclaw.daemon.agent.deciders.lists import Row, rows_of
+from sideclaw.daemon.agent.moves import Fill, Past, Read, Scroll, Situation, TouchElement, Wait
+from sideclaw.daemon.skills.layout import front, is_dialog, list_of, name_of, row_of
+from sideclaw.daemon.skills.templates import fold, names
+from sideclaw.daemon.text.kinds import Kind
+from sideclaw.daemon.text.shapes import is_a
+from sideclaw.edge.devices.screen import Element, Screen
+
+_FURTHER_WORDS = 3
+
+
+def scrolls(situation: Situation) -> list[Past]:
+    """Those made since the page in front was opened."""
+    found: list[Past] = []
+    for past in situation.history:
+        if isinstance(past.move, Scroll):
+            found.append(past)
+        elif not isinstance(past.move, Read | Wait):
+            found.clear()
+    return found
+
+
+def is_stuck(scroll: Past) -> bool:
+    """Whether it found the end. A clock or a counter may have changed meanwhile."""
+    before, after = ([line.text for line in lines_of(each)] for each in (scroll.before, scroll.after))
+    return len(before) == len(after) and sum(a != b for a, b in zip(before, after, strict=True)) <= len(before) // 10
+
+
+def heading(screen: Screen) -> str:
+    """The first text of the page, unless that is the content of a list or a field."""
+    first = next((each.element for each in lines_of(screen)), None)
+    return first.text if first and not first.editable and not list_of(first, screen) else ""
+
+
+def is_in_row(line: Line, screen: Screen) -> bool:
+    """Whether it is a part of a row that leads to a page of its own."""
+    holder, receiver = list_of(line.element, screen), screen.receiver(line.element)
+    is_inside = holder is not None and holder.index < receiver.index < line.element.index
+    return is_inside and receiver.clickable
+
+
+def row_called(item: str, screen: Screen) -> Row | None:
+    """The one row whose title is the item, or else begins with it."""
+    rows = [each for each in rows_of(screen) if _is_called(each.title, item)]
+    rows = [each for each in rows if fold(each.title) == fold(item)] or rows
+    return rows[0] if len(rows) == 1 else None
+
+
+def name_on_own_page(situation: Situation) -> Line | None:
+    """The line that shows this to be the page of the intent's item. It may since have been scrolled away."""
+    item, (came, screen) = situation.intent.item, _arrival(situation)
+    lines, title = lines_of(screen), heading(screen)
+    twins = Counter(each.id for each in lines)
+    if came and _opened(came, item):
+        found = [each for each in lines if names(each.text, item) and (not each.id or twins[each.id] < 3)]
+        if best := min(found, key=lambda each: not _is_called(each.text, item), default=None):
+            return best
+    if is_dialog(screen) or any(is_in_row(each, screen) and _is_called(each.text, item) for each in lines):
+        return None
+    was_typed = any(isinstance(past.move, Fill) and fold(past.move.text) == fold(item) for past in situation.history)
+    for line in (each for each in lines if _is_called(each.text, item)):
+        if line.element.editable:
+            # A search field holds the name too.
+            is_name = not (was_typed or line.element.focused)
+        else:
+            # Under another heading, or with more words after it, it is a text that speaks of the item.
+            goes_on = any(word.islower() for word in line.text.split()[len(item.split()) :])
+            is_content = bool(title and list_of(line.element, screen)) or screen.receiver(line.element).touchable
+            is_name = line.text == title or (twins[line.id] == 1 and not goes_on and not is_content)
+        if is_name:
+            return line
+    return None
+
+
+def was_opened(situation: Situation) -> bool:
+    """Whether a tap on a row led to the page in front."""
+    past = _arrival(situation)[0]
+    return bool(past and isinstance(past.move, TouchElement) and list_of(past.move.element, past.before))
+
+
+def bodies(lines: Sequence[Line], name: Line | None, screen: Screen) -> list[Line]:
+    """What an open item says: its other fields, or else the texts under its name that are much the longest."""
+    shown = [each for each in lines if each != name and each.text != heading(screen) and not is_in_row(each, screen)]
+    is_edited = name.element.editable if name else all(each.element.editable for each in shown)
+    shown = [each for each in shown if each.element.editable == is_edited]
+    if name and name in lines_of(screen):
+        row = row_of(name.element, screen) or name.element
+        shown = [e for e in shown if e.element.index > row.index and not screen.is_within(e.element, row)] or [
+            each for each in shown if each.element.index > name.element.index
+        ]
+    # These say when, and from whom.
+    shown = [each for each in shown if not is_a(Kind.DATETIME, each.text) and not is_a(Kind.EMAIL, each.text)] or shown
+    bulk = Counter[str]()
+    for each in shown:
+        bulk[each.id] += len(each.text)
+    return [each for each in shown if 2 * bulk[each.id] > max(bulk.values())]
+
+
+def newest(messages: Sequence[Line], screen: Screen) -> list[Line]:
+    """The person's own messages stand to the right. After one of those, either side's last may be meant."""
+    room = screen.room
+    theirs = [each for each in messages if each.element.box.centre[0] <= room.centre[0] + 0.03 * room.width]
+    return [*theirs[-1:], *messages[-1:]]
+
+
+def switches(screen: Screen) -> list[tuple[str, Element]]:
+    """Each with its label: its own, or the first text of its row."""
+    found = []
+    for switch in (each for each in front(screen) if each.checked is not None):
+        row = row_of(switch, screen) or screen.elements[switch.parent or 0]
+        parts = list(screen.subtree(row))
+        is_alone = sum(each.checked is not None for each in parts) == 1
+        beside = next((each.text for each in parts if each.text and each.checked is None and is_alone), "")
+        if label := name_of(switch) or beside:
+            found.append((label, switch))
+    return found
+
+
+def _arrival(situation: Situation) -> tuple[Past | None, Screen]:
+    """The move that led to the page in front, and that page before it was scrolled."""
+    screen = situation.screen
+    for past in reversed(situation.history):
+        if not isinstance(past.move, Scroll | Read | Wait):
+            return past, screen
+        screen = screen if isinstance(past.move, Wait) else past.before
+    return None, screen
+
+
+def _is_called(text: str, item: str) -> bool:
+    """A first name stands for a name that begins with it."""
+    said, wanted = fold(text).split(), fold(item).split()
+    return said[: len(wanted)] == wanted and len(said) <= len(wanted) + _FURTHER_WORDS
+
+
+def _opened(past: Past, item: str) -> bool:
+    """Whether the move was a tap on the item's row, which led away from that list."""
+    if not isinstance(past.move, TouchElement) or past.move.gesture != "tap":
+        return False
+    labels = past.before.labels(past.before.receiver(past.move.element))
+    others = {line.text for line in lines_of(past.before)} - set(labels)
+    stayed = others & {line.text for line in lines_of(past.after)}
+    # A row's later texts count too, as a mail's subject does, unless the page is headed by another of them.
+    title = heading(past.after)
+    is_named = any(_is_called(label, item) for label in ([title] if title in labels else labels[:3]))
+    return is_named and len(stayed) <= len(others) / 2

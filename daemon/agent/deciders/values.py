@@ -1,0 +1,310 @@
+"""Reads an intent's outputs off the page that has them. Facts go first, then the embedder, then the local model."""
+
+import re
+import tomllib
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from importlib.resources import files
+
+from sideclaw.daemon.agent.deciders import finding, lists, pages
+from sideclaw.daemon.agent.deciders.finding import Find, Form, Line, lines_of
+from sideclaw.daemon.agent.meaning import Meaning, prompt
+from sideclaw.daemon.agent.moves import Decision, Direction, GiveUp, Move, Past, Read, Scroll, Situation, Who
+from sideclaw.daemon.skills.intents import Act, Intent, Output, Place
+from sideclaw.daemon.skills.layout import front, is_dialog, is_loading, scroller
+from sideclaw.daemon.skills.prompting import fitting, quoted
+from sideclaw.daemon.text import shapes
+from sideclaw.daemon.text.kinds import Kind
+from sideclaw.daemon.text.words import mentions, stems, words
+from sideclaw.edge.devices.screen import Element, Screen
+from sideclaw.models.chat import Caller, Message
+from sideclaw.models.errors import Code, ModelError
+
+MAX_SCROLLS = 5
+MAX_LIST_SCROLLS = 20
+"""In each direction."""
+MAX_OPTIONS = 9
+_SAME, _RELATED = 0.85, 0.5
+"""Cosines: from the first a label says the same in other words, and under the second it is about something else."""
+_SURE = 0.8
+_PLAIN = (Kind.PHONE, Kind.EMAIL, Kind.URL)
+"""Their shapes miss none."""
+_PAGE_TOKENS = 600
+_QUOTATION = r'root ::= "none" | "\"" [^"\n]{1,300} "\""'
+
+
+def place_of(text: str, screen: Screen, intent: Intent | None = None) -> Place | None:
+    """Where a value was read, so that a kept plan finds its like with no model. Lists and states need the `intent`."""
+    if intent and intent.act is Act.LIST:
+        return Place(lead=title) if (title := " ".join(words(pages.heading(screen)))) else None
+    if intent and text in ("on", "off") and any(each.type is Kind.STATE for each in intent.outputs):
+        switches = [each for each in pages.switches(screen) if mentions(each[0], intent.topic)] or pages.switches(
+            screen
+        )
+        # A switch that stands the other way than the answer is not kept: a place cannot say so.
+        is_plain = len(switches) == 1 and switches[0][1].checked == (text == "on")
+        return Place(lead=" ".join(words(switches[0][0]))) if is_plain else None
+    found = finding.locate(text, lines_of(screen))
+    return found.place if found and finding.can_be_found_again(found) else None
+
+
+@dataclass(frozen=True)
+class ValueDecider:
+    meaning: Meaning
+    defers: bool = False
+    """A host comes next, and is left whatever is not plain."""
+    _forms: dict[tuple[Kind, str], Form] = field(default_factory=dict)
+    _quoted: dict[str, str] = field(default_factory=dict)
+
+    def decide(self, situation: Situation, caller: Caller) -> Decision | None:
+        """None until the page is reached, and where only a further step or a larger model may find the value."""
+        read = {past.move.name for past in situation.history if isinstance(past.move, Read)}
+        output = next((each for each in situation.intent.outputs if each.name not in read), None)
+        if output is None or (is_loading(situation.screen) and not lines_of(situation.screen)[1:]):
+            return None
+        if situation.intent.act is Act.LIST:
+            return self._list(output, situation)
+        if output.type is Kind.LIST:
+            # A plan of 0.1.0 carries a list as the text that it is written in.
+            output = output.model_copy(update={"type": Kind.TEXT})
+        if output.type is Kind.STATE:
+            return self._state(output, situation)
+        intent, screen = situation.intent, situation.screen
+        name = pages.name_on_own_page(situation) if intent.item else None
+        if name or intent.act is None:
+            return self._on_page(output, situation, name, caller)
+        if intent.item:
+            return self._in_row(output, intent.item, screen)
+        if found := self._labelled(output, finding.candidates(output, lines_of(screen), self._form(output))):
+            return _reading(output, found)
+        if self.defers and not output.place:
+            return None
+        # Rows show a little of many things, and nothing says which of those is meant.
+        lines = [each for each in lines_of(screen) if not pages.is_in_row(each, screen)]
+        is_leaf = len(lines) == len(lines_of(screen)) and pages.was_opened(situation)
+        is_reached = is_leaf or self._is_topic(intent, screen)
+        return self._among(output, lines, situation, None, caller) if is_reached else None
+
+    def _on_page(self, output: Output, situation: Situation, name: Line | None, caller: Caller) -> Decision | None:
+        scrolls = pages.scrolls(situation)
+        holder = scroller(situation.screen)
+        is_at_end = holder is None or (bool(scrolls) and pages.is_stuck(scrolls[-1]))
+        further = None if is_at_end or len(scrolls) >= MAX_SCROLLS else holder
+        # The newest message is the last one.
+        is_early = self._form(output) is Form.NEWEST and not is_at_end
+        if not is_early and (found := self._among(output, lines_of(situation.screen), situation, name, caller)):
+            return found
+        if further:
+            return _sure(Scroll(further), f"look for the {output.spoken}")
+        # A value with no sure shape may have been overlooked.
+        is_plain = is_at_end and output.type in _PLAIN
+        return _refusal(f"No {output.spoken} was found on this page.") if is_plain or not self.defers else None
+
+    def _among(
+        self, output: Output, lines: Sequence[Line], situation: Situation, name: Line | None, caller: Caller
+    ) -> Decision | None:
+        """`lines` are those of the right page."""
+        form, place = self._form(output), output.place
+        placed = [each for each in lines if place and place.id and each.id == place.id]
+        if form in (Form.BODY, Form.NEWEST):
+            texts = pages.bodies(placed or lines, name, situation.screen)
+            if form is Form.NEWEST and len({each.id for each in texts}) == 1:
+                texts = pages.newest(texts, situation.screen)
+            return _reading(output, [Find(each, (0, len(each.text))) for each in texts])
+        found = finding.candidates(output, lines, form)
+        if labelled := self._labelled(output, found):
+            return _reading(output, labelled)
+        if output.type is Kind.TEXT and place and not place.lead and len(placed) == 1 and form is not Form.CODE:
+            return _reading(output, [each for each in found if each.is_whole])
+        # Numbers are everywhere, and so are the times at which things were sent: a lone one proves nothing.
+        found = [each for each in finding.of_form(form, found) if output.type is not Kind.DATETIME or not each.is_whole]
+        if not shapes.has_shape(output.type) or (output.type is Kind.NUMBER and form is Form.OTHER):
+            found = []
+        if len(finding.distinct(found)) > 1 or (found and (place or _asks_no_more(output, lines))):
+            return _reading(output, found)
+        if self.defers or self.meaning.model is None:
+            return _reading(output, found, sure=False)
+        if found or output.type not in _PLAIN:
+            return _reading(output, self._point(output, lines, situation.screen, caller), Who.LOCAL)
+        return None
+
+    def _in_row(self, output: Output, item: str, screen: Screen) -> Decision | None:
+        """A row shows only the start of what the item says, so the value must be a whole line of it."""
+        if (row := pages.row_called(item, screen)) is None:
+            return None
+        form, lines = self._form(output), [each for each in row.lines if each.text != row.title]
+        found = [each for each in finding.candidates(output, lines, form) if each.is_whole]
+        # A phone number in a conversation's row is what somebody wrote, and a bare number counts unread messages.
+        is_telling = form in (Form.MONEY, Form.PERCENT) and _asks_no_more(output, lines)
+        found = [] if form in (Form.BODY, Form.NEWEST) else found
+        return _reading(output, finding.named(output, found) or (finding.of_form(form, found) if is_telling else []))
+
+    def _labelled(self, output: Output, found: Sequence[Find]) -> list[Find]:
+        """Those whose label says what is wanted: in its words, or in others."""
+        formed = finding.of_form(self._form(output), found)
+        if named := finding.named(output, formed) or finding.named(output, found if output.type is Kind.NUMBER else []):
+            return named
+        captioned = [each for each in formed if each.before and len(words(each.before)) <= 8]
+        cosines = self.meaning.similarity(output.spoken, [each.before for each in captioned]) if captioned else ()
+        return [each for each, cosine in zip(captioned, cosines, strict=True) if cosine >= _SAME]
+
+    def _point(self, output: Output, lines: Sequence[Line], screen: Screen, caller: Caller) -> list[Find]:
+        """Whatever the page says to the model, the most that it can do is to point at other words of that page."""
+        shown = fitting((quoted(each.text, 1000) for each in lines), _PAGE_TOKENS)
+        question = "\n".join([*shown, f"Wanted: {output.spoken}"])
+        if self.meaning.model and shown and question not in self._quoted:
+            messages = [*prompt(__package__, "pointing"), Message("user", question)]
+            try:
+                reply = self.meaning.model.complete(
+                    messages, caller.showing(apps=screen.apps), max_tokens=80, grammar=_QUOTATION
+                )
+            except ModelError as error:
+                if error.code not in (Code.BAD_REPLY, Code.CONTEXT_OVERFLOW):
+                    raise
+                return []
+            self._quoted[question] = reply.text.strip()
+        said = re.fullmatch(r'"(.+)"', self._quoted.get(question, ""))
+        found = finding.locate(said[1].strip(), lines) if said else None
+        # A label is not its own value.
+        is_label = found is not None and mentions(found.text, output.spoken)
+        return [found] if found and not is_label and shapes.is_a(output.type, found.text) else []
+
+    def _state(self, output: Output, situation: Situation) -> Decision | None:
+        intent, screen = situation.intent, situation.screen
+        topic, switches = intent.topic or output.spoken, pages.switches(screen)
+        if intent.item and not pages.name_on_own_page(situation):
+            row = pages.row_called(intent.item, screen)
+            own = [each for _, each in switches if row and screen.is_within(each, row.element)]
+            # On a page about something else, the item's switch says something else of it.
+            is_about = intent.item == topic or not intent.topic or self._is_topic(intent, screen)
+            return _state_read(output, [own[0].checked is True]) if len(own) == 1 and is_about else None
+        known = (stems(topic), stems(output.place.lead) if output.place else None)
+        if same := [each.checked is True for label, each in switches if stems(label) in known]:
+            return _state_read(output, same)
+        cosines = self.meaning.similarity(topic, [label for label, _ in switches]) if switches else ()
+        near = sorted(each for each in zip(cosines, range(len(switches)), strict=True) if each[0] >= _RELATED)[-2:]
+        asked = intent.model_copy(update={"on": True, "topic": topic})
+        states = []
+        for label, switch in (switches[number] for _, number in near):
+            if (wanted := self.meaning.wanted_state(asked, label)) is not None:
+                states.append(switch.checked == wanted)
+        return _state_read(output, states, Who.LOCAL) if states else None
+
+    def _list(self, output: Output, situation: Situation) -> Decision | None:
+        intent, screen = situation.intent, situation.screen
+        since = pages.scrolls(situation)
+        holder = lists.main_list(screen)
+        if holder is None or not self._is_the_list(output, situation, since[0].before if since else screen):
+            return None
+        screens = [screen]
+        if holder.scrollable:
+            top = next((n for n in reversed(range(len(since))) if _direction(since[n]) == "up"), None)
+            if top is None or not pages.is_stuck(since[top]):
+                return _scrolling(holder, "up", len(since))
+            down = since[top + 1 :]
+            if not down or not pages.is_stuck(down[-1]):
+                return _scrolling(holder, "down", len(down))
+            screens = [*(past.before for past in down[:-1]), screen]
+        if (rows := lists.joined(screens)) is None:
+            return _refusal("The rows of this list could not be told apart from one screen to the next.")
+        rows = [row for row in rows if not any(mentions(row.title, each) for each in intent.but)]
+        if intent.options:
+            rows = [row for row in rows if any(mentions(t, o) for t in (row.title, *row.texts) for o in intent.options)]
+        values = [self._of_row(output, intent, row) for row in rows]
+        if unclear := next((row for row, found in zip(rows, values, strict=True) if len(found) != 1), None):
+            return _refusal(f"The row {quoted(unclear.title)} does not show just one {output.spoken}.")
+        return _sure(Read(output.name, "\n".join(" ".join(each[0].split()) for each in values)), "it is the whole list")
+
+    def _is_the_list(self, output: Output, situation: Situation, screen: Screen) -> bool:
+        intent, title, rows = situation.intent, pages.heading(screen), lists.rows_of(screen)
+        # A list that has been searched is not whole.
+        if is_dialog(screen) or is_loading(screen) or any(each.editable and each.text for each in front(screen)):
+            return False
+        if intent.item:
+            return bool(rows) and pages.name_on_own_page(situation) is not None
+        if self._is_topic(intent, screen) or (output.place and words(title) == output.place.lead.split() != []):
+            return True
+        shown = ", ".join(quoted(each.title, 40) for each in rows[:4])
+        question = f"Page: {quoted(title)}\nRows: {shown}\nThings: {quoted(intent.topic)}"
+        chances = self.meaning.chances(prompt(__package__, "lists"), question, ("yes", "no")) if rows else None
+        return chances is not None and chances[0] >= _SURE
+
+    def _of_row(self, output: Output, intent: Intent, row: lists.Row) -> list[str]:
+        form = self._form(output.model_copy(update={"type": Kind.LIST}))
+        kind = next((each for each in _PLAIN if output.about in _examples()[each][Form.OTHER]), None)
+        if not output.about or stems(output.about) == stems(intent.topic) or (form is Form.NAME and not kind):
+            return [row.title]
+        if form is Form.BODY and not kind:
+            return [each for each in row.texts if each != row.title]
+        kind = kind or (Kind.DATETIME if form in (Form.TIME, Form.DAY) else Kind.NUMBER)
+        wanted = Output(name=output.name, about=output.about, type=kind)
+        found = finding.candidates(wanted, row.lines, form)
+        # A sum need not name its currency, but then it stands alone.
+        bare = [each for each in found if each.is_whole and form is Form.MONEY]
+        found = finding.named(wanted, found) or finding.of_form(form, found) or bare
+        return [each.text for each in finding.distinct(found)]
+
+    def _is_topic(self, intent: Intent, screen: Screen) -> bool:
+        title = pages.heading(screen)
+        if not (title and intent.topic):
+            return False
+        return stems(title) == stems(intent.topic) or self.meaning.similarity(intent.topic, [title])[0] >= _SAME
+
+    def _form(self, output: Output) -> Form:
+        if (key := (output.type, output.spoken)) not in self._forms:
+            table = _examples().get(output.type, {})
+            examples = {text: Form(form) for form, texts in table.items() for text in texts}
+            form = examples.get(output.spoken, Form.OTHER)
+            if len(table) > 1 and output.spoken not in examples:
+                cosines = self.meaning.similarity(output.spoken, list(examples))
+                form = list(examples.values())[int(cosines.argmax())] if cosines.max() >= _RELATED else Form.OTHER
+            self._forms[key] = form
+        return self._forms[key]
+
+
+@cache
+def _examples() -> dict[str, dict[str, list[str]]]:
+    return tomllib.loads(files(__package__).joinpath("forms.toml").read_text("utf-8"))
+
+
+def _asks_no_more(output: Output, lines: Sequence[Line]) -> bool:
+    """Whether any value of the type will do. Where a work number is wanted, the page must speak of work."""
+    general = (text for texts in _examples().get(output.type, {}).values() for text in texts)
+    known = {each for text in (*general, *(line.text for line in lines)) for each in stems(text)}
+    return all(each in known or len(each) < 3 for each in stems(output.spoken))
+
+
+def _reading(output: Output, found: Sequence[Find], who: Who = Who.RANKER, *, sure: bool = True) -> Decision | None:
+    return _choice(output, [each.text for each in finding.distinct(found)], who, sure=sure)
+
+
+def _state_read(output: Output, states: Sequence[bool], who: Who = Who.RANKER) -> Decision | None:
+    return _choice(output, list(dict.fromkeys("on" if each else "off" for each in states)), who, sure=True)
+
+
+def _choice(output: Output, texts: Sequence[str], who: Who, *, sure: bool) -> Decision | None:
+    reads = tuple(Read(output.name, text) for text in texts[-MAX_OPTIONS:])
+    if len(reads) == 1 and sure:
+        who = Who.ROUTINE if output.place and who is Who.RANKER else who
+        return Decision(reads[0], who, None, True, "it stands there")
+    doubt = f"The screen shows more than one {output.spoken}." if reads[1:] else f"This may be the {output.spoken}."
+    return Decision(reads[0], who, None, False, doubt, reads) if reads else None
+
+
+def _direction(past: Past) -> Direction | None:
+    return past.move.direction if isinstance(past.move, Scroll) else None
+
+
+def _scrolling(holder: Element, direction: Direction, done: int) -> Decision:
+    if done >= MAX_LIST_SCROLLS:
+        return _refusal(f"This list does not end within {MAX_LIST_SCROLLS} scrolls, and a part of it would mislead.")
+    return _sure(Scroll(holder, direction), "go through the whole list")
+
+
+def _refusal(reason: str) -> Decision:
+    return _sure(GiveUp(reason), reason)
+
+
+def _sure(move: Move, reason: str) -> Decision:
+    return Decision(move, Who.RANKER, None, True, reason)

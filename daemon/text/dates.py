@@ -1,0 +1,45 @@
+"""What dates and times of day look like inside other text. The names of months and days are CLDR's, through Babel."""
+
+import pickle
+import re
+from functools import cache
+from pathlib import Path
+
+LANGUAGES = "en de es fr it pt nl sv da fi pl cs ro hu el ru uk tr ar he hi id th ja zh ko"
+
+CLOCK = r"(?:\d\d?(?:[:.]\d\d)?\s?(?i:[ap]m|[ap]\.m\.)|\d\d?[:h]\d\d)"
+_NUMERIC = r"\d{4}-\d\d-\d\d|\d\d?[/.]\d\d?[/.]\d{2,4}|(?:\d{4}[年년] ?)?\d\d?[月월] ?\d\d?[日일]"
+_NTH = r"\d\d?(?:[a-zº]{1,2})?"
+_LINK = r"(?:[a-zà-ÿа-я]{1,3} )"
+"""A short word such as "of", "at" or "um"."""
+
+
+@cache
+def day() -> str:
+    """A pattern for a date, a day of the week, or both."""
+    # Babel's own loader would keep every locale in memory, for the sake of a few names.
+    from babel.localedata import resolve_locale_filename
+
+    months: set[str] = set()
+    weekdays: set[str] = set()
+    for language in LANGUAGES.split():
+        data = pickle.loads(Path(resolve_locale_filename(language)).read_bytes())
+        names = data["months"]["format"]
+        # Without a capital or a point, a short name is too often a word of another language.
+        short = names["abbreviated"].values() if isinstance(names.get("abbreviated"), dict) else ()
+        months |= {*names["wide"].values(), *(each for each in short if each.istitle() or each.endswith("."))}
+        weekdays |= set(data["days"]["format"]["wide"].values())
+    month, weekday = _any_of(months), _any_of(weekdays)
+    day_first = rf"(?<!\d[.,:]){_NTH}\.? {_LINK}??{month}(?! \d\d?(?![:\d]))"
+    date = rf"(?:{month} {_NTH}(?![:\d])|{day_first})(?:,? {_LINK}?\d{{4}})?|{_NUMERIC}"
+    return rf"(?:(?:{weekday},? )?(?:{date})|{weekday})"
+
+
+def moment() -> str:
+    """A pattern for a day, a time of day, or both."""
+    return rf"{day()}(?:,? {_LINK}{{0,2}}{CLOCK})?|{CLOCK}(?: {_LINK}{day()})?"
+
+
+def _any_of(names: set[str]) -> str:
+    written = {form for each in names if not each[0].isdigit() for form in (each, each[0].upper() + each[1:])}
+    return f"(?:{'|'.join(map(re.escape, sorted(written, key=lambda each: (-len(each), each))))})"
