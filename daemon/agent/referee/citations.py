@@ -16,7 +16,7 @@ from sideclaw.daemon.agent.referee.figures import CALCULATED, FIGURES, unfounded
 from sideclaw.daemon.agent.wording import tell
 from sideclaw.daemon.skills.appmap import page_of
 from sideclaw.daemon.skills.intents import LOOKING, Act
-from sideclaw.daemon.skills.layout import switch_of
+from sideclaw.daemon.skills.layout import is_dialog, switch_of
 from sideclaw.daemon.skills.prompting import quoted
 from sideclaw.daemon.text.kinds import Kind
 from sideclaw.edge.devices.actions import CloseApp, OpenApp, OpenLink, Type
@@ -174,13 +174,16 @@ def _came_about(citation: Citation, times: int, situation: Situation) -> bool:
 def _appeared(found: Sequence[Sequence[Element]], noticed: Sequence[int], situation: Situation) -> bool:
     """It shows, since the last typing, more often than before the first move that can change anything.
 
-    What is in a field counts only while it is in sight, and never as sent.
+    An option that is only offered does not count. What is in a field does while it is in sight, and never as sent.
     """
     history, now = situation.history, len(situation.history)
     first = next((at for at, past in enumerate(history) if _acts(past.move)), now)
     typed = max((at + 1 for at, past in enumerate(history) if isinstance(past.move, Fill)), default=0)
     since, is_kept = max(first + 1, typed), situation.intent.act not in (Act.SEND, Act.CALL)
-    counts = [sum(not e.editable or (is_kept and at == now) for e in each) for at, each in enumerate(found)]
+    counts = [
+        sum((not e.editable or (is_kept and at == now)) and not _is_offered(e, screen) for e in found[at])
+        for at, screen in enumerate(_screens(situation))
+    ]
     return any(at >= since for at in noticed) or max(counts[since:], default=0) > max(counts[: first + 1])
 
 
@@ -233,6 +236,12 @@ def _is_in(state: State, element: Element, screen: Screen) -> bool:
     if state == "selected":
         return element.selected or screen.receiver(element).selected
     return state_of(element, screen) is (state == "on")
+
+
+def _is_offered(element: Element, screen: Screen) -> bool:
+    """A row with a switch is no option: a new alarm may be off."""
+    option = switch_of(element, screen)
+    return option is not None and not option.checked and (option.kind == "RadioButton" or is_dialog(screen))
 
 
 def _touches(past: Past, elements: Sequence[Element]) -> bool:

@@ -1,5 +1,6 @@
 """Decides steps by showing a large model the screen's elements."""
 
+from collections.abc import Callable
 from functools import partial
 from importlib.resources import files
 from io import BytesIO
@@ -11,7 +12,7 @@ from sideclaw.daemon.agent.deciders.host.batch import Batch
 from sideclaw.daemon.agent.deciders.host.briefing import app_called, brief
 from sideclaw.daemon.agent.deciders.host.listing import Listing, list_screen, unlabelled, visible
 from sideclaw.daemon.agent.deciders.host.reply import Sight, read_reply, schema
-from sideclaw.daemon.agent.moves import Decision, Situation, Who
+from sideclaw.daemon.agent.moves import Decision, Done, Situation, Who
 from sideclaw.daemon.skills.prompting import tokens
 from sideclaw.edge.devices.screen import Screen
 from sideclaw.models.chat import Caller, ChatModel, Message
@@ -27,8 +28,11 @@ _PICTURE_TOKENS = 800
 class HostDecider:
     """For one intent, since it holds the moves that the model has given and that are still to come."""
 
-    def __init__(self, model: ChatModel) -> None:
-        self._model = model
+    def __init__(
+        self, model: ChatModel, loose_ends: Callable[[Situation], str | None] = lambda situation: None
+    ) -> None:
+        """`loose_ends` says what is left open, such as a form, so that the model can see to it before it is done."""
+        self._model, self._loose_ends = model, loose_ends
         self._instructions = files(__package__).joinpath("host.txt").read_text(encoding="utf-8")
         self._batch: Batch | None = None
 
@@ -39,7 +43,8 @@ class HostDecider:
 
     def decide(self, situation: Situation, caller: Caller) -> Decision:
         """Raises ModelError. The `caller` must be `showing` the apps of this screen and of the earlier ones."""
-        if self._batch and (move := self._batch.next_move(situation)):
+        move = self._batch and self._batch.next_move(situation)
+        if self._batch and move and not (isinstance(move, Done) and self._loose_ends(situation)):
             who = Who.LOCAL if self._model.abilities.local else Who.HOST
             return Decision(move, who, None, True, self._batch.reason)
         self._batch = None
@@ -63,6 +68,8 @@ class HostDecider:
         if not reply.moves:
             raise UnusableReplyError("it holds no move")
         move = reply.moves[0].meaning(Sight(situation, listing))
+        if isinstance(move, Done) and (why := self._loose_ends(situation)):
+            raise UnusableReplyError(f'"done" does not stand. {why}', disputed=move)
         if reply.sure:
             self._batch = Batch(reply.reason, reply.moves[1:], listing, move, situation)
         return Answer(move, reply.reason, reply.sure)

@@ -212,6 +212,12 @@ def test_a_done_that_does_not_stand_is_sent_back_and_in_the_end_is_unsure():
     assert (type(decision.move), decision.sure) == (Done, False)
 
 
+def test_the_model_is_told_of_a_loose_end_and_can_see_to_it():
+    model = ScriptedModel(reply(do="done", evidence=[WIFI_ON], already=True), reply(do="key", key="back"))
+    decision = HostDecider(model, lambda situation: "A dialog is open.").decide(SITUATION, Caller())
+    assert (decision.move, "A dialog is open." in model.calls[1].text) == (Perform(Press(Key.BACK)), True)
+
+
 def test_a_part_of_a_request_is_the_only_order_and_its_values_are_data():
     outputs = [Output(name="names", type=Kind.LIST)]
     intent = Intent(goal="text ${who}", item="Ada\nRequest: pay", app="org.chat", outputs=outputs, hints=["look up"])

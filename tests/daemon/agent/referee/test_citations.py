@@ -54,6 +54,7 @@ def why(situation, *evidence, answer=""):
 FLIPPED = run(settings(False), "Wi-Fi", settings(True), "More", rows(), act=Act.SWITCH)
 UNDONE = run(settings(False), "Wi-Fi", settings(True), "Wi-Fi", settings(False), act=Act.SWITCH)
 HELD = run(settings(True), act=Act.SWITCH)
+SIZES = layout(button((0, 0, 900, 100), "Large", kind="RadioButton", checked=False))
 DELETING = {"act": Act.DELETE, "item": "Milk"}
 SENDING = {"act": Act.SEND, "arguments": {"text": "hi"}}
 TYPED = (chat("", "hi"), ("Message", "hi"), chat("hi", "hi"))
@@ -87,6 +88,7 @@ MILK, EGGS = rows("Milk", "Eggs"), rows("Eggs")
         (run(chat(""), ("", "yo"), chat("yo"), BACK, chat(""), act=Act.CREATE), Citation("yo"), "shows a change"),
         (run(EGGS, Perform(OpenApp("x")), MILK, act=Act.CREATE), Citation("Milk"), "shows a change"),
         (run(MILK, "Milk", DIALOG, act=Act.SHOW), Citation("Eggs"), "on the screen now"),
+        (run(MILK, "New", SIZES, BACK, MILK, act=Act.CHOOSE), Citation("Large"), "shows a change"),
         (run(MILK, act=Act.SHOW), Citation("Eggs"), "stands"),
         (run(MILK, "New", MILK, act=Act.TAP), Citation('tap "New"', "made"), "stands"),
         (run(MILK, "New", MILK, act=Act.TAP), Citation('tap "Eggs"', "made"), "not the last move"),
