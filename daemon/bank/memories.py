@@ -11,7 +11,7 @@ import numpy as np
 
 from sideclaw.daemon.bank import derivations
 from sideclaw.daemon.bank.bank import Bank
-from sideclaw.daemon.bank.readings import spaced
+from sideclaw.daemon.text.words import spaced
 from sideclaw.models.text import Vectors
 
 _COMPARED = 300

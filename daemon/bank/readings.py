@@ -1,14 +1,12 @@
 """What was read and seen in each picture, and which pictures still wait for that."""
 
 import json
-import re
 from collections.abc import Collection, Sequence
 from dataclasses import astuple, dataclass
 from enum import IntEnum
 
 from sideclaw.daemon.bank.bank import Bank
-
-_UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
+from sideclaw.daemon.text.words import spaced
 
 
 class Indexed(IntEnum):
@@ -41,11 +39,6 @@ class Reading:
     @property
     def text(self) -> str:
         return "\n".join(line.text for line in self.lines or ())
-
-
-def spaced(text: str) -> str:
-    """In scripts that put no space between words, each character is indexed as one, and a word is found as a phrase."""
-    return _UNSPACED.sub(r" \g<0> ", text)
 
 
 def get(bank: Bank, picture_ids: Collection[int]) -> dict[int, Reading]:

@@ -8,14 +8,28 @@ from functools import partial
 from typing import Any
 
 from sideclaw.daemon.bank.bank import Bank
-from sideclaw.daemon.bank.readings import spaced
 from sideclaw.daemon.bank.retention import Picture
+from sideclaw.daemon.text.words import spaced
 
 Mask = Callable[[str], str]
 
 _BATCH = 500
 _STRUCTURE = frozenset(
-    {"activity", "allowed", "app", "apps", "author", "code", "decider", "device", "direction", "edge", "expires", "fit"}
+    {"act", "each", "met_in", "relation"}
+    | {
+        "activity",
+        "allowed",
+        "app",
+        "apps",
+        "author",
+        "code",
+        "decider",
+        "device",
+        "direction",
+        "edge",
+        "expires",
+        "fit",
+    }
     | {"format", "frame", "gesture", "id", "inherited", "key", "kind", "name", "need", "origin", "planner", "risks"}
     | {
         "screen",
@@ -35,6 +49,7 @@ _STRUCTURE = frozenset(
 """Keys under which stand the words of a format, which a secret may equal by chance."""
 _WORDLESS_VERBS = ("key", "scroll", "open", "close")
 _TEMPLATES = ("requests", "request", "label", "near", "holds", "only", "text", "goal", "hints", "arguments")
+_TEMPLATES += ("item", "options", "but", "left", "right")
 _SLOT = re.compile(r"(\$\{\w+\})|(?:\$\$|[^$]|\$(?!\{))+")
 _RUN_IN = {"runs": "id", "requests": "json_extract(reply, '$.run')"} | dict.fromkeys(
     ("run_values", "steps", "events", "routes", "replays", "verdicts"), "run_id"
@@ -81,7 +96,7 @@ def reword(bank: Bank, masks: Masks, run: int | None = None) -> int:
         wheres["plans"] = f"id = (SELECT json_extract(body, '$.plan') FROM routes WHERE run_id = {run:d})"
     for key, held in list(bank.unstored.private.items()):
         if run in (None, key):
-            held.progress = held.progress and data(held.progress)
+            held.goal = held.goal and templates(held.goal)
             for texts in (held.outcomes, held.values):
                 texts.update({name: data(each) for name, each in list(texts.items())})
             held.steps.update({number: data(each) for number, each in list(held.steps.items())})

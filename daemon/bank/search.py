@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from enum import Enum
 
 from sideclaw.daemon.bank.bank import Bank
-from sideclaw.daemon.bank.readings import spaced
 from sideclaw.daemon.bank.sightings import Scope, picture_filter
+from sideclaw.daemon.text.words import spaced
 
 _RANKED = 1000
 """Only so many of the newest matches are ranked, so that a common word costs no more than a rare one."""

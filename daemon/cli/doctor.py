@@ -1,6 +1,5 @@
 """`sideclaw doctor` and `sideclaw config show`. Both ask the daemon, and without one find out for themselves."""
 
-import json as json_format
 import re
 from collections.abc import Iterator, Mapping
 from typing import Annotated, get_args
@@ -35,7 +34,7 @@ def show_config(json: Json = False) -> None:
     head = [f"# {shown.path}, {whose}"]
     if shown.outdated:
         head.append("# The file has changed since. Restart the daemon to use it.")
-    text = "\n".join([*head, *_toml(shown.settings, ())])
+    text = "\n".join([*head, _toml(shown.settings)])
     show(shown, json, text if speaks_utf8() else re.sub(r"[^\x00-\x7f]", _escape, text))
 
 
@@ -76,22 +75,21 @@ def _summary(checks: list[Check]) -> str:
     return f"Failed: {results.count('failed')}. Warnings: {results.count('warning')}."
 
 
-def _toml(table: Mapping[str, JsonValue], place: tuple[str, ...]) -> Iterator[str]:
-    """TOML has no null, so what is not set is a comment."""
-    plain = {key: value for key, value in table.items() if not (isinstance(value, dict) and value)}
-    if place and plain:
-        yield f"\n[{'.'.join(map(_key, place))}]"
-    for key, value in plain.items():
-        yield (
-            f"# {key} is not set" if value is None else f"{_key(key)} = {json_format.dumps(value, ensure_ascii=False)}"
-        )
-    for key, value in table.items():
-        if isinstance(value, dict) and value:
-            yield from _toml(value, (*place, key))
+def _toml(settings: Mapping[str, JsonValue]) -> str:
+    import tomlkit
+    from tomlkit.items import Table
 
+    def table(values: Mapping[str, JsonValue]) -> Table:
+        made = tomlkit.table(is_super_table=all(isinstance(each, dict) and each for each in values.values()))
+        for key, value in sorted(values.items(), key=lambda each: isinstance(each[1], dict) and bool(each[1])):
+            # TOML has no null, so what is not set is a comment.
+            if value is None:
+                made.add(tomlkit.comment(f"{key} is not set"))
+            else:
+                made.add(key, table(value) if isinstance(value, dict) and value else value)
+        return made
 
-def _key(name: str) -> str:
-    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else json_format.dumps(name, ensure_ascii=False)
+    return tomlkit.dumps(table(settings).value).rstrip()
 
 
 def _escape(letter: re.Match[str]) -> str:

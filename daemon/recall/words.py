@@ -1,12 +1,12 @@
-"""Words and their stems, and the lists of `vocabulary.toml`."""
+"""The lists of `vocabulary.toml`, and the words and stems that they are compared with."""
 
 import re
 import tomllib
-import unicodedata
 from dataclasses import dataclass
 from importlib.resources import files
 
-from sideclaw.daemon.bank.readings import spaced
+from sideclaw.daemon.text.words import stem as stem
+from sideclaw.daemon.text.words import words as words
 
 _VOCABULARY = tomllib.loads(files(__package__).joinpath("vocabulary.toml").read_text("utf-8"))
 _NUMERALS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
@@ -14,20 +14,6 @@ _NUMERALS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "ni
 PAGE = "screenshot"
 """What any picture that is full of text counts as showing."""
 NUMBERS: dict[str, float] = {word: number for number, word in enumerate(_NUMERALS, 1)}
-
-
-def words(text: str) -> list[str]:
-    """In lower case and without accents. A hyphen joins: "Wi-Fi" is "wifi"."""
-    plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text.casefold()))
-    return re.findall(r"[^\W_]+", spaced(unicodedata.normalize("NFC", re.sub(r"(?<=\w)-(?=\w)", "", plain))))
-
-
-def stem(word: str) -> str:
-    """Rough, but the same for a word's plural, past and -ing form."""
-    word = re.sub(r"(?<=..)ie[sd]$", "y", word)
-    word = re.sub(r"(?<=..[^su])s$|(?<=x)es$|(?<=bus)es$", "", word)
-    word = re.sub(r"(?<=...)(?:ing|ed)$", "e", word)
-    return re.sub(r"(?<=...)e$", "", re.sub(r"([gmnpt])\1e$", r"\1", word)) if len(word) > 4 else word
 
 
 def stems(text: str) -> frozenset[str]:

@@ -1,6 +1,5 @@
 """The tool that asks what the cameras and screens showed."""
 
-import re
 from collections.abc import Callable, Sequence
 from datetime import datetime
 
@@ -14,6 +13,7 @@ from sideclaw.daemon.recall.answering import Answerer
 from sideclaw.daemon.recall.index import Index
 from sideclaw.daemon.recall.question import parse
 from sideclaw.daemon.skills.injection import Injector
+from sideclaw.daemon.text.words import words
 from sideclaw.models.chat import Caller, ChatModel, Usage
 from sideclaw.models.errors import Code as ModelCode
 from sideclaw.models.errors import ModelError
@@ -59,6 +59,6 @@ def ask_tool(index: Index, injector: Injector, planner: Callable[[], ChatModel |
 def _is_legible(index: Index, answer: str, evidence: Sequence[Sighting]) -> bool:
     """A small model makes up long numbers, so each must also have been read off a frame. A count need not be."""
     read = readings.get(index.bank, {each.picture_id for each in evidence}).values()
-    texts = [re.sub(r"[\W_]", "", each.text.casefold()) for each in read]
-    numbers = [word for word in re.findall(r"[^\W_]+", answer.casefold()) if any(map(str.isdigit, word))]
+    texts = ["".join(words(each.text)) for each in read]
+    numbers = [word for word in words(answer.replace("-", " ")) if any(map(str.isdigit, word))]
     return len("".join(numbers)) < 3 or all(any(number in text for text in texts) for number in numbers)

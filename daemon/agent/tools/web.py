@@ -1,7 +1,6 @@
 """The tools that search the web and read a page."""
 
 import re
-from html import unescape
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from pydantic import BaseModel, Field, ValidationError
@@ -12,13 +11,6 @@ from sideclaw.daemon.errors import Code, DaemonError
 from sideclaw.models.chat import Caller
 
 _HITS = 5
-# Each part ends at the page's end if not before, so no markup makes the scan go back.
-_MARKUP = re.compile(
-    r"<!--.*?(?:-->|\Z)|<(script|style|template|svg)(?=[\s>]).*?(?:</\1\s*>|\Z)"
-    r"""|<[/!?]?([a-z][a-z0-9]*)(?:="[^"]*"?|='[^']*'?|[^>])*+>?""",
-    re.IGNORECASE | re.DOTALL,
-)
-_BLOCK = re.compile("p|div|br|li|tr|h[1-6]|d[dt]|title|table|pre|section|article|header|footer|address|option")
 _META_CHARSET = re.compile(rb"<meta[^<>]{0,200}charset=[\"']?([\w-]+)", re.IGNORECASE)
 
 
@@ -83,10 +75,21 @@ def _lines(page: Page) -> list[str]:
     except (LookupError, ValueError):
         text = page.body.decode(errors="replace")
     if "html" in page.media_type:
-        text = unescape(re.sub(r"&#\d{8,}", "", _MARKUP.sub(_gap, " ".join(text.split()))))
+        text = _without_markup(text)
     return [line for each in text.removeprefix("\ufeff").splitlines() if (line := " ".join(each.split()))]
 
 
-def _gap(markup: re.Match[str]) -> str:
-    tag = (markup[2] or "").lower()
-    return "\n" if _BLOCK.fullmatch(tag) else " " if tag in ("td", "th") else ""
+def _without_markup(page: str) -> str:
+    from lxml import etree
+    from lxml.html import defs
+
+    parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True)
+    if (root := etree.fromstring(" ".join(page.split()).encode(errors="replace") or b" ", parser)) is None:
+        return ""
+    etree.strip_elements(root, "script", "style", "template", "svg", with_tail=False)
+    pieces = []
+    for event, each in etree.iterwalk(root, ("start", "end")):
+        is_inline = each.tag in defs.special_inline_tags | defs.phrase_tags | defs.font_style_tags and each.tag != "br"
+        gap = "" if is_inline else " " if each.tag in ("td", "th") else "\n"
+        pieces += [gap, (each.text if event == "start" else each.tail) or ""]
+    return "".join(pieces)
