@@ -23,6 +23,7 @@ class Code(StrEnum):
     NO_TOOL = auto()
     TOOL_FAILED = auto()
     NOT_SEEN = auto()
+    NOT_UNDERSTOOD = auto()
     NOT_WAITING = auto()
     FORBIDDEN = auto()
     MISMATCH = auto()

@@ -54,9 +54,9 @@ class Subtask(Message):
     outputs: dict[str, str]
     """The type of each."""
     planner: str
-    """`skill` for a stored plan, `rules`, `local` or `host`."""
+    """`skill` for a stored plan, `local` or `host`; in runs of 0.1.0 also `rules`."""
     state: str
-    """`planned`, `running`, `done` or `failed`."""
+    """`planned`, `running`, `done`, `failed`, `skipped` or `scheduled`."""
     steps: list[int]
     """The numbers of its steps."""
 
@@ -92,8 +92,10 @@ class Run(Message):
     reason: str
     started: datetime
     device: str | None
+    goal: list[str] = Field(default_factory=list)
+    """What the request was read as: a line for each intent."""
     subtasks: list[Subtask] = Field(default_factory=list)
-    """Empty where the request was carried out as it stood."""
+    """How each intent stands. Empty where there is only one."""
     steps: list[Step]
     inputs: dict[str, Value]
     outputs: dict[str, Value]

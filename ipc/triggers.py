@@ -44,6 +44,8 @@ class Trigger(Message):
     notify: bool
     cooldown: float
     expires: float
+    once: bool = False
+    """A request made it, for one time. It is removed when it fires."""
     holds: bool | None
     """Whether the condition held when it was last judged."""
     next: datetime | None

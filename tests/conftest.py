@@ -3,7 +3,9 @@ import os
 import pytest
 from hypothesis import settings
 
-pytest_plugins = [f"support.{name}" for name in ("adb", "clocks", "daemon", "models", "multicast", "operating")]
+pytest_plugins = [
+    f"support.{name}" for name in ("adb", "clocks", "daemon", "models", "multicast", "operating", "readings")
+]
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")

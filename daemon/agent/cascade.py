@@ -1,102 +1,84 @@
-"""The cheapest decider that is sure decides; an unsure one passes the question up, in the end to the person."""
+"""Asks the deciders in turn. The first that has something to say decides, or else the question goes to the person."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from sideclaw.daemon.agent.aiming import Sendable, aim
-from sideclaw.daemon.agent.guard.risk import Judge
-from sideclaw.daemon.agent.journal import Journal
-from sideclaw.daemon.agent.signature import signature
-from sideclaw.daemon.agent.local.decider import WORTH_TRYING
-from sideclaw.daemon.agent.local.evidence import shortfall
-from sideclaw.daemon.agent.local.page import Page
-from sideclaw.daemon.agent.moves import (
-    Ask,
-    Decider,
-    Decision,
-    Done,
-    Fill,
-    GiveUp,
-    Move,
-    Perform,
-    Read,
-    Situation,
-    Wait,
-    Who,
-)
+from sideclaw.daemon.agent.deciders.local.decider import WORTH_TRYING
+from sideclaw.daemon.agent.guard.gateway import Gateway
+from sideclaw.daemon.agent.meaning import Meaning
+from sideclaw.daemon.agent.moves import Ask, Decider, Decision, Done, GiveUp, Move, Perform, Read, Situation, Wait, Who
 from sideclaw.daemon.agent.pending import BlockedError, Need, Pending
-from sideclaw.daemon.agent.deciders.host.decider import HostDecider
-from sideclaw.daemon.agent.deciders.vision.decider import VisionDecider
+from sideclaw.daemon.agent.referee import citations, evidence, outright
+from sideclaw.daemon.agent.signature import signature
 from sideclaw.daemon.agent.wording import tell
 from sideclaw.edge.devices.actions import Key, Press
-from sideclaw.edge.devices.screen import Screen
 from sideclaw.edge.errors import DeviceError
 from sideclaw.models.chat import Caller
-from sideclaw.models.errors import Code, ModelError
 
 RISKY_FLOOR = 0.5
 """A risky move that is more likely wrong than right is not made, whatever kinds the request approved."""
 MAX_WAITS = 10
 _REPEATABLE = (Perform(Press(Key.VOLUME_UP)), Perform(Press(Key.VOLUME_DOWN)))
 
-Mismatch = Callable[[Decision, Screen], str | None]
-"""Why the guard would refuse a move for its subject or its content."""
-
 
 @dataclass(frozen=True)
 class Cascade:
-    local: Decider
-    judge: Judge
-    find_host: Callable[[], HostDecider | VisionDecider | None] = lambda: None
-    """Asked at each step, since a host can be paired or unpaired at any time."""
+    deciders: Sequence[Decider]
+    gateway: Gateway
+    meaning: Meaning
 
-    @property
-    def needs_picture(self) -> bool:
-        return any(isinstance(each, VisionDecider) for each in (self.local, self.find_host()))
-
-    def decide(self, situation: Situation, journal: Journal, caller: Caller, mismatch: Mismatch) -> Decision:
+    def decide(self, situation: Situation, caller: Caller) -> Decision | None:
         """Raises BlockedError where only the person can tell."""
-        caller = caller.showing(apps=[*situation.screen.apps, *(a for e in situation.history for a in e.before.apps)])
-        try:
-            first = self.local.decide(situation, caller)
-        except ModelError as error:
-            journal.spend(error.usage)
-            raise
-        journal.spend(first.usage)
-        doubt = objection(first.move, situation) or mismatch(first, situation.screen)
-        if first.sure and not doubt:
-            return first
-        if second := self._ask_host(situation, first.shortlist, journal, caller):
-            doubt = objection(second.move, situation) or mismatch(second, situation.screen)
-            if not doubt and (second.sure or isinstance(second.move, GiveUp | Ask)):
-                return second
-            raise BlockedError(_choice(doubt, [second.move, first.move, *first.shortlist], situation, mismatch))
-        if not doubt and _worth_trying(first, situation, self.judge):
-            return first
-        raise BlockedError(_choice(doubt, [first.move, *first.shortlist], situation, mismatch))
-
-    def _ask_host(
-        self, situation: Situation, shortlist: Sequence[Move], journal: Journal, caller: Caller
-    ) -> Decision | None:
-        if (host := self.find_host()) is None:
+        decision = next(filter(None, (each.decide(situation, caller) for each in self.deciders)), None)
+        if decision is None:
             return None
+        doubt = self._objection(decision, situation) or self.gateway.mismatch(decision, situation.screen)
+        if not doubt and (decision.sure or self._worth_trying(decision, situation)):
+            return decision
+        raise BlockedError(self._choice(doubt, [decision.move, *decision.shortlist], situation))
+
+    def _objection(self, decision: Decision, situation: Situation) -> str | None:
+        move = decision.move
+        if not isinstance(move, Done):
+            return _futility(move, situation)
+        # An answer such as a sum stands on no screen, so a host gives it with its evidence and does not read it.
+        if outright.judges(situation.intent) and not (decision.who is Who.HOST and move.answer):
+            return outright.shortfall(situation)
+        if decision.who is Who.HOST and move.evidence:
+            return citations.unfounded(move, situation) or evidence.loose_ends(
+                situation, replace(self.meaning, model=None)
+            )
+        return evidence.judge(situation, self.meaning).shortfall
+
+    def _worth_trying(self, decision: Decision, situation: Situation) -> bool:
+        move, confidence = decision.move, decision.confidence
+        if isinstance(move, GiveUp | Ask):
+            return True
+        if confidence is None or confidence < WORTH_TRYING or isinstance(move, Read):
+            return False
+        if confidence >= RISKY_FLOOR or not isinstance(move, Sendable):
+            return True
         try:
-            decision = host.decide(situation, caller, shortlist)
-        except ModelError as error:
-            journal.spend(error.usage)
-            if error.code is Code.CANCELLED:
-                raise
-            caller.report(f"Going on without the host. {error}")
-            return None
-        journal.spend(decision.usage)
-        return decision
+            return not self.gateway.judge(aim(move, situation.screen), situation.screen)
+        except DeviceError:
+            return False
+
+    def _choice(self, doubt: str | None, moves: Sequence[Move], situation: Situation) -> Pending:
+        screen = situation.screen
+        fit = (move for move in moves if not isinstance(move, GiveUp | Ask) and not _futility(move, situation))
+        picks = (Decision(move, Who.PERSON, None, True, "the person chose it") for move in dict.fromkeys(fit))
+        offered = [each for each in picks if not self.gateway.mismatch(each, screen)]
+        doubt = doubt or "It is not sure of the next step."
+        if not offered:
+            return Pending(Need.HELP, f"{doubt} Take the next step on the device yourself.")
+        options = tuple(e.move.text if isinstance(e.move, Read) else tell(e.move, screen) for e in offered)
+        return replace(Pending(Need.CHOICE, f"{doubt} Which is right?"), options=options).holding(offered, screen)
 
 
-def objection(move: Move, situation: Situation) -> str | None:
+def _futility(move: Move, situation: Situation) -> str | None:
     """Why `move` cannot be right, whoever chose it."""
-    if isinstance(move, Done):
-        return shortfall(situation)
-    if isinstance(move, Read) and not Page(situation.screen).shows(move.text):
+    if isinstance(move, Read) and not citations.was_shown(move.text, situation):
         return f"The {move.name} that was read is not on the screen."
     if isinstance(move, Wait):
         recent = [past.move for past in situation.history[-MAX_WAITS:]]
@@ -116,29 +98,3 @@ def _bare(move: Move) -> object:
     return type(move), [
         getattr(part, "index", part) if name == "element" else part for name, part in vars(move).items()
     ]
-
-
-def _worth_trying(decision: Decision, situation: Situation, judge: Judge) -> bool:
-    move, confidence = decision.move, decision.confidence
-    if isinstance(move, GiveUp | Ask) or (isinstance(move, Fill) and move.composed):
-        return True
-    if confidence is None or confidence < WORTH_TRYING:
-        return False
-    if confidence >= RISKY_FLOOR or not isinstance(move, Sendable):
-        return True
-    try:
-        return not judge(aim(move, situation.screen), situation.screen)
-    except DeviceError:
-        return False
-
-
-def _choice(doubt: str | None, moves: Sequence[Move], situation: Situation, mismatch: Mismatch) -> Pending:
-    screen = situation.screen
-    fit = (move for move in moves if isinstance(move, Done) or not objection(move, situation))
-    picks = (Decision(move, Who.PERSON, None, True, "the person chose it") for move in dict.fromkeys(fit))
-    offered = [each for each in picks if not isinstance(each.move, GiveUp | Ask) and not mismatch(each, screen)]
-    doubt = doubt or "It is not sure of the next step."
-    if not offered:
-        return Pending(Need.HELP, f"{doubt} Take the next step on the device yourself.")
-    pending = Pending(Need.CHOICE, f"{doubt} Which is right?")
-    return replace(pending, options=tuple(tell(each.move, screen) for each in offered)).holding(offered, screen)

@@ -1,9 +1,9 @@
 """Carries a conversation on: puts what the last run found on the next one's blackboard."""
 
+from sideclaw.daemon.agent.goal import Goal
 from sideclaw.daemon.agent.guard.gateway import UNSEEN
 from sideclaw.daemon.agent.journal import Journal
 from sideclaw.daemon.agent.moves import Fill
-from sideclaw.daemon.agent.routing.route import Route
 from sideclaw.daemon.agent.values import Kind, Provenance
 from sideclaw.daemon.bank import evidence, plans, reflections, runs, steps
 from sideclaw.daemon.bank.bank import Bank
@@ -20,7 +20,7 @@ def last_run(bank: Bank, origin: str) -> int:
 
 def carry_on(bank: Bank, earlier: int, journal: Journal) -> None:
     """What the last run found, or else what it was handed in its turn and typed."""
-    row, before = runs.get(bank, earlier), Route.load(bank, earlier)
+    row, before = runs.get(bank, earlier), Goal.load(bank, earlier)
     values = [each for each in runs.values(bank, earlier) if each.provenance == Provenance.SCREEN]
     found = {each.name: (each.text, Kind(each.kind)) for each in values}
     fresh = {name: found[name] for name in found if not before.origins.get(name, "").startswith("run ")}
@@ -28,15 +28,21 @@ def carry_on(bank: Bank, earlier: int, journal: Journal) -> None:
     moves = (past.move for past in Journal(bank, earlier).history(UNSEEN))
     typed = [move.text for move in moves if isinstance(move, Fill)]
     used = {name: value for name, value in found.items() if any(value[0] in text for text in typed)}
-    carried = {"answer": (row.outcome.answer, Kind.TEXT)} if row.outcome.answer else fresh or used
+    carried = {"answer": (row.outcome.answer, Kind.TEXT)} if row.outcome.answer else {}
+    carried = (
+        (fresh if len(fresh) == 1 and row.outcome.answer in (t for t, _ in fresh.values()) else carried)
+        or fresh
+        or used
+    )
     if runs.is_private(bank, earlier):
         runs.keep_private(bank, journal.run)
     for name, (text, kind) in carried.items():
         journal.put(name, text, Provenance.SCREEN, kind)
     keyframes = reflections.keyframes(bank, earlier)
     plans.cite_also(bank, journal.run, keyframes)
-    Route(
+    Goal(
         said=[row.task],
+        general=False,
         origins=dict.fromkeys(carried, f"run {earlier}"),
         apps=before.apps | {each.app for each in steps.of_run(bank, earlier)} | plans.apps_in(bank, keyframes),
         sources=before.sources | {each.source for each in evidence.of_run(bank, earlier)},

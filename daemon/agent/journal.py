@@ -11,7 +11,6 @@ from itertools import zip_longest
 
 from sideclaw.daemon.agent.codec import dump_move, dump_screen, load_move, load_screen
 from sideclaw.daemon.agent.guard.secrets import secret_names
-from sideclaw.daemon.agent.signature import same_field
 from sideclaw.daemon.agent.moves import (
     Decision,
     Done,
@@ -25,6 +24,7 @@ from sideclaw.daemon.agent.moves import (
     TouchElement,
     Wait,
 )
+from sideclaw.daemon.agent.signature import same_field
 from sideclaw.daemon.agent.values import Kind, Provenance, Value, kind_of
 from sideclaw.daemon.agent.wording import tell
 from sideclaw.daemon.bank import runs, steps
@@ -100,12 +100,12 @@ class Journal:
 
     @property
     def earlier(self) -> int:
-        """How many moves were made before the subtask in hand."""
+        """How many moves were made before the intent in hand."""
         return sum(entry.number < self._view.first_step for entry in self._moves())
 
     @contextmanager
     def narrowed(self, first_step: int, inherited: Collection[str] = (), shown: Collection[str] = ()) -> Iterator[None]:
-        """For a subtask: its history starts at `first_step`, and of the values that it `inherited` it sees few."""
+        """For an intent: its history starts at `first_step`, and of the values that it `inherited` it sees few."""
         self._view = _View(first_step, frozenset(inherited), frozenset(inherited).difference(shown))
         try:
             yield
@@ -146,14 +146,6 @@ class Journal:
         value = Value(name, text, kind or kind_of(text), provenance)
         runs.put_value(self._bank, self.run, runs.ValueRow(**vars(value)))
         self._values = [*(each for each in self._values if each.name != name), value]
-
-    @property
-    def progress(self) -> str | None:
-        return runs.progress(self._bank, self.run)
-
-    def keep(self, progress: str) -> None:
-        """Store what the steps alone do not tell of how the run stands."""
-        runs.set_progress(self._bank, self.run, progress)
 
     def spend(self, usage: Usage) -> None:
         if usage != Usage():

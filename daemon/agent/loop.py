@@ -1,15 +1,27 @@
-"""The loop of a run: look, decide, act, until the request is done or cannot go on."""
+"""The loop of one intent: look, decide, act, until it is met or cannot go on."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from sideclaw.daemon.agent.cascade import Cascade
+from sideclaw.daemon.agent.deciders.apps import AppChooser, WithSecondStart
+from sideclaw.daemon.agent.deciders.direct import DirectDecider
+from sideclaw.daemon.agent.deciders.host.decider import HostDecider
+from sideclaw.daemon.agent.deciders.local.decider import LocalDecider
+from sideclaw.daemon.agent.deciders.routine import RoutineDecider
+from sideclaw.daemon.agent.deciders.values import ValueDecider, place_of
+from sideclaw.daemon.agent.deciders.vision.decider import VisionDecider
+from sideclaw.daemon.agent.goal import Author, Goal, Stage, State
 from sideclaw.daemon.agent.guard.clearing import clear_leftover
 from sideclaw.daemon.agent.guard.gateway import Gateway
-from sideclaw.daemon.agent.signature import same_field
+from sideclaw.daemon.agent.guard.secrets import secret_names
+from sideclaw.daemon.agent.learning.reflection import Reflection
+from sideclaw.daemon.agent.meaning import Meaning
+from sideclaw.daemon.agent.means import Means
 from sideclaw.daemon.agent.moves import (
     Ask,
+    Decider,
     Decision,
     Done,
     Fill,
@@ -22,16 +34,15 @@ from sideclaw.daemon.agent.moves import (
     Who,
 )
 from sideclaw.daemon.agent.pending import BlockedError, Consent, Need, Pending
-from sideclaw.daemon.agent.routines.course import Repertoire
-from sideclaw.daemon.agent.routines.following import Follower
-from sideclaw.daemon.agent.learning.reflection import Reflection
+from sideclaw.daemon.agent.referee.evidence import loose_ends
+from sideclaw.daemon.agent.signature import same_field
 from sideclaw.daemon.agent.uncovering import Uncovering
 from sideclaw.daemon.agent.values import Provenance
 from sideclaw.daemon.bank.runs import Outcome, Status
 from sideclaw.daemon.errors import Code, DaemonError
 from sideclaw.daemon.plurals import counted
-from sideclaw.daemon.skills.injection import Injector, Knowledge
-from sideclaw.daemon.skills.prompting import quoted, section
+from sideclaw.daemon.skills.injection import Knowledge
+from sideclaw.daemon.skills.intents import Act, Intent
 from sideclaw.daemon.skills.templates import names
 from sideclaw.edge.devices.actions import Type
 from sideclaw.edge.devices.device import App
@@ -39,51 +50,46 @@ from sideclaw.edge.devices.screen import Screen
 from sideclaw.edge.errors import Code as EdgeCode
 from sideclaw.edge.errors import DeviceError
 from sideclaw.models.chat import Caller
+from sideclaw.models.errors import Code as ModelCode
+from sideclaw.models.errors import ModelError
 
 WAIT_SECONDS = 0.7
 MAX_STALE = 3
 """How often a screen may move on between the look and the touch."""
+_SETTING_THE_SCENE = (Act.LAUNCH, Act.SHOW, Act.SEARCH, Act.VISIT, Act.SCROLL, Act.TAP, Act.PRESS)
+"""What follows one of these begins on the page that it led to."""
 
 
 @dataclass(frozen=True)
 class Budget:
     steps: int
-    """For a request that sets no limit of its own. A routine's steps do not count against it."""
+    """For each intent of a request that sets no limit of its own. A routine's steps do not count against it."""
     tokens: int
-    redone: int = 0
-    """The moves that a run lost when it had to begin again. No limit counts them."""
 
 
-@dataclass(frozen=True)
-class Knowing:
-    """What the host is told beside the task."""
-
-    injector: Injector
-    hints: Sequence[str] = ()
+class UnreadError(Exception):
+    """A sentence was taken for a routine's, and now that the routine cannot finish, it has to be read."""
 
 
-class Executor:
+class Loop:
     def __init__(
-        self,
-        gateway: Gateway,
-        repertoire: Repertoire,
-        cascade: Cascade,
-        budget: Budget,
-        knowing: Knowing,
-        caller: Caller,
+        self, means: Means, gateway: Gateway, goal: Goal, stage: Stage, budget: Budget, caller: Caller
     ) -> None:
-        self._gateway, self._journal, self._repertoire = gateway, gateway.journal, repertoire
-        self._follower, self._cascade = Follower(repertoire, gateway, caller), cascade
-        self._budget, self._knowing, self._caller = budget, knowing, caller
+        self._means, self._base, self._journal = means, gateway, gateway.journal
+        self._goal, self._stage, self._budget, self._caller = goal, stage, budget, caller
+        self._meaning = means.meaning(self._journal, caller, thinks=not gateway.terms.skills_only)
+        self._routine = RoutineDecider(means, goal, lambda: self._gateway)
         self._uncovering = Uncovering(gateway)
         self._stale = 0
         self._known: dict[str, Knowledge] = {}
+        self._host: HostDecider | VisionDecider | None = None
+        self._host_is_away = False
 
     def run(self, consent: Consent | None = None) -> Outcome:
-        """Raises BlockedError where the person is needed. A new Executor goes on from there."""
+        """Raises BlockedError where the person is needed. A new Loop goes on from there."""
         is_first = True
         while not self._caller.cancel.is_set():
-            screen = self._gateway.look(picture=self._cascade.needs_picture and not self._gateway.terms.skills_only)
+            screen = self._look()
             # Consent is for one decision on one screen. A run that had to find that screen again decides afresh, and
             # the approval stands if it comes to the same move.
             held = consent.pending.release(consent.index, screen) if consent else None
@@ -100,63 +106,122 @@ class Executor:
             except BlockedError as blocked:
                 raise blocked if blocked.pending.place else BlockedError(blocked.pending.at(screen)) from None
             if outcome:
-                reflection = Reflection(self._repertoire, self._gateway, screen, self._caller.report)
-                reflection.learn_from(self._follower.course, self._follower.replay, done=outcome.status is Status.DONE)
+                self._stage.met_in = screen.app if any(app.id == screen.app for app in self._apps) else ""
+                reflection = Reflection(
+                    self._means, self._gateway, self._goal, self._stage, screen, self._caller.report
+                )
+                reflection.learn(self._routine.replay, done=outcome.status is Status.DONE)
                 return outcome
         raise DaemonError(Code.CANCELLED, "The person stopped it.")
 
+    def _look(self) -> Screen:
+        means = self._means
+        by_sight = bool(means.executor_profile or means.planner_profile) and not self._gateway.terms.skills_only
+        screen = self._gateway.look(picture=by_sight)
+        attempt = self._goal.attempt
+        host = None if by_sight or (attempt and not attempt.broke and not attempt.arrived) else self._leader()
+        return (
+            self._gateway.look(picture=True) if host and host.wants_picture(screen) and not screen.picture else screen
+        )
+
+    def _decide(self, screen: Screen) -> Decision:
+        journal, gateway = self._journal, self._gateway
+        history = journal.history(screen)
+        caller = self._caller.showing(apps=[*screen.apps, *(app for past in history for app in past.before.apps)])
+        meaning = replace(self._meaning, caller=caller)
+        situation = Situation(self._intent, screen, history, journal.values, self._apps)
+        situation = replace(situation, request=gateway.request if gateway.request != gateway.task else "")
+        if decision := self._routine.decide(situation, meaning):
+            return decision
+        if history and not gateway.terms.skills_only:
+            journal.add_notices(gateway.observer.notices([history[-1].before, screen]))
+        behind = self._means.atlas.of(screen.app).behind(screen)
+        situation = replace(situation, history=journal.history(screen), behind=behind)
+        if decision := Cascade(self._deciders(meaning), gateway, meaning).decide(situation, caller):
+            return decision
+        if not gateway.terms.skills_only:
+            raise UnreadError
+        broke = self._goal.attempt.broke if self._goal.attempt else ""
+        why = f"The routine stopped: {broke}." if broke else "No routine matches the whole request. Teach it one."
+        return Decision(GiveUp(why), Who.ROUTINE, None, True, why)
+
+    def _deciders(self, meaning: Meaning) -> list[Decider]:
+        """After the routine. Where there is a host it leads, and what is cheaper only fills in while it is away."""
+        stage, before = self._stage, self._before
+        is_loop = stage.line is not None
+        goes_on = before is not None and before.act in _SETTING_THE_SCENE
+        afresh = is_loop or (before is not None and not goes_on and _starts_at_the_top(stage.subtask))
+        deciders: list[Decider] = [DirectDecider(afresh)]
+        values = [ValueDecider(meaning)] if stage.subtask.outputs else []
+        # Only its routine knows which page an unread sentence means.
+        knows_page = stage.subtask.act or (self._goal.attempt and self._goal.attempt.arrived)
+        if values and stage.author is Author.SKILL and knows_page:
+            deciders.append(ValueDecider(meaning, defers=self._leader() is not None))
+        if self._gateway.terms.skills_only or stage.subtask.act is None:
+            return deciders
+        profile = self._means.executor_profile
+        local = VisionDecider(self._means.local(self._journal), profile) if profile else LocalDecider(meaning)
+        chooser = AppChooser(meaning, afresh, launched=before is not None and before.act is Act.LAUNCH)
+        return [*deciders, _Asking(self._ask_host), *([] if profile else [chooser]), *values, WithSecondStart(local)]
+
+    def _leader(self) -> HostDecider | VisionDecider | None:
+        if self._host_is_away or self._gateway.terms.skills_only or not (model := self._means.host(self._journal)):
+            return None
+        profile = self._means.planner_profile
+        if self._host is None:
+            unfinished = partial(loose_ends, meaning=replace(self._meaning, model=None))
+            self._host = VisionDecider(model, profile) if profile else HostDecider(model, unfinished)
+        return self._host
+
+    def _ask_host(self, situation: Situation, caller: Caller) -> Decision | None:
+        if (host := self._leader()) is None:
+            return None
+        known = self._knowledge(situation.screen.app)
+        try:
+            showing = caller.showing(apps=known.apps, sources=known.sources)
+            decision = host.decide(replace(situation, known=known.text), showing)
+        except ModelError as error:
+            if error.code is ModelCode.CANCELLED:
+                raise
+            # One that cannot be reached would make each further step wait for it.
+            self._host, self._host_is_away = None, error.code is not ModelCode.BAD_REPLY
+            caller.report(f"Going on without the host. {error}")
+            return None
+        self._means.injector.shown(self._journal.run, known)
+        return decision
+
+    @property
+    def _gateway(self) -> Gateway:
+        return bound(self._base, self._goal, self._stage)
+
+    @property
+    def _intent(self) -> Intent:
+        return self._stage.subtask.filled({each.name: each.text for each in self._journal.values})
+
     @cached_property
-    def _apps(self) -> list[App]:
-        gateway = self._gateway
-        return [app for app in gateway.device.apps() if gateway.policy.permits(app.id) and gateway.app in ("", app.id)]
+    def _before(self) -> Intent | None:
+        """The last intent that this run has met on the device."""
+        met = (each.subtask for each in reversed(self._goal.stages) if each.state is State.DONE)
+        return next((each for each in met if each.needs_device), None)
+
+    @cached_property
+    def _apps(self) -> Sequence[App]:
+        gateway, named = self._gateway, self._stage.subtask.app.partition("/")[0]
+        return [app for app in gateway.device.apps() if gateway.policy.permits(app.id) and named in ("", app.id)]
 
     def _knowledge(self, app: str) -> Knowledge:
         """Of no app but the one in front, so that a host that may see this screen may see all of it."""
         if app not in self._known:
-            gateway, inject = self._gateway, self._knowing.injector.inject
+            gateway, inject = self._gateway, self._means.injector.inject
             self._known[app] = inject(gateway.task, app=app, cold=0, permits=gateway.policy.permits)
         return self._known[app]
-
-    def _decide(self, screen: Screen) -> Decision:
-        journal = self._journal
-        situation = Situation(self._gateway.task, screen, journal.history(screen), journal.values, self._apps)
-        if decision := self._follower.decide(situation):
-            return decision
-        if situation.history:
-            journal.add_notices(self._gateway.observer.notices([situation.history[-1].before, screen]))
-        leads = self._repertoire.atlas.of(screen.app).leads(screen)
-        situation = replace(situation, history=journal.history(screen), leads=leads)
-        caller = self._caller
-        if self._cascade.find_host():
-            knowledge = self._knowledge(screen.app)
-            hints = section("Steps that the plan suggests, which may be wrong", [*map(quoted, self._knowing.hints)])
-            situation = replace(situation, known="\n\n".join(filter(None, [*hints, knowledge.text])))
-            caller = caller.showing(apps=knowledge.apps, sources=knowledge.sources)
-        decision = self._cascade.decide(self._follower.remainder(situation), journal, caller, self._gateway.mismatch)
-        if decision.who is Who.HOST and screen.app in self._known:
-            self._knowing.injector.shown(journal.run, self._known[screen.app])
-        return self._follower.extend(decision, situation)
-
-    def _draw_on_facts(self, fill: Fill, app: str) -> None:
-        """Let a remembered fact give a value. No routine is made of that, since it would outlive the fact."""
-        gateway, course = self._gateway, self._follower.course
-        if any(
-            names(each, fill.text)
-            for each in (gateway.request or gateway.task, *(e.text for e in self._journal.values))
-        ):
-            return
-        facts = self._knowledge(app).facts
-        if any(names(fact, fill.text) for fact in facts):
-            self._gateway = replace(gateway, facts=facts)
-            course.helped = course.helped or not names(gateway.task, fill.text)
-            self._journal.keep(course.dump())
 
     def _over_budget(self, decision: Decision, screen: Screen) -> Outcome | None:
         if isinstance(decision.move, Done | GiveUp):
             return None
         asked = self._gateway.terms.max_steps
         steps = sum(bool(asked) or past.mark is None for past in self._journal.history(screen))
-        steps += self._journal.earlier - self._budget.redone if asked else 0
+        steps += self._journal.earlier - self._goal.redone if asked else 0
         if steps >= (asked or self._budget.steps):
             return Outcome(
                 Status.FAILED, f"It was not done within {counted(steps, 'step')}. Allow more with --max-steps."
@@ -167,9 +232,13 @@ class Executor:
 
     def _carry_out(self, decision: Decision, screen: Screen, approved: bool) -> Outcome | None:
         match decision.move:
-            case Done():
+            case Done(_, answer):
+                known = {each.name for each in self._journal.values}
+                unread = [each.name for each in self._stage.subtask.outputs if each.name not in known]
+                if answer and unread:
+                    self._keep(unread[0], answer, screen)
                 self._journal.note(decision, screen)
-                return Outcome(Status.DONE)
+                return Outcome(Status.DONE, answer=None if unread else answer or None)
             case GiveUp(reason, by_hand=True):
                 raise BlockedError(Pending(Need.HELP, reason))
             case GiveUp(reason):
@@ -177,8 +246,8 @@ class Executor:
             case Ask(name, question):
                 raise BlockedError(Pending(Need.ANSWER, question, name=name))
             case Read(name, text):
+                self._keep(name, text, screen)
                 self._journal.note(decision, screen)
-                self._journal.put(name, text, Provenance.SCREEN)
             case Wait():
                 self._journal.note(decision, screen)
                 self._caller.cancel.wait(WAIT_SECONDS)
@@ -186,29 +255,81 @@ class Executor:
                 self._send(decision, screen, approved)
         return None
 
+    def _keep(self, name: str, text: str, screen: Screen) -> None:
+        journal, goal = self._journal, self._goal
+        output = next((each for each in self._stage.subtask.outputs if each.name == name), None)
+        # A secret that was seen is masked as its placeholder, which must not travel on to be typed.
+        if output and secret_names(text):
+            raise DaemonError(Code.NOT_SEEN, f"The {output.spoken} is a secret, so the rest was not done.")
+        journal.put(name, text, Provenance.SCREEN, output and output.type)
+        place = place_of(text, screen, self._intent) if output else None
+        # A plan keeps the words before a value, which an excluded app must not give it.
+        if place and not (journal.private and place.lead):
+            self._stage.places[name] = place
+        app = next((each.name for each in self._apps if each.id == screen.app), screen.app)
+        goal.origins[name] = f"{app}, step {journal.next_step}"
+        goal.apps.add(screen.app)
+        goal.save(self._means.bank, journal.run)
+
     def _send(self, decision: Decision, screen: Screen, approved: bool) -> None:
+        gateway = self._gateway
         if isinstance(decision.move, Fill) and not decision.shown:
-            self._draw_on_facts(decision.move, screen.app)
+            gateway = self._with_facts(gateway, decision.move, screen.app)
         try:
             if isinstance(decision.move, Fill) and not decision.move.element.focused:
-                self._focus_and_fill(decision, decision.move, screen, approved)
+                _focus_and_fill(gateway, decision, decision.move, screen, approved)
             else:
-                self._gateway.send(decision, screen, approved=approved)
+                gateway.send(decision, screen, approved=approved)
         except DeviceError as error:
             # Nothing was sent, so looking again repeats nothing.
             self._stale += 1
             if error.code is not EdgeCode.STALE_SCREEN or self._stale > MAX_STALE:
                 raise
 
-    def _focus_and_fill(self, decision: Decision, fill: Fill, screen: Screen, approved: bool) -> None:
-        """Where the tap leads to another field, as a search bar's may, typing there is a new decision."""
-        gateway = self._gateway
-        gateway.vet(decision, screen)
-        text = gateway.vault.resolve(fill.text)
-        gateway.device.check(Type(text, secret=text != fill.text or fill.element.password))
-        on_the_way = decision.mark and Mark(decision.mark.skill, None)
-        tap = TouchElement(fill.element)
-        gateway.send(replace(decision, move=tap, reason="focus the field", mark=on_the_way), screen)
-        after = gateway.look()
-        if field := same_field(fill.element, screen, after):
-            gateway.send(replace(decision, move=replace(fill, element=field)), after, approved=approved)
+    def _with_facts(self, gateway: Gateway, fill: Fill, app: str) -> Gateway:
+        """Let a remembered fact give a value. No routine is made of that, since it would outlive the fact."""
+        given = (gateway.request or gateway.task, *(each.text for each in self._journal.values))
+        if any(names(each, fill.text) for each in given):
+            return gateway
+        facts = self._knowledge(app).facts
+        if not any(names(fact, fill.text) for fact in facts):
+            return gateway
+        self._goal.helped = self._goal.helped or not names(gateway.task, fill.text)
+        self._goal.save(self._means.bank, self._journal.run)
+        return replace(gateway, facts=facts)
+
+
+def bound(gateway: Gateway, goal: Goal, stage: Stage) -> Gateway:
+    """The gateway, told whom and what the stage is about."""
+    values = gateway.journal.values
+    intent = stage.subtask.filled({each.name: each.text for each in values})
+    answers = {each.name: each.text for each in values if each.provenance is not Provenance.SCREEN}
+    # An option is picked by its whole label, and a person may be picked by a first name.
+    said = [*stage.names, *([intent.item] if intent.act else []), *(goal.attempt.short_names if goal.attempt else [])]
+    return replace(gateway, commitments=(goal.commitment(intent, answers),), names=tuple(filter(None, said)))
+
+
+@dataclass(frozen=True)
+class _Asking:
+    ask: Callable[[Situation, Caller], Decision | None]
+
+    def decide(self, situation: Situation, caller: Caller) -> Decision | None:
+        return self.ask(situation, caller)
+
+
+def _starts_at_the_top(intent: Intent) -> bool:
+    """It must find or make something, which is done from an app's first page."""
+    on_the_spot = intent.act in (Act.TAP, Act.LONG_PRESS, Act.DOUBLE_TAP, Act.TYPE)
+    return not on_the_spot and (bool(intent.item or intent.outputs) or intent.act in (Act.CREATE, None))
+
+
+def _focus_and_fill(gateway: Gateway, decision: Decision, fill: Fill, screen: Screen, approved: bool) -> None:
+    """Where the tap leads to another field, as a search bar's may, typing there is a new decision."""
+    gateway.vet(decision, screen)
+    text = gateway.vault.resolve(fill.text)
+    gateway.device.check(Type(text, secret=text != fill.text or fill.element.password))
+    on_the_way = decision.mark and Mark(decision.mark.skill, None)
+    gateway.send(replace(decision, move=TouchElement(fill.element), reason="focus the field", mark=on_the_way), screen)
+    after = gateway.look()
+    if field := same_field(fill.element, screen, after):
+        gateway.send(replace(decision, move=replace(fill, element=field)), after, approved=approved)

@@ -127,7 +127,7 @@ class Situation:
     known: str = ""
     """The injector's text for this task, which only the host is shown. The caller must be `showing` its apps."""
     request: str = ""
-    """The person's own words, where `intent` is only a part of them. They are for models to read, and never for code."""
+    """The person's own words, where `intent` is only a part of them. Models read them, and code never does."""
 
     @property
     def task(self) -> str:

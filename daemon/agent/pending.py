@@ -10,8 +10,8 @@ from pydantic import TypeAdapter
 
 from sideclaw.daemon.agent.codec import dump_move, load_move
 from sideclaw.daemon.agent.guard.subjects import titles
-from sideclaw.daemon.agent.signature import signature
 from sideclaw.daemon.agent.moves import Decision, Mark, Who
+from sideclaw.daemon.agent.signature import signature
 from sideclaw.daemon.clocks import Deadline
 from sideclaw.edge.devices.screen import Screen
 

@@ -25,33 +25,33 @@ def bring_back(gateway: Gateway, pending: Pending) -> bool:
 
 def may_begin_again(gateway: Gateway, pending: Pending) -> bool:
     """Nothing would be done twice, and the request does not lean on a screen that is gone, as "delete this" does."""
-    history, parts = gateway.journal.history(UNSEEN), gateway.commitments
+    history, (part,) = gateway.journal.history(UNSEEN), gateway.commitments
     if gateway.committed():
         return False
-    if len(parts) == 1 and parts[0].kind and parts[0].subjects:
+    if part.kind and part.subjects:
         return True
     first = next((past for past in history if not isinstance(past.move, Wait)), None)
     opened = first is not None and isinstance(first.move, Perform) and isinstance(first.move.action, OpenApp)
     anywhere = opened or not _can_open(gateway, first.before.app if first else pending.app)
-    return anywhere and _left_no_trace(history, len(parts))
+    return anywhere and _left_no_trace(history)
 
 
 def _can_open(gateway: Gateway, app: str) -> bool:
     return any(each.id == app for each in gateway.device.apps())
 
 
-def _left_no_trace(history: Sequence[Past], parts: int) -> bool:
+def _left_no_trace(history: Sequence[Past]) -> bool:
     """Typing counts for nothing until a touch follows it, which may have saved it."""
     moves = [past for past in history if not isinstance(past.move, Scroll | Wait | Read)]
     while moves and isinstance(moves[-1].move, Fill):
         moves.pop()
-    return all(_only_navigates(past, parts) for past in moves)
+    return all(map(_only_navigates, moves))
 
 
-def _only_navigates(past: Past, parts: int) -> bool:
+def _only_navigates(past: Past) -> bool:
     if isinstance(past.move, Perform):
         return isinstance(past.move.action, OpenApp)
     if not isinstance(past.move, TouchElement) or switch_of(past.move.element, past.before):
         return False
     opened_form = any(e.editable for e in past.after.elements) and not any(e.editable for e in past.before.elements)
-    return parts == 1 and (opened_form or bool(Scene.of(past.move, past.before, ()).picks))
+    return opened_form or bool(Scene.of(past.move, past.before, ()).picks)

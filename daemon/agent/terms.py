@@ -7,6 +7,7 @@ from typing import Annotated
 from pydantic import PlainSerializer, TypeAdapter
 
 from sideclaw.daemon.agent.guard.risk import Risk
+from sideclaw.daemon.skills.intents import Intent
 
 
 class Origin(StrEnum):
@@ -25,6 +26,8 @@ class Terms:
     skill: int | None = None
     """The routine to run, with these `arguments`, whatever the request says."""
     arguments: tuple[tuple[str, str], ...] = ()
+    intents: tuple[Intent, ...] = ()
+    """What a request that was put off was read as."""
 
     def dump(self) -> str:
         return _JSON.dump_json(self).decode()

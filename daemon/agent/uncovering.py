@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from sideclaw.daemon.agent.aiming import Sendable, aim
 from sideclaw.daemon.agent.guard.gateway import Gateway
-from sideclaw.daemon.agent.signature import signature
 from sideclaw.daemon.agent.moves import (
     Decision,
     Direction,
@@ -20,6 +19,7 @@ from sideclaw.daemon.agent.moves import (
     Who,
 )
 from sideclaw.daemon.agent.pending import BlockedError, Need, Pending
+from sideclaw.daemon.agent.signature import signature
 from sideclaw.edge.devices.actions import Key, Press, Touch
 from sideclaw.edge.devices.covers import cover_of, name_of
 from sideclaw.edge.devices.screen import Cover, CoverKind, Element, Screen

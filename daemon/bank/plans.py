@@ -1,4 +1,4 @@
-"""Stored plans, and the routes of runs."""
+"""Stored plans, and the goals of runs."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -62,13 +62,18 @@ def delete(bank: Bank, plan_id: int) -> None:
         db.execute("DELETE FROM plans WHERE id = ?", (plan_id,))
 
 
-def route(bank: Bank, run_id: int) -> str | None:
+def goal(bank: Bank, run_id: int) -> str | None:
+    if (private := bank.unstored.private.get(run_id)) and private.goal:
+        return private.goal
     with bank.read() as db:
         row = db.execute("SELECT body FROM routes WHERE run_id = ?", (run_id,)).fetchone()
         return str(row[0]) if row else None
 
 
-def set_route(bank: Bank, run_id: int, body: str) -> None:
+def set_goal(bank: Bank, run_id: int, body: str, wordless: str) -> None:
+    """Of a run that has seen an excluded app only the `wordless` form is written, and the whole is held in memory."""
+    if private := bank.unstored.private.get(run_id):
+        private.goal, body = body, wordless
     with bank.write() as db:
         db.execute("INSERT OR REPLACE INTO routes SELECT id, ? FROM runs WHERE id = ?", (body, run_id))
 

@@ -162,17 +162,12 @@ def values(bank: Bank, run_id: int) -> list[ValueRow]:
 
 
 def progress(bank: Bank, run_id: int) -> str | None:
-    if (private := bank.unstored.private.get(run_id)) and private.progress:
-        return private.progress
     with bank.read() as db:
         stored: str | None = db.execute("SELECT progress FROM runs WHERE id = ?", (run_id,)).fetchone()[0]
         return stored
 
 
 def set_progress(bank: Bank, run_id: int, progress: str) -> None:
-    if private := bank.unstored.private.get(run_id):
-        private.progress = progress
-        return
     with bank.write() as db:
         db.execute("UPDATE runs SET progress = ? WHERE id = ?", (progress, run_id))
 

@@ -26,6 +26,8 @@ class Order:
     cron: str | None = None
     notify: bool = False
     cooldown: float = 0
+    once: bool = False
+    """It is removed when it fires."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,7 @@ def listed(bank: Bank) -> list[TriggerRow]:
     for row in rows:
         region, holds = json.loads(row["region"]), row["holds"]
         row |= {"region": region and tuple(region), "notify": bool(row["notify"]), "held": bool(row["held"])}
+        row["once"] = bool(row["once"])
         row["holds"] = None if holds is None else bool(holds)
         order = Order(**{name: row.pop(name) for name in Order.__dataclass_fields__})
         found.append(TriggerRow(order=order, **row))

@@ -16,7 +16,7 @@ class Private:
     steps: dict[int, str] = field(default_factory=dict)
     """By number, as JSON: the move and its notices."""
     screens: dict[int, bytes] = field(default_factory=dict)
-    progress: str | None = None
+    goal: str | None = None
 
 
 @dataclass

@@ -38,7 +38,9 @@ def do(
     yes: Yes = False,
     skills_only: SkillsOnly = False,
     max_steps: Annotated[int | None, typer.Option(help="Fail rather than take more steps.")] = None,
-    plan_only: Annotated[bool, typer.Option("--plan-only", help="Show its subtasks, and touch nothing.")] = False,
+    plan_only: Annotated[
+        bool, typer.Option("--dry-run", "--plan-only", help="Show its goal, and touch nothing.")
+    ] = False,
     continues: Annotated[bool, typer.Option("--continue", help="Go on from the last request or question.")] = False,
     workspace: Annotated[str | None, typer.Option(metavar="DIR", help="Work on these files, with no device.")] = None,
     source: Annotated[str | None, typer.Option(help="With --workspace: the one source to look at.")] = None,
@@ -54,7 +56,7 @@ def do(
     client = Client()
     if workspace is not None:
         of_devices = {"device": device, "input": inputs, "allow": allow, "yes": yes, "skills-only": skills_only}
-        _refuse(of_devices | {"plan-only": plan_only, "continue": continues}, "it does not go with --workspace")
+        _refuse(of_devices | {"dry-run": plan_only, "continue": continues}, "it does not go with --workspace")
         run = client.do_in_workspace(
             task,
             workspace,

@@ -7,7 +7,7 @@ import typer
 
 from sideclaw.daemon.cli.output import Json, Limit, Overwrite, progress, show, show_next, table
 from sideclaw.ipc import Client, Event, Run, SideclawError
-from sideclaw.ipc.runs import Evidence, Pending
+from sideclaw.ipc.runs import Evidence, Pending, Value
 
 RunId = Annotated[int, typer.Argument(help="The run's number.")]
 RequestId = Annotated[str | None, typer.Option(help="Commands with the same id start one run.")]
@@ -45,7 +45,7 @@ def show_run(run: RunId, json: Json = False) -> None:
         for step in found.steps
     )
     steps = table(("step", "action", "decider", "sure", "state"), rows, "")
-    plan = "" if found.kind == "plan" else _subtasks(found)
+    plan = "" if found.kind == "plan" else _goal(found)
     show(found, json, "\n".join(filter(None, (f"Run {found.run}: {found.task}", plan, steps, outcome(found)))))
 
 
@@ -134,8 +134,8 @@ def outcome(run: Run) -> str:
     if run.kind == "ask" and run.over and not run.error:
         return "\n".join(filter(None, (run.answer, run.reason, *map(_evidence, run.evidence))))
     if run.kind == "plan" and run.status == "done":
-        return "\n".join(filter(None, (_subtasks(run), run.reason)))
-    lines = [f"{name}: {value.value}" for name, value in run.outputs.items()] or [*filter(None, [run.answer])]
+        return "\n".join(filter(None, (_goal(run), run.reason)))
+    lines = [*filter(None, [run.answer]), *(_output(name, value) for name, value in run.outputs.items())]
     ending = f"{run.status.capitalize()}. {run.reason}".strip()
     if run.kind in ("do", "workspace"):
         ending += f" (run {run.run}, model calls: {run.usage.local_calls} local, {run.usage.host_calls} host)"
@@ -146,12 +146,17 @@ def question(pending: Pending) -> str:
     return "\n".join([pending.question, *(f"  {n}. {option}" for n, option in enumerate(pending.options, 1))])
 
 
-def _subtasks(run: Run) -> str:
+def _output(name: str, value: Value) -> str:
+    return f"{name}: {', '.join(value.value.splitlines())}{f' ({value.origin})' if value.origin else ''}"
+
+
+def _goal(run: Run) -> str:
+    goal = f"Goal: {'; '.join(run.goal)}" if run.goal else ""
     rows = (
         (n, e.app or e.tool, e.goal, ", ".join(f"{name} ({kind})" for name, kind in e.outputs.items()), e.state)
         for n, e in enumerate(run.subtasks, 1)
     )
-    return table(("subtask", "app or tool", "goal", "gives", "state"), rows, "")
+    return "\n".join(filter(None, [goal, table(("subtask", "app or tool", "goal", "gives", "state"), rows, "")]))
 
 
 def _evidence(item: Evidence) -> str:

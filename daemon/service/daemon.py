@@ -10,10 +10,10 @@ from pathlib import Path
 
 from sideclaw.daemon.agent.guard.risk import learned_judge
 from sideclaw.daemon.agent.guard.secrets import Vault
-from sideclaw.daemon.agent.routines.course import Repertoire
-from sideclaw.daemon.agent.routing.planning import Means
+from sideclaw.daemon.agent.means import Means
 from sideclaw.daemon.agent.tools.toolbox import Toolbox
-from sideclaw.daemon.agent.workspace.staff import Staff
+from sideclaw.daemon.agent.unquoted import UnquotedCheck
+from sideclaw.daemon.agent.workspace.agent import WorkspaceAgent
 from sideclaw.daemon.agent.workspace.versions import Versions
 from sideclaw.daemon.bank import runs, waiting
 from sideclaw.daemon.bank.bank import Bank
@@ -35,7 +35,7 @@ from sideclaw.daemon.service.notices.notifier import Notifier
 from sideclaw.daemon.service.operating import Operator
 from sideclaw.daemon.service.paths import Paths
 from sideclaw.daemon.service.reflecting import Reflector
-from sideclaw.daemon.service.roles import Roles, cast_deciders, cast_roles
+from sideclaw.daemon.service.roles import Roles, cast_roles, profile_of
 from sideclaw.daemon.service.runner import INTERRUPTED, Runner
 from sideclaw.daemon.service.tasks import Tasks
 from sideclaw.daemon.service.timekeeper import Timekeeper
@@ -123,7 +123,7 @@ def assemble(paths: Paths, config: Config, publish: Callable[[Event], None]) -> 
 
         index = Index(bank, frames, runtime.reader, roles.vision, runtime.embedder, vault.mask, vault.shows)
         excluded = ExcludedApps(config.watch.excluded_apps, lambda: {e.name: e.device for e in devices.all()})
-        library = Library(bank, runtime.embedder, excluded.met)
+        library = Library(bank, runtime.embedder, excluded.met, UnquotedCheck(runtime.multilingual))
         memories = Memories(bank, runtime.embedder, vault.mask)
         seeds = card_folder.read(card_folder.SEEDS) if config.cards.seed else ()
         cards = Cards(bank, runtime.embedder, vault.mask, seeds)
@@ -133,21 +133,32 @@ def assemble(paths: Paths, config: Config, publish: Callable[[Event], None]) -> 
         toolbox = parts.enter_context(equipped(config, paths.config.parent, index, injector, roles, vault, events))
         reflector = Reflector(bank, memories, roles.find_planner, events)
 
-        repertoire = Repertoire(library, Atlas(bank, excluded.met), roles.executor)
-        means = Means(bank, repertoire, Plans(bank), injector, toolbox, roles.find_planner)
-        judge = learned_judge(runtime.multilingual)
-        cascade = cast_deciders(models, roles, runtime.embedder, judge, paths.config.parent)
+        means = Means(
+            bank=bank,
+            library=library,
+            atlas=Atlas(bank, excluded.met),
+            plans=Plans(bank, library.bind),
+            injector=injector,
+            toolbox=toolbox,
+            embedder=runtime.multilingual,
+            executor=roles.executor,
+            find_planner=roles.find_planner,
+            executor_profile=profile_of(models.executor, paths.config.parent),
+            planner_profile=profile_of(models.planner, paths.config.parent) if roles.planner else None,
+        )
         devices = parts.enter_context(closing(Devices(bank, events, runtime.reader, vault, paths.device_notes)))
-        operator = Operator(bank, events, config, vault, devices, cascade.judge, excluded.on, app_lists)
-        tasks = Tasks(means, events, config, cascade, vault, devices, operator)
+        operator = Operator(
+            bank, events, config, vault, devices, learned_judge(runtime.multilingual), excluded.on, app_lists
+        )
+        tasks = Tasks(means, events, config, vault, devices, operator)
         questions = Runner("questions", events, Priority.QUESTION)
         parts.callback(questions.stop)
-        staff = Staff(roles.executor, roles.vision, runtime.embedder, roles.find_planner)
+        agent = WorkspaceAgent(roles.executor, roles.vision, runtime.multilingual, roles.find_planner)
         versions, private = Versions(paths.data / "versions"), (paths.data, paths.config.parent, frames)
         workspaces = Workspaces(
-            index, staff, injector, evolution.judging, events, questions, versions, private, config.cards.rerun_checks
+            index, agent, injector, evolution.judging, events, questions, versions, private, config.cards.rerun_checks
         )
-        evolution.rehearsals[Use.WORKSPACE] = workspaces.rehearse
+        evolution.rehearsals[Use.WORKSPACE] = workspaces.rerun
         indexer = Indexer(index, events, config.watch.index_cpu)
         parts.callback(indexer.stop)
         watching = parts.enter_context(closing(Watching(bank, events, config, frames, devices, indexer)))

@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from sideclaw.daemon.agent.learning.drafting import Drafter
 from sideclaw.daemon.agent.deciders.host.rehearsing import ScreenRehearsal
+from sideclaw.daemon.agent.learning.drafting import Drafter
 from sideclaw.daemon.bank import runs, verdicts
 from sideclaw.daemon.bank.runs import Outcome, Status
 from sideclaw.daemon.recall.asked import QuestionRehearsal

@@ -2,12 +2,12 @@
 
 import time
 from collections.abc import Callable, Collection, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import replace
 from functools import cache, partial
 from threading import Event
 
-from sideclaw.daemon.agent.commitments import asks_to_send
+from sideclaw.daemon.agent.goal import Goal
 from sideclaw.daemon.agent.guard.clearing import clear_up
 from sideclaw.daemon.agent.guard.drafts import brought_up
 from sideclaw.daemon.agent.guard.gateway import UNSEEN, Gateway
@@ -79,10 +79,16 @@ class Operator:
         return next((each.unlock_secret for each in settings), None)
 
     def operate(
-        self, worker: DeviceWorker, run: int, work: Callable[[Gateway], Outcome | None], cancel: Event | None = None
+        self,
+        worker: DeviceWorker,
+        run: int,
+        work: Callable[[Gateway], Outcome | None],
+        cancel: Event | None = None,
+        *,
+        wake: bool = True,
     ) -> Outcome:
         """Hand `work` the gateway of a run. The caller holds the worker's turn."""
-        with self._awake(worker):
+        with self._awake(worker) if wake else nullcontext():
             gateway = self._gateway(worker, run, cancel or Event())
             try:
                 return work(gateway) or Outcome(Status.DONE)
@@ -126,7 +132,8 @@ class Operator:
         if (other := device_runs.last_user(self._bank, run)) is None or other == run:
             return
         row = runs.get(self._bank, other)
-        if row.kind == "do" and row.outcome.status is Status.BLOCKED and asks_to_send(row.task):
+        asked = Pending.load(row.outcome.pending).risks if row.outcome.pending else None
+        if row.kind == "do" and asked is not None and (Risk.SEND in asked or Goal.load(self._bank, other).sends):
             self.clear_up_after(worker, other, fetch=False)
 
     def _acts_before(self, row: runs.RunRow) -> list[int]:

@@ -5,9 +5,9 @@ from dataclasses import replace
 from functools import partial
 from threading import RLock
 
+from sideclaw.daemon.agent.goal import Goal
 from sideclaw.daemon.agent.guard.secrets import Vault
 from sideclaw.daemon.agent.pending import Consent, Need, Pending
-from sideclaw.daemon.agent.routines.course import Course
 from sideclaw.daemon.agent.values import Provenance
 from sideclaw.daemon.bank import events, runs
 from sideclaw.daemon.bank.bank import Bank
@@ -49,8 +49,8 @@ class Replies:
             journal = self._operator.journal(run)
             if text and pending.need is Need.ANSWER:
                 journal.put(pending.name, self._vault.mask(text), Provenance.PERSON)
-            elif consent is None and journal.progress:
-                journal.keep(replace(Course.load(journal.progress), helped=True).dump())
+            elif consent is None and (goal := Goal.load(self._bank, run)).matched:
+                replace(goal, helped=True).save(self._bank, run)
             worker.runner.submit(run, partial(self._go_on, worker, run, pending, consent))
 
     def deny(self, run: int, seq: int | None) -> None:

@@ -1,22 +1,17 @@
-"""Turns the config's three roles into models, and those into deciders."""
+"""Turns the config's three roles into models."""
 
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from sideclaw.daemon.agent.cascade import Cascade
-from sideclaw.daemon.agent.guard.risk import Judge
-from sideclaw.daemon.agent.local.decider import LocalDecider
-from sideclaw.daemon.agent.deciders.host.decider import HostDecider
-from sideclaw.daemon.agent.deciders.vision.decider import VisionDecider, load_profile
+from sideclaw.daemon.agent.deciders.vision.profile import Profile, load_profile
 from sideclaw.daemon.errors import Code, DaemonError
-from sideclaw.daemon.service.config import Config, Models, Role
+from sideclaw.daemon.service.config import Config, Role
 from sideclaw.daemon.service.hosts.hosts import Hosts
 from sideclaw.models.chat import ChatModel
 from sideclaw.models.runtime import Runtime
 from sideclaw.models.specs import EndpointSpec, LocalSpec
-from sideclaw.models.text import Embedder
 
 
 @dataclass(frozen=True)
@@ -52,16 +47,8 @@ def cast_roles(config: Config, runtime: Runtime, hosts: Hosts, beside: Path) -> 
     return Roles(executor, vision, lambda: planner or hosts.current())
 
 
-def cast_deciders(config: Models, roles: Roles, embedder: Embedder, judge: Judge, beside: Path) -> Cascade:
-    """A role with a profile works from the screen's picture; any other, from its elements."""
-
-    def seeing(model: ChatModel, role: Role | None) -> VisionDecider | None:
-        return VisionDecider(model, load_profile(locate(role.profile, beside))) if role and role.profile else None
-
-    local = seeing(roles.executor, config.executor) or LocalDecider(embedder, roles.executor)
-    # Only the config can give a profile, and the planner that it names never changes.
-    seeing_host = roles.planner and seeing(roles.planner, config.planner)
-    return Cascade(local, judge, lambda: seeing_host or (HostDecider(planner) if (planner := roles.planner) else None))
+def profile_of(role: Role | None, beside: Path) -> Profile | None:
+    return load_profile(locate(role.profile, beside)) if role and role.profile else None
 
 
 def locate(name: str, beside: Path) -> str:

@@ -1,20 +1,19 @@
 """Starts the runs that operate a device, and takes each through its turns."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 
-from sideclaw.daemon.agent import manual
-from sideclaw.daemon.agent.cascade import Cascade
-from sideclaw.daemon.agent.commitments import asks_to_send
-from sideclaw.daemon.agent.executor import Budget
+from sideclaw.daemon.agent import conversation, manual
+from sideclaw.daemon.agent.goal import Goal
 from sideclaw.daemon.agent.guard.gateway import Gateway
 from sideclaw.daemon.agent.guard.secrets import Vault, secret_names
-from sideclaw.daemon.agent.pending import Consent, Need, Pending
 from sideclaw.daemon.agent.learning.discovery import discover
-from sideclaw.daemon.agent.routing import conversation
-from sideclaw.daemon.agent.routing.planning import Means, Planning
-from sideclaw.daemon.agent.routing.route import Route
-from sideclaw.daemon.agent.routing.router import Router
+from sideclaw.daemon.agent.loop import Budget
+from sideclaw.daemon.agent.means import Means
+from sideclaw.daemon.agent.pending import Consent, Need, Pending
+from sideclaw.daemon.agent.reading.goals import Reader
+from sideclaw.daemon.agent.router import Router
 from sideclaw.daemon.agent.terms import Origin, Terms
 from sideclaw.daemon.agent.values import Provenance
 from sideclaw.daemon.bank import device_runs, runs, steps
@@ -26,6 +25,7 @@ from sideclaw.daemon.service.events import EventLog
 from sideclaw.daemon.service.operating import Operator
 from sideclaw.daemon.service.replies import EXPIRED, Replies
 from sideclaw.daemon.service.runner import settle
+from sideclaw.daemon.skills.intents import Intent
 from sideclaw.edge.devices.device import App
 from sideclaw.edge.errors import Code as EdgeCode
 from sideclaw.edge.errors import DeviceError
@@ -40,14 +40,15 @@ class Tasks:
         means: Means,
         events: EventLog,
         config: Config,
-        cascade: Cascade,
         vault: Vault,
         devices: Devices,
         operator: Operator,
     ) -> None:
-        self.repertoire, self.plans, self._means, self._bank = means.repertoire, means.plans, means, means.bank
-        self._events, self._config, self._cascade, self._vault = events, config, cascade, vault
+        self.means, self.plans, self._bank = means, means.plans, means.bank
+        self._events, self._config, self._vault = events, config, vault
         self.operator = operator
+        self.defer: Callable[[runs.RunRow, str, Sequence[Intent], Consent | None], str]
+        """Set by the triggers, which in their turn start tasks."""
         self.replies = Replies(means.bank, events, vault, devices, operator, self._go_on)
 
     def start(
@@ -84,7 +85,7 @@ class Tasks:
         app = worker.device.find_app(name)
 
         def work(caller: Caller, gateway: Gateway) -> Outcome:
-            found = discover(gateway, self.repertoire.library, app, caller.report)
+            found = discover(gateway, self.means.library, app, caller.report)
             return Outcome(Status.DONE, f"Routines kept for {app.name}: {len(found)}.")
 
         def job(caller: Caller) -> Outcome:
@@ -111,7 +112,7 @@ class Tasks:
         return run
 
     def _means_of(self, row: runs.RunRow) -> Means:
-        return self.operator.sight.equip(self._means) if row.origin == Origin.AGENT else self._means
+        return self.operator.sight.equip(self.means) if row.origin == Origin.AGENT else self.means
 
     def _go_on(
         self, worker: DeviceWorker, run: int, pending: Pending | None, consent: Consent | None, caller: Caller
@@ -120,14 +121,16 @@ class Tasks:
 
         def execute(gateway: Gateway) -> Outcome:
             budget = Budget(self._config.runs.max_steps, self._config.runs.max_tokens)
-            router = Router(self._means_of(row), gateway, self._cascade, budget, route, caller)
-            self.operator.make_way(worker, run)
+            router = Router(replace(reader, journal=gateway.journal), gateway, budget, partial(self.defer, row))
+            if goal.needs_device:
+                self.operator.make_way(worker, run)
             if pending and self._may_have_moved(run, pending, consent):
                 router.find_place(pending)
             return router.run(consent)
 
         with worker.turn:
-            row, route = runs.get(self._bank, run), Route.load(self._bank, run)
+            row, goal = runs.get(self._bank, run), Goal.load(self._bank, run)
+            reader = self._reader(worker, row, goal, caller)
             if consent and consent.pending.expired:  # It was given in time, but then stood in the queue.
                 self.operator.take_back(run)
                 return EXPIRED
@@ -136,12 +139,13 @@ class Tasks:
                 work = partial(manual.act_approved, consent=consent, on_sent=on_sent)
                 return self.operator.operate(worker, run, work, caller.cancel)
             try:
-                if not route.settled:
-                    self._plan(worker, row, route, caller)
-                if row.kind == "plan":
-                    how = "" if route.stages else "It needs no plan, and would be carried out as it stands. "
-                    return Outcome(Status.DONE, f"{how}Nothing was touched.")
-                outcome = self.operator.operate(worker, run, execute, caller.cancel)
+                if not goal.stages:
+                    reader.settle()
+                    goal.save(self._bank, run)
+                    if row.kind == "plan":
+                        return Outcome(Status.DONE, f"{goal.doubt} Nothing was touched.".strip())
+                    caller.report(f"Goal: {'; '.join(goal.summary)}")
+                outcome = self.operator.operate(worker, run, execute, caller.cancel, wake=goal.needs_device)
             except DeviceError as error:
                 if error.code not in _PERSON_CAN_MEND:
                     raise
@@ -150,7 +154,7 @@ class Tasks:
                 if error.code in (Code.MISMATCH, Code.FORBIDDEN, Code.DISPLACED):
                     self.operator.clear_up_after(worker, run, fetch=False)
                 raise
-            if outcome.status is Status.FAILED and asks_to_send(row.task):
+            if outcome.status is Status.FAILED and goal.sends:
                 self.operator.clear_up_after(worker, run, fetch=False)
             return outcome
 
@@ -162,12 +166,10 @@ class Tasks:
         has_begun = bool(steps.of_run(self._bank, run))
         return has_begun and device_runs.last_user(self._bank, run, but_by_hand=True) != run
 
-    def _plan(self, worker: DeviceWorker, row: runs.RunRow, route: Route, caller: Caller) -> None:
+    def _reader(self, worker: DeviceWorker, row: runs.RunRow, goal: Goal, caller: Caller) -> Reader:
         def apps() -> list[App]:
             policy = self.operator.policy(worker, row.origin)
             return [app for app in worker.device.apps() if policy.permits(app.id)]
 
-        means = self._means_of(row)
-        Planning(means, row.task, Terms.load(row.terms), self.operator.journal(row.id), route, apps, caller).plan()
-        route.settled = True
-        route.save(self._bank, row.id)
+        journal = self.operator.journal(row.id)
+        return Reader(self._means_of(row), row.task, Terms.load(row.terms), journal, goal, apps, caller)

@@ -9,11 +9,11 @@ from sideclaw.daemon.agent.guard.gateway import Gateway
 from sideclaw.daemon.agent.guard.policy import Policy
 from sideclaw.daemon.agent.guard.secrets import secret_names
 from sideclaw.daemon.agent.journal import Journal
-from sideclaw.daemon.agent.observer import Observer
-from sideclaw.daemon.agent.moves import Decision, Done, Mark, Past, Who
-from sideclaw.daemon.agent.routines.course import Repertoire
 from sideclaw.daemon.agent.learning.mining import lesson_of, repeatable
 from sideclaw.daemon.agent.learning.teaching import Demonstration
+from sideclaw.daemon.agent.means import Means
+from sideclaw.daemon.agent.moves import Decision, Done, Mark, Past, Who
+from sideclaw.daemon.agent.observer import Observer
 from sideclaw.daemon.agent.terms import Origin
 from sideclaw.daemon.bank.runs import Outcome, Status
 from sideclaw.daemon.service.events import EventLog
@@ -69,7 +69,7 @@ class Teaching:
         self._events.advance(self.run, outcome)
         self.stop_listening()
 
-    def finish(self, gateway: Gateway, repertoire: Repertoire) -> Outcome:
+    def finish(self, gateway: Gateway, means: Means) -> Outcome:
         end, journal = gateway.look(), self._shown.journal
         who = Who.PERSON if gateway.terms.origin is Origin.PERSON else Who.AGENT
         try:
@@ -83,8 +83,8 @@ class Teaching:
                 raise UnlearnableError("Only the person can teach a routine that types a secret.")
         except UnlearnableError as error:
             return Outcome(Status.FAILED, str(error))
-        repertoire.atlas.chart(transitions)
-        skill = repertoire.library.absorb(routine, Source.TAUGHT, by_person=who is Who.PERSON)
+        means.atlas.chart(transitions)
+        skill = means.library.absorb(routine, Source.TAUGHT, by_person=who is Who.PERSON)
         if skill.state != State.ACTIVE:
             return Outcome(Status.FAILED, f"The person has had routine {skill.id} {skill.state}, and this is its twin.")
         journal.note(Decision(Done(), who, None, True, "it was shown", mark=Mark(skill.id, None)), end)

@@ -9,14 +9,14 @@ from pathlib import Path
 from sideclaw.daemon.agent.codec import dump_move, dump_screen
 from sideclaw.daemon.agent.moves import Wait
 from sideclaw.daemon.agent.values import Provenance, kind_of
-from sideclaw.daemon.agent.workspace import rehearsing
+from sideclaw.daemon.agent.workspace.agent import WorkspaceAgent
 from sideclaw.daemon.agent.workspace.checking import run_check
-from sideclaw.daemon.agent.workspace.desk import Desk, Finding, Task
 from sideclaw.daemon.agent.workspace.folder import Draft, Folder
 from sideclaw.daemon.agent.workspace.keyframes import Keyframes
-from sideclaw.daemon.agent.workspace.staff import Staff
+from sideclaw.daemon.agent.workspace.replay import record, rerun
+from sideclaw.daemon.agent.workspace.task import Context, Result, Task
 from sideclaw.daemon.agent.workspace.versions import Version, Versions
-from sideclaw.daemon.agent.workspace.views import Sight, View
+from sideclaw.daemon.agent.workspace.views import Frames, View
 from sideclaw.daemon.bank import plans, runs, steps, verdicts
 from sideclaw.daemon.bank.runs import Outcome, Status
 from sideclaw.daemon.bank.steps import StepRow, StepState
@@ -36,7 +36,7 @@ _SAID_CHARACTERS = 400
 @dataclass(frozen=True)
 class Workspaces:
     index: Index
-    staff: Staff
+    agent: WorkspaceAgent
     injector: Injector
     judging: Judging
     events: EventLog
@@ -48,31 +48,30 @@ class Workspaces:
     def folder(self, path: Path) -> Folder:
         return Folder.at(path, self.private)
 
-    def start(self, path: Path, task: Task, origin: str, sight: Sight | None = None) -> int:
-        """`sight` takes the place of the stored keyframes."""
-        folder, sight = self.folder(path), sight or Keyframes.of(self.index, task.source)
+    def start(self, path: Path, task: Task, origin: str, frames: Frames | None = None) -> int:
+        """`frames` takes the place of the stored keyframes."""
+        folder, frames = self.folder(path), frames or Keyframes.of(self.index, task.source)
         folder.names()  # Refuses a folder that is too large, before there is a run.
         self.runner.check_room()
         run = runs.create(self.index.bank, "workspace", task.text, origin)
         self.events.emit(Status.QUEUED, task.text, run=run)
-        self.runner.submit(run, partial(self._carry_out, run, folder, task, sight))
+        self.runner.submit(run, partial(self._carry_out, run, folder, task, frames))
         return run
 
-    def rehearse(self, case: Case, injector: Injector, caller: Caller, spend: Callable[[Usage], None]) -> bool | None:
-        return rehearsing.rehearse(
-            case, self.staff, self.index, injector, caller, spend, reruns_check=self.reruns_checks
-        )
+    def rerun(self, case: Case, injector: Injector, caller: Caller, spend: Callable[[Usage], None]) -> bool | None:
+        return rerun(case, self.agent, self.index, injector, caller, spend, reruns_check=self.reruns_checks)
 
-    def _carry_out(self, run: int, folder: Folder, task: Task, sight: Sight, caller: Caller) -> Outcome:
+    def _carry_out(self, run: int, folder: Folder, task: Task, frames: Frames, caller: Caller) -> Outcome:
         bank, mask, draft, looked = self.index.bank, self.index.mask, Draft(folder), list[View]()
-        verdicts.keep_replay(bank, run, Use.WORKSPACE, rehearsing.record(task, draft, mask))
+        replay = record(task, draft, mask)
+        verdicts.keep_replay(bank, run, Use.WORKSPACE, replay.model_dump_json())
         step, shown = partial(self._step, run), partial(self.injector.shown, run)
-        desk = Desk(
-            draft, sight, self.injector, caller, mask, partial(runs.spend, bank, run), step, shown, looked.extend
+        context = Context(
+            draft, frames, self.injector, caller, mask, partial(runs.spend, bank, run), step, shown, looked.extend
         )
-        finding = Finding()
+        result = Result()
         try:
-            finding = self.staff.carry_out(task, desk)
+            result = self.agent.carry_out(task, context)
         except DaemonError as error:
             if error.code is not Code.NOT_SEEN:
                 raise
@@ -80,15 +79,18 @@ class Workspaces:
                 self.judging.judge(run, False, note=str(error))
             return Outcome(Status.FAILED, str(error))
         finally:
+            if context.order:
+                replay.order = context.order
+                verdicts.keep_replay(bank, run, Use.WORKSPACE, replay.model_dump_json())
             # All that it saw is evidence, so that forgetting a keyframe takes the run with it.
-            plans.cite_also(bank, run, list(dict.fromkeys(view.sighting.id for view in (*finding.evidence, *looked))))
+            plans.cite_also(bank, run, list(dict.fromkeys(view.sighting.id for view in (*result.evidence, *looked))))
         if caller.cancel.is_set():
             raise DaemonError(Code.CANCELLED, "The person stopped it.")
         replaced = self.versions.commit(draft, run)
-        for name, text in finding.values.items():
+        for name, text in result.values.items():
             runs.put_value(bank, run, runs.ValueRow(name, text, kind_of(text), Provenance.SCREEN))
-        answer = finding.answer and mask(finding.answer)
-        outcome = Outcome(Status.DONE, mask(_tell(finding, replaced, folder)), answer=answer)
+        answer = result.answer and mask(result.answer)
+        outcome = Outcome(Status.DONE, mask(_tell(result, replaced, folder)), answer=answer)
         return self._checked(run, task.check, folder, outcome, caller) if task.check else outcome
 
     def _checked(self, run: int, check: str, folder: Folder, outcome: Outcome, caller: Caller) -> Outcome:
@@ -108,8 +110,8 @@ class Workspaces:
         self.events.emit("step", f"{number}. {row.action} ({who})", run=run)
 
 
-def _tell(finding: Finding, replaced: Sequence[Version], folder: Folder) -> str:
-    said = [finding.note, f"From {' '.join(finding.citations)}." if finding.citations else ""]
+def _tell(result: Result, replaced: Sequence[Version], folder: Folder) -> str:
+    said = [result.note, f"From {' '.join(result.citations)}." if result.citations else ""]
     for each in replaced:
         undo = f"sideclaw workspace restore {shlex.quote(str(folder.root))} {each.number}"
         said.append(f"{'Created' if each.size is None else 'Changed'} {each.file}; `{undo}` undoes that.")

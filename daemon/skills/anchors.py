@@ -46,7 +46,9 @@ def path(transition: Transition, element: Element) -> tuple[tuple[float, float],
     is_row = (screen.from_pixels or element.from_pixels) and not element.editable and " " in element.text
     if len(transition.points) == 1 and not (is_adjuster(element) or is_surface or seems_covered or is_row):
         return ()
-    return tuple((round((x - box.left) / box.width, 3), round((y - box.top) / box.height, 3)) for x, y in transition.points)
+    return tuple(
+        (round((x - box.left) / box.width, 3), round((y - box.top) / box.height, 3)) for x, y in transition.points
+    )
 
 
 def _is_container(element: Element, screen: Screen) -> bool:

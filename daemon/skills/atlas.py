@@ -35,7 +35,11 @@ class Atlas:
 
     def chart(self, transitions: Sequence[Transition]) -> None:
         """A page of another app that a tap opened, such as a gallery, is charted in the map of either."""
-        transitions = [transition for transition in transitions if self._may_chart(transition.before) and self._may_chart(transition.after)]
+        transitions = [
+            transition
+            for transition in transitions
+            if self._may_chart(transition.before) and self._may_chart(transition.after)
+        ]
         for app in dict.fromkeys(transition.before.app for transition in transitions):
             # Read under the writer, or pages that are forgotten meanwhile would be written back.
             with self._bank.write():
@@ -71,7 +75,9 @@ def _with_transition(app_map: AppMap, transition: Transition, visited: list[int 
         return app_map
     app_map, to = app_map.with_page(page_of(transition.after))
     # A walk must do nothing but go deeper: it takes no way that commits, closes a dialog or leads back.
-    closes = is_dialog(transition.before) and confirmation(target, transition.before) and not is_dialog(transition.after)
+    closes = (
+        is_dialog(transition.before) and confirmation(target, transition.before) and not is_dialog(transition.after)
+    )
     if to is None or to in visited or transition.risky or closes or WAY_BACK.fullmatch(name_of(target)):
         return app_map
     selector = single_out(target, transition.before, front(transition.before), {}, "")

@@ -1,22 +1,46 @@
-"""Reads a request as a known sentence with other values, with no model. In doubt there is no reading."""
+"""Reads a request as a known sentence with other values, with no language model. In doubt there is no reading."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from enum import Enum, auto
 from functools import cache
+from typing import NamedTuple
 
 from sideclaw.daemon.skills.digests import digest
-from sideclaw.daemon.text.kinds import Kind, kind_of
 from sideclaw.daemon.skills.parameters import QUOTES
 from sideclaw.daemon.skills.routine import Parameter
 from sideclaw.daemon.skills.templates import Arguments, fill, fold, slots
-from sideclaw.daemon.skills.vocabulary import DETERMINER, LINKING, ORDER, POLARITY, PRONOUN, PROSE_FOLLOWS
+from sideclaw.daemon.text import shapes
+from sideclaw.daemon.text.kinds import Kind, kind_of
 
 MAX_UNQUOTED = 500
+_MAX_READINGS = 4
+_NAME_WORDS = 5
 _MARK = "\x00"
+# The manual promises that these make no difference. Any other courtesy takes the request to the reader.
 _COURTESY = re.compile(r"^\s*(?:please|could you|can you)[\s,]+|,?\s+please(?=[.!?]*\s*$)", re.IGNORECASE)
 _STRAY_QUOTE = re.compile(rf"(?:^|\s)[{QUOTES}]|[\"“”«»「」]")
 _DIGITS = (Kind.NUMBER, Kind.PHONE)
+
+
+class Unquoted(Enum):
+    """What unquoted words are, where they are no more than a value."""
+
+    NAME = auto()
+    MESSAGE = auto()
+
+
+Check = Callable[[str, str, Parameter], Unquoted | None]
+"""Given the words, the sentence's own text before them, and their parameter. None where they may be more than that."""
+
+
+class _Value(NamedTuple):
+    text: str
+    is_certain: bool
+    """It is quoted, or one of the parameter's examples."""
+    mark: str = ""
+    """The punctuation after it that ends the request."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +58,7 @@ def keywords(template: str) -> frozenset[str]:
 
 
 def words_of(request: str) -> frozenset[str]:
+    """Cut more finely than words are, since a value may stand hard against the sentence's own text."""
     return frozenset(re.findall(r"[a-z]+|[0-9]+", fold(request)))
 
 
@@ -41,8 +66,11 @@ def skeleton(template: str) -> str:
     return fold("…".join(_split(template)[0]).rstrip(".!? "))
 
 
-def bind(template: str, parameters: Sequence[Parameter], request: str) -> Binding | None:
-    """The reading that changes the fewest values, if there is only one."""
+def bind(template: str, parameters: Sequence[Parameter], request: str, check: Check | None = None) -> Binding | None:
+    """The reading that changes the fewest values, if there is only one.
+
+    A new value that is unquoted may be more of the request. It must pass `check`, unless its look settles the matter.
+    """
     texts, order = _split(template)
     known = {each.name: each for each in parameters}
     request = _COURTESY.sub("", request).strip()
@@ -50,26 +78,31 @@ def bind(template: str, parameters: Sequence[Parameter], request: str) -> Bindin
     between = [re.compile(pattern, re.IGNORECASE) for pattern in patterns]
 
     @cache
-    def readings(number: int, at: int) -> list[tuple[int, tuple[str, ...]]]:
-        """The best two ways to read the parameters from `number` on, the first of which starts at `at`."""
+    def readings(number: int, at: int) -> list[tuple[int, tuple[_Value, ...]]]:
+        """The best few ways to read the parameters from `number` on, the first of which starts at `at`."""
         if number == len(order):
             return [(0, ())]
         parameter, found = known[order[number]], set()
-        is_prose = PROSE_FOLLOWS.search(texts[number]) is not None
-        for value, rest in _values(request, at, between[number + 1], parameter, is_prose):
-            is_new = not _is_example(value, parameter)
+        for value, rest in _values(request, at, between[number + 1], parameter):
+            is_new = not _is_example(value.text, parameter)
             found |= {(changes + is_new, (value, *values)) for changes, values in readings(number + 1, rest)}
-        return sorted(found)[:2]
+        return sorted(found)[:_MAX_READINGS]
 
     start = between[0].match(request)
-    best = readings(0, start.end()) if start else []
-    if not best or (len(best) == 2 and best[0][0] == best[1][0]):
+    best = readings(0, start.end()) if start and not _lost_quotes(template, request) else []
+    # The check is never what breaks a tie: it may refuse the right reading, and pass a wrong one.
+    if not best or (len(best) > 1 and best[0][0] == best[1][0]):
         return None
-    changes, values = best[0]
+    changes, values = best[0][0], []
+    for value, name, before in zip(best[0][1], order, texts, strict=False):
+        is_plain = value.is_certain or _looks_plain(value.text, known[name], request)
+        taken = check(value.text, before, known[name]) if check and (value.mark or not is_plain) else None
+        if not (is_plain or taken):
+            return None
+        # A message keeps its last mark, where a name does not.
+        values.append(value.text + value.mark if taken is Unquoted.MESSAGE else value.text)
     arguments = dict(zip(order, values, strict=True))
     if any(fold(arguments[name]) != fold(value) for name, value in zip(order, values, strict=True)):
-        return None
-    if _lost_quotes(template, request):
         return None
     return Binding(as_typed(arguments, known), changes, skeleton(template))
 
@@ -105,9 +138,7 @@ def _loose(text: str) -> str:
     )
 
 
-def _values(
-    request: str, at: int, following: re.Pattern[str], parameter: Parameter, is_prose: bool
-) -> Iterator[tuple[str, int]]:
+def _values(request: str, at: int, following: re.Pattern[str], parameter: Parameter) -> Iterator[tuple[_Value, int]]:
     """Each value that may start at `at`, with the place where the sentence's next words end."""
     at += len(request[at:]) - len(request[at:].lstrip())
     quote = request[at : at + 1]
@@ -116,17 +147,19 @@ def _values(
         if not (match := following.match(request, end)):
             continue
         value = request[at:end]
-        # A message keeps its last mark, where a name does not.
-        if is_prose and not is_quoted and not request[end:].strip(".!? ") and end < len(request):
-            continue
         if _is_example(value, parameter):
-            yield value, match.end()
+            yield _Value(value, True), match.end()
         elif is_quoted:
             closes = len(value) > 2 and value[-1] in QUOTES
             if closes and not _closed_early(value):
-                yield value[1:-1], match.end()
-        elif value == value.strip() and _is_plain_value(value, parameter, is_prose):
-            yield value, match.end()
+                yield _Value(value[1:-1], True), match.end()
+        elif (
+            value == value.strip()
+            and not _STRAY_QUOTE.search(value)
+            and (suits(value, parameter) or not parameter.typed)
+        ):
+            rest = request[end:]
+            yield _Value(value, False, "" if rest.strip(".!? ") else rest), match.end()
             if match.end() == len(request):
                 return  # What is left is the sentence's full stop.
 
@@ -141,14 +174,15 @@ def _is_example(value: str, parameter: Parameter) -> bool:
     return value == value.strip() and not {fold(value), digest(fold(value))}.isdisjoint(map(fold, parameter.examples))
 
 
-def _is_plain_value(value: str, parameter: Parameter, is_prose: bool) -> bool:
-    """Whether unquoted words can be taken for a value, and not for more of what the request wants."""
-    if _STRAY_QUOTE.search(value) or POLARITY.fullmatch(value) or PRONOUN.fullmatch(value):
-        return False
-    if not parameter.typed or is_prose:
-        return not ORDER.search(value)
-    if DETERMINER.match(value) and not any(map(DETERMINER.match, parameter.examples)):
-        return False
-    usual = {word.casefold() for example in parameter.examples for word in LINKING.findall(example)}
-    links = {word.casefold() for word in LINKING.findall(value)} - usual
-    return suits(value, parameter) and not links and not ORDER.search(value) and not re.search(r"[,;.]\s", value)
+def _looks_plain(value: str, parameter: Parameter, request: str) -> bool:
+    """It has the shape of a number, an address or its examples' kind of time, or else it is written as a name."""
+    if kind_of(value) is not Kind.TEXT:
+        return True
+    pieces = value.split()
+    # Capitals say nothing where the request is full of them.
+    is_marked = any(each.islower() for each in request.split()) and not value.isupper()
+    is_name = all(each[0].isupper() or not any(map(str.isalpha, each)) for each in pieces) and value[0].isupper()
+    if is_name and is_marked and len(pieces) <= _NAME_WORDS and not re.search(r"[,;.!?]\s", value):
+        return not pieces[1:] or not shapes.spans(Kind.DATETIME, value)
+    is_timed = any(map(str.isdecimal, parameter.example)) and shapes.is_a(Kind.DATETIME, parameter.example)
+    return is_timed and shapes.is_a(Kind.DATETIME, value)

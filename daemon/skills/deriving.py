@@ -103,7 +103,12 @@ class Deriver:
             yield from (Fact(element=each) for each in mentions if slots(each.label))
 
     def _states(
-        self, screen: Screen, among: Sequence[Element], judged: Sequence[Element], earlier: Sequence[Transition], strict: bool
+        self,
+        screen: Screen,
+        among: Sequence[Element],
+        judged: Sequence[Element],
+        earlier: Sequence[Transition],
+        strict: bool,
     ) -> Iterator[Fact]:
         """The fields and switches that the run has changed or that the request names; if `strict`, every field."""
         if len(_states_of(screen)) > _MANY_STATES:
@@ -131,7 +136,9 @@ class Deriver:
             return False
         for transition in earlier:
             same_page = transition.before.activity == screen.activity and transition.verb is not Verb.TYPE
-            was, now = (find(selector, each, front(each), self.arguments) for each in (transition.before, transition.after))
+            was, now = (
+                find(selector, each, front(each), self.arguments) for each in (transition.before, transition.after)
+            )
             if same_page and len(was) == len(now) == 1 and _state(was[0]) != _state(now[0]) == _state(element):
                 # A field that has just been emptied shows its hint, which says nothing.
                 return not element.editable or fold(was[0].text) not in map(fold, self.arguments.values())
@@ -154,7 +161,12 @@ class Deriver:
             elif len(found) == 1 and found[0].selected and not target.selected:
                 yield Fact(element=selector, selected=False)
         for transition in transitions:
-            if transition.verb is Verb.TYPE and transition.element and transition.element.id and transition.text.strip():
+            if (
+                transition.verb is Verb.TYPE
+                and transition.element
+                and transition.element.id
+                and transition.text.strip()
+            ):
                 fields = find(field := plain(transition.element, self.arguments), screen, among, self.arguments)
                 if fields and not any(_typed(each, [transition]) for each in fields):
                     yield Fact(element=field, holds=abstract(transition.text, self.arguments))

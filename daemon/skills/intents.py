@@ -3,7 +3,7 @@
 Templates are written as in a routine. `${name}` is one of a plan's parameters, or a value on the run's blackboard.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from enum import StrEnum, auto
 from typing import Annotated, Literal, Self
 
@@ -18,6 +18,10 @@ MAX_HINTS = 10
 MAX_ARGUMENTS = 20
 APPENDED = "add"
 """The argument of `change` whose text goes after what the item holds."""
+LINE = "line"
+"""The blackboard's name for the line of a list that an intent with `each` is at."""
+UNSAID = "?"
+"""The `goal` of an intent that has yet to be put into words."""
 
 Name = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]{0,39}$")]
 
@@ -122,7 +126,7 @@ class Intent(Part):
     """What is to be typed, as the request gives it, under the English name of its field. Or a tool's arguments."""
     but: tuple[Templated, ...] = Field(default=(), max_length=MAX_ARGUMENTS)
     app: Text = ""
-    """The id of the app, where that is settled."""
+    """The id of the app, where that is settled. For a package's second icon, its `App.handle`."""
     tool: Text = ""
     outputs: tuple[Output, ...] = Field(default=(), max_length=MAX_OUTPUTS)
     hints: tuple[Templated, ...] = Field(default=(), max_length=MAX_HINTS)
@@ -131,13 +135,16 @@ class Intent(Part):
     test: Condition | None = None
     each: Text = ""
     """The name of a list. The intent is carried out once for each of its lines, which is then its `item`."""
+    later: Text = ""
+    """When it is due, if not now, in one of the forms that `text/later.py` reads."""
 
     @property
     def inputs(self) -> list[str]:
         """The values that it draws on."""
         tests = (side for each in (*self.only_if, self.test) if each for side in (each.left, each.right))
         texts = (self.goal, self.item, *self.options, *self.arguments.values(), *self.but, *tests)
-        return list(dict.fromkeys([*filter(None, [self.each]), *(name for text in texts for name in slots(text))]))
+        names = (name for text in texts for name in slots(text))
+        return list(dict.fromkeys(self.each if self.each and name == LINE else name for name in names))
 
     @property
     def task(self) -> str:
@@ -147,6 +154,14 @@ class Intent(Part):
     @property
     def needs_device(self) -> bool:
         return not self.tool and self.act not in DEVICELESS
+
+    @property
+    def way(self) -> Self:
+        """What a routine is to do for it. For an intent that reads values, that is to show their page."""
+        if not self.outputs or self.act is None:
+            return self
+        showing = self.model_copy(update={"act": Act.SHOW, "options": (), "but": (), "outputs": ()})
+        return showing.model_copy(update={"goal": describe(showing)})
 
     def bound(self, parameters: Arguments) -> Self:
         """With a plan's parameters filled in, so that only values on the blackboard are left to come."""
@@ -181,3 +196,98 @@ class Intent(Part):
 
 def spelt_out(template: str) -> str:
     return fill(template, {name: f"this {name.replace('_', ' ')}" for name in slots(template)})
+
+
+def describe(intent: Intent, *, whole: bool = False) -> str:
+    """The template of an intent as a plain order. Intents that mean the same come to much the same sentence.
+
+    With `whole` it also says when, on which condition and how often.
+    """
+    order = _order(intent) if intent.act or intent.goal == UNSAID else intent.goal
+    if not whole:
+        return order
+    conditions = " and ".join(map(_condition, intent.only_if))
+    before = [literal(intent.later), conditions and f"if {conditions}", intent.each and f"for {slot(intent.each)}"]
+    return ", ".join(filter(None, [*before, order]))
+
+
+def summary(intents: Sequence[Intent]) -> list[str]:
+    """A goal as a person would say it: a line for each order, with what must be found out for it told in its place."""
+    phrases, lines = dict[str, str](), list[str]()
+    for number, intent in enumerate(intents):
+        known = {name: f"this {name.replace('_', ' ')}" for name in intent.inputs} | phrases
+        known[LINE] = known.get(intent.each, "")
+        bare = intent.model_copy(
+            update={"each": "", "topic": "" if intent.each and intent.act is not Act.OTHER else intent.topic}
+        )
+        used = {name for later in intents[number + 1 :] for name in later.inputs}
+        if intent.outputs and (intent.act or intent.tool) and all(each.name in used for each in intent.outputs):
+            phrases |= dict.fromkeys((each.name for each in intent.outputs), fill(_phrase(intent), known))
+        else:
+            lines.append(fill(describe(bare, whole=True), known))
+    return lines
+
+
+def _phrase(intent: Intent) -> str:
+    """What an intent finds out, as a noun."""
+    output, rest = intent.outputs[0], _order(intent).partition(" ")[2]
+    match intent.act:
+        case Act.READ:
+            return literal(intent.topic) if output.type is Kind.STATE else f"the {rest}"
+        case Act.LIST:
+            return rest if output.about == "name" else f"the {literal(output.about)} of {rest}"
+        case Act.COMPUTE:
+            return rest.removeprefix("out ")
+        case Act.WRITE:
+            return f"a text that a model makes up for {_quoted(intent.arguments['about'])}"
+    return f"what `{literal(intent.tool)}` gives for {' and '.join(map(_quoted, intent.arguments.values()))}"
+
+
+def _order(intent: Intent) -> str:
+    topic, item, given = literal(intent.topic), intent.item, intent.arguments
+    thing = f"the {topic} {item}" if topic and item else topic or item
+    texts = {name: _quoted(text) for name, text in given.items() if text}
+    fields = " and ".join(f"{literal(name)} {text}" for name, text in texts.items())
+    with_fields, wanted = fields and f"with {fields}", literal(", ".join(each.spoken for each in intent.outputs))
+    match intent.act:
+        case Act.SWITCH:
+            words = [{True: "turn on", False: "turn off", None: "toggle"}[intent.on], topic, item and f"for {item}"]
+        case Act.CHOOSE:
+            words = ["set", topic, "to", ", ".join(intent.options)]
+        case Act.SEND | Act.DRAFT:
+            verb = {"message": "text", "reply": "reply to"}.get(topic, topic) if intent.act is Act.SEND else "draft to"
+            more = (f"with {literal(name)} {text}" for name, text in texts.items() if name != "text")
+            words = [verb, item, texts.get("text", ""), *more]
+        case Act.CREATE:
+            words = ["create a new", topic, with_fields]
+        case Act.CHANGE if list(texts) == [APPENDED]:
+            words = ["add", texts[APPENDED], "to", thing]
+        case Act.CHANGE | Act.DELETE | Act.SHOW:
+            words = [intent.act, thing, fields and f"to have {fields}"]
+        case Act.READ:
+            words = ["read", wanted, f"from {thing}" if item or topic != wanted else ""]
+        case Act.LIST:
+            narrowing = {"that mentions": " or ".join(intent.options), "except": " and ".join(intent.but)}
+            words = ["list every", topic, *(f"{lead} {text}" for lead, text in narrowing.items() if text)]
+        case Act.TYPE:
+            words = ["type", *(e if name == "text" else f"{e} into {literal(name)}" for name, e in texts.items())]
+        case Act.OTHER:
+            words = [topic, item and _quoted(item), with_fields]
+        case Act.COMPUTE:
+            words = ["work out the", topic, "of", *given.values()]
+        case Act.ANSWER:
+            words = ["say", f"whether {_condition(intent.test)}" if intent.test else given.get("text", "")]
+        case None:
+            words = ["use", literal(intent.tool), with_fields]
+        case act:
+            verb = {Act.SEARCH: "search for", Act.LAUNCH: "open", Act.VISIT: "open"}.get(act, act.replace("_", " "))
+            words = [verb, topic, item, *texts.values()]
+    return " ".join(filter(None, words))
+
+
+def _quoted(template: str) -> str:
+    return template if slots(template) else f'"{template}"'
+
+
+def _condition(condition: Condition) -> str:
+    return f"{condition.left} {condition.relation} {condition.right}"

@@ -47,7 +47,8 @@ def learn(lesson: Lesson) -> Routine:
         step = make_step(transitions, number, deriver)
         (popups if _dismisses(transition, transitions[number + 1 :], lesson.request) else steps).append(step)
     parts = {"app": lesson.app, "requests": [reading.template], "parameters": reading.parameters}
-    return assemble(**parts, steps=steps, popups=popups, end=deriver.end(lesson.end, transitions))
+    risks = sorted({risk for each in transitions for risk in each.risks})
+    return assemble(**parts, risks=risks, steps=steps, popups=popups, end=deriver.end(lesson.end, transitions))
 
 
 def assemble(**parts: object) -> Routine:
@@ -64,7 +65,11 @@ def make_step(transitions: Sequence[Transition], number: int, deriver: Deriver) 
     if transition.verb in ANYWHERE:
         text = abstract(transition.text, arguments) if transition.verb is Verb.LINK else literal(transition.text)
         return Step(verb=transition.verb, text=text, app=transition.app)
-    screen, element, contract = transition.before, anchor(transition, request), deriver.before(transition, transitions[:number])
+    screen, element, contract = (
+        transition.before,
+        anchor(transition, request),
+        deriver.before(transition, transitions[:number]),
+    )
     if transition.verb is Verb.KEY:
         return Step(verb=transition.verb, text=transition.text, contract=contract)
     if element is None:
@@ -91,7 +96,10 @@ def _as_typed(transition: Transition) -> Transition:
     if transition.verb is not Verb.TYPE or not transition.append or transition.element is None:
         return transition
     held = transition.element.text
-    return replace(transition, append=bool(held) and any(shows(each.text, held + transition.text) for each in transition.after.elements))
+    return replace(
+        transition,
+        append=bool(held) and any(shows(each.text, held + transition.text) for each in transition.after.elements),
+    )
 
 
 def _text(transition: Transition, element: Element, deriver: Deriver) -> str:
@@ -131,12 +139,22 @@ def _answers_switch(earlier: Transition, transition: Transition, request: str) -
 def _dismisses(transition: Transition, later: Sequence[Transition], request: str) -> bool:
     """It waves away a dialog that is no part of the task, and that may not come again."""
     button = anchor(transition, request)
-    if not later or transition.verb is not Verb.TAP or transition.risky or button is None or not is_dialog(transition.before):
+    if (
+        not later
+        or transition.verb is not Verb.TAP
+        or transition.risky
+        or button is None
+        or not is_dialog(transition.before)
+    ):
         return False
     if not confirmation(button, transition.before) or names(request, name_of(button)) or is_dialog(later[0].before):
         return False
-    controls = [each for each in front(transition.before) if is_button(each) or each.editable or each.checked is not None]
-    return DISMISSAL.fullmatch(name_of(button)) is not None or (len(controls) == 1 and len(front(transition.before)) < 25)
+    controls = [
+        each for each in front(transition.before) if is_button(each) or each.editable or each.checked is not None
+    ]
+    return DISMISSAL.fullmatch(name_of(button)) is not None or (
+        len(controls) == 1 and len(front(transition.before)) < 25
+    )
 
 
 def _is_latest(element: Element, screen: Screen, request: str) -> bool:

@@ -12,11 +12,11 @@ from sideclaw.daemon.bank import skills
 from sideclaw.daemon.bank.bank import Bank
 from sideclaw.daemon.bank.skills import Content, SkillRow
 from sideclaw.daemon.errors import Code, DaemonError
-from sideclaw.daemon.skills.binding import Binding, bind, keywords, skeleton, words_of
+from sideclaw.daemon.skills.binding import Binding, Check, Unquoted, bind, keywords, skeleton, words_of
 from sideclaw.daemon.skills.fragments import shared_beginnings
 from sideclaw.daemon.skills.merging import merged
 from sideclaw.daemon.skills.paring import apps_of, pared
-from sideclaw.daemon.skills.routine import Routine
+from sideclaw.daemon.skills.routine import Parameter, Routine
 from sideclaw.daemon.skills.telling import title
 from sideclaw.daemon.skills.templates import fill
 from sideclaw.models.text import Embedder, Vectors
@@ -58,9 +58,15 @@ class Match:
 class Library:
     """Safe from any thread."""
 
-    def __init__(self, bank: Bank, embedder: Embedder, excluded: Callable[[str], bool] = lambda app: False) -> None:
-        """Of an `excluded` app, a routine keeps only what it touches."""
-        self._bank, self._embedder, self._excluded = bank, embedder, excluded
+    def __init__(
+        self,
+        bank: Bank,
+        embedder: Embedder,
+        excluded: Callable[[str], bool] = lambda app: False,
+        check: Check | None = None,
+    ) -> None:
+        """Of an `excluded` app, a routine keeps only what it touches. `check` judges unquoted values."""
+        self._bank, self._embedder, self._excluded, self._check = bank, embedder, excluded, check
         self._lock = RLock()
         self.reload()
 
@@ -83,8 +89,14 @@ class Library:
 
     def match(self, request: str) -> list[Match]:
         """The active routines that `request` is a sentence of: the fewest new values first, then the most words."""
-        found = [each for each in self._matches(request) if each.skill.state == State.ACTIVE]
+        found = [each for each in self._matches(request, None) if each.skill.state == State.ACTIVE]
+        # A repeated request does not wait for the embedder, whichever other sentences it might be one of.
+        if all(each.binding.changes for each in found):
+            found = [each for each in self._matches(request, self._check) if each.skill.state == State.ACTIVE]
         return sorted(found, key=lambda each: (each.binding.changes, -len(each.binding.skeleton), -each.skill.id))
+
+    def bind(self, template: str, parameters: Sequence[Parameter], request: str) -> Binding | None:
+        return bind(template, parameters, request, self._check)
 
     def similar(self, text: str, limit: int, least: float = 0.0) -> list[Skill]:
         """The active routines nearest to `text` in meaning and in words, best first."""
@@ -173,7 +185,7 @@ class Library:
             why = "in an excluded app" if self._is_private(skill.routine) else why
             self.set_state(skill_id, State.RETIRED, f"It failed {skill.streak} times in a row; the last time, {why}.")
 
-    def _matches(self, request: str) -> Iterator[Match]:
+    def _matches(self, request: str, check: Check | None) -> Iterator[Match]:
         words = words_of(request)
         with self._lock:
             likely = [
@@ -182,15 +194,15 @@ class Library:
         for skill_id, number in likely:
             skill = self.find(skill_id)
             for template in skill.routine.requests[number : number + 1] if skill else ():
-                if skill and (binding := bind(template, skill.routine.parameters, request)):
+                if skill and (binding := bind(template, skill.routine.parameters, request, check)):
                     yield Match(skill, binding)
 
     def _fold_in(self, routine: Routine, source: Source, kin: list[Skill]) -> int | None:
-        same_words = [each.skill for each in self._matches(title(routine)) if each.skill.app == routine.app]
+        same_words = [each.skill for each in self._matches(title(routine), _trusted) if each.skill.app == routine.app]
         for skill in (*same_words, *kin):
             if bool(skill.routine.requests) == bool(routine.requests) and (both := merged(skill.routine, routine)):
                 return self._renew(skill, both, None)
-        for each in self._matches(title(routine)):
+        for each in self._matches(title(routine), _trusted):
             # With other values it may rightly take another way, unless the old way is known to be dead.
             is_dead = each.skill.state == State.RETIRED and each.binding.skeleton in map(skeleton, routine.requests)
             if each.skill.app == routine.app and (is_dead or not each.binding.changes):
@@ -222,6 +234,11 @@ class Library:
             return self._meanings
 
 
+def _trusted(value: str, before: str, parameter: Parameter) -> Unquoted:
+    """For a sentence whose values are known to be values, since a routine was learned with them."""
+    return Unquoted.NAME
+
+
 def _shape(routine: Routine) -> object:
     """The same before and after it was forgotten."""
     return [step.shape for step in pared(routine).steps]
@@ -230,7 +247,7 @@ def _shape(routine: Routine) -> object:
 def _answers(routine: Routine, other: Routine) -> bool:
     """Whether a sentence of `other`, with the values that it was learned with, is one of `routine`'s."""
     sentences = [fill(request, other.examples) for request in other.requests]
-    return any(bind(request, routine.parameters, each) for request in routine.requests for each in sentences)
+    return any(bind(request, routine.parameters, each, _trusted) for request in routine.requests for each in sentences)
 
 
 def _content(routine: Routine) -> Content:

@@ -52,6 +52,7 @@ def merged(old: Routine, new: Routine) -> Routine | None:
         "steps": tuple(steps),
         "popups": tuple(dict.fromkeys([*old.popups, *new.popups])),
         "end": end,
+        "risks": new.risks,
     }
     return old.model_copy(update=update)
 
@@ -66,7 +67,8 @@ def _essentials(contract: Contract) -> object:
 
 def _parameter(old: Parameter, new: Parameter) -> Parameter:
     examples = tuple(dict.fromkeys([*old.examples, *new.examples]))[:MAX_EXAMPLES]
-    return old.model_copy(update={"examples": examples, "spellings": old.spellings | new.spellings})
+    spellings = old.spellings | new.spellings
+    return old.model_copy(update={"examples": examples, "spellings": spellings, "short": old.short or new.short})
 
 
 def _step(old: Step, new: Step, requests: Sequence[str]) -> Step | None:

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from itertools import count
 
 from sideclaw.daemon.skills.anchors import anchor
-from sideclaw.daemon.text.kinds import kind_of
 from sideclaw.daemon.skills.layout import front, is_button, is_dialog, list_of, name_of, switch_of
 from sideclaw.daemon.skills.routine import MAX_PARAMETERS, TOUCHES, Parameter, Verb
 from sideclaw.daemon.skills.selectors import CONTROL, single_out
 from sideclaw.daemon.skills.templates import Arguments, fold, literal, slot, whole
 from sideclaw.daemon.skills.trace import Transition
-from sideclaw.daemon.skills.vocabulary import POLARITY, SETTINGS, TOUCHING
+from sideclaw.daemon.skills.vocabulary import SETTINGS
+from sideclaw.daemon.text.kinds import kind_of
 from sideclaw.edge.devices.screen import Element
 
 QUOTES = "'\"‘’“”«»「」"
@@ -81,17 +81,23 @@ def _uses(transitions: Sequence[Transition], request: str) -> Iterator[_Use]:
     for number, transition in enumerate(transitions):
         screen, element = transition.before, anchor(transition, request)
         if transition.verb in (Verb.TYPE, Verb.READ, Verb.LINK) and transition.text.strip():
-            yield _Use(transition.text, transition.value or (element and (name_of(element) or element.id)) or "text", typed=True)
+            yield _Use(
+                transition.text,
+                transition.value or (element and (name_of(element) or element.id)) or "text",
+                typed=True,
+            )
         elif transition.verb in TOUCHES and element and not element.editable:
             is_option = element.kind == "RadioButton" and not element.id
             is_row = (
-                list_of(element, screen) and not is_button(element) and not _is_setting(element, transitions[: number + 1])
+                list_of(element, screen)
+                and not is_button(element)
+                and not _is_setting(element, transitions[: number + 1])
             )
             if name_of(element) and (is_option or is_row):
                 # The rows of a menu are commands: another row would not do the same to something else.
                 is_menu = is_dialog(screen) and element.checked is None
                 yield _Use(name_of(element), "option" if is_option else "item", typed=False, if_quoted=is_menu)
-            elif name_of(element) and TOUCHING.search(request) and element.checked is None and not element.id:
+            elif name_of(element) and not element.id and not switch_of(element, screen):
                 # A selector keeps the id, which no other button would have.
                 yield _Use(name_of(element), CONTROL, typed=False, if_quoted=True)
             if list_of(element, screen) and (near := single_out(element, screen, front(screen), {}, request).near):
@@ -103,7 +109,9 @@ def _is_setting(label: Element, way: Sequence[Transition]) -> bool:
     screen = way[-1].before
     if len(way) == 1 or is_dialog(screen):
         return False
-    tapped = (name for transition in way[:-1] if transition.element for name in transition.before.labels(transition.element))
+    tapped = (
+        name for transition in way[:-1] if transition.element for name in transition.before.labels(transition.element)
+    )
     in_settings = any(SETTINGS.search(name) for name in (screen.activity, *tapped))
     return switch_of(label, screen) is not None or (in_settings and label.id == "title")
 
@@ -114,8 +122,8 @@ def _spans(use: _Use, request: str, taken: Sequence[tuple[int, int]]) -> list[tu
     free = [(a, b) for a, b in found if not any(a < end and start < b for start, end in taken)]
     free = [(a, b) for a, b in free if request[a:b] == use.text] or free
     quoted = [(a, b) for a, b in free if a and request[a - 1] in QUOTES and request[b : b + 1] in tuple(QUOTES)]
-    if quoted or use.if_quoted or POLARITY.fullmatch(use.text):
-        return quoted if use.typed or not POLARITY.fullmatch(use.text) else []
+    if quoted or use.if_quoted:
+        return quoted
     free = [(a, b) for a, b in free if a]
     # An everyday word may also be part of the sentence, as in "make a note that says note".
     return free[-1:] if use.text.islower() or len(use.text) < 3 else free

@@ -8,10 +8,11 @@ from collections.abc import Callable
 from string import Template
 
 from sideclaw.daemon.skills.digests import digest, is_digest
-from sideclaw.daemon.text.kinds import Kind
-from sideclaw.daemon.skills.plans import Output, Place, Plan
+from sideclaw.daemon.skills.intents import Output
+from sideclaw.daemon.skills.plans import Plan
 from sideclaw.daemon.skills.routine import Contract, Fact, Parameter, Routine, Selector, Step
 from sideclaw.daemon.skills.templates import fill, fold, names
+from sideclaw.daemon.text.kinds import Kind
 
 Hide = Callable[[str], str]
 
@@ -43,7 +44,7 @@ def plan_without_values(plan: Plan) -> Plan:
 
 
 def _output(output: Output) -> Output:
-    return output.model_copy(update={"place": output.place and Place(id=output.place.id)})
+    return output.model_copy(update={"place": None if output.place and output.place.lead else output.place})
 
 
 def _digested(text: str) -> str:

@@ -1,6 +1,6 @@
 """The plans in the bank: finding the one for a request, and keeping one for each sentence."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from threading import RLock
@@ -8,9 +8,11 @@ from threading import RLock
 from sideclaw.daemon.bank import plans
 from sideclaw.daemon.bank.bank import Bank
 from sideclaw.daemon.bank.plans import PlanRow
-from sideclaw.daemon.skills.binding import Binding, bind, keywords, skeleton, words_of
+from sideclaw.daemon.skills.binding import Binding, keywords, skeleton, words_of
+from sideclaw.daemon.skills.intents import describe
 from sideclaw.daemon.skills.library import Source, State
 from sideclaw.daemon.skills.plans import Plan
+from sideclaw.daemon.skills.routine import Parameter
 
 
 @dataclass(frozen=True)
@@ -23,8 +25,8 @@ class StoredPlan(PlanRow):
 class Plans:
     """Safe from any thread."""
 
-    def __init__(self, bank: Bank) -> None:
-        self._bank, self._lock = bank, RLock()
+    def __init__(self, bank: Bank, bind: Callable[[str, Sequence[Parameter], str], Binding | None]) -> None:
+        self._bank, self._bind, self._lock = bank, bind, RLock()
         self.reload()
 
     def reload(self) -> None:
@@ -44,7 +46,7 @@ class Plans:
         with self._lock:
             likely = [self.find(key) for key, (_, needs) in self._sentences.items() if needs <= words]
         active = (each for each in likely if each and each.state == State.ACTIVE)
-        bound = ((each, bind(each.plan.request, each.plan.parameters, request)) for each in active)
+        bound = ((each, self._bind(each.plan.request, each.plan.parameters, request)) for each in active)
         found = [(each, binding) for each, binding in bound if binding]
         return sorted(found, key=lambda pair: (pair[1].changes, -len(pair[1].skeleton), -pair[0].id))
 
@@ -91,7 +93,7 @@ def _sentence(plan: Plan) -> tuple[str, frozenset[str]]:
 
 
 def _goals(plan: Plan) -> object:
-    return [(each.app, each.tool, each.goal) for each in plan.subtasks]
+    return [(each.app, each.tool, describe(each, whole=True)) for each in plan.subtasks]
 
 
 def _body(plan: Plan) -> str:

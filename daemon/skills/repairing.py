@@ -22,5 +22,9 @@ def repaired(
         mended = assemble(**dict(old) | {"steps": [*old.steps[:broke_at], *new], "end": deriver.end(end, transitions)})
         return merged(old, mended) or mended
     # Whatever stood in the way once may not be there the next time, so it is no step.
-    popups = (step for step, transition in zip(new, transitions, strict=True) if step.verb is Verb.TAP and is_dialog(transition.before))
+    popups = (
+        step
+        for step, transition in zip(new, transitions, strict=True)
+        if step.verb is Verb.TAP and is_dialog(transition.before)
+    )
     return assemble(**dict(old) | {"popups": list(dict.fromkeys([*old.popups, *popups]))})

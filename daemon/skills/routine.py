@@ -151,6 +151,8 @@ class Parameter(Part):
     """Examples that the demonstration typed in another letter case."""
     value: Text = ""
     """The blackboard's name for it, where it is an input, an answer or something read."""
+    short: bool = False
+    """It is a first name, where the screen gave the surname too."""
 
     @property
     def example(self) -> str:
@@ -166,6 +168,8 @@ class Routine(Part):
     popups: tuple[Step, ...] = Field(default=(), max_length=50)
     """Dialogs that may come at any time, each with the tap that gets past it."""
     end: Contract
+    risks: tuple[Text, ...] = Field(default=(), max_length=10)
+    """The kinds of risky action among its steps, where they are known."""
 
     @model_validator(mode="after")
     def _parameters_are_given(self) -> Self:
@@ -187,6 +191,12 @@ class Routine(Part):
         if any(step.verb not in TOUCHES for step in self.popups):
             raise ValueError("each of the `popups` is a tap")
         return self
+
+    @property
+    def inputs(self) -> list[str]:
+        """The values that must be on the blackboard before it begins."""
+        read = {name for step in self.steps if step.verb is Verb.READ for name in _names(step.text)}
+        return [each.value for each in self.parameters if each.value and each.name not in read]
 
     @property
     def examples(self) -> dict[str, str]:

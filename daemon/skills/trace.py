@@ -24,9 +24,13 @@ class Transition:
     """The blackboard's name for what was read."""
     app: str = ""
     """The app that was to open a link."""
-    risky: bool = False
+    risks: tuple[str, ...] = ()
     step: int | None = None
     """The step of a routine that it carried out."""
+
+    @property
+    def risky(self) -> bool:
+        return bool(self.risks)
 
 
 def looks_alike(one: Screen, other: Screen) -> bool:
@@ -41,7 +45,10 @@ def essence(transitions: Sequence[Transition], *, taught: bool) -> list[Transiti
     kept: list[Transition] = []
     for number, transition in enumerate(transitions):
         while (
-            kept and _only_scrolls(kept[-1]) and (transition.element or _goes_back(transition, taught)) and not _only_scrolls(transition)
+            kept
+            and _only_scrolls(kept[-1])
+            and (transition.element or _goes_back(transition, taught))
+            and not _only_scrolls(transition)
         ):
             kept.pop()
         last = kept[-1] if kept else None
@@ -61,7 +68,9 @@ def _only_scrolls(transition: Transition) -> bool:
 
 def _goes_back(transition: Transition, taught: bool) -> bool:
     # What a person tapped on purpose stays: in many apps the arrow in the corner is also what saves.
-    is_arrow = not taught and transition.element is not None and WAY_BACK.fullmatch(name_of(transition.element)) is not None
+    is_arrow = (
+        not taught and transition.element is not None and WAY_BACK.fullmatch(name_of(transition.element)) is not None
+    )
     return (transition.verb, transition.text) == (Verb.KEY, Key.BACK) or (transition.verb is Verb.TAP and is_arrow)
 
 

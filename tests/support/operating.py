@@ -6,11 +6,10 @@ from dataclasses import dataclass
 
 import pytest
 
-from sideclaw.daemon.agent import executor
-from sideclaw.daemon.agent.local.decider import LocalDecider
+from sideclaw.daemon.agent import loop
+from sideclaw.daemon.agent.deciders.local.decider import LocalDecider
 from sideclaw.daemon.agent.moves import Decision, Fill, TouchElement, Who
 from sideclaw.ipc import Action
-from sideclaw.models.chat import Usage
 from support.daemon import serving
 from support.models import TINY_TEXT, TINY_VISION
 
@@ -87,7 +86,7 @@ class Rig:
 
 @pytest.fixture
 def rig(phone, scratch_home, embedder, tiny_text, monkeypatch):
-    monkeypatch.setattr(executor, "WAIT_SECONDS", 0.05)
+    monkeypatch.setattr(loop, "WAIT_SECONDS", 0.05)
     phone.set(stock_only=True)
     rig = Rig(phone, scratch_home).start()
     yield rig
@@ -104,7 +103,7 @@ def script(monkeypatch):
         assert moves, "The script has no move left"
         move = moves.popleft()
         move = move(situation.screen) if callable(move) else move
-        sure = Decision(move, Who.LOCAL, 0.9, True, "scripted", Usage(local_calls=1, tokens=100))
+        sure = Decision(move, Who.LOCAL, 0.9, True, "scripted")
         return move if isinstance(move, Decision) else sure
 
     def add(*more):

@@ -1,14 +1,18 @@
 """The first decider: a routine whose contract holds."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from sideclaw.daemon.agent.aiming import Sendable, aim
+from sideclaw.daemon.agent.deciders.matching import ByMeaning, by_sentence, flipped
+from sideclaw.daemon.agent.goal import Attempt, Goal
 from sideclaw.daemon.agent.guard.gateway import Gateway
 from sideclaw.daemon.agent.guard.risk import Judge
 from sideclaw.daemon.agent.guard.secrets import secret_names
-from sideclaw.daemon.agent.local.evidence import shortfall
-from sideclaw.daemon.agent.local.words import SIGNS, says
+from sideclaw.daemon.agent.learning.short_names import shortened
+from sideclaw.daemon.agent.learning.steps import move_of, transitions_of
+from sideclaw.daemon.agent.meaning import Meaning
+from sideclaw.daemon.agent.means import Means
 from sideclaw.daemon.agent.moves import (
     Ask,
     Decision,
@@ -25,164 +29,108 @@ from sideclaw.daemon.agent.moves import (
     Wait,
     Who,
 )
-from sideclaw.daemon.agent.routines import picking
-from sideclaw.daemon.agent.routines.course import Course, Fit, Leg, Repertoire
-from sideclaw.daemon.agent.routines.paraphrase import by_meaning
-from sideclaw.daemon.agent.learning.short_names import shortened
-from sideclaw.daemon.agent.learning.steps import transitions_of, move_of
+from sideclaw.daemon.agent.referee.evidence import complaint
+from sideclaw.daemon.skills.intents import describe
 from sideclaw.daemon.skills.layout import is_dialog
 from sideclaw.daemon.skills.library import Skill, Source, State
 from sideclaw.daemon.skills.replay import Advice, Arrived, Enter, Linger, Replay, Reveal, Seek, Stuck, Take
 from sideclaw.daemon.skills.routine import Step, Verb
 from sideclaw.daemon.skills.selectors import bears_name
-from sideclaw.daemon.skills.templates import Arguments, fill, slots
-from sideclaw.daemon.skills.vocabulary import PRONOUN
+from sideclaw.daemon.skills.templates import Arguments, fill
 from sideclaw.edge.devices.actions import OpenApp
 from sideclaw.edge.devices.screen import Element
 from sideclaw.edge.errors import DeviceError
-from sideclaw.models.chat import Caller
-from sideclaw.models.errors import Code, ModelError
 
 _CLEARING_MOVES = 3
 
 
-class Follower:
-    def __init__(self, repertoire: Repertoire, gateway: Gateway, caller: Caller) -> None:
-        self._repertoire, self._gateway, self._caller = repertoire, gateway, caller
-        self.course = Course.load(gateway.journal.progress)
-        self._walk: tuple[Leg, Skill, Replay] | None = None
+class RoutineDecider:
+    """For one intent. Its moves are checked by their contracts, and are not put before the cascade."""
 
-    @property
-    def replay(self) -> Replay | None:
-        """Of the last leg."""
-        return self._walk[2] if self._walk else None
+    def __init__(self, means: Means, goal: Goal, find_gateway: Callable[[], Gateway]) -> None:
+        """The gateway is asked for anew, since what it checks depends on the routine that is found."""
+        self._means, self._goal, self._find_gateway = means, goal, find_gateway
+        self._skill: Skill | None = None
+        self.replay: Replay | None = None
 
-    def decide(self, situation: Situation) -> Decision | None:
-        """None leaves the step to the other deciders. With `skills_only` it is never None."""
-        before = self.course.dump()
-        decision = self._decide(situation)
-        if self.course.dump() != before:
-            self._gateway.journal.keep(self.course.dump())
-        if decision is None and self._gateway.terms.skills_only:
-            broke = self.course.legs[-1].broke if self.course.legs else ""
-            why = f"The routine stopped: {broke}." if broke else "No routine matches the whole request. Teach it one."
-            return Decision(GiveUp(why), Who.ROUTINE, None, True, why)
+    def decide(self, situation: Situation, meaning: Meaning) -> Decision | None:
+        goal = self._goal
+        before = goal.matched, goal.attempt and replace(goal.attempt)
+        if not goal.matched:
+            goal.attempt, goal.matched = self._pick(replace(situation, intent=situation.intent.way), meaning), True
+        decision = self._follow(goal.attempt, situation, meaning) if goal.attempt else None
+        if (goal.matched, goal.attempt) != before:
+            goal.save(self._means.bank, self._find_gateway().journal.run)
         return decision
 
-    def remainder(self, situation: Situation) -> Situation:
-        """What the other deciders are to do: the part of the request that no routine has done."""
-        done = [leg for leg in self.course.legs if leg.arrived and leg.rest]
-        if not done or PRONOUN.search(done[-1].rest):
-            return situation
-        marked = [n for n, past in enumerate(situation.history, 1) if past.mark and past.mark.skill == done[-1].skill]
-        return replace(situation, task=done[-1].rest, history=situation.history[max(marked, default=0) :])
+    def _pick(self, situation: Situation, meaning: Meaning) -> Attempt | None:
+        library, terms, intent = self._means.library, self._find_gateway().terms, situation.intent
+        if terms.skill is not None:
+            return Attempt.of(library.get(terms.skill), dict(terms.arguments), changes=1)
+        sentences = dict.fromkeys([intent.task, *([describe(intent)] if intent.act else [])])
+        found = next(filter(None, (by_sentence(library, situation, each) for each in sentences)), None)
+        return found or (ByMeaning(library, meaning, situation).find() if intent.act and meaning.model else None)
 
-    def extend(self, decision: Decision, situation: Situation) -> Decision:
-        """Where another decider's move begins a fragment that leads where the request points, take all of it."""
-        if any(leg.fit is Fit.FRAGMENT or not leg.arrived for leg in self.course.legs):
-            return decision
-        leg = picking.fragment_from(self._repertoire, self.remainder(situation).task, situation.screen, decision.move)
-        if leg is None:
-            return decision
-        self.course.legs.append(replace(leg, start=len(situation.history)))
-        self._gateway.journal.keep(self.course.dump())
-        return replace(decision, mark=Mark(leg.skill, 0))
-
-    def _decide(self, situation: Situation) -> Decision | None:
-        course = self.course
-        if not course.matched:
-            leg = self._pick(course.legs[-1].rest if course.legs else situation.task, situation)
-            course.matched = True
-            course.legs += [replace(leg, start=len(situation.history))] if leg else []
-        if (
-            not course.legs
-            or course.legs[-1].arrived
-            or (walk := self._resume(course.legs[-1], situation.history)) is None
+    def _follow(self, attempt: Attempt, situation: Situation, meaning: Meaning) -> Decision | None:
+        if attempt.arrived or not self._resume(attempt, situation.history):
+            return None
+        assert self._skill is not None
+        assert self.replay is not None
+        skill, gateway, screen = self._skill, self._find_gateway(), situation.screen
+        since = situation.history[attempt.broke_after :]
+        is_broken = bool(attempt.broke) and not any(past.mark for past in since)
+        if is_broken and not _only_cleared(since, situation, gateway.judge):
+            return None
+        values = {each.name.casefold(): each.text for each in situation.values}
+        given = {e.name: values[e.value.casefold()] for e in skill.routine.parameters if e.value.casefold() in values}
+        arguments = given | attempt.arguments
+        if name := next(
+            (e.value for e in skill.routine.parameters if e.value in skill.routine.inputs and e.name not in arguments),
+            None,
         ):
-            return None
-        (leg, skill, replay), screen = walk, situation.screen
-        is_broken = bool(leg.broke) and not any(past.mark for past in situation.history[leg.broke_after :])
-        if is_broken and not _only_cleared(situation.history[leg.broke_after :], situation, self._gateway.judge):
-            return None
-        arguments = self._arguments(leg, skill, situation)
-        if ask := _lacking(skill, arguments):
+            # Asked for before the first step, so that nothing is left half done.
+            ask = Ask(name, f"The routine needs the {name}. What is it?")
             return Decision(ask, Who.ROUTINE, None, True, "the routine needs it")
-        advice = replay.advise(shortened(situation.screen, self._gateway.names), arguments, patient=not is_broken)
+        advice = self.replay.advise(shortened(screen, gateway.names), arguments, patient=not is_broken)
         if isinstance(advice, Take) and advice.target:
-            advice = replace(advice, target=situation.screen.elements[advice.target.index])
+            advice = replace(advice, target=screen.elements[advice.target.index])
         advice = _within_reach(advice, situation)
-        if isinstance(advice, Take) and (why := self._gateway.mismatch(_decision(advice, skill, arguments), screen)):
+        if isinstance(advice, Take) and (why := gateway.mismatch(_decision(advice, skill, arguments), screen)):
             advice = Stuck(f"{why[0].lower()}{why[1:].removesuffix('.')}")
         if isinstance(advice, Stuck):
             if not is_broken:
-                leg.broke, leg.broke_at, leg.broke_after = advice.why, replay.position, len(situation.history)
-                self._caller.report(f"Routine {skill.id} stops at step {replay.position + 1}: {advice.why}.")
+                attempt.broke, attempt.broke_at = advice.why, self.replay.position
+                attempt.broke_after = len(situation.history)
+                meaning.caller.report(f"Routine {skill.id} stops at step {self.replay.position + 1}: {advice.why}.")
             return None
-        if isinstance(advice, Arrived):
-            return self._arrive(leg, situation)
-        return _decision(advice, skill, arguments)
+        return self._arrive(attempt, situation) if isinstance(advice, Arrived) else _decision(advice, skill, arguments)
 
-    def _pick(self, request: str, situation: Situation) -> Leg | None:
-        library, terms = self._repertoire.library, self._gateway.terms
-        if terms.skill is not None:
-            skill = library.get(terms.skill)
-            return Leg(skill.id, skill.version, Fit.SENTENCE, dict(terms.arguments), changes=1)
-        leg = self._match(request, situation)
-        return None if leg and picking.is_for_another_app(leg, library.get(leg.skill), request, situation) else leg
-
-    def _match(self, request: str, situation: Situation) -> Leg | None:
-        library, terms, screen = self._repertoire.library, self._gateway.terms, situation.screen
-        apps = [app.id for app in situation.apps]
-        leg = picking.by_sentence(library, request, screen, apps)
-        if leg or terms.skills_only:
-            return leg
-        if leg := picking.by_beginning(library, request, screen, apps):
-            return leg
-        try:
-            return by_meaning(
-                self._repertoire, request, situation.apps, screen.app, self._caller, self._gateway.journal.spend
+    def _resume(self, attempt: Attempt, history: Sequence[Past]) -> bool:
+        if self.replay is None:
+            skill = self._skill = self._means.library.find(attempt.skill)
+            if skill is None or skill.version != attempt.version or skill.state != State.ACTIVE:
+                attempt.broke = attempt.broke or "it was changed, disabled or deleted in the meantime"
+                return False
+            self.replay = Replay(
+                flipped(skill.routine) if attempt.flipped else skill.routine, entered=bool(attempt.broke)
             )
-        except ModelError as error:
-            if error.code not in (Code.BAD_REPLY, Code.CONTEXT_OVERFLOW):
-                raise
+        for past in history:
+            if past.mark and past.mark.skill == attempt.skill and past.mark.step is not None:
+                self.replay.taken(past.mark.step)
+        return True
+
+    def _arrive(self, attempt: Attempt, situation: Situation) -> Decision | None:
+        gateway, history = self._find_gateway(), situation.history
+        # A toast may be the only sign that the last step failed.
+        notices = gateway.observer.notices([history[-1].before, situation.screen]) if history else []
+        gateway.journal.add_notices(notices)
+        if notices and (error := complaint(notices, self._means.embedder)):
+            attempt.broke = f'the screen said "{error}"'
+            return Decision(GiveUp(f"The routine ran, but {attempt.broke}."), Who.ROUTINE, None, True, attempt.broke)
+        attempt.arrived = True
+        if situation.intent.outputs:
             return None
-
-    def _resume(self, leg: Leg, history: Sequence[Past]) -> tuple[Leg, Skill, Replay] | None:
-        if self._walk is None or self._walk[0] is not leg:
-            skill = self._repertoire.library.find(leg.skill)
-            if skill is None or skill.version != leg.version or skill.state != State.ACTIVE:
-                leg.broke = leg.broke or "it was changed, disabled or deleted in the meantime"
-                return None
-            self._walk = leg, skill, Replay(skill.routine, entered=bool(leg.broke) or leg.fit is Fit.FRAGMENT)
-        for past in history[leg.start :]:
-            if past.mark and past.mark.skill == leg.skill and past.mark.step is not None:
-                self._walk[2].taken(past.mark.step)
-        return self._walk
-
-    def _arguments(self, leg: Leg, skill: Skill, situation: Situation) -> Arguments:
-        values = {each.name.casefold(): each.text for each in situation.values}
-        given = {e.name: values[e.value.casefold()] for e in skill.routine.parameters if e.value.casefold() in values}
-        return given | leg.arguments
-
-    def _complaint(self, situation: Situation) -> str | None:
-        """A toast may be the only sign that the last step failed."""
-        known = [*(past.before for past in situation.history[-1:]), situation.screen]
-        notices = self._gateway.observer.notices(known) if situation.history else []
-        self._gateway.journal.add_notices(notices)
-        return next((each for each in notices if says(each, SIGNS["error"])), None)
-
-    def _arrive(self, leg: Leg, situation: Situation) -> Decision | None:
-        if complaint := self._complaint(situation):
-            leg.broke = f'the screen said "{complaint}"'
-            return Decision(GiveUp(f"The routine ran, but {leg.broke}."), Who.ROUTINE, None, True, leg.broke)
-        leg.arrived = True
-        if leg.rest:
-            self.course.matched = False
-            return self._decide(situation)
-        # A paraphrase may have been misread, so the screen must also bear out the request's own words.
-        if leg.fit is Fit.FRAGMENT or (leg.fit is Fit.PARAPHRASE and shortfall(self.remainder(situation))):
-            return None
-        return Decision(Done(), Who.ROUTINE, 1.0, True, "its end contract holds", mark=Mark(leg.skill, None))
+        return Decision(Done(), Who.ROUTINE, 1.0, True, "its end contract holds", mark=Mark(attempt.skill, None))
 
 
 def _only_cleared(since: Sequence[Past], situation: Situation, judge: Judge) -> bool:
@@ -190,13 +138,6 @@ def _only_cleared(since: Sequence[Past], situation: Situation, judge: Judge) -> 
     transitions = transitions_of(since, situation.screen, judge)
     harmless = (is_dialog(each.before) and each.verb in (Verb.TAP, Verb.KEY) and not each.risky for each in transitions)
     return len(transitions) <= _CLEARING_MOVES and all(harmless)
-
-
-def _lacking(skill: Skill, arguments: Arguments) -> Ask | None:
-    """Asked for before the first step, so that nothing is left half done."""
-    read = {name for step in skill.routine.steps if step.verb is Verb.READ for name in slots(step.text)}
-    missing = (each for each in skill.routine.parameters if each.name not in (*arguments, *read))
-    return next((Ask(each.value, f"The routine needs the {each.value}. What is it?") for each in missing), None)
 
 
 def _within_reach(advice: Advice, situation: Situation) -> Advice:

@@ -6,8 +6,8 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from sideclaw.daemon.agent.signature import same_field
 from sideclaw.daemon.agent.moves import Fill, Move, Past, Perform, TouchElement
+from sideclaw.daemon.agent.signature import same_field
 from sideclaw.daemon.skills.layout import is_dialog, list_of, name_of
 from sideclaw.daemon.skills.templates import names
 from sideclaw.daemon.skills.vocabulary import WAY_BACK

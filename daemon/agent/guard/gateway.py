@@ -16,9 +16,8 @@ from sideclaw.daemon.agent.guard.stakes import stakes
 from sideclaw.daemon.agent.guard.subjects import composer
 from sideclaw.daemon.agent.guard.typed import HIDDEN, stands_in, without_password
 from sideclaw.daemon.agent.journal import Journal
-from sideclaw.daemon.agent.local.request import asks_to_compose
-from sideclaw.daemon.agent.observer import Observer
 from sideclaw.daemon.agent.moves import Decision, Fill, Past, Perform, TouchElement, Who
+from sideclaw.daemon.agent.observer import Observer
 from sideclaw.daemon.agent.pending import BlockedError, Need, Pending
 from sideclaw.daemon.agent.terms import Origin, Terms
 from sideclaw.daemon.agent.values import Provenance
@@ -50,13 +49,11 @@ class Gateway:
     journal: Journal
     cancel: Event
     request: str = ""
-    """Where `task` is a subtask's goal, the person's own words. Only they give values."""
-    app: str = ""
-    """The app that a subtask is for."""
+    """Where `task` is one intent of several, the person's own words. Only they give values."""
     names: tuple[str, ...] = ()
-    """Those that a subtask says, which the screen may give with a surname."""
+    """Those that the intent says, which the screen may give with a surname."""
     withheld: frozenset[Risk] = frozenset()
-    """The kinds of risky action that wait for the person in this subtask, whatever has been approved."""
+    """The kinds of risky action that wait for the person in this intent, whatever has been approved."""
     facts: tuple[str, ...] = ()
     """What the person has asked to be remembered."""
     commitments: tuple[Commitment, ...] = ()
@@ -89,6 +86,10 @@ class Gateway:
         """The risky actions that the run has sent, in words."""
         sent = ((past.move, past.before) for past in self.journal.history(UNSEEN) if past.before.elements)
         return [tell(move, at) for move, at in sent if isinstance(move, Sendable) and self.judge(aim(move, at), at)]
+
+    def risks_taken(self) -> set[Risk]:
+        sent = ((past.move, past.before) for past in self.journal.history(UNSEEN))
+        return {risk for move, at in sent if isinstance(move, Sendable) for risk in self.judge(aim(move, at), at)}
 
     def send(self, decision: Decision, screen: Screen, *, approved: bool = False) -> None:
         """Send a decision's move, at most once. Raises BlockedError where the person must have a say first.
@@ -150,7 +151,7 @@ class Gateway:
         action = aim(decision.move, screen)
         self._require_in_bounds(action, decision, screen)
         if isinstance(action, Type | OpenLink):
-            self._require_given(action.text if isinstance(action, Type) else action.link, decision)
+            self._require_given(action.text if isinstance(action, Type) else _as_said(action.link), decision)
         if isinstance(fill := decision.move, Fill) and fill.element == composer(screen):
             said = " ".join([self.task, *(each.text for each in self.journal.values)])
             if any(repeats_name(fill.text, each, said) for each in self.commitments):
@@ -254,9 +255,7 @@ class Gateway:
     def _require_given(self, text: str, decision: Decision) -> None:
         # A placeholder that was read off a screen, or that a model made up, must not draw a secret out.
         trusted = set().union(*map(secret_names, self._sources(decision, from_screen=False)))
-        composed = isinstance(decision.move, Fill) and decision.move.composed and asks_to_compose(self.task)
-        composed = composed and asks_to_compose(self.request or self.task)
-        given = composed or any(stands_in(text, source) for source in self._sources(decision, from_screen=True))
+        given = any(stands_in(text, source) for source in self._sources(decision, from_screen=True))
         if not given or secret_names(text) - trusted or text == HIDDEN:
             field = decision.move.element if isinstance(decision.move, Fill) else None
             name = (field and (field.hint or field.description or field.id)) or "value"
@@ -267,3 +266,8 @@ class Gateway:
         yield from self.facts if from_screen else ()
         yield from decision.shown
         yield from (each.text for each in self.journal.values if from_screen or each.provenance != Provenance.SCREEN)
+
+
+def _as_said(link: str) -> str:
+    """People leave out the scheme of a web address."""
+    return link.removeprefix("https://")

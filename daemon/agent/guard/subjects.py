@@ -11,9 +11,9 @@ from functools import cached_property
 from itertools import islice, pairwise
 
 from sideclaw.daemon.agent.moves import Move, Past, Perform, TouchElement
-from sideclaw.daemon.text.kinds import Kind, kind_of
 from sideclaw.daemon.skills.layout import front, is_button, is_dialog, is_list, list_of
 from sideclaw.daemon.skills.templates import fold, names
+from sideclaw.daemon.text.kinds import Kind, kind_of
 from sideclaw.edge.devices.actions import DoubleTap, LongPress, OpenApp, OpenLink, Swipe, Tap
 from sideclaw.edge.devices.formats import only_lays_out
 from sideclaw.edge.devices.screen import Element, Screen, per_screen

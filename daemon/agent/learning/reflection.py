@@ -1,18 +1,18 @@
-"""What a run that has ended teaches, with no model: the app map, counters, and a routine mined or repaired."""
+"""What an intent that has ended teaches, with no model: the app map, counters, and a routine mined or repaired."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
+from itertools import takewhile
 
+from sideclaw.daemon.agent.goal import Attempt, Goal, Stage
 from sideclaw.daemon.agent.guard.gateway import Gateway
-from sideclaw.daemon.agent.local.clause import Intent
-from sideclaw.daemon.agent.local.request import read_request
-from sideclaw.daemon.agent.moves import Done, Past
-from sideclaw.daemon.agent.routines.course import Course, Fit, Leg, Repertoire
 from sideclaw.daemon.agent.learning.mining import lesson_of, repeatable
 from sideclaw.daemon.agent.learning.short_names import retold, shortened
 from sideclaw.daemon.agent.learning.steps import transitions_of
+from sideclaw.daemon.agent.means import Means
+from sideclaw.daemon.agent.moves import Done, Read, Scroll
 from sideclaw.daemon.skills.deriving import Deriver
-from sideclaw.daemon.text.kinds import Kind, kind_of
+from sideclaw.daemon.skills.intents import LINE, Act, describe, spelt_out
 from sideclaw.daemon.skills.learning import UnlearnableError, assemble, learn
 from sideclaw.daemon.skills.library import Skill, Source, State
 from sideclaw.daemon.skills.merging import loosened
@@ -20,98 +20,122 @@ from sideclaw.daemon.skills.parameters import reworded
 from sideclaw.daemon.skills.repairing import repaired
 from sideclaw.daemon.skills.replay import Replay
 from sideclaw.daemon.skills.routine import Routine, Verb
-from sideclaw.daemon.skills.templates import fill, names, slots
+from sideclaw.daemon.skills.templates import Arguments, fill, fold, names, slots
+from sideclaw.daemon.text.kinds import Kind, kind_of
 from sideclaw.edge.devices.screen import Screen
 from sideclaw.edge.errors import DeviceError
 
 
 class Reflection:
-    def __init__(self, repertoire: Repertoire, gateway: Gateway, end: Screen, report: Callable[[str], None]) -> None:
-        self._library, self._atlas, self._gateway = repertoire.library, repertoire.atlas, gateway
+    def __init__(
+        self, means: Means, gateway: Gateway, goal: Goal, stage: Stage, end: Screen, report: Callable[[str], None]
+    ) -> None:
+        self._means, self._library, self._gateway, self._goal = means, means.library, gateway, goal
         history, self._report = gateway.journal.history(end), report
         self._transitions = transitions_of(history, end, gateway.judge)
+        self._values = [each for each in gateway.journal.values if each.name != LINE]
+        # A turn of a loop teaches what a request for that one item would.
+        self._intent = stage.subtask.way.bound({e.name: e.text for e in gateway.journal.values if e.name == LINE})
+        if stage.subtask.outputs:
+            history = list(takewhile(lambda past: not isinstance(past.move, Read), history))
+            while history and isinstance(history[-1].move, Scroll):
+                history.pop()
+            end = history[-1].after if history else end
+        self._has_outputs, self._screens = bool(stage.subtask.outputs), [end, *(past.before for past in history)]
         self._end, self._history = shortened(end, gateway.names), [retold(each, gateway.names) for each in history]
-        self._made: list[int] = []
 
-    def learn_from(self, course: Course, replay: Replay | None, *, done: bool) -> None:
-        """`replay` is the last leg's."""
-        self._atlas.chart(self._transitions)
-        for leg in course.legs:
-            self._count(leg, done)
-        whole = [leg for leg in course.legs if leg.fit is not Fit.FRAGMENT]
-        if done and not course.helped:
-            # The task is done, and stays so whether or not a routine comes of it.
+    def learn(self, replay: Replay | None, *, done: bool) -> None:
+        self._means.atlas.chart(self._transitions)
+        if attempt := self._goal.attempt:
+            self._count(attempt, done)
+        # An answer that a host worked out is in no step, so a routine would end without it.
+        is_told = any(isinstance(past.move, Done) and past.move.answer for past in self._history)
+        if done and not self._goal.helped and not is_told:
+            # The intent is met, and stays so whether or not a routine comes of it.
             with suppress(UnlearnableError, DeviceError):
-                if len(whole) == 1 and not whole[0].rest:
-                    self._improve(whole[0], replay)
-                elif not any(map(self._skipped, whole)):
-                    self._mine()
-        if trusted := [*(leg.skill for leg in whole if leg.arrived), *self._made]:
-            course.trusted += trusted
-            self._gateway.journal.keep(course.dump())
+                self._improve(attempt, replay) if attempt else self._mine()
 
-    def _count(self, leg: Leg, done: bool) -> None:
-        if leg.broke and (skill := self._unchanged(leg)):
-            self._library.failed(skill.id, leg.broke, at_fault=not done and not _picks_new_value(leg, skill.routine))
-        elif leg.arrived:
-            self._library.succeeded(leg.skill)
+    def _count(self, attempt: Attempt, done: bool) -> None:
+        if attempt.broke and (skill := self._unchanged(attempt)):
+            is_sound = done or attempt.by_meaning or _picks_new_value(attempt, skill.routine)
+            self._library.failed(skill.id, attempt.broke, at_fault=not is_sound)
+        elif attempt.arrived:
+            self._library.succeeded(attempt.skill)
+        self._goal.trusted += [attempt.skill] if attempt.arrived else []
 
-    def _improve(self, leg: Leg, replay: Replay | None) -> None:
-        if (skill := self._unchanged(leg)) is None:
+    def _improve(self, attempt: Attempt, replay: Replay | None) -> None:
+        if (skill := self._unchanged(attempt)) is None:
             return
-        # The routine is sound, and this run gets one of its own: it was no paraphrase, or its value lies elsewhere.
-        is_other = leg.broke_at == 0 if leg.fit is Fit.PARAPHRASE else _picks_new_value(leg, skill.routine)
-        if leg.broke and is_other:
-            self._mine()
-            return
-        if leg.fit is Fit.PARAPHRASE:
-            self._add_wording(leg, skill)
-            return
-        values = {each.name: each.text for each in self._gateway.journal.values}
-        arguments = {e.name: values[e.value] for e in skill.routine.parameters if e.value in values} | leg.arguments
-        if not leg.broke:
-            if replay and (looser := loosened(skill.routine, replay.seen, arguments)) != skill.routine:
-                self._library.rewrite(skill.id, looser)
-            return
-        since = repeatable(self._history[leg.broke_after :], self._end, self._gateway)
-        stale = set(values.values()) - set(arguments.values())
-        if any(transition.verb in (Verb.TYPE, Verb.READ) and transition.text in stale for transition in since):
+        values = {each.name: each.text for each in self._values}
+        arguments = {e.name: values[e.value] for e in skill.routine.parameters if e.value in values} | attempt.arguments
+        taken = {past.mark.step for past in self._history if past.mark and past.mark.step is not None}
+        if attempt.broke and (attempt.by_meaning or _picks_new_value(attempt, skill.routine)):
+            # The routine is sound, and this intent gets one of its own, unless that would lack a step not needed today.
+            if len(taken) >= attempt.broke_at:
+                self._mine()
+        elif attempt.broke:
+            self._repair(attempt, skill, arguments)
+        elif attempt.by_meaning:
+            known = skill.routine if attempt.flipped else self._with_wordings(skill.routine, attempt.arguments)
+            if known != skill.routine:
+                self._library.rewrite(skill.id, known)
+            elif len(taken) == len(skill.routine.steps):
+                self._mine()
+        elif replay and (looser := loosened(skill.routine, replay.seen, arguments)) != skill.routine:
+            self._library.rewrite(skill.id, looser)
+
+    def _repair(self, attempt: Attempt, skill: Skill, arguments: Arguments) -> None:
+        since = repeatable(self._history[attempt.broke_after :], self._end, self._gateway)
+        stale = {each.text for each in self._values} - set(arguments.values())
+        if any(each.verb in (Verb.TYPE, Verb.READ) and each.text in stale for each in since):
             raise UnlearnableError("The new end needs a value that the routine has no parameter for.")
-        deriver = Deriver(self._gateway.task, arguments)
-        mended = repaired(skill.routine, leg.broke_at, since, self._end, deriver, recovered=leg.arrived)
-        if mended != skill.routine and (leg.arrived or self._does_it_all(mended)):
-            self._library.rewrite(skill.id, mended, f"repaired: {leg.broke}")
-            self._made.append(skill.id)
+        deriver = Deriver(self._intent.task, arguments)
+        mended = repaired(skill.routine, attempt.broke_at, since, self._end, deriver, recovered=attempt.arrived)
+        if mended != skill.routine and (attempt.arrived or self._does_it_all(mended)):
+            self._library.rewrite(skill.id, mended, f"repaired: {attempt.broke}")
+            self._goal.trusted.append(skill.id)
             self._report(f"Repaired routine {skill.id}.")
-
-    def _add_wording(self, leg: Leg, skill: Skill) -> None:
-        """Only if the routine did all of it."""
-        if not leg.broke and all(past.mark or isinstance(past.move, Done) for past in self._history):
-            requests = [*skill.routine.requests, reworded(self._gateway.task, leg.arguments)]
-            self._library.rewrite(skill.id, assemble(**dict(skill.routine) | {"requests": requests}))
 
     def _mine(self) -> None:
         gateway = self._gateway
         transitions = repeatable(self._history, self._end, gateway)
-        routine = learn(lesson_of(gateway.task, transitions, self._end, gateway.journal.values, gateway.device, taught=False))
-        if self._does_it_all(routine) and self._finds_its_subject(routine):
-            skill = self._library.absorb(routine, Source.LEARNED)
-            if skill.state == State.ACTIVE:
-                self._made.append(skill.id)
-                self._report(f"Kept as routine {skill.id}: next time this needs no model.")
-            else:
-                self._report(f"No routine is kept, since routine {skill.id} is {skill.state}.")
+        routine = learn(
+            lesson_of(self._intent.task, transitions, self._end, self._values, gateway.device, taught=False)
+        )
+        if not (self._does_it_all(routine) and self._finds_its_subject(routine)):
+            return
+        short = {fold(name) for name in gateway.names if any(shortened(e, [name]) != e for e in self._screens)}
+        parameters = [each.model_copy(update={"short": fold(each.example) in short}) for each in routine.parameters]
+        routine = routine.model_copy(update={"parameters": tuple(parameters)})
+        examples = {each.name: each.example for each in routine.parameters if not each.value}
+        skill = self._library.absorb(self._with_wordings(routine, examples), Source.LEARNED)
+        if skill.state == State.ACTIVE:
+            self._goal.trusted.append(skill.id)
+            self._report(f"Kept as routine {skill.id}: next time this needs no model.")
+        else:
+            self._report(f"No routine is kept, since routine {skill.id} is {skill.state}.")
+
+    def _with_wordings(self, routine: Routine, arguments: Arguments) -> Routine:
+        """Also under the intent's sentence, and under its plain form, which other wordings come to."""
+        for sentence in (self._intent.task, spelt_out(describe(self._intent))):
+            requests = dict.fromkeys([*routine.requests, reworded(sentence, arguments)])
+            # A sentence that lacks one of the values cannot stand for the routine.
+            with suppress(UnlearnableError):
+                routine = assemble(**dict(routine) | {"requests": list(requests)})
+        return routine
 
     def _does_it_all(self, routine: Routine) -> bool:
         """A run that found a setting as wanted only went to look. As a routine it would not set it."""
-        settings = sum(each.intent in (Intent.SWITCH, Intent.SET) for each in read_request(self._gateway.task))
-        changes = [
-            step
-            for step in routine.steps
-            if step.want is not None or step.verb is not Verb.TAP or (step.target and _is_choice(step.target.kind))
+        if self._intent.act not in (Act.SWITCH, Act.CHOOSE):
+            return bool(routine.steps) or not self._has_outputs
+        # A routine sets a switch one way, where "toggle" wants the other way each time.
+        return (self._intent.act is Act.CHOOSE or self._intent.on is not None) and any(
+            step.want is not None
+            or step.verb not in (Verb.TAP, Verb.KEY, Verb.OPEN, Verb.LINK)
+            or (step.target and step.target.kind in ("RadioButton", "CheckedTextView"))
             or (step.contract and step.contract.only)
-        ]  # fmt: skip
-        return len([step for step in changes if step.verb not in (Verb.KEY, Verb.OPEN, Verb.LINK)]) >= settings
+            for step in routine.steps
+        )
 
     def _finds_its_subject(self, routine: Routine) -> bool:
         """A run that began on its subject's page never looked for it. Its routine would act on any that is open."""
@@ -127,25 +151,11 @@ class Reflection:
             any(names(shown, name) or kind_of(name) is not Kind.TEXT for name in each) for each in aimed
         )
 
-    def _skipped(self, leg: Leg) -> bool:
-        """A step that was not needed this time would be missing from a routine made of this run."""
-        skill = self._unchanged(leg)
-        return skill is None or len(_steps_taken(self._history, leg)) < len(skill.routine.steps)
-
-    def _unchanged(self, leg: Leg) -> Skill | None:
-        skill = self._library.find(leg.skill)
-        return skill if skill and skill.version == leg.version else None
+    def _unchanged(self, attempt: Attempt) -> Skill | None:
+        skill = self._library.find(attempt.skill)
+        return skill if skill and skill.version == attempt.version else None
 
 
-def _is_choice(kind: str) -> bool:
-    return kind in ("RadioButton", "CheckedTextView")
-
-
-def _steps_taken(history: Sequence[Past], leg: Leg) -> set[int]:
-    marks = (past.mark for past in history if past.mark and past.mark.skill == leg.skill)
-    return {mark.step for mark in marks if mark.step is not None}
-
-
-def _picks_new_value(leg: Leg, routine: Routine) -> bool:
-    target = routine.steps[leg.broke_at].target if leg.broke_at < len(routine.steps) else None
-    return bool(leg.changes and target and slots(target.label + target.near))
+def _picks_new_value(attempt: Attempt, routine: Routine) -> bool:
+    target = routine.steps[attempt.broke_at].target if attempt.broke_at < len(routine.steps) else None
+    return bool(attempt.changes and target and slots(target.label + target.near))

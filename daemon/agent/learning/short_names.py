@@ -1,4 +1,4 @@
-"""Shows a routine "Sam Carter" as the "Sam" that a subtask says, so that the name can be a parameter."""
+"""Shows a routine "Sam Carter" as the "Sam" that an intent says, so that the name can be a parameter."""
 
 import re
 from collections.abc import Sequence
@@ -11,7 +11,9 @@ _SURNAMES = re.compile(r"(?: [A-ZÀ-Þ][\w'’-]*){1,2}")
 
 
 def shortened(screen: Screen, names: Sequence[str]) -> Screen:
-    """Two people who share a first name become twins, which no routine picks between."""
+    """Two people who share a first name become twins, which no routine picks between. The very name has no twin."""
+    shown = {each.text.casefold() for each in screen.elements if not each.editable} if names else set()
+    names = [name for name in names if name.casefold() not in shown]
 
     def short(element: Element) -> Element:
         for name in names if not element.editable else ():

@@ -46,10 +46,14 @@ def move_of(step: Step, target: Element | None, arguments: Arguments, value_name
             return TouchElement(target, gesture, points[0] if points else None)
 
 
-def transitions_of(history: Sequence[Past], end: Screen, judge: Judge, app_id: Callable[[str], str] = str) -> list[Transition]:
-    """What was done to the device. A wait is no transition: the screen after it is the outcome of the transition before."""
+def transitions_of(
+    history: Sequence[Past], end: Screen, judge: Judge, app_id: Callable[[str], str] = str
+) -> list[Transition]:
+    """What was done to the device. The screen after a wait is the outcome of the action before it."""
     done = [past for past in history if isinstance(past.move, Sendable | Read)]
-    return [_transition(past, later.before if later else end, judge, app_id) for past, later in zip_longest(done, done[1:])]
+    return [
+        _transition(past, later.before if later else end, judge, app_id) for past, later in zip_longest(done, done[1:])
+    ]
 
 
 def scrolled_by(swipe: actions.Swipe, screen: Screen) -> Scroll | None:
@@ -65,12 +69,14 @@ def _transition(past: Past, after: Screen, judge: Judge, app_id: Callable[[str],
     move, screen = past.move, past.before
     if isinstance(move, Perform) and isinstance(move.action, actions.Swipe):
         move = scrolled_by(move.action, screen) or move
-    risky = isinstance(move, Sendable) and bool(judge(aim(move, screen), screen))
+    risks = tuple(sorted(judge(aim(move, screen), screen))) if isinstance(move, Sendable) else ()
 
-    def transition(verb: Verb, element: Element | None = None, *points: tuple[int, int], text: str = "", **more: str) -> Transition:
+    def transition(
+        verb: Verb, element: Element | None = None, *points: tuple[int, int], text: str = "", **more: str
+    ) -> Transition:
         append = isinstance(move, Fill) and move.append
         step = past.mark.step if past.mark else None
-        return Transition(verb, screen, after, element, points, text, append, risky=risky, step=step, **more)
+        return Transition(verb, screen, after, element, points, text, append, risks=risks, step=step, **more)
 
     match move:
         case TouchElement(element, gesture, at):
@@ -93,6 +99,8 @@ def _transition(past: Past, after: Screen, judge: Judge, app_id: Callable[[str],
         case actions.Type(text):
             return transition(Verb.TYPE, screen.focused_field, text=text)
         case actions.Swipe(x, y, to_x, to_y) | actions.Drag(x, y, to_x, to_y):
-            return transition(Verb.SWIPE if isinstance(action, actions.Swipe) else Verb.DRAG, None, (x, y), (to_x, to_y))
+            return transition(
+                Verb.SWIPE if isinstance(action, actions.Swipe) else Verb.DRAG, None, (x, y), (to_x, to_y)
+            )
         case _:
             return transition(_TAPS[type(action)], screen.element_at(action.x, action.y), (action.x, action.y))

@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from sideclaw.daemon.agent.routines.course import Course
-from sideclaw.daemon.agent.routing.route import Route
+from sideclaw.daemon.agent.goal import Goal
 from sideclaw.daemon.bank import runs
 from sideclaw.daemon.bank.bank import Bank
 from sideclaw.daemon.skills.library import JUDGED_WRONG, Library, State
@@ -23,11 +22,12 @@ def take_verdict(bank: Bank, library: Library, plans: Plans, run: int, *, right:
         return Effect()
     why = f"Run {run} {JUDGED_WRONG}"
     was, now = ((State.RETIRED, why), (State.ACTIVE, "")) if right else ((State.ACTIVE, ""), (State.RETIRED, why))
-    trusted = map(library.find, dict.fromkeys(Course.load(runs.progress(bank, run)).trusted))
+    goal = Goal.load(bank, run)
+    trusted = map(library.find, dict.fromkeys(goal.trusted))
     changed = [each.id for each in trusted if each and (each.state, each.reason) == was]
     for key in changed:
         library.set_state(key, *now)
-    if (plan := plans.find(Route.load(bank, run).plan or 0)) and plan.state == was[0]:
+    if (plan := plans.find(goal.plan or 0)) and plan.state == was[0]:
         plans.set_state(plan.id, now[0])
         changed.append(plan.id)
     return Effect(restored=changed) if right else Effect(retired=changed)

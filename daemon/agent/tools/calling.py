@@ -1,30 +1,31 @@
-"""Carries out a subtask that is one call of a tool."""
+"""Carries out an intent that is one call of a tool."""
 
 import json
-import re
 from collections.abc import Mapping
 from contextlib import suppress
 
 from pydantic import JsonValue
 
+from sideclaw.daemon.agent.deciders.finding import in_text
+from sideclaw.daemon.agent.guard.secrets import secret_names
 from sideclaw.daemon.agent.journal import Journal
 from sideclaw.daemon.agent.pending import BlockedError, Consent, Need, Pending
-from sideclaw.daemon.agent.routing import blackboard, shapes
-from sideclaw.daemon.agent.deciders.finding import Line, find
 from sideclaw.daemon.agent.tools.toolbox import Result, Tool, Toolbox, ToolError
 from sideclaw.daemon.agent.values import Kind, Value
-from sideclaw.daemon.skills.plans import Output, Subtask
+from sideclaw.daemon.errors import Code, DaemonError
+from sideclaw.daemon.skills.intents import Intent, Output
 from sideclaw.daemon.skills.templates import fill, names
+from sideclaw.daemon.text import shapes
 from sideclaw.models.chat import Caller
 
 _ANSWERING = ("ask", "calculate", "date", "time_between")
 """All that these say is the value. Any other tool's text only holds it."""
 
 
-def call(toolbox: Toolbox, subtask: Subtask, journal: Journal, consent: Consent | None, caller: Caller) -> Result:
+def call(toolbox: Toolbox, intent: Intent, journal: Journal, consent: Consent | None, caller: Caller) -> Result:
     """Raises BlockedError for a tool that may change something, until the person has approved this very call."""
-    tool, values = toolbox.get(subtask.tool, caller), {each.name: _plain(each) for each in journal.values}
-    arguments = {key: _typed(tool, key, fill(text, values)) for key, text in subtask.arguments.items()}
+    tool, values = toolbox.get(intent.tool, caller), {each.name: _plain(each) for each in journal.values}
+    arguments = {key: _typed(tool, key, fill(text, values)) for key, text in intent.arguments.items()}
     shown = json.dumps(arguments, ensure_ascii=False)
     question = f"It wants to call `{tool.name}`, which may change something, with {shown}."
     approved = consent is not None and consent.pending.question == question
@@ -39,26 +40,29 @@ def call(toolbox: Toolbox, subtask: Subtask, journal: Journal, consent: Consent 
     return result
 
 
-def value_in(result: Result, subtask: Subtask, output: Output) -> str:
-    lines = [Line(each) for each in result.text.splitlines()] if result.gives_values else []
-    if subtask.tool == "memory":
+def value_in(result: Result, intent: Intent, output: Output) -> str:
+    lines = result.text.splitlines() if result.gives_values else []
+    if intent.tool == "memory":
         # The nearest fact to "my address" may well be somebody else's address.
-        lines = [each for each in lines if names(each.text, fill(subtask.arguments.get("query", ""), {}))]
-    if len(found := find(output, lines)) == 1:
-        return found[0].text
-    if lines and not found and shapes.is_a(output.type, result.text.strip()) and _is_bare(subtask, output):
-        return result.text.strip()
-    raise blackboard.missing(output, f"what `{subtask.tool}` said{', or more than one was' if found else ''}")
+        lines = [each for each in lines if names(each, fill(intent.arguments.get("query", ""), {}))]
+    found, whole = in_text(output, "\n".join(lines)), result.text.strip()
+    if lines and not found and shapes.is_a(output.type, whole) and _is_bare(intent, output):
+        found = [whole]
+    if len(found) == 1 and not secret_names(found[0]):
+        return found[0]
+    where = f"what `{intent.tool}` said{', or more than one was' if found else ''}"
+    raise DaemonError(Code.NOT_SEEN, f"No {output.spoken} was found in {where}, so the rest was not done.")
 
 
-def _is_bare(subtask: Subtask, output: Output) -> bool:
-    is_whole = subtask.tool in _ANSWERING or "." in subtask.tool
-    return len(subtask.outputs) == 1 and (is_whole or output.type is Kind.NUMBER)
+def _is_bare(intent: Intent, output: Output) -> bool:
+    is_whole = intent.tool in _ANSWERING or "." in intent.tool
+    return len(intent.outputs) == 1 and (is_whole or output.type is Kind.NUMBER)
 
 
 def _plain(value: Value) -> str:
-    """An amount without its currency and its thousands' commas, so that it can be reckoned with."""
-    return re.sub(r"[^\d.,-]|,(?=\d{3}\b)", "", value.text) if value.kind is Kind.NUMBER else value.text
+    """An amount without its currency and the marks between its thousands, so that it can be reckoned with."""
+    figure = shapes.number(value.text) if value.kind is Kind.NUMBER else None
+    return value.text if figure is None else f"{figure:f}"
 
 
 def _typed(tool: Tool, key: str, text: str) -> JsonValue:

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
+from sideclaw.daemon.agent.goal import Goal, State
 from sideclaw.daemon.agent.guard.risk import Risk
 from sideclaw.daemon.agent.pending import Pending
-from sideclaw.daemon.agent.routing.route import Route, State
 from sideclaw.daemon.agent.terms import Origin, Terms
 from sideclaw.daemon.agent.values import Provenance
 from sideclaw.daemon.bank import events, evidence, readings, runs, steps
@@ -87,7 +87,7 @@ def run_to_wire(daemon: Daemon, run: int) -> wire.Run:
     unsaved, row = daemon.events.unsaved.get(run), runs.get(daemon.bank, run)
     outcome, values = unsaved or row.outcome, runs.values(daemon.bank, run)
     pending = Pending.load(outcome.pending) if outcome.pending else None
-    route, taken = Route.load(daemon.bank, run), steps.of_run(daemon.bank, run)
+    goal, taken = Goal.load(daemon.bank, run), steps.of_run(daemon.bank, run)
     return wire.Run(
         run=run,
         kind=row.kind,
@@ -97,10 +97,11 @@ def run_to_wire(daemon: Daemon, run: int) -> wire.Run:
         reason=mask(outcome.reason),
         started=local_time(row.started),
         device=row.device,
-        subtasks=_subtasks(route, len(taken), outcome.status, mask),
+        goal=[*map(mask, goal.summary)],
+        subtasks=_subtasks(goal, len(taken), outcome.status, mask),
         steps=[_step(each, mask) for each in taken],
-        inputs={each.name: _value(each, route, mask) for each in values if each.provenance != Provenance.SCREEN},
-        outputs={each.name: _value(each, route, mask) for each in values if each.provenance == Provenance.SCREEN},
+        inputs={each.name: _value(each, goal, mask) for each in values if each.provenance != Provenance.SCREEN},
+        outputs={each.name: _value(each, goal, mask) for each in values if each.provenance == Provenance.SCREEN},
         pending=_pending(pending, asked, mask) if pending else None,
         answer=outcome.answer and mask(outcome.answer),
         evidence=[_evidence(daemon, each) for each in _harmless_evidence(daemon, run)],
@@ -127,26 +128,26 @@ def _step(row: steps.StepRow, mask: Mask) -> wire.Step:
     return wire.Step.model_validate(vars(row) | words | {"skill": row.skill_id})
 
 
-def _subtasks(route: Route, step_count: int, status: Status, mask: Mask) -> list[wire.Subtask]:
+def _subtasks(goal: Goal, step_count: int, status: Status, mask: Mask) -> list[wire.Subtask]:
     begun = "running" if status in (*ACTIVE, Status.BLOCKED) else "failed"
-    ends = [each.first_step or step_count + 1 for each in route.stages[1:]]
+    starts = [*(each.first_step for each in goal.stages), step_count + 1]
     return [
         wire.Subtask(
-            goal=mask(stage.subtask.task),
-            app=stage.subtask.app or None,
+            goal=mask(stage.words),
+            app=stage.subtask.app or stage.met_in or None,
             tool=stage.subtask.tool or None,
             inputs=stage.subtask.inputs,
             outputs={each.name: each.type for each in stage.subtask.outputs},
             planner=stage.author,
-            state=begun if stage.state in (State.ACTING, State.READING) else stage.state,
-            steps=list(range(stage.first_step, end)) if stage.first_step else [],
+            state=begun if stage.state is State.ACTING else stage.state,
+            steps=list(range(stage.first_step, next(filter(None, starts[number + 1 :])))) if stage.first_step else [],
         )
-        for stage, end in zip(route.stages, [*ends, step_count + 1], strict=False)
+        for number, stage in enumerate(goal.stages if len(goal.stages) > 1 else ())
     ]
 
 
-def _value(row: runs.ValueRow, route: Route, mask: Mask) -> wire.Value:
-    return wire.Value(type=row.kind, value=mask(row.text), origin=route.origins.get(row.name))
+def _value(row: runs.ValueRow, goal: Goal, mask: Mask) -> wire.Value:
+    return wire.Value(type=row.kind, value=mask(row.text), origin=goal.origins.get(row.name))
 
 
 def _harmless_evidence(daemon: Daemon, run: int) -> list[evidence.EvidenceRow]:

@@ -31,7 +31,7 @@ _SEED = CardOrigin.SEED
 
 
 def list_skills(daemon: Daemon, request: wire.ListSkills) -> wire.Skills:
-    found = daemon.tasks.repertoire.library.listed(request.app, request.kind, request.limit)
+    found = daemon.tasks.means.library.listed(request.app, request.kind, request.limit)
     plans = [e for e in daemon.tasks.plans.listed() if request.app in (None, *(s.app for s in e.plan.subtasks))]
     held = [e for e in daemon.evolution.cards.listed() if not request.app and (request.kind or e.origin != _SEED)]
     every = [*map(_summary, found), *map(_plan_summary, plans), *map(_card_summary, held)]
@@ -45,7 +45,7 @@ def show_skill(daemon: Daemon, request: wire.GetSkill) -> wire.SkillDetail:
     if stored := daemon.tasks.plans.find(request.skill):
         steps, body = list(stored.plan.outline()), json.loads(stored.body)
         return wire.SkillDetail(**dict(_plan_summary(stored)), steps=steps, routine=body, earlier=[])
-    skill = daemon.tasks.repertoire.library.get(request.skill)
+    skill = daemon.tasks.means.library.get(request.skill)
     earlier = [
         wire.Version(
             version=each.version, replaced=local_time(each.replaced), why=each.why, routine=json.loads(each.body)
@@ -60,7 +60,7 @@ def run_skill(daemon: Daemon, request: wire.RunSkill) -> Run:
     if daemon.evolution.cards.find(request.skill):
         raise DaemonError(Code.BAD_REQUEST, f"Skill {request.skill} is a card, which only advises. Run a routine.")
     _refuse_plan(daemon, request.skill, "Ask for it with `sideclaw do --skills-only`")
-    skill = daemon.tasks.repertoire.library.get(request.skill)
+    skill = daemon.tasks.means.library.get(request.skill)
     if skill.state != State.ACTIVE or not skill.routine.requests:
         fix = f"Use `sideclaw skills enable {skill.id}` first" if skill.routine.requests else "Run a routine"
         what = skill.state if skill.routine.requests else "only a fragment"
@@ -86,7 +86,7 @@ def edit_skill(daemon: Daemon, request: wire.EditSkill) -> wire.SkillDetail:
                 deck.put(card, CardOrigin.WRITTEN, Action.EDITED, "", held)
             return show_skill(daemon, wire.GetSkill(skill=held.id))
     _refuse_plan(daemon, request.skill, "Edit its routines, or remove it to have it planned again")
-    library = daemon.tasks.repertoire.library
+    library = daemon.tasks.means.library
     skill, routine = library.get(request.skill), exchange.read(Routine, request.text, "The routine")
     if routine != skill.routine:
         library.rewrite(skill.id, routine, "edited")
@@ -107,14 +107,14 @@ def remove_skill(daemon: Daemon, request: wire.RemoveSkill) -> Ok:
             deck.remove(held, Action.DELETED)
             return Ok()
     plans = daemon.tasks.plans
-    (plans if plans.find(request.skill) else daemon.tasks.repertoire.library).delete(request.skill)
+    (plans if plans.find(request.skill) else daemon.tasks.means.library).delete(request.skill)
     return Ok()
 
 
 def export_bank(daemon: Daemon, request: wire.ExportBank) -> wire.Exported:
-    repertoire, path = daemon.tasks.repertoire, Path(request.path)
+    means, path = daemon.tasks.means, Path(request.path)
     plans = [each.plan for each in reversed(daemon.tasks.plans.listed()) if each.state == State.ACTIVE]
-    whole = exchange.export(repertoire.library, repertoire.atlas, daemon.vault.mask, plans)
+    whole = exchange.export(means.library, means.atlas, daemon.vault.mask, plans)
     whole = exchange.with_knowledge(whole, daemon.evolution.cards, daemon.memories, personal=request.personal)
     whole = exchange.without_apps(whole, cache(daemon.excluded.anywhere))
     if path.exists() and not request.overwrite:
@@ -133,7 +133,7 @@ def export_bank(daemon: Daemon, request: wire.ExportBank) -> wire.Exported:
 
 
 def import_bank(daemon: Daemon, request: wire.ImportBank) -> wire.Imported:
-    repertoire, path = daemon.tasks.repertoire, Path(request.path)
+    means, path = daemon.tasks.means, Path(request.path)
     try:
         if not path.is_file() or path.stat().st_size > MAX_IMPORT_MB * 2**20:
             raise DaemonError(Code.BAD_IMPORT, f"{path} is no file, or is over {MAX_IMPORT_MB} MB. Name an export.")
@@ -143,7 +143,7 @@ def import_bank(daemon: Daemon, request: wire.ImportBank) -> wire.Imported:
             Code.BAD_IMPORT, f"{path} cannot be read: {error.strerror}. Check its permissions."
         ) from error
     new_cards, new_memories = exchange.take_in_knowledge(whole, daemon.evolution.cards, daemon.memories)
-    taken = exchange.take_in(whole, repertoire.library, repertoire.atlas)
+    taken = exchange.take_in(whole, means.library, means.atlas)
     new = daemon.tasks.plans.take_in(whole.plans) + new_cards
     if new_cards:
         # Without the embedder, twins wait for the next round of evolution.
@@ -166,7 +166,7 @@ def _switch(daemon: Daemon, skill_id: int, state: State) -> wire.Skill:
     if stored := daemon.tasks.plans.find(skill_id):
         daemon.tasks.plans.set_state(skill_id, state)
         return _plan_summary(stored).model_copy(update={"state": state})
-    library = daemon.tasks.repertoire.library
+    library = daemon.tasks.means.library
     library.set_state(library.get(skill_id).id, state)
     return _summary(library.get(skill_id))
 

@@ -50,7 +50,7 @@ def stop_teaching(daemon: Daemon, request: StopTeaching) -> Run:
             why = f"The step of run {held} was never sent, so no routine is kept. Teach it again."
             daemon.events.advance(pupil.run, Outcome(Status.FAILED, why))
         if runs.get(daemon.bank, pupil.run).outcome.status is Status.RUNNING:
-            finish = partial(pupil.finish, repertoire=daemon.tasks.repertoire)
+            finish = partial(pupil.finish, means=daemon.tasks.means)
             daemon.events.advance(
                 pupil.run, settle(pupil.run, partial(daemon.tasks.operator.operate, worker, pupil.run, finish))
             )

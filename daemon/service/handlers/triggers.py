@@ -15,13 +15,13 @@ from sideclaw.daemon.plurals import counted
 from sideclaw.daemon.service.daemon import Daemon
 from sideclaw.daemon.service.events import local_time
 from sideclaw.daemon.service.handlers.runs import run_to_wire
+from sideclaw.daemon.service.triggers.deferring import SCHEDULE_EXPIRES, TRIGGER_EXPIRES
 from sideclaw.daemon.service.watching.targets import Kind
 from sideclaw.ipc import triggers as wire
 from sideclaw.ipc.runs import Run
 from sideclaw.ipc.wire import Ok
 from sideclaw.models.chat import Caller
 
-_TRIGGER_EXPIRES, _SCHEDULE_EXPIRES = 600.0, 3600.0
 _TEST = "test"
 
 
@@ -30,7 +30,7 @@ def when(daemon: Daemon, request: wire.When) -> wire.Trigger:
         task=request.task,
         device=request.device,
         terms=_terms(request),
-        expires=request.expires or _TRIGGER_EXPIRES,
+        expires=request.expires or TRIGGER_EXPIRES,
         condition=request.condition,
         source=request.source,
         region=request.region,
@@ -41,7 +41,7 @@ def when(daemon: Daemon, request: wire.When) -> wire.Trigger:
 
 
 def schedule(daemon: Daemon, request: wire.Schedule) -> wire.Trigger:
-    expires = request.expires or _SCHEDULE_EXPIRES
+    expires = request.expires or SCHEDULE_EXPIRES
     order = Order(request.task, request.device, _terms(request), expires, cron=request.cron)
     return _welcome(daemon, daemon.triggers.schedule(order))
 
@@ -152,6 +152,7 @@ def _to_wire(daemon: Daemon, row: TriggerRow) -> wire.Trigger:
         notify=order.notify,
         cooldown=order.cooldown,
         expires=order.expires,
+        once=order.once,
         holds=row.holds,
         next=due,
         fired=row.fired,

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from sideclaw.daemon.agent.workspace.desk import Task
+from sideclaw.daemon.agent.workspace.task import Task
 from sideclaw.daemon.agent.workspace.versions import Version
 from sideclaw.daemon.service.daemon import Daemon
 from sideclaw.daemon.service.events import local_time

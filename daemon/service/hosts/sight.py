@@ -10,7 +10,7 @@ from typing import Any
 
 from sideclaw.daemon.agent.guard.app_lists import AppList, Use
 from sideclaw.daemon.agent.guard.policy import Policy
-from sideclaw.daemon.agent.routing.planning import Means
+from sideclaw.daemon.agent.means import Means
 from sideclaw.daemon.bank import outbound, sources
 from sideclaw.daemon.bank.bank import Bank
 from sideclaw.daemon.host.guard import listed

@@ -4,7 +4,7 @@ import time
 
 from sideclaw.daemon import clocks
 from sideclaw.daemon.agent.terms import Origin
-from sideclaw.daemon.bank import evidence, runs, waiting
+from sideclaw.daemon.bank import evidence, runs, triggers, waiting
 from sideclaw.daemon.bank.bank import Bank
 from sideclaw.daemon.bank.runs import Outcome, Status
 from sideclaw.daemon.bank.triggers import TriggerRow
@@ -46,6 +46,8 @@ class Errands:
         self._events.emit(Status.QUEUED, order.task, run=run)
         evidence.cite(self._bank, run, [keyframe] if keyframe else [])
         waiting.add(self._bank, WaitingRow(run, trigger.id, Deadline.after(order.expires - late)))
+        if order.once:
+            triggers.remove(self._bank, trigger.id)
         return run
 
     def withdraw(self, trigger: int, outcome: Outcome) -> None:

@@ -1,6 +1,7 @@
 """Makes and removes triggers and schedules, and holds the threads that serve them."""
 
 from dataclasses import replace
+from functools import partial
 
 from sideclaw.daemon import clocks
 from sideclaw.daemon.agent.conditions.condition import parse
@@ -20,6 +21,7 @@ from sideclaw.daemon.service.tasks import Tasks
 from sideclaw.daemon.service.timekeeper import Timekeeper
 from sideclaw.daemon.service.triggers import cron
 from sideclaw.daemon.service.triggers.clock import Clock, done_up_to
+from sideclaw.daemon.service.triggers.deferring import defer
 from sideclaw.daemon.service.triggers.errands import Errands
 from sideclaw.daemon.service.triggers.sentinel import Sentinel
 from sideclaw.daemon.service.watching.watching import Watching
@@ -47,6 +49,7 @@ class Triggers:
         self.tests = Runner("trigger tests", events, Priority.QUESTION)
         """Apart from questions, which a long clip would hold up."""
         self.chores = (self._sentinel.chore, self._clock.chore, self._errands.chore)
+        tasks.defer = partial(defer, self)
         watching.on_kept.append(self._sentinel.chore.wake)
         for chore in self.chores:
             chore.start()
@@ -54,7 +57,7 @@ class Triggers:
     def when(self, order: Order) -> TriggerRow:
         """A live source is judged from its present scene, and a file from its start."""
         condition = parse(self._vault.mask(order.condition or ""))
-        source = sources.named(self._bank, order.source) if order.source else self._only_source()
+        source = sources.named(self._bank, order.source) if order.source else self.only_source()
         return self._add(replace(order, condition=condition.text, source=source.name))
 
     def schedule(self, order: Order) -> TriggerRow:
@@ -100,14 +103,16 @@ class Triggers:
         for chore in self.chores:
             chore.stop()
 
-    def _only_source(self) -> SourceRow:
+    def only_source(self, preface: str = "") -> SourceRow:
         live = [row for row in sources.listed(self._bank) if row.live and not row.over]
         if len(live) == 1:
             return live[0]
         if live:
             names = ", ".join(row.name for row in live)
-            raise DaemonError(Code.NO_SOURCE, f"Several sources are watched. Give --source one of: {names}.")
-        raise DaemonError(Code.NO_SOURCE, "No live source is watched. Start one with `sideclaw pair camera URL`.")
+            raise DaemonError(Code.NO_SOURCE, f"{preface}Several sources are watched. Give --source one of: {names}.")
+        raise DaemonError(
+            Code.NO_SOURCE, f"{preface}No live source is watched. Start one with `sideclaw pair camera URL`."
+        )
 
     def _add(self, order: Order) -> TriggerRow:
         if order.task:

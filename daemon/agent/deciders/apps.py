@@ -1,0 +1,141 @@
+"""Chooses the app for an intent that names none, and tries another where the first leads nowhere."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sideclaw.daemon.agent.deciders.local.decider import WORTH_TRYING
+from sideclaw.daemon.agent.meaning import Meaning, prompt
+from sideclaw.daemon.agent.moves import Decider, Decision, Fill, GiveUp, Perform, Situation, TouchElement, Wait, Who
+from sideclaw.daemon.skills.appmap import page_of
+from sideclaw.daemon.skills.intents import Act, Intent, describe
+from sideclaw.daemon.skills.layout import is_dialog, switch_of
+from sideclaw.daemon.skills.prompting import quoted
+from sideclaw.daemon.skills.templates import names
+from sideclaw.daemon.text.kinds import Kind
+from sideclaw.edge.devices.actions import OpenApp
+from sideclaw.edge.devices.device import App, AppRole
+from sideclaw.edge.devices.naming import bearing
+from sideclaw.models.chat import Caller
+
+_ON_THE_SPOT = (Act.TAP, Act.LONG_PRESS, Act.DOUBLE_TAP, Act.TYPE)
+_CANDIDATES = 5
+_MOST_LABELS = 150
+_OFFERED = 0.6
+"""From this similarity up, a label in the app in front is about what the intent is."""
+_NAMESAKE = 0.7
+"""From this similarity up, an app is called after the kind of thing that is meant, as Notes is after a note."""
+_LIKELY, _CERTAIN = 0.5, 0.8
+_NONE = "none of these apps can do it"
+
+
+@dataclass(frozen=True)
+class AppChooser:
+    meaning: Meaning
+    afresh: bool
+    """As for `DirectDecider`."""
+    launched: bool
+    """The intent before this one opened an app, which says where this one is meant."""
+
+    def decide(self, situation: Situation, caller: Caller) -> Decision | None:
+        intent, apps = situation.intent, situation.apps
+        front = next((app for app in apps if app.id == situation.screen.app), None)
+        has_begun = any(not isinstance(past.move, Wait) for past in situation.history)
+        if has_begun or intent.app or not apps or intent.act in _ON_THE_SPOT:
+            return None
+        if (role := default_role(intent)) and any(app.roles for app in apps) and not (front and self.launched):
+            if default := next((app for app in apps if role in app.roles), None):
+                return self._open(default, front, 1.0, Who.RANKER)
+            # Where the default app is out of bounds, another is not put in its place.
+            why = f"There is no default {role} app that may be used. Say which app to use."
+            return Decision(GiveUp(why), Who.RANKER, None, True, "it has no app for that")
+        # A dialog of the system's may be where the request is meant. An icon on the home screen is not.
+        if (front or is_dialog(situation.screen)) and self._is_offered(situation):
+            return self._open(front, front, 1.0, Who.RANKER) if front else None
+        return self._by_model(situation, front)
+
+    def _is_offered(self, situation: Situation) -> bool:
+        intent = situation.intent
+        labels = [*page_of(situation.screen).labels, *(e for each in situation.behind.values() for e in each)]
+        if intent.item and any(names(label, intent.item) for label in labels) and not self.afresh:
+            return True
+        likeness = self.meaning.similarity(intent.topic or describe(intent), labels[:_MOST_LABELS])
+        return bool(labels) and bool(likeness.max() >= _OFFERED)
+
+    def _by_model(self, situation: Situation, front: App | None) -> Decision | None:
+        order, apps = describe(situation.intent), situation.apps
+        near = self.meaning.similarity(situation.intent.topic or order, [app.name for app in apps])
+        nearest = [apps[at] for at in (-near).argsort(kind="stable")[:_CANDIDATES]]
+        is_namesake = near.max() >= _NAMESAKE and sum(near >= _NAMESAKE) == 1
+        if is_namesake and front in (None, nearest[0]):
+            return self._open(nearest[0], front, float(near.max()), Who.RANKER)
+        others = [app for app in dict.fromkeys([*nearest, *settings_apps(apps)[:1]]) if app is not front]
+        candidates = sorted([*others, *filter(None, [front])], key=lambda app: app.name.casefold())
+        question = f"Request: {situation.task}\nOpen now: {quoted(front.name) if front else 'the home screen'}"
+        chances = self.meaning.chances(prompt(__package__, "apps"), question, [*map(_label, candidates), _NONE])
+        if chances is None:
+            usual = settings_apps(apps) if _is_setting(situation.intent) else []
+            best = nearest[0] if is_namesake else next(iter([*filter(None, [front]), *usual]), None)
+            return best and self._open(best, front, _LIKELY, Who.RANKER)
+        *shares, none = chances
+        ranked = sorted(zip(candidates, shares, strict=True), key=lambda pair: -pair[1])
+        best, chance = ranked[0]
+        if none >= (_CERTAIN if front else _LIKELY):
+            why = f'No app that may be used seems able to "{order[:80]}". Install one, or say which to use.'
+            return Decision(GiveUp(why), Who.LOCAL, none, True, "it has no app for that")
+        if front and (best is front or chance < _CERTAIN):
+            return self._open(front, front, 1.0, Who.LOCAL)
+        shortlist = tuple(Perform(OpenApp(app.handle, fresh=True)) for app, _ in ranked)
+        return Decision(shortlist[0], Who.LOCAL, chance, chance >= _CERTAIN, f"open {best.name}", shortlist)
+
+    def _open(self, app: App, front: App | None, chance: float, who: Who) -> Decision | None:
+        if front and front.id == app.id and app.first_icon and not self.afresh:
+            return None
+        return Decision(Perform(OpenApp(app.handle, fresh=True)), who, chance, True, f"open {app.name}")
+
+
+@dataclass(frozen=True)
+class WithSecondStart:
+    """A decider, and where it finds no way on, a new start: on the app's first page, or in the phone's settings."""
+
+    decider: Decider
+
+    def decide(self, situation: Situation, caller: Caller) -> Decision | None:
+        decision = self.decider.decide(situation, caller)
+        is_lost = decision and (decision.confidence or 0) < WORTH_TRYING and not decision.sure
+        if decision and (is_lost or isinstance(decision.move, GiveUp)) and (app := _second_start(situation)):
+            return Decision(Perform(OpenApp(app.handle, fresh=True)), Who.RANKER, None, True, f"try {app.name}")
+        return decision
+
+
+def default_role(intent: Intent) -> AppRole | None:
+    """To text, mail or call somebody is the default app's job."""
+    if intent.act is Act.CALL and intent.item:
+        return AppRole.DIALER
+    return AppRole.SMS if intent.act in (Act.SEND, Act.DRAFT) and intent.item and intent.topic == "message" else None
+
+
+def settings_apps(apps: Sequence[App]) -> list[App]:
+    """Android's own is called Settings in English, which is among its names in any language."""
+    return [app for app in apps if AppRole.SETTINGS in app.roles] or bearing("Settings", apps)
+
+
+def _second_start(situation: Situation) -> App | None:
+    intent, history = situation.intent, situation.history
+    for move, screen in ((past.move, past.before) for past in history):
+        if isinstance(move, Fill) or (isinstance(move, TouchElement) and switch_of(move.element, screen)):
+            return None
+    been_in = {situation.screen.app, *(past.before.app for past in history)}
+    if _is_setting(intent) and not intent.app and not intent.item:
+        return next((app for app in settings_apps(situation.apps) if app.id not in been_in), None)
+    # The app was found on some page of its own, from which the item cannot be reached.
+    is_found_so = not history and bool(intent.item) and intent.act not in _ON_THE_SPOT
+    return next((app for app in situation.apps if app.id == situation.screen.app and is_found_so), None)
+
+
+def _is_setting(intent: Intent) -> bool:
+    return intent.act in (Act.SWITCH, Act.CHOOSE) or any(each.type is Kind.STATE for each in intent.outputs)
+
+
+def _label(app: App) -> str:
+    roles = [role for role in sorted(app.roles) if role != app.name.casefold()]
+    return f"{app.name} ({', '.join(roles)})" if roles else app.name

@@ -1,0 +1,209 @@
+"""Finds the routine that serves an intent: by its sentence, or else by its meaning."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from sideclaw.daemon.agent.deciders.apps import default_role
+from sideclaw.daemon.agent.goal import Attempt
+from sideclaw.daemon.agent.meaning import Meaning, prompt
+from sideclaw.daemon.agent.moves import Decision, Perform, Situation, Who
+from sideclaw.daemon.agent.pending import BlockedError, Need, Pending
+from sideclaw.daemon.agent.referee import outright
+from sideclaw.daemon.skills.binding import as_typed, suits
+from sideclaw.daemon.skills.intents import LOOKING, Act, Intent, describe
+from sideclaw.daemon.skills.library import Library, Match, Skill, State
+from sideclaw.daemon.skills.paring import apps_of
+from sideclaw.daemon.skills.prompting import quoted
+from sideclaw.daemon.skills.routine import Contract, Fact, Parameter, Routine, Step
+from sideclaw.daemon.skills.templates import Arguments, fill, fold, names
+from sideclaw.daemon.text.words import words
+from sideclaw.edge.devices.actions import OpenApp
+from sideclaw.models.chat import Message
+from sideclaw.models.errors import Code, ModelError
+
+_NEWEST, _NEAREST = 300, 20
+"""The routines that are compared by meaning: so many of the latest, and so many that the bank's own index finds."""
+_CANDIDATES = 3
+_LEAST_SIMILARITY, _IN_FRONT, _BEHIND_THE_BEST = 0.45, 0.1, 0.15
+_SAME = 0.5
+_ANSWERS = ("yes", "no")
+
+
+def by_sentence(library: Library, situation: Situation, sentence: str) -> Attempt | None:
+    """Raises BlockedError where routines of several apps fit and none is in front."""
+    screen = situation.screen
+    matches = [each for each in library.match(sentence) if _may_serve(each.skill, situation, exactly=_is_exact(each))]
+    if situation.intent.act:
+        matches = [e for e in matches if _accounts_for(situation, e.skill.routine, e.binding.arguments)]
+    if not matches:
+        return None
+    best = matches[0].binding
+    rivals = [each for each in matches if each.binding.skeleton == best.skeleton or _rank(each) == _rank(matches[0])]
+    in_front = next((each for each in rivals if each.skill.app == screen.app), None)
+    tied = list(dict.fromkeys(each.skill.app for each in rivals if each.binding.changes == best.changes))
+    if in_front is None and len(tied) > 1:
+        openings = [Decision(Perform(OpenApp(app)), Who.PERSON, None, True, "the person chose it") for app in tied]
+        question = Pending(Need.CHOICE, "Routines of several apps fit. Which is meant?", options=tuple(tied))
+        raise BlockedError(question.holding(openings, screen))
+    match = in_front or matches[0]
+    return Attempt.of(match.skill, dict(match.binding.arguments), match.binding.changes)
+
+
+@dataclass(frozen=True)
+class ByMeaning:
+    """The embedder proposes, code checks that every value has its place, and the model has the last word."""
+
+    library: Library
+    meaning: Meaning
+    situation: Situation
+
+    def find(self) -> Attempt | None:
+        intent = self.situation.intent
+        if outright.judges(intent) and not intent.outputs:
+            return None
+        return next(filter(None, map(self._serving, self.candidates())), None)
+
+    def candidates(self) -> list[Skill]:
+        order, front = describe(self.situation.intent), self.situation.screen.app
+        known = [*self.library.listed(kind="routine", limit=_NEWEST)]
+        known += self.library.similar(order, _NEAREST) if len(known) == _NEWEST else []
+        usable = {e.id: e for e in known if e.state == State.ACTIVE and _may_serve(e, self.situation, exactly=False)}
+        if not (skills := list(usable.values())):
+            return []
+        titles = [each.title for each in skills]
+        scores = (self.meaning.similarity(order, titles) + self.meaning.similarity(self.situation.task, titles)) / 2
+        scores += [_IN_FRONT * (each.app == front) for each in skills]
+        least = max(_LEAST_SIMILARITY, scores.max() - _BEHIND_THE_BEST)
+        return [skills[at] for at in (-scores).argsort(kind="stable")[:_CANDIDATES] if scores[at] >= least]
+
+    def _serving(self, skill: Skill) -> Attempt | None:
+        intent, routine = self.situation.intent, skill.routine
+        arguments = self._arguments(routine)
+        if arguments is None or not _accounts_for(self.situation, routine, arguments):
+            return None
+        changes = sum(fold(text) != fold(routine.examples[name]) for name, text in arguments.items())
+        attempt = replace(Attempt.of(skill, arguments, changes), by_meaning=True)
+        if intent.act is Act.SWITCH and (step := sole_switch(routine)) and step.target:
+            label = fill(step.target.label or step.target.near, arguments)
+            wanted = None if intent.on is None else self.meaning.wanted_state(intent, label)
+            if wanted is not None:
+                return replace(attempt, flipped=wanted != step.want)
+        question = (
+            f"First: {quoted(self.situation.task, 300)}\nSecond: {quoted(fill(routine.requests[0], arguments), 300)}"
+        )
+        chances = self.meaning.chances(prompt(__package__, "same"), question, _ANSWERS)
+        return attempt if chances and chances[0] >= _SAME else None
+
+    def _arguments(self, routine: Routine) -> dict[str, str] | None:
+        """What is typed comes from the intent, and never from the routine's last use. What is picked may stay."""
+        intent, spoken = self.situation.intent, [each for each in routine.parameters if not each.value]
+        texts, found = list(_texts(intent)), dict[str, str]()
+        picks = [text for text in (intent.item, *intent.options) if text]
+        for parameter in (each for each in spoken if not each.typed):
+            found[parameter.name] = self._pick(parameter, picks, len([e for e in spoken if not e.typed]))
+        typed = [each for each in spoken if each.typed]
+        left = [text for text in dict.fromkeys([*texts, *picks]) if text not in found.values()]
+        if len(typed) == len(left) == 1:
+            found[typed[0].name] = left[0]
+        elif typed and left and (filled := self._fill_in(routine, typed, left)):
+            found |= filled
+        is_whole = all(each.name in found and suits(found[each.name], each) for each in typed)
+        return dict(as_typed(found, {each.name: each for each in spoken})) if is_whole else None
+
+    def _pick(self, parameter: Parameter, picks: Sequence[str], how_many: int) -> str:
+        """An option that is only called something else, as "tiny" for "Small", keeps the screen's word for it."""
+        intent = self.situation.intent
+        if same := next((e for e in parameter.examples for text in picks if fold(text) == fold(e)), None):
+            return same
+        if intent.item and parameter.name.startswith("item") and not names(intent.item, parameter.example):
+            return intent.item
+        return intent.options[0] if how_many == len(intent.options) == 1 else parameter.example
+
+    def _fill_in(self, routine: Routine, blanks: Sequence[Parameter], texts: Sequence[str]) -> dict[str, str] | None:
+        """The model says which value goes where. A name may fill two fields."""
+        pieces = list(dict.fromkeys([*texts, *(e for text in texts if len(text.split()) <= 3 for e in text.split())]))
+        options = {each.name: [text for text in pieces if suits(text, each)] for each in blanks}
+        if self.meaning.model is None or not all(options.values()):
+            return None
+        properties = {name: {"enum": texts} for name, texts in options.items()}
+        schema = {"type": "object", "properties": properties, "required": list(options), "additionalProperties": False}
+        messages = [
+            *prompt(__package__, "blanks"),
+            Message("user", fill(routine.requests[0], routine.examples)),
+            Message("assistant", json.dumps({each.name: each.example for each in blanks}, ensure_ascii=False)),
+            Message("user", describe(self.situation.intent)),
+        ]
+        try:
+            room = sum(map(len, texts)) + 40 * len(blanks)
+            values = json.loads(
+                self.meaning.model.complete(messages, self.meaning.caller, max_tokens=room, schema=schema).text
+            )
+        except ModelError as error:
+            if error.code not in (Code.BAD_REPLY, Code.CONTEXT_OVERFLOW):
+                raise
+            return None
+        is_sound = all(values.get(name) in options[name] for name in options) and len({*values.values()}) == len(
+            options
+        )
+        return {name: values[name] for name in options} if is_sound else None
+
+
+def sole_switch(routine: Routine) -> Step | None:
+    """Its one step that sets a switch, if it types and commits nothing."""
+    steps = [step for step in routine.steps if step.want is not None]
+    return steps[0] if len(steps) == 1 and not any(each.typed for each in routine.parameters) else None
+
+
+def flipped(routine: Routine) -> Routine:
+    """The routine that leaves its sole switch the other way round."""
+    at = next(number for number, step in enumerate(routine.steps) if step.want is not None)
+    was = routine.steps[at].want
+
+    def turned(contract: Contract) -> Contract:
+        def facts(old: Sequence[Fact]) -> tuple[Fact, ...]:
+            return tuple(e.model_copy(update={"checked": not was}) if e.checked == was else e for e in old)
+
+        return contract.model_copy(update={"required": facts(contract.required), "states": facts(contract.states)})
+
+    later = (e.model_copy(update={"contract": e.contract and turned(e.contract)}) for e in routine.steps[at + 1 :])
+    steps = (*routine.steps[:at], routine.steps[at].model_copy(update={"want": not was}), *later)
+    return routine.model_copy(update={"steps": steps, "end": turned(routine.end)})
+
+
+def _may_serve(skill: Skill, situation: Situation, *, exactly: bool) -> bool:
+    """Other words for a text or a call mean the default app, whichever one a like sentence was taught in."""
+    intent, routine = situation.intent, skill.routine
+    if skill.app not in (*(app.id for app in situation.apps), situation.screen.app):
+        return False
+    if intent.act in LOOKING and set(routine.risks) - {"other", "permission"}:
+        return False
+    defaults = {app.id for app in situation.apps if default_role(intent) in app.roles and not exactly}
+    meant = {intent.app.partition("/")[0]} if intent.app else defaults
+    return not meant or bool(meant & {skill.app, *apps_of(routine)})
+
+
+def _accounts_for(situation: Situation, routine: Routine, arguments: Arguments) -> bool:
+    """Every name and text of the intent is used, and the routine types nothing that the intent does not give."""
+    intent, at_hand = situation.intent, {each.name.casefold(): each.text for each in situation.values}
+    if not at_hand.keys() >= {name.casefold() for name in routine.inputs}:
+        return False
+    given = [*_texts(intent), *filter(None, [intent.item]), *intent.options]
+    typed = (arguments[each.name] for each in routine.parameters if each.typed and not each.value)
+    if not all(any(names(each, text) or fold(each) == fold(text) for each in given) for text in typed):
+        return False
+    said = [fill(routine.requests[0], arguments), *(at_hand[name.casefold()] for name in routine.inputs)]
+    used = set(words(" ".join(said)))
+    return all(used.issuperset(words(text)) for text in (*_texts(intent), intent.item))
+
+
+def _texts(intent: Intent) -> Iterator[str]:
+    return filter(None, intent.arguments.values())
+
+
+def _is_exact(match: Match) -> bool:
+    return not match.binding.changes
+
+
+def _rank(match: Match) -> tuple[int, int]:
+    return match.binding.changes, len(match.binding.skeleton)

@@ -1,0 +1,174 @@
+"""A run's goal, and how far it has got. All of it is stored with the run, which may have to resume."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from enum import StrEnum, auto
+
+from pydantic import TypeAdapter
+
+from sideclaw.daemon.agent.guard.commit import Commitment
+from sideclaw.daemon.agent.guard.risk import Risk
+from sideclaw.daemon.agent.guard.subjects import is_address
+from sideclaw.daemon.bank import plans
+from sideclaw.daemon.bank.bank import Bank
+from sideclaw.daemon.skills.intents import Act, Intent, Place, describe, spelt_out, summary
+from sideclaw.daemon.skills.library import Skill
+
+_COMMITTING = {Act.SEND: Risk.SEND, Act.DRAFT: Risk.SEND, Act.CALL: Risk.CALL, Act.DELETE: Risk.DELETE}
+
+
+class Author(StrEnum):
+    """Who read the request."""
+
+    SKILL = auto()
+    LOCAL = auto()
+    HOST = auto()
+    RULES = auto()
+    """Only in runs that 0.1.0 stored."""
+
+
+class State(StrEnum):
+    PLANNED = auto()
+    ACTING = auto()
+    DONE = auto()
+    FAILED = auto()
+    SKIPPED = auto()
+    """Its condition did not hold."""
+    SCHEDULED = auto()
+
+
+@dataclass
+class Stage:
+    """An intent's turn in a run."""
+
+    subtask: Intent
+    author: Author
+    state: State = State.PLANNED
+    first_step: int = 0
+    """The number that its first step has, or would have had. 0 until it begins."""
+    inherited: list[str] = field(default_factory=list)
+    """The names that were on the blackboard when it began."""
+    places: dict[str, Place] = field(default_factory=dict)
+    line: int | None = None
+    """Where it is one turn of a loop, the number of its line in the list."""
+    names: list[str] = field(default_factory=list)
+    """For a sentence of a plan that has not been read, the plan's values in it."""
+    met_in: str = ""
+    """The app in which it was met."""
+
+    @property
+    def words(self) -> str:
+        return spelt_out(describe(self.subtask, whole=True))
+
+
+@dataclass
+class Attempt:
+    """The routine that the intent in hand follows, and how that has gone."""
+
+    skill: int
+    version: int
+    arguments: dict[str, str] = field(default_factory=dict)
+    changes: int = 0
+    """How many of the arguments are new to the routine."""
+    by_meaning: bool = False
+    """The routine has no sentence in these words."""
+    flipped: bool = False
+    """Its switch is wanted the other way round."""
+    arrived: bool = False
+    broke: str = ""
+    """Why it broke, if it ever did."""
+    broke_at: int = 0
+    broke_after: int = 0
+    """How many moves had been made by then."""
+    commitment: Commitment = field(default_factory=Commitment)
+    """What the guard is to hold it to, where the sentence has not been read."""
+    short_names: list[str] = field(default_factory=list)
+
+    @staticmethod
+    def of(skill: Skill, arguments: dict[str, str], changes: int) -> "Attempt":
+        given = [(each, arguments[each.name]) for each in skill.routine.parameters if each.name in arguments]
+        kind = next((risk for risk in _COMMITTING.values() if risk in skill.routine.risks), None)
+        subjects = [
+            text for each, text in given if is_address(text) or (each.name.startswith("item") and not each.typed)
+        ]
+        contents = [text for each, text in given if kind is Risk.SEND and each.typed and text not in subjects]
+        commitment = Commitment(kind, tuple(subjects), tuple(contents))
+        short_names = [text for each, text in given if each.short]
+        return Attempt(skill.id, skill.version, arguments, changes, commitment=commitment, short_names=short_names)
+
+
+@dataclass
+class Goal:
+    stages: list[Stage] = field(default_factory=list)
+    doubt: str = ""
+    """What the person must be asked about the reading, before anything is done."""
+    plan: int | None = None
+    """The stored plan that the stages came from, or were kept as."""
+    said: list[str] = field(default_factory=list)
+    """The request that this one carries on from."""
+    general: bool = True
+    """The request would mean the same another time, so its reading may be kept."""
+    origins: dict[str, str] = field(default_factory=dict)
+    """For each value that was found, where it came from, in words."""
+    apps: set[str] = field(default_factory=set)
+    sources: set[str] = field(default_factory=set)
+    """The apps and sources that those values tell of."""
+    spent_risks: set[str] = field(default_factory=set)
+    """The kinds of risky action that were taken before the host found another way. Each needs a new approval."""
+    redone: int = 0
+    """How many moves were given up to begin an intent again."""
+    matched: bool = False
+    """A routine has been looked for, for the intent in hand."""
+    attempt: Attempt | None = None
+    helped: bool = False
+    """The steps of the intent in hand do not tell the whole story, as when the person took one by hand."""
+    trusted: list[int] = field(default_factory=list)
+    """The routines that the run made, or took to have done their job."""
+    answers: list[str] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+    """What the person is to be told at the end, such as the schedule that was made."""
+
+    @property
+    def current(self) -> Stage | None:
+        return next((each for each in self.stages if each.state in (State.PLANNED, State.ACTING)), None)
+
+    @property
+    def summary(self) -> list[str]:
+        return summary([each.subtask for each in self.stages if each.line is None])
+
+    @property
+    def needs_device(self) -> bool:
+        """Whether anything that is still to be done now takes the device."""
+        left = (each.subtask for each in self.stages if each.state in (State.PLANNED, State.ACTING))
+        return any(each.needs_device and not each.later for each in left)
+
+    @property
+    def sends(self) -> bool:
+        """Whether the intent in hand, or the last, writes a message."""
+        stage = self.current or next((each for each in reversed(self.stages) if each.first_step), None)
+        return stage is not None and self.commitment(stage.subtask, {}).kind is Risk.SEND
+
+    def commitment(self, intent: Intent, answers: Mapping[str, str]) -> Commitment:
+        """Whom and what `intent` is about. `answers` are the person's, to what the request left out."""
+        if intent.act is None:
+            return self.attempt.commitment if self.attempt else Commitment()
+        kind = _COMMITTING.get(intent.act)
+        subject = intent.item or (answers.get("recipient", "") if kind else "")
+        texts = [intent.arguments.get("text") or answers.get("message"), intent.arguments.get("subject")]
+        return Commitment(kind, (subject,) if subject else (), tuple(filter(None, texts)) if kind is Risk.SEND else ())
+
+    def begin_afresh(self) -> None:
+        """Forget how the intent in hand was going."""
+        self.matched, self.attempt, self.helped = False, None, False
+
+    def save(self, bank: Bank, run: int) -> None:
+        wordless = replace(self, attempt=None, answers=[])
+        plans.set_goal(bank, run, _JSON.dump_json(self).decode(), _JSON.dump_json(wordless).decode())
+
+    @staticmethod
+    def load(bank: Bank, run: int) -> "Goal":
+        stored = plans.goal(bank, run)
+        return _JSON.validate_json(stored) if stored else Goal()
+
+
+_JSON = TypeAdapter(Goal)

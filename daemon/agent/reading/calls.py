@@ -1,0 +1,45 @@
+"""Readings are written as Python calls, which a small model writes well and in few tokens. Nothing is ever run."""
+
+import ast
+import re
+import warnings
+
+_MOST_CHARACTERS = 20_000
+_FENCE = re.compile(r"```\w*\n(.*?)```", re.DOTALL)
+
+
+class Misread(Exception):  # noqa: N818
+    """A reading cannot be used. The message says why, in words that a model can act on."""
+
+
+def parse(text: str) -> list[ast.stmt]:
+    """A model that no grammar binds may put its calls into a code fence."""
+    code = fenced[1] if (fenced := _FENCE.search(text)) else text
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            statements = ast.parse(code.strip()).body if len(code) <= _MOST_CHARACTERS else []
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        statements = []
+    if not statements:
+        raise Misread("it is not a list of calls, one a line")
+    return statements
+
+
+def call_in(node: ast.AST) -> tuple[str, list[ast.expr], dict[str, ast.expr]]:
+    """A call's name, arguments and keywords."""
+    if not isinstance(node, ast.Call) or not isinstance(node.func, ast.Name):
+        raise Misread(f"{ast.unparse(node)[:60]} is not a call")
+    keywords = {each.arg or "": each.value for each in node.keywords}
+    if len(keywords) < len(node.keywords):
+        raise Misread(f"{node.func.id} is given one keyword twice")
+    return node.func.id, node.args, keywords
+
+
+def text_in(node: ast.expr) -> str:
+    """A quoted text, a number or a bare word."""
+    match node:
+        case ast.Constant(str() | int() | float() as value):
+            return str(value).strip()
+        case ast.Name(word):
+            return word
+    raise Misread(f"{ast.unparse(node)[:60]} is not a text in quotes")

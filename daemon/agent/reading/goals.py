@@ -1,0 +1,162 @@
+"""Gives a run its goal: from what the bank knows of the sentence, else from the host, else from the local model."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import cached_property
+
+from sideclaw.daemon.agent.goal import Author, Goal, Stage, State
+from sideclaw.daemon.agent.journal import Journal
+from sideclaw.daemon.agent.means import Means
+from sideclaw.daemon.agent.reading import checks
+from sideclaw.daemon.agent.reading.calls import Misread
+from sideclaw.daemon.agent.reading.language import Reading
+from sideclaw.daemon.agent.reading.reader import MAX_REQUEST, Briefing, Request, read_by_host, read_locally
+from sideclaw.daemon.agent.terms import Terms
+from sideclaw.daemon.errors import Code, DaemonError
+from sideclaw.daemon.host.errors import WithheldError
+from sideclaw.daemon.skills.injection import Knowledge
+from sideclaw.daemon.skills.intents import Act, Intent
+from sideclaw.daemon.skills.library import Match
+from sideclaw.daemon.skills.prompting import quoted, section
+from sideclaw.daemon.skills.templates import Arguments, literal, names
+from sideclaw.edge.devices.device import App
+from sideclaw.models.chat import Caller, ChatModel
+from sideclaw.models.errors import Code as ModelCode
+from sideclaw.models.errors import ModelError
+
+_LOCAL_TOOLS = ("memory", "ask")
+"""A small model is only confused by more."""
+
+
+@dataclass(frozen=True)
+class Reader:
+    means: Means
+    request: str
+    terms: Terms
+    journal: Journal
+    goal: Goal
+    find_apps: Callable[[], Sequence[App]]
+    """Those that are installed and permitted."""
+    caller: Caller
+
+    def settle(self) -> None:
+        """Give the goal its stages. Raises DaemonError where the request is not understood."""
+        if self.terms.intents:
+            self.goal.stages = [Stage(each, Author.SKILL) for each in self.terms.intents]
+        elif not self._known():
+            self.goal.stages = self.read(self.request)
+
+    def read(self, text: str) -> list[Stage]:
+        """What a model makes of `text`. A doubt about it, and what is to be left alone, go into the goal."""
+        if len(text) > MAX_REQUEST:
+            raise DaemonError(Code.BAD_REQUEST, f"The request is over {MAX_REQUEST} characters long. Shorten it.")
+        try:
+            reading, author = self._by_anyone(text)
+        except Misread as fault:
+            raise _not_understood(str(fault)) from None
+        if reading.unclear or not reading.intents:
+            raise _not_understood("; ".join(reading.unclear) or f"it only says to leave {', '.join(reading.left)}")
+        # The host is not put right by a smaller model.
+        meaning = self.means.meaning(self.journal, self.caller.showing(), thinks=author is Author.LOCAL)
+        self.goal.doubt = checks.doubt(text, self.goal.said, reading, meaning)
+        self.goal.general = self.goal.general and not reading.from_facts
+        intents = reading.intents
+        if len(intents) == 1 and intents[0].act and self.goal.general and not (intents[0].later or reading.left):
+            intents = [intents[0].model_copy(update={"goal": literal(text)})]
+        return [Stage(each, author) for each in intents]
+
+    def another_way(self, failed: Stage) -> list[Stage]:
+        """For the rest of the request, where a host knows one."""
+        if self.terms.skills_only or (host := self.means.host(self.journal)) is None:
+            return []
+        done = [quoted(each.words, 300) for each in self.goal.stages if each.state is State.DONE]
+        progress = [
+            *section("Done already, and not to be written again", done),
+            *section("This failed, so write the rest in another way", [quoted(failed.words, 300)]),
+        ]
+        try:
+            reading = self._by_host(host, self._request(self.request, local=False), progress)
+        except (Misread, ModelError) as error:
+            self._go_on_without(error)
+            return []
+        self.goal.general = self.goal.general and not reading.from_facts
+        is_new = reading.intents and not reading.unclear and reading.intents[0].goal != failed.subtask.goal
+        return [Stage(each, Author.HOST) for each in reading.intents] if is_new else []
+
+    def _known(self) -> bool:
+        """Whether a routine or a plan has this sentence. A routine's is not read unless the routine fails."""
+        unread = [Stage(Intent(goal=literal(self.request)), Author.SKILL)]
+        routines = [each.binding for each in self.means.library.match(self.request) if self._is_ready(each)]
+        best = min(((each.changes, -len(each.skeleton)) for each in routines), default=None)
+        for stored, binding in () if self.terms.skill is not None else self.means.plans.match(self.request):
+            intents = [each.bound(binding.arguments) for each in stored.plan.subtasks]
+            if (best is None or (binding.changes, -len(binding.skeleton)) < best) and self._can_run(intents):
+                self.goal.plan, self.goal.stages = stored.id, [_kept(each, binding.arguments) for each in intents]
+                return True
+        if routines or self.terms.skills_only or self.terms.skill is not None:
+            self.goal.stages = unread
+        return bool(self.goal.stages)
+
+    def _is_ready(self, match: Match) -> bool:
+        """The routine of one part of a plan has a sentence too, but lacks the value that the plan fetches."""
+        at_hand = {each.name.casefold() for each in self.journal.values}
+        return not match.binding.changes or {e.casefold() for e in match.skill.routine.inputs} <= at_hand
+
+    def _can_run(self, intents: Sequence[Intent]) -> bool:
+        apps = {name for app in self._apps for name in (app.id, app.handle)} if any(e.app for e in intents) else set()
+        tools = {e.name for e in self.means.toolbox.tools(self.caller)} if any(e.tool for e in intents) else set()
+        at_hand = {each.name for each in self.journal.values} | {o.name for each in intents for o in each.outputs}
+        needs_model = any(each.tool == "ask" or each.act is Act.WRITE for each in intents)
+        return not (needs_model and self.terms.skills_only) and all(
+            each.app in ("", *apps) and each.tool in ("", *tools) and at_hand.issuperset(each.inputs)
+            for each in intents
+        )
+
+    def _by_anyone(self, text: str) -> tuple[Reading, Author]:
+        if host := self.means.host(self.journal):
+            try:
+                return self._by_host(host, self._request(text, local=False)), Author.HOST
+            except ModelError as error:
+                self._go_on_without(error)
+        model = self.means.local(self.journal)
+        return read_locally(self._request(text, local=True), model, self.caller.showing()), Author.LOCAL
+
+    def _by_host(self, host: ChatModel, request: Request, progress: Sequence[str] = ()) -> Reading:
+        def read(knowledge: Knowledge) -> Reading:
+            briefing = Briefing(datetime.now().astimezone(), knowledge.text, knowledge.facts, progress)
+            caller = self.caller.showing(apps=knowledge.apps, sources=knowledge.sources)
+            return read_by_host(request, briefing, host, caller)
+
+        known = self.means.injector.inject(request.text, cold=0, permits={app.id for app in self._apps}.__contains__)
+        try:
+            reading = read(known)
+        except WithheldError:
+            # It may not see what is known of some app, and can read without.
+            return read(Knowledge())
+        self.means.injector.shown(self.journal.run, known)
+        return reading
+
+    def _request(self, text: str, *, local: bool) -> Request:
+        toolbox = self.means.toolbox
+        tools = [e for e in toolbox.own if e.name in _LOCAL_TOOLS] if local else toolbox.tools(self.caller)
+        request = Request(text, self._apps, self.goal.said, [each.name for each in self.journal.values])
+        return replace(request, tools=[each for each in tools if each.name != "skill"])
+
+    @cached_property
+    def _apps(self) -> Sequence[App]:
+        return self.find_apps()
+
+    def _go_on_without(self, error: Misread | ModelError) -> None:
+        if isinstance(error, ModelError) and error.code is ModelCode.CANCELLED:
+            raise error
+        self.caller.report(f"Going on without the host. {error}")
+
+
+def _kept(intent: Intent, arguments: Arguments) -> Stage:
+    said = [text for text in arguments.values() if intent.act is None and names(intent.task, text)]
+    return Stage(intent, Author.SKILL, names=said)
+
+
+def _not_understood(why: str) -> DaemonError:
+    return DaemonError(Code.NOT_UNDERSTOOD, f"Nothing was done: {why.rstrip('.')}.")

@@ -1,0 +1,139 @@
+"""Has a model read a request, once. Nothing after this looks at the request's words."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cache
+from importlib.resources import files
+
+from sideclaw.daemon.agent.meaning import prompt
+from sideclaw.daemon.agent.reading import checks
+from sideclaw.daemon.agent.reading.asking import ask
+from sideclaw.daemon.agent.reading.calls import Misread
+from sideclaw.daemon.agent.reading.language import Given, Reading, interpret
+from sideclaw.daemon.agent.reading.spans import quotations, span_rules
+from sideclaw.daemon.agent.tools.toolbox import Tool
+from sideclaw.daemon.skills.prompting import defused, fitting, quoted, section, tokens
+from sideclaw.daemon.text.later import due
+from sideclaw.edge.devices.device import App
+from sideclaw.edge.devices.naming import called
+from sideclaw.models.chat import Caller, ChatModel, Message
+
+MAX_REQUEST = 4000
+_LONG_QUOTATION, _KEPT_OF_ONE = 80, 40
+_HOST_PROMPT_TOKENS = 8000
+
+
+@dataclass(frozen=True)
+class Request:
+    text: str
+    apps: Sequence[App]
+    """Those that are installed and permitted."""
+    earlier: Sequence[str] = ()
+    """The request that it carries on from."""
+    values: Collection[str] = ()
+    """The names on the blackboard. What they hold is never shown, so nothing that was read can give orders."""
+    tools: Sequence[Tool] = ()
+
+
+@dataclass(frozen=True)
+class Briefing:
+    """What a host is told beside the request."""
+
+    now: datetime
+    knowledge: str = ""
+    facts: Sequence[str] = ()
+    progress: Sequence[str] = ()
+    """How a first reading has gone, where another way is wanted."""
+
+
+def read_locally(request: Request, model: ChatModel, caller: Caller) -> Reading:
+    """Raises Misread, and ModelError."""
+    shown, whole = _abridged([request.text, *request.earlier])
+    rules = [_text("language.gbnf"), span_rules(shown), _given_rule(request.values)]
+    messages = [*prompt(__package__, "request"), Message("user", _question(shown[0], shown[1:], request.values))]
+    reading = ask(model, messages, caller, "\n".join(rules), lambda text: _checked(text, request, whole, ()))
+    return _timed(reading, model, caller)
+
+
+def read_by_host(request: Request, briefing: Briefing, host: ChatModel, caller: Caller) -> Reading:
+    """As `read_locally`. The examples go into one message, since a server may not take turns that it did not write."""
+    instructions, *examples = prompt(__package__, "request")
+    room = min(host.abilities.context - host.abilities.thinking, _HOST_PROMPT_TOKENS) * 7 // 8
+    question = _question(request.text, request.earlier, request.values)
+    room -= sum(map(tokens, [instructions.text, _text("host.txt"), question, *briefing.progress]))
+    pairs = (f"> {asked.text}\n{said.text}" for asked, said in zip(examples[::2], examples[1::2], strict=True))
+    apps = sorted(request.apps, key=lambda app: (app.name.casefold() not in request.text.casefold(), not app.roles))
+    parts = [
+        *section("Tools", fitting((each.line for each in request.tools), room // 4)),
+        f"Apps: {', '.join(fitting((quoted(app.name) for app in apps), room // 6))}",
+        "\n".join(fitting(briefing.knowledge.splitlines(), room // 6)),
+        f"Now: {briefing.now:%A %Y-%m-%d %H:%M}",
+        *briefing.progress,
+        question if question != request.text else f"Request: {question}",
+    ]
+    system = "\n\n".join([instructions.text, _text("host.txt"), *section("Examples", fitting(pairs, room * 2 // 5))])
+    messages = [Message("system", system), Message("user", defused("\n\n".join(filter(None, parts))))]
+    rules = [_text("language.gbnf"), span_rules([request.text, *request.earlier]), _given_rule(request.values)]
+    reading = ask(host, messages, caller, "\n".join(rules), lambda text: _checked(text, request, {}, briefing.facts))
+    return _timed(reading, host, caller)
+
+
+def _checked(text: str, request: Request, whole: dict[str, str], facts: Sequence[str]) -> Reading:
+    def find_app(name: str) -> str:
+        if len(found := {app.id for app in called(name, request.apps)}) != 1:
+            raise Misread(f"there is {'more than one' if found else 'no'} app called {quoted(name, 60)} to be used")
+        return called(name, request.apps)[0].handle
+
+    tools = [each.name for each in request.tools]
+    reading = interpret(text, Given([request.text, *request.earlier], find_app, request.values, tools, facts, whole))
+    checks.require_sound(reading)
+    return reading
+
+
+def _timed(reading: Reading, model: ChatModel, caller: Caller) -> Reading:
+    """With each "later" in a form that code can reckon with. A small model does that well only as a job of its own."""
+
+    def form(text: str) -> str:
+        try:
+            if (later := text.strip().strip('"')) != "now":
+                due(later, datetime.now().astimezone())
+        except ValueError as error:
+            raise Misread(f'"{text[:60]}" cannot be waited for: {error}') from None
+        return later.removeprefix("now")
+
+    start, times = prompt(__package__, "time"), {"": ""}
+    for said in dict.fromkeys(each.later for each in reading.intents if each.later):
+        times[said] = ask(model, [*start, Message("user", said)], caller, _text("time.gbnf"), form)
+    reading.times = [said for said in times if said]
+    reading.intents = [each.model_copy(update={"later": times[each.later]}) for each in reading.intents]
+    return reading
+
+
+def _question(text: str, earlier: Sequence[str], values: Collection[str]) -> str:
+    context = [*(f"Earlier: {each}" for each in earlier), *([f"Values: {', '.join(values)}"] if values else [])]
+    return "\n".join([*context, f"Request: {text}"]) if context else text
+
+
+def _abridged(texts: Sequence[str]) -> tuple[list[str], dict[str, str]]:
+    """The texts with each long quotation cut short, and what was cut. A small machine copies ten words a second."""
+    whole: dict[str, str] = {}
+    for text in texts:
+        for inner in (each[each.lastindex or 0] for each in quotations(text)):
+            if len(inner) > _LONG_QUOTATION:
+                whole[f"{' '.join(inner[:_KEPT_OF_ONE].split()[:-1])}{'…' * (len(whole) + 1)}"] = inner
+    shown = list(texts)
+    for short, inner in whole.items():
+        shown = [each.replace(inner, short) for each in shown]
+    return shown, whole
+
+
+def _given_rule(values: Collection[str]) -> str:
+    names = [name for name in values if name.isidentifier() and name.isascii()]
+    choices = " | ".join(f'"{name}"' for name in names)
+    return f'given ::= "given(\\"" ({choices}) "\\")"' if names else "given ::= span"
+
+
+@cache
+def _text(name: str) -> str:
+    return files(__package__).joinpath(name).read_text("utf-8").strip()

@@ -1,0 +1,300 @@
+"""Takes a run through its goal, an intent at a time. Loops, conditions and sums are run here, by code."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import takewhile
+
+from pydantic import ValidationError
+
+from sideclaw.daemon.agent import reckoning, resuming
+from sideclaw.daemon.agent.goal import Author, Goal, Stage, State
+from sideclaw.daemon.agent.guard.gateway import UNSEEN, Gateway
+from sideclaw.daemon.agent.guard.risk import Risk
+from sideclaw.daemon.agent.journal import Journal
+from sideclaw.daemon.agent.learning.keeping import plan_of
+from sideclaw.daemon.agent.loop import Budget, Loop, UnreadError, bound
+from sideclaw.daemon.agent.meaning import prompt
+from sideclaw.daemon.agent.moves import Fill, Read
+from sideclaw.daemon.agent.pending import BlockedError, Consent, Need, Pending
+from sideclaw.daemon.agent.reading.goals import Reader
+from sideclaw.daemon.agent.tools import calling
+from sideclaw.daemon.agent.values import Provenance
+from sideclaw.daemon.bank import plans
+from sideclaw.daemon.bank.runs import Outcome, Status
+from sideclaw.daemon.errors import Code, DaemonError
+from sideclaw.daemon.plurals import counted
+from sideclaw.daemon.skills.intents import LINE, LOOKING, Act, Intent
+from sideclaw.daemon.skills.prompting import quoted
+from sideclaw.models.chat import Caller, Message
+
+MAX_OTHER_WAYS = 2
+MAX_TURNS = 100
+"""Of one loop."""
+_WRITTEN_TOKENS = 100
+_GRAVE = frozenset({Risk.SEND, Risk.PAY, Risk.DELETE, Risk.CALL, Risk.INSTALL})
+_DONE = Outcome(Status.DONE)
+
+Defer = Callable[[str, Sequence[Intent], Consent | None], str]
+"""Puts intents off until a time or a condition, and says what it has set up."""
+
+
+@dataclass(frozen=True)
+class Router:
+    reader: Reader
+    gateway: Gateway
+    budget: Budget
+    defer: Defer
+
+    def run(self, consent: Consent | None) -> Outcome:
+        """Raises BlockedError where the person is needed. A new Router goes on from there."""
+        goal = self._goal
+        while stage := goal.current:
+            try:
+                if goal.doubt:
+                    self._confirm(consent)
+                    consent = None
+                outcome, consent = self._take(stage, consent), None
+            except UnreadError:
+                outcome, consent = self._read_after_all(stage), None
+            except DaemonError:
+                self._advance(stage, State.FAILED)
+                self._count(success=False)
+                raise
+            if outcome is None:
+                continue
+            goal.answers += [outcome.answer] if outcome.answer else []
+            self._advance(stage, State.DONE if outcome.status is Status.DONE else State.FAILED)
+            if stage.state is State.FAILED and not self._find_another_way(stage):
+                self._count(success=False)
+                return (
+                    replace(outcome, reason=f'"{stage.words}" failed. {outcome.reason}') if self._is_split else outcome
+                )
+        self._keep()
+        return Outcome(Status.DONE, " ".join(goal.remarks), answer="\n".join(goal.answers) or None)
+
+    def find_place(self, pending: Pending) -> None:
+        """Before a blocked run goes on: see that the device is where the run left it, or begin again, or stop."""
+        goal, stage = self._goal, self._goal.current
+        if stage is None or stage.state is State.PLANNED or not stage.subtask.needs_device:
+            return None
+        with self._in_hand(stage) as gateway:
+            if resuming.is_in_place(gateway, pending):
+                return None
+            if stage.subtask.act in LOOKING or stage.subtask.outputs or resuming.may_begin_again(gateway, pending):
+                self._caller.report("The device was used while this run waited, so it finds its way again.")
+                goal.redone += len(self._journal.history(UNSEEN))
+                return self._advance(stage, State.PLANNED)
+            if not resuming.bring_back(gateway, pending):
+                done = f" It had got as far as to {'; '.join(sent)}." if (sent := gateway.committed()) else ""
+                why = f"The device was used while this run waited, and its page is gone.{done} Ask again."
+                raise DaemonError(Code.DISPLACED, why)
+        goal.helped = True
+        return self._advance(stage, stage.state)
+
+    def _confirm(self, consent: Consent | None) -> None:
+        """Whatever kinds of action the request approved, they do not approve a reading."""
+        lines = [f"  {each}" for each in self._goal.summary]
+        question = "\n".join([f"{self._goal.doubt} Is this what you want?", *lines])
+        if not (consent and consent.pending.question == question):
+            raise BlockedError(Pending(Need.APPROVAL, question))
+        self._goal.doubt = ""
+
+    def _take(self, stage: Stage, consent: Consent | None) -> Outcome | None:
+        """None where the stage has been dealt with in another way than by carrying it out."""
+        if self._caller.cancel.is_set():
+            raise DaemonError(Code.CANCELLED, "The person stopped it.")
+        if stage.state is State.PLANNED:
+            if stage.subtask.later:
+                return self._put_off(stage, consent)
+            if not all(map(reckoning.holds, self._filled(stage).only_if)):
+                self._goal.remarks += (
+                    []
+                    if stage.subtask.outputs
+                    else [f'It did not "{stage.subtask.task}": the condition does not hold.']
+                )
+                return self._advance(stage, State.SKIPPED)
+            if stage.subtask.each and stage.line is None:
+                return self._unroll(stage)
+            limit, spent = self.gateway.terms.max_steps, len(self._journal.history(UNSEEN)) - self._goal.redone
+            if limit and stage.subtask.needs_device and spent >= limit:
+                why = f"It was not done within {counted(limit, 'step')}. Allow more with --max-steps."
+                return Outcome(Status.FAILED, why)
+            self._begin(stage)
+        if not stage.subtask.needs_device:
+            return self._work_out(stage, consent)
+        with self._in_hand(stage) as gateway:
+            outcome = Loop(self.reader.means, gateway, self._goal, stage, self.budget, self._showing).run(consent)
+            return replace(outcome, answer=outcome.answer or self._last_read(stage))
+
+    def _begin(self, stage: Stage) -> None:
+        journal, goal = self._journal, self._goal
+        if stage.line is not None:
+            journal.put(LINE, self._values[stage.subtask.each].splitlines()[stage.line], Provenance.SCREEN)
+        if self._is_split and stage.subtask.needs_device:
+            self._caller.report(f"Now: {stage.subtask.task}")
+        own = [each.name for each in stage.subtask.outputs]
+        stage.first_step, stage.inherited = journal.next_step, [e.name for e in journal.values if e.name not in own]
+        goal.begin_afresh()
+        self._advance(stage, State.ACTING)
+
+    def _unroll(self, stage: Stage) -> None:
+        """A loop's turns are for the app that its list was read in."""
+        goal, name = self._goal, stage.subtask.each
+        if (turns := len(self._values[name].splitlines())) > MAX_TURNS:
+            raise DaemonError(Code.BAD_REQUEST, f"That is {turns} items, and a request may act on {MAX_TURNS}.")
+        listed = next((e.met_in for e in goal.stages if any(out.name == name for out in e.subtask.outputs)), "")
+        own_app = stage.subtask.act in (Act.SEND, Act.CALL)
+        intent = stage.subtask.model_copy(update={"app": stage.subtask.app or ("" if own_app else listed)})
+        at = goal.stages.index(stage) + 1
+        goal.stages[at:at] = [Stage(intent, stage.author, line=line) for line in range(turns)]
+        goal.remarks += [] if turns else [f'There was nothing to "{stage.subtask.task}".']
+        self._advance(stage, State.DONE)
+
+    def _put_off(self, stage: Stage, consent: Consent | None) -> None:
+        """Together with the stages after it that are due at the same time."""
+        later, stages = stage.subtask.later, self._goal.stages
+        due = list(takewhile(lambda each: each.subtask.later == later, stages[stages.index(stage) :]))
+        known = {name: text for name, text in self._values.items() if name != LINE}
+        intents = [each.subtask.bound(known).model_copy(update={"later": ""}) for each in due]
+        self._goal.remarks.append(self.defer(later, intents, consent))
+        for each in due:
+            self._advance(each, State.SCHEDULED)
+
+    def _work_out(self, stage: Stage, consent: Consent | None) -> Outcome:
+        intent, goal, means = self._filled(stage), self._goal, self.reader.means
+        if intent.act is Act.ANSWER:
+            said = ("yes" if reckoning.holds(intent.test) else "no") if intent.test else intent.arguments["text"]
+            return Outcome(Status.DONE, answer=said or "none")
+        if intent.tool:
+            result = calling.call(means.toolbox, stage.subtask, self._journal, consent, self._showing)
+            plans.cite_also(means.bank, self._journal.run, result.keyframes)
+            goal.apps |= result.apps
+            goal.sources |= result.sources
+        for output in intent.outputs:
+            if intent.tool:
+                text, origin = calling.value_in(result, stage.subtask, output), f"the tool {intent.tool}"
+            elif intent.act is Act.WRITE:
+                text, origin = self._write(intent), "written by a model"
+            else:
+                text, origin = reckoning.compute(intent.topic, intent.arguments["of"].splitlines()), "worked out"
+            self._journal.put(output.name, text, Provenance.SCREEN, output.type)
+            goal.origins[output.name] = origin
+        return _DONE
+
+    def _write(self, intent: Intent) -> str:
+        """One line, which any phone can type."""
+        means, material = self.reader.means, intent.arguments.get("from")
+        asked = f"Request: {self.gateway.task}\nWrite: {intent.arguments['about']}"
+        asked += f"\nMaterial: {quoted(material, 4000)}" if material else ""
+        model = means.host(self._journal) or means.local(self._journal)
+        messages = [*prompt(__package__, "write"), Message("user", asked)]
+        return " ".join(model.complete(messages, self._showing, max_tokens=_WRITTEN_TOKENS).text.split()).strip('"')
+
+    def _read_after_all(self, stage: Stage) -> Outcome | None:
+        """A value may have swallowed more of the request. Then all of it begins again, unless something was sent."""
+        goal, old = self._goal, stage.subtask
+        stages = self.reader.read(old.task)
+        if len(stages) == 1 and stages[0].subtask.needs_device and not stages[0].subtask.later:
+            kept = {"goal": old.goal, "outputs": old.outputs, "app": old.app or stages[0].subtask.app}
+            stage.subtask, stage.author = stages[0].subtask.model_copy(update=kept), stages[0].author
+            goal.matched = goal.attempt is not None
+            return self._advance(stage, stage.state)
+        with self._in_hand(stage) as gateway:
+            has_typed = any(isinstance(past.move, Fill) for past in self._journal.history(UNSEEN))
+            if old.outputs or has_typed or gateway.committed():
+                return Outcome(
+                    Status.FAILED, f"The routine stopped: {goal.attempt.broke if goal.attempt else 'it is gone'}."
+                )
+        at = goal.stages.index(stage)
+        goal.stages[at : at + 1] = stages
+        return self._advance(stages[0], State.PLANNED)
+
+    def _find_another_way(self, failed: Stage) -> bool:
+        """An intent that took a risky action may have had its effect, so it is never tried in another way."""
+        goal = self._goal
+        failures = sum(each.state is State.FAILED for each in goal.stages)
+        with self._journal.narrowed(failed.first_step):
+            if not (self._is_split and failed.first_step) or failures > MAX_OTHER_WAYS or self.gateway.risks_taken():
+                return False
+        if not (stages := self.reader.another_way(failed)):
+            return False
+        goal.spent_risks |= self.gateway.risks_taken()
+        goal.stages = [*(each for each in goal.stages if each.state is not State.PLANNED), *stages]
+        self._advance(failed, State.FAILED)
+        return True
+
+    def _keep(self) -> None:
+        """A reading whose run ended well is kept, so that the same sentence needs no model again."""
+        goal, means, request = self._goal, self.reader.means, self.gateway.task
+        followed = all(each.author is Author.SKILL for each in goal.stages)
+        self._count(success=followed)
+        met = [each for each in goal.stages if each.state is not State.FAILED]
+        # A routine is all that a request with one intent needs.
+        if not followed and goal.general and (self._is_split or not means.library.match(request)):
+            # The request is done, and stays so whether or not a plan can be made of it.
+            with suppress(ValidationError):
+                goal.plan = means.plans.keep(plan_of(request, met))
+                self._caller.report(f"Kept as plan {goal.plan}.")
+        goal.save(means.bank, self._journal.run)
+
+    def _last_read(self, stage: Stage) -> str | None:
+        """A routine that ends by reading a value was made for a question."""
+        moves = [past.move for past in self._journal.history(UNSEEN)]
+        is_question = stage.subtask.act is None and not self._is_split and not any(isinstance(e, Fill) for e in moves)
+        return "\n".join(move.text for move in moves if is_question and isinstance(move, Read)) or None
+
+    @contextmanager
+    def _in_hand(self, stage: Stage) -> Iterator[Gateway]:
+        """The gateway for a stage, with the journal narrowed to it. What was approved only ever narrows."""
+        whole, intent, journal = self.gateway, stage.subtask, self._journal
+        withheld = frozenset(map(Risk, self._goal.spent_risks))
+        if intent.outputs or intent.act in LOOKING:
+            withheld |= _GRAVE | ({Risk.OTHER} if self._is_split else set())
+
+        def remembered() -> Sequence[str]:
+            return self.reader.means.injector.inject(intent.task, app=intent.app, cold=0).facts
+
+        given = {each.name for each in journal.values if each.provenance is not Provenance.SCREEN}
+        shown = {*intent.inputs, *given, LINE} if self._is_split or intent.act else set(stage.inherited)
+        with journal.narrowed(stage.first_step, stage.inherited, shown):
+            request = " ".join([whole.task, *self._goal.said])
+            narrow = replace(whole, task=intent.task, request=request, withheld=withheld, remembered=cache(remembered))
+            yield bound(narrow, self._goal, stage)
+
+    def _filled(self, stage: Stage) -> Intent:
+        return stage.subtask.filled(self._values)
+
+    def _count(self, *, success: bool) -> None:
+        if self._goal.plan is not None and not self._caller.cancel.is_set():
+            self.reader.means.plans.count_use(self._goal.plan, success=success)
+
+    def _advance(self, stage: Stage, state: State) -> None:
+        stage.state = state
+        self._goal.save(self.reader.means.bank, self._journal.run)
+
+    @property
+    def _values(self) -> dict[str, str]:
+        return {each.name: each.text for each in self._journal.values}
+
+    @property
+    def _is_split(self) -> bool:
+        return len(self._goal.stages) > 1
+
+    @property
+    def _goal(self) -> Goal:
+        return self.reader.goal
+
+    @property
+    def _journal(self) -> Journal:
+        return self.gateway.journal
+
+    @property
+    def _caller(self) -> Caller:
+        return self.reader.caller
+
+    @property
+    def _showing(self) -> Caller:
+        """A prompt that holds a carried value shows where that came from."""
+        return self._caller.showing(apps=self._goal.apps, sources=self._goal.sources)
