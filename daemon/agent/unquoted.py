@@ -21,7 +21,7 @@ from sideclaw.models.text import Embedder
 WEIGHTS = "unquoted.npz"
 _TAIL_WORDS = 7
 _TAIL = re.compile(r"(?<=\w)[,;.!?、。，；]|(?<=[^\s,;.!?、。，；])\s")
-_ORDER, _SPEECH = 0.3, 0.7
+_ORDER, _SPEECH = 0.3, 0.9
 _VALUE, _ROW = 0.6, 0.2
 """A row's title may be any phrase, and one that names no row does no harm."""
 
