@@ -1,14 +1,22 @@
 """What is checked of a reading before anything is touched, whoever made it."""
 
+import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from sideclaw.daemon.agent.meaning import Meaning
+from sideclaw.daemon.agent.meaning import Meaning, prompt
 from sideclaw.daemon.agent.reading.calls import Misread
 from sideclaw.daemon.agent.reading.language import Reading
-from sideclaw.daemon.skills.intents import Act, describe, spelt_out
+from sideclaw.daemon.agent.reading.spans import quotations
+from sideclaw.daemon.skills.intents import DEVICELESS, LOOKING, Act, describe, spelt_out, summary
+from sideclaw.daemon.skills.prompting import quoted
+from sideclaw.daemon.skills.templates import fold
+from sideclaw.daemon.text.words import mentions
 
 _COMMITTING = (Act.SEND, Act.CALL, Act.DELETE, Act.CREATE)
+_VERDICTS = ("right", "wrong")
+_LEAST_CHANCE = 0.5
+_ALIKE = 0.5
 
 
 def require_sound(reading: Reading) -> None:

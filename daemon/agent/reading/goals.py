@@ -12,6 +12,7 @@ from sideclaw.daemon.agent.reading import checks
 from sideclaw.daemon.agent.reading.calls import Misread
 from sideclaw.daemon.agent.reading.language import Reading
 from sideclaw.daemon.agent.reading.reader import MAX_REQUEST, Briefing, Request, read_by_host, read_locally
+from sideclaw.daemon.agent.reading.spans import quotations
 from sideclaw.daemon.agent.terms import Terms
 from sideclaw.daemon.errors import Code, DaemonError
 from sideclaw.daemon.host.errors import WithheldError
@@ -56,7 +57,10 @@ class Reader:
         except Misread as fault:
             raise _not_understood(str(fault)) from None
         if reading.unclear or not reading.intents:
-            raise _not_understood("; ".join(reading.unclear) or f"it only says to leave {', '.join(reading.left)}")
+            left = (
+                f"it only says to leave {' and '.join(reading.left)} alone" if reading.left else "it asks for nothing"
+            )
+            raise _not_understood("; ".join(reading.unclear) or left)
         # The host is not put right by a smaller model.
         meaning = self.means.meaning(self.journal, self.caller.showing(), thinks=author is Author.LOCAL)
         self.goal.doubt = checks.doubt(text, self.goal.said, reading, meaning)
@@ -107,6 +111,12 @@ class Reader:
         apps = {name for app in self._apps for name in (app.id, app.handle)} if any(e.app for e in intents) else set()
         tools = {e.name for e in self.means.toolbox.tools(self.caller)} if any(e.tool for e in intents) else set()
         at_hand = {each.name for each in self.journal.values} | {o.name for each in intents for o in each.outputs}
+        # A plan of 0.1.0 may spell out what a fact said, and lasts only while that is remembered.
+        spelt = [e[e.lastindex or 0] for each in intents if not each.act for e in quotations(each.task)]
+        if lacking := [text for text in spelt if not names(self.request, text)]:
+            facts = "\n".join(self.means.injector.inject(self.request, cold=0).facts)
+            if not all(names(facts, text) for text in lacking):
+                return False
         needs_model = any(each.tool == "ask" or each.act is Act.WRITE for each in intents)
         return not (needs_model and self.terms.skills_only) and all(
             each.app in ("", *apps) and each.tool in ("", *tools) and at_hand.issuperset(each.inputs)
@@ -126,9 +136,14 @@ class Reader:
         def read(knowledge: Knowledge) -> Reading:
             briefing = Briefing(datetime.now().astimezone(), knowledge.text, knowledge.facts, progress)
             caller = self.caller.showing(apps=knowledge.apps, sources=knowledge.sources)
-            return read_by_host(request, briefing, host, caller)
+            reading = read_by_host(request, briefing, host, caller)
+            # Only the catalogue's, whose apps the caller has declared.
+            if (name := reading.skill.casefold()) in knowledge.cold:
+                shown = f"The skill that you asked for:\n{self.means.injector.skill(name).full}"
+                return read_by_host(request, replace(briefing, progress=[*progress, shown]), host, caller)
+            return reading
 
-        known = self.means.injector.inject(request.text, cold=0, permits={app.id for app in self._apps}.__contains__)
+        known = self.means.injector.inject(request.text, permits={app.id for app in self._apps}.__contains__)
         try:
             reading = read(known)
         except WithheldError:

@@ -86,6 +86,8 @@ class Reading:
     unclear: list[str] = field(default_factory=list)
     times: list[str] = field(default_factory=list)
     """The request's own words for when."""
+    skill: str = ""
+    """The one that a host wants to be shown before it reads the request."""
     from_facts: bool = False
     """A value came from a remembered fact, which a plan would outlive."""
 
@@ -143,6 +145,8 @@ class _Interpreter:
             is_test = isinstance(arguments[0], ast.Compare | ast.UnaryOp)
             says = {"test": self._test(arguments[0])} if is_test else {"arguments": {"text": self._value(arguments[0])}}
             self._add(act=Act.ANSWER, **says)
+        elif name == "skill":
+            self.reading.skill = "".join(map(text_in, arguments))
         elif name == "tool":
             self._tool(arguments, keywords, None)
         elif name in _SIGNATURES:
