@@ -71,7 +71,8 @@ class Touching(Form):
 
     def meaning(self, sight: Sight) -> Move:
         element, screen = sight.element(self.element), sight.situation.screen
-        if is_disabled(element, screen):
+        # Some trees call a control disabled that takes touches, so a model that has been told so may still try.
+        if sight.later and is_disabled(element, screen):
             raise UnusableReplyError(f"element {self.element} is disabled")
         state = {True: "on", False: "off", None: None}[state_of(element, screen)]
         if state != self.state and (sight.later or (state and self.state)):

@@ -120,7 +120,6 @@ def test_the_decision_says_who_made_it_and_whether_it_was_sure():
         reply(do="tap", element=99),
         reply(do="tap", element=-1),
         reply(do="tap", element=True),
-        reply(do="tap", element=6),
         reply(do="fill", element=2, text="Ada"),
         reply(do="drag", element=2, to_x=1080, to_y=5),
         reply(do="read", name="code", text="9999"),
