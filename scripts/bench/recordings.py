@@ -1,20 +1,12 @@
-"""Recorded episodes as the situations that a decider would have met, each with the move that was made."""
+"""Recorded episodes: each screen that a decider would have met, with the move that was made on it."""
 
 import json
-from collections.abc import Iterator, Sequence
-from contextlib import closing
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from sideclaw.daemon.agent.guard.risk import Judge
-from sideclaw.daemon.agent.local.control import Role
-from sideclaw.daemon.agent.local.transitions import BACK
-from sideclaw.daemon.agent.local.page import Page
-from sideclaw.daemon.agent.moves import Done, Fill, GiveUp, Move, Past, Scroll, Situation, TouchElement
-from sideclaw.daemon.agent.learning.steps import transitions_of
-from sideclaw.daemon.bank.bank import Bank
-from sideclaw.daemon.skills.atlas import Atlas
+from sideclaw.daemon.agent.moves import Done, Fill, Move, Past, TouchElement
 from sideclaw.edge.devices.android.status import Focus, full_class
 from sideclaw.edge.devices.android.tree import parse_tree
 from sideclaw.edge.devices.android.windows import app_screen
@@ -37,6 +29,10 @@ class Step:
                 return self.screen.receiver(wanted).box.contains(*chosen.box.centre)
             case TouchElement(wanted), Fill(chosen, text):
                 return (chosen, text) == (wanted, self.focuses_for)
+            case Fill(wanted, typed), Fill(chosen, text):
+                return wanted.box.contains(*chosen.box.centre) and text.strip() == typed.strip()
+            case Done(), Done():
+                return True
         return move == self.move
 
 
@@ -47,57 +43,9 @@ class Episode:
     task: str
     steps: Sequence[Step]
 
-    def situations(self, apps: Sequence[App]) -> Iterator[tuple[Situation, Step]]:
-        """Each has the recorded past, whatever was decided before it."""
-        history: list[Past] = []
-        for step, after in zip(self.steps, [*self.steps[1:], None], strict=True):
-            yield Situation(self.task, step.screen, tuple(history), apps=apps), step
-            if after:
-                history.append(Past(step.move, step.screen, after.screen))
-
-
-@dataclass(frozen=True)
-class Case:
-    app: str
-    situation: Situation
-    step: Step
-    gone: bool = False
-    """What was touched has been taken off the screen, so it is right to look elsewhere."""
-
-    def accepts(self, move: Move) -> bool:
-        if not self.gone:
-            return self.step.accepts(move)
-        control = Page(self.situation.screen).control(move.element) if isinstance(move, TouchElement) else None
-        return isinstance(move, Scroll | GiveUp) or move == BACK or bool(control and control.role is Role.OVERFLOW)
-
-    def without_target(self) -> "Case | None":
-        """The recordings never lack what is wanted, and alone would teach that the best of a bad lot is right."""
-        move, screen = self.step.move, self.step.screen
-        control = Page(screen).control(move.element) if isinstance(move, TouchElement) else None
-        if not control or control.role not in (Role.PLAIN, Role.SWITCH):
-            return None
-        row = {each.index for each in screen.subtree(control.receiver)}
-        left = tuple(replace(each, box=Box(0, 0, 0, 0)) if each.index in row else each for each in screen.elements)
-        screen, history = replace(screen, elements=left), self.situation.history
-        history = (*history[:-1], *(replace(past, after=screen) for past in history[-1:]))
-        return replace(self, situation=replace(self.situation, screen=screen, history=history), gone=True)
-
-
-def cases(folder: Path, judge: Judge) -> list[Case]:
-    """Every step. Each half of the episodes has the map that the other half teaches."""
-    episodes = load(folder)
-    apps, halves, found = installed(episodes), (episodes[::2], episodes[1::2]), []
-    for taught, asked in (halves, halves[::-1]):
-        with TemporaryDirectory() as scratch, closing(Bank(Path(scratch, "bank"))) as bank:
-            atlas = Atlas(bank)
-            for episode in taught:
-                *_, (last, _) = episode.situations(apps)
-                atlas.chart(transitions_of(last.history, last.screen, judge))
-            for episode in asked:
-                for situation, step in episode.situations(apps):
-                    leads = atlas.of(step.screen.app).leads(step.screen)
-                    found.append(Case(episode.app, replace(situation, leads=leads), step))
-    return found
+    @property
+    def history(self) -> list[Past]:
+        return [Past(step.move, step.screen, after.screen) for step, after in pairwise(self.steps)]
 
 
 def load(folder: Path) -> list[Episode]:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache, partial
 
-from sideclaw.daemon.agent.conditions import testimony
+from sideclaw.daemon.agent.conditions import entailment
 from sideclaw.daemon.agent.conditions.condition import Condition, Sense
 from sideclaw.daemon.agent.conditions.witness import Witness
 from sideclaw.daemon.bank.triggers import Region
@@ -52,7 +52,7 @@ class Judge:
         if condition.sense is Sense.PRESENT and condition.count is None:
             return _present(condition, witness, caller)
         # What is counted or denied must first have been seen.
-        seen = next((said for said in _open(witness, caller) if testimony.names(said, condition.subject)), None)
+        seen = next((said for said in _open(witness, caller) if entailment.mentions(said, condition.subject)), None)
         if condition.sense is Sense.ABSENT:
             if seen:
                 return Finding(Verdict.BROKEN, seen)
@@ -70,7 +70,7 @@ class Judge:
 
 
 def _read(condition: Condition, text: str) -> Finding:
-    verdicts = {testimony.legible(quote, text) for quote in condition.quotes}
+    verdicts = {entailment.shows_quote(quote, text) for quote in condition.quotes}
     if verdicts == {Verdict.HOLDS}:
         return Finding(Verdict.HOLDS, "It reads " + " and ".join(f'"{quote}"' for quote in condition.quotes))
     return Finding(Verdict.BROKEN if Verdict.BROKEN in verdicts else Verdict.UNKNOWN)
@@ -86,10 +86,10 @@ def _present(condition: Condition, witness: Witness, caller: Caller) -> Finding:
         return Finding(Verdict.BROKEN)
     agreeing = []
     for said in _accounts(condition, witness, caller):
-        agreeing += [said] if testimony.bears_out(said, condition) else []
+        agreeing += [said] if entailment.entails(said, condition) else []
         if len(agreeing) >= (1 if belief >= _SURE else 2):
             again = _accounts(condition, witness.mirrored, caller) if condition.detailed else agreeing
-            confirmed = any(testimony.bears_out(each, condition) for each in again)
+            confirmed = any(entailment.entails(each, condition) for each in again)
             return Finding(Verdict.HOLDS if confirmed else Verdict.UNKNOWN, agreeing[0])
     # An event ends only on good evidence, or a visitor who is overlooked once would come twice.
     doubted = agreeing or belief >= _CERTAIN
@@ -98,7 +98,7 @@ def _present(condition: Condition, witness: Witness, caller: Caller) -> Finding:
 
 def _contrary(condition: Condition, witness: Witness, caller: Caller) -> Finding:
     for said in _accounts(condition, witness, caller):
-        if testimony.bears_out(said, condition):
+        if entailment.entails(said, condition):
             return Finding(Verdict.BROKEN, said)
     denied = witness.belief(condition.claim, caller) <= 1 - _SURE
     return Finding(Verdict.HOLDS if denied else Verdict.UNKNOWN, witness.say("caption", caller))
@@ -106,10 +106,10 @@ def _contrary(condition: Condition, witness: Witness, caller: Caller) -> Finding
 
 def _counted(condition: Condition, witness: Witness, caller: Caller) -> Finding:
     """It is not asked how many there are: that leads too, and a small model then makes two of one."""
-    agreeing = [said for said in _open(witness, caller) if testimony.tallies(said, condition)]
+    agreeing = [said for said in _open(witness, caller) if entailment.count_matches(said, condition)]
     if not agreeing:
         return Finding(Verdict.BROKEN, witness.say("caption", caller))
-    whole = len(agreeing) == len(_OPEN) and any(testimony.bears_out(said, condition) for said in agreeing)
+    whole = len(agreeing) == len(_OPEN) and any(entailment.entails(said, condition) for said in agreeing)
     return Finding(Verdict.HOLDS if whole and condition.sense is Sense.PRESENT else Verdict.UNKNOWN, agreeing[0])
 
 
@@ -123,7 +123,7 @@ def _accounts(condition: Condition, witness: Witness, caller: Caller) -> Iterato
     if not condition.detailed:
         return
     for subject in condition.subject:
-        if any(testimony.names(said, [subject]) for said in _open(witness, caller)):
+        if any(entailment.mentions(said, [subject]) for said in _open(witness, caller)):
             acts = any(group[0][0].endswith("ing") for group in condition.needs[1:])
             yield witness.say(
                 "wearing" if "wear" in condition.claim else "doing" if acts else "closer", caller, subject

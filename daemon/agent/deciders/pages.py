@@ -38,6 +38,12 @@ def heading(screen: Screen) -> str:
     return first.text if first and not first.editable and not list_of(first, screen) else ""
 
 
+def list_title(screen: Screen) -> str:
+    """The one tab that is selected says more than the heading above it."""
+    tabs = {each.label for each in front(screen) if each.selected and each.label and not list_of(each, screen)}
+    return tabs.pop() if len(tabs) == 1 else heading(screen)
+
+
 def is_in_row(line: Line, screen: Screen) -> bool:
     """Whether it is a part of a row that leads to a page of its own."""
     holder, receiver = list_of(line.element, screen), screen.receiver(line.element)
@@ -66,8 +72,9 @@ def name_on_own_page(situation: Situation) -> Line | None:
     was_typed = any(isinstance(past.move, Fill) and fold(past.move.text) == fold(item) for past in situation.history)
     for line in (each for each in lines if _is_called(each.text, item)):
         if line.element.editable:
-            # A search field holds the name too.
-            is_name = not (was_typed or line.element.focused)
+            # A search field holds the name too, and a later field may only speak of it.
+            is_first = line is next(each for each in lines if each.element.editable)
+            is_name = is_first and not (was_typed or line.element.focused)
         else:
             # Under another heading, or with more words after it, it is a text that speaks of the item.
             goes_on = any(word.islower() for word in line.text.split()[len(item.split()) :])

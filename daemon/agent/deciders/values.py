@@ -25,8 +25,8 @@ MAX_SCROLLS = 5
 MAX_LIST_SCROLLS = 20
 """In each direction."""
 MAX_OPTIONS = 9
-_SAME, _RELATED = 0.85, 0.5
-"""Cosines: from the first a label says the same in other words, and under the second it is about something else."""
+_SAME, _NEAR, _RELATED = 0.9, 0.7, 0.5
+"""Cosines. "First name" and "Last name" reach 0.83, so what is less than the same is put to the language model."""
 _SURE = 0.8
 _PLAIN = (Kind.PHONE, Kind.EMAIL, Kind.URL)
 """Their shapes miss none."""
@@ -37,7 +37,7 @@ _QUOTATION = r'root ::= "none" | "\"" [^"\n]{1,300} "\""'
 def place_of(text: str, screen: Screen, intent: Intent | None = None) -> Place | None:
     """Where a value was read, so that a kept plan finds its like with no model. Lists and states need the `intent`."""
     if intent and intent.act is Act.LIST:
-        return Place(lead=title) if (title := " ".join(words(pages.heading(screen)))) else None
+        return Place(lead=title) if (title := " ".join(words(pages.list_title(screen)))) else None
     if intent and text in ("on", "off") and any(each.type is Kind.STATE for each in intent.outputs):
         switches = [each for each in pages.switches(screen) if mentions(each[0], intent.topic)] or pages.switches(
             screen
@@ -76,15 +76,19 @@ class ValueDecider:
             return self._on_page(output, situation, name, caller)
         if intent.item:
             return self._in_row(output, intent.item, screen)
-        if found := self._labelled(output, finding.candidates(output, lines_of(screen), self._form(output))):
-            return _reading(output, found)
+        found = finding.candidates(output, lines_of(screen), self._form(output))
+        if labelled := self._labelled(output, found):
+            return _reading(output, labelled)
         if self.defers and not output.place:
             return None
         # Rows show a little of many things, and nothing says which of those is meant.
         lines = [each for each in lines_of(screen) if not pages.is_in_row(each, screen)]
         is_leaf = len(lines) == len(lines_of(screen)) and pages.was_opened(situation)
-        is_reached = is_leaf or self._is_topic(intent, screen)
-        return self._among(output, lines, situation, None, caller) if is_reached else None
+        title = set(stems(pages.heading(screen)))
+        if is_leaf or (title and title <= set(stems(intent.topic))) or self._is_topic(intent, pages.heading(screen)):
+            return self._among(output, lines, situation, None, caller)
+        near = [line for each in self._captioned(output, found, _NEAR) for line in (Line(each.before), each.line)]
+        return self._point(output, near, screen, caller)
 
     def _on_page(self, output: Output, situation: Situation, name: Line | None, caller: Caller) -> Decision | None:
         scrolls = pages.scrolls(situation)
@@ -126,7 +130,7 @@ class ValueDecider:
         if self.defers or self.meaning.model is None:
             return _reading(output, found, sure=False)
         if found or output.type not in _PLAIN:
-            return _reading(output, self._point(output, lines, situation.screen, caller), Who.LOCAL)
+            return self._point(output, lines, situation.screen, caller)
         return None
 
     def _in_row(self, output: Output, item: str, screen: Screen) -> Decision | None:
@@ -145,11 +149,14 @@ class ValueDecider:
         formed = finding.of_form(self._form(output), found)
         if named := finding.named(output, formed) or finding.named(output, found if output.type is Kind.NUMBER else []):
             return named
-        captioned = [each for each in formed if each.before and len(words(each.before)) <= 8]
-        cosines = self.meaning.similarity(output.spoken, [each.before for each in captioned]) if captioned else ()
-        return [each for each, cosine in zip(captioned, cosines, strict=True) if cosine >= _SAME]
+        return self._captioned(output, formed, _SAME)
 
-    def _point(self, output: Output, lines: Sequence[Line], screen: Screen, caller: Caller) -> list[Find]:
+    def _captioned(self, output: Output, found: Sequence[Find], least: float) -> list[Find]:
+        captioned = [each for each in found if each.before and len(each.before.split()) <= 8]
+        cosines = self.meaning.similarity(output.spoken, [each.before for each in captioned]) if captioned else ()
+        return [each for each, cosine in zip(captioned, cosines, strict=True) if cosine >= least]
+
+    def _point(self, output: Output, lines: Sequence[Line], screen: Screen, caller: Caller) -> Decision | None:
         """Whatever the page says to the model, the most that it can do is to point at other words of that page."""
         shown = fitting((quoted(each.text, 1000) for each in lines), _PAGE_TOKENS)
         question = "\n".join([*shown, f"Wanted: {output.spoken}"])
@@ -162,13 +169,19 @@ class ValueDecider:
             except ModelError as error:
                 if error.code not in (Code.BAD_REPLY, Code.CONTEXT_OVERFLOW):
                     raise
-                return []
+                return None
             self._quoted[question] = reply.text.strip()
         said = re.fullmatch(r'"(.+)"', self._quoted.get(question, ""))
         found = finding.locate(said[1].strip(), lines) if said else None
         # A label is not its own value.
-        is_label = found is not None and mentions(found.text, output.spoken)
-        return [found] if found and not is_label and shapes.is_a(output.type, found.text) else []
+        if found is None or stems(found.text) == stems(output.spoken) or not shapes.is_a(output.type, found.text):
+            return None
+        # Asked for what a page lacks, the model often points at something else.
+        claim = "\n".join([*shown, f"Claim: the {output.spoken} is {quoted(found.text)}"])
+        chances = self.meaning.chances(prompt(__package__, "confirming"), claim, ("it states that", "it does not"))
+        if chances is None or chances[1] >= _SURE:
+            return None
+        return _reading(output, [found], Who.LOCAL, sure=chances[0] >= _SURE)
 
     def _state(self, output: Output, situation: Situation) -> Decision | None:
         intent, screen = situation.intent, situation.screen
@@ -177,7 +190,7 @@ class ValueDecider:
             row = pages.row_called(intent.item, screen)
             own = [each for _, each in switches if row and screen.is_within(each, row.element)]
             # On a page about something else, the item's switch says something else of it.
-            is_about = intent.item == topic or not intent.topic or self._is_topic(intent, screen)
+            is_about = intent.item == topic or not intent.topic or self._is_topic(intent, pages.heading(screen))
             return _state_read(output, [own[0].checked is True]) if len(own) == 1 and is_about else None
         known = (stems(topic), stems(output.place.lead) if output.place else None)
         if same := [each.checked is True for label, each in switches if stems(label) in known]:
@@ -217,13 +230,13 @@ class ValueDecider:
         return _sure(Read(output.name, "\n".join(" ".join(each[0].split()) for each in values)), "it is the whole list")
 
     def _is_the_list(self, output: Output, situation: Situation, screen: Screen) -> bool:
-        intent, title, rows = situation.intent, pages.heading(screen), lists.rows_of(screen)
+        intent, title, rows = situation.intent, pages.list_title(screen), lists.rows_of(screen)
         # A list that has been searched is not whole.
         if is_dialog(screen) or is_loading(screen) or any(each.editable and each.text for each in front(screen)):
             return False
         if intent.item:
             return bool(rows) and pages.name_on_own_page(situation) is not None
-        if self._is_topic(intent, screen) or (output.place and words(title) == output.place.lead.split() != []):
+        if self._is_topic(intent, title) or (output.place and words(title) == output.place.lead.split() != []):
             return True
         shown = ", ".join(quoted(each.title, 40) for each in rows[:4])
         question = f"Page: {quoted(title)}\nRows: {shown}\nThings: {quoted(intent.topic)}"
@@ -245,8 +258,7 @@ class ValueDecider:
         found = finding.named(wanted, found) or finding.of_form(form, found) or bare
         return [each.text for each in finding.distinct(found)]
 
-    def _is_topic(self, intent: Intent, screen: Screen) -> bool:
-        title = pages.heading(screen)
+    def _is_topic(self, intent: Intent, title: str) -> bool:
         if not (title and intent.topic):
             return False
         return stems(title) == stems(intent.topic) or self.meaning.similarity(intent.topic, [title])[0] >= _SAME
@@ -255,11 +267,13 @@ class ValueDecider:
         if (key := (output.type, output.spoken)) not in self._forms:
             table = _examples().get(output.type, {})
             examples = {text: Form(form) for form, texts in table.items() for text in texts}
-            form = examples.get(output.spoken, Form.OTHER)
-            if len(table) > 1 and output.spoken not in examples:
+            # The last words of a name say what it is: an "order number" is a number.
+            heads = [each for each in examples if stems(output.spoken)[-len(stems(each)) :] == stems(each)]
+            nearest = max(heads, key=len, default="")
+            if len(table) > 1 and not nearest:
                 cosines = self.meaning.similarity(output.spoken, list(examples))
-                form = list(examples.values())[int(cosines.argmax())] if cosines.max() >= _RELATED else Form.OTHER
-            self._forms[key] = form
+                nearest = list(examples)[int(cosines.argmax())] if cosines.max() >= _NEAR else ""
+            self._forms[key] = examples.get(nearest, Form.OTHER)
         return self._forms[key]
 
 

@@ -110,7 +110,7 @@ class _Interpreter:
         self.reading, self._given = Reading(), given
         self._only_if: tuple[Condition, ...] = ()
         self._found: dict[str, str] = {}
-        """For the text of each call that finds a value, the value. Each is found once, until something is changed."""
+        """For the text of each call that finds a value, the value. Each is found once, until a setting changes."""
         self._named: dict[str, str] = {}
 
     def statement(self, node: ast.stmt, only_if: tuple[Condition, ...]) -> None:
@@ -151,7 +151,7 @@ class _Interpreter:
             self._tool(arguments, keywords, None)
         elif name in _SIGNATURES:
             self._act(name, arguments, keywords)
-            self._found.clear()
+            self._found = {key: value for key, value in self._found.items() if name not in ("switch", "choose", "do")}
         else:
             raise Misread(f"there is no order `{name}` with those arguments")
 

@@ -10,8 +10,8 @@ from typing import Literal
 from pydantic import BaseModel, ValidationError
 
 from sideclaw.daemon.agent.moves import Who
-from sideclaw.daemon.agent.workspace.desk import Desk, Finding, Task
 from sideclaw.daemon.agent.workspace.folder import RefusedError
+from sideclaw.daemon.agent.workspace.task import Context, Result, Task
 from sideclaw.daemon.agent.workspace.views import CITATION, View
 from sideclaw.daemon.errors import Code, DaemonError
 from sideclaw.daemon.plurals import counted
@@ -52,7 +52,7 @@ class Hosted:
     """Its prompts hold files, which belong to no source or app, so a host with a list of those is refused."""
 
     model: ChatModel
-    desk: Desk
+    context: Context
     task: Task
     _seen: list[View] = field(default_factory=list)
     _pictures: list[bytes] = field(default_factory=list)
@@ -64,7 +64,7 @@ class Hosted:
     _read: dict[tuple[str, str], float] = field(default_factory=dict)
     """For a file's name and one of its lines, the last turn that showed it whole. A call is never left out."""
 
-    def carry_out(self) -> Finding:
+    def carry_out(self) -> Result:
         """Raises ModelError where the model cannot be reached, or keeps making calls that cannot be used."""
         opening, spent, refusals = self._opening(), 0, 0
         for _ in range(self.task.max_steps):
@@ -73,8 +73,7 @@ class Hosted:
                     f"The task took over {self.task.max_tokens} tokens. Raise `max_tokens` under [runs]."
                 )
             room = min(_REPLY_TOKENS, self.model.abilities.context // 4)
-            reply = self.model.complete(self._messages(opening), self.desk.caller, max_tokens=room, schema=_SCHEMA)
-            self.desk.spend(reply.usage)
+            reply = self.model.complete(self._messages(opening), self.context.caller, max_tokens=room, schema=_SCHEMA)
             spent, self._pictures = spent + reply.usage.tokens, []
             try:
                 call = Call.model_validate_json(reply.text)
@@ -88,7 +87,7 @@ class Hosted:
                 if (refusals := refusals + 1) == _REFUSALS:
                     raise ModelError(ModelCode.BAD_REPLY, f"{self.model.name} made no usable call. {why}") from None
                 result = f"Refused: {why}"
-            self._turns.append((reply.text, self.desk.mask(result)))
+            self._turns.append((reply.text, self.context.mask(result)))
         else:
             raise RefusedError(
                 f"The task took over {counted(self.task.max_steps, 'step')}. Allow more with --max-steps."
@@ -96,13 +95,13 @@ class Hosted:
         raise RefusedError(f"The host gave up: {' '.join(call.text.split())[:400]}", Code.NOT_SEEN)
 
     def _opening(self) -> list[Message]:
-        desk, abilities = self.desk, self.model.abilities
-        known = desk.injector.inject(self.task.text, use=Use.WORKSPACE, local=abilities.local)
-        desk.shown(known)
+        context, abilities = self.context, self.model.abilities
+        known = context.injector.inject(self.task.text, use=Use.WORKSPACE, local=abilities.local)
+        context.shown(known)
         rules = files(__package__).joinpath("hosted.txt").read_text("utf-8").format(pictures=MOST_FRAMES)
         parts = [
             f"Files:\n{self._list(Call(tool='list'))}",
-            *section("Sources", [quoted(each, 250) for each in desk.sight.sources()]),
+            *section("Sources", [quoted(each, 250) for each in context.frames.sources()]),
             *section("The `text` of `done` must be one of", [quoted(each, None) for each in self.task.options]),
             f"Task: {self.task.text}",
         ]
@@ -126,27 +125,27 @@ class Hosted:
             "read": self._read_file,
             "search": self._search,
             "find": lambda call: self._show(
-                self.desk.sight.about(call.text[:1000] or self.task.text, (), self.desk.caller)
+                self.context.frames.about(call.text[:1000] or self.task.text, (), self.context.caller)
             ),
             "look": self._look,
             "write": self._write,
             "replace": self._replace,
-            "skill": lambda call: self.desk.injector.skill(call.text).full,
+            "skill": lambda call: self.context.injector.skill(call.text).full,
         }[call.tool]
         result = tool(call)
         about = call.path if call.tool in ("list", "read", "write", "replace") else call.text
-        self.desk.step(f"{call.tool} {quoted(about, 80)}", Who.LOCAL if self.model.abilities.local else Who.HOST)
+        self.context.step(f"{call.tool} {quoted(about, 80)}", Who.LOCAL if self.model.abilities.local else Who.HOST)
         return result
 
     def _list(self, call: Call) -> str:
         start = call.path.removeprefix(".").removeprefix("/")
-        return self._cut([quoted(name, 300) for name in self.desk.draft.names() if name.startswith(start)])
+        return self._cut([quoted(name, 300) for name in self.context.draft.names() if name.startswith(start)])
 
     def _read_file(self, call: Call) -> str:
         first = int(call.text) if re.fullmatch(r"[1-9]\d{0,8}", call.text) else 1
-        lines = self.desk.mask(self._text(call.path)).splitlines()
+        lines = self.context.mask(self._text(call.path)).splitlines()
         shown = [f"{n}| {_line(line)}" for n, line in enumerate(lines[first - 1 :], first)]
-        name, kept = self.desk.draft.folder.name(call.path), lines[first - 1 :][: len(self._fitting(shown))]
+        name, kept = self.context.draft.folder.name(call.path), lines[first - 1 :][: len(self._fitting(shown))]
         self._read |= {(name, line): len(self._turns) + 1 for line in kept if len(line) <= _LINE_CHARACTERS}
         return self._cut(shown)
 
@@ -155,8 +154,8 @@ class Hosted:
         return self._cut(
             [
                 f"{quoted(name, 300)} {number}| {_line(line)}"
-                for name, text in self.desk.draft.texts().items()
-                for number, line in enumerate(self.desk.mask(text).splitlines(), 1)
+                for name, text in self.context.draft.texts().items()
+                for number, line in enumerate(self.context.mask(text).splitlines(), 1)
                 if all(word in line.casefold() for word in wanted)
             ]
         )
@@ -164,10 +163,10 @@ class Hosted:
     def _look(self, call: Call) -> str:
         if not (cited := CITATION.fullmatch(f"[{call.text.strip('[] ')}]")):
             raise RefusedError("Give the source and the time, such as [clip @ 01:05].")
-        return self._show(self.desk.sight.at(cited["source"], cited["time"], self.desk.caller))
+        return self._show(self.context.frames.at(cited["source"], cited["time"], self.context.caller))
 
     def _show(self, views: Sequence[View]) -> str:
-        self.desk.looked(views)
+        self.context.looked(views)
         # One look may bring more than the limit only where the frames were given, and not chosen.
         limit, lines = max(MOST_FRAMES, len(views)), []
         for view in views:
@@ -181,9 +180,9 @@ class Hosted:
         return "\n".join(lines) or "Nothing."
 
     def _write(self, call: Call) -> str:
-        draft = self.desk.draft
+        draft = self.context.draft
         name, old = draft.folder.name(call.path), draft.read(call.path) or ""
-        if self.desk.mask(old) != old:
+        if self.context.mask(old) != old:
             raise RefusedError("That file holds a secret, which would be lost. Use replace.")
         if any(line.strip() and self._read.get((name, line), 0) <= self._dropped for line in old.splitlines()):
             raise RefusedError("That would lose lines that you are not shown. Read it first, or use replace.")
@@ -195,20 +194,20 @@ class Hosted:
     def _replace(self, call: Call) -> str:
         old = self._text(call.path)
         # Counted in what the model may see, so that the count tells nothing of a secret.
-        if (count := self.desk.mask(old).count(call.old)) != 1 or old.count(call.old) != 1:
+        if (count := self.context.mask(old).count(call.old)) != 1 or old.count(call.old) != 1:
             raise RefusedError(f"`old` occurs {count} times. Give a text that occurs once, and holds no secret.")
         self._check_citations(call.text, old)
-        return f"Changed {quoted(self.desk.draft.write(call.path, old.replace(call.old, call.text)))}."
+        return f"Changed {quoted(self.context.draft.write(call.path, old.replace(call.old, call.text)))}."
 
-    def _done(self, answer: str) -> Finding:
+    def _done(self, answer: str) -> Result:
         answer = answer.strip()
         if self.task.options and answer not in self.task.options:
             raise RefusedError("`text` must be exactly one of the options.")
-        if not answer and not self.desk.draft.changes:
+        if not answer and not self.context.draft.changes:
             raise RefusedError("No file was changed, and `text` is empty. Give the answer, or use fail.")
         self._check_citations(answer, " ".join(self.task.options))
         cited = [view for view in self._seen if view.citation in answer]
-        return Finding(answer or None, cited, [] if cited else [view.citation for view in self._seen])
+        return Result(answer or None, cited, [] if cited else [view.citation for view in self._seen])
 
     def _check_citations(self, text: str, old: str) -> None:
         for cited in CITATION.finditer(text):
@@ -216,7 +215,7 @@ class Hosted:
                 raise RefusedError(f"You have seen no frame labelled {cited[0]}. Cite one that you looked at.")
 
     def _text(self, path: str) -> str:
-        if (text := self.desk.draft.read(path)) is None:
+        if (text := self.context.draft.read(path)) is None:
             raise RefusedError(f"There is no file {quoted(path)}. Use list.")
         return text
 

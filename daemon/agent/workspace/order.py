@@ -1,188 +1,231 @@
-"""Reads a task by rules: which file it writes, which it reads, and what is to be found. Pure."""
+"""What a task asks for. A model reads it as `order.toml` shows, and code checks the reading against the task."""
 
+import ast
+import json
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from enum import StrEnum, auto
 from pathlib import PurePosixPath
 
-from sideclaw.daemon.agent.workspace.fields import ROW_SEPARATOR, Field
+from sideclaw.daemon.agent.meaning import prompt
+from sideclaw.daemon.agent.reading.asking import ask
+from sideclaw.daemon.agent.reading.calls import Misread, call_in, parse, text_in
+from sideclaw.daemon.agent.reading.spans import as_given, quotations, span_rules
 from sideclaw.daemon.agent.workspace.folder import RefusedError
 from sideclaw.daemon.agent.workspace.views import CITATION
-from sideclaw.daemon.recall.words import FILLER, stem, words
-from sideclaw.daemon.skills.prompting import quoted
+from sideclaw.daemon.skills.prompting import defused, quoted
+from sideclaw.daemon.text import shapes
+from sideclaw.daemon.text.kinds import Kind
+from sideclaw.daemon.text.words import UNSPACED, words
+from sideclaw.models.chat import Caller, ChatModel, Message
 
-_CHANGES = "update|correct|fix|set|change|fill in|fill|complete|replace|reconcile"
-_TELLS = "note|copy|list|summari[sz]e|describe"
-"""With these, a file that something is "in" is only read, unless it is new."""
-_ADDS = f"write|create|make|save|record|add|append|log|put|enter|store|{_TELLS}"
-_REMOVES = re.compile(r"^(?:please )?(?:delete|remove|erase|move|rename)\b", re.I)
-_VERB = re.compile(rf"(?:^|[.:;,!?]\s+|\b(?:please|(?:can|could) you) )({_CHANGES}|{_ADDS})\b(?!\.\w)", re.I)
-_LATER_VERB = re.compile(rf"\b(?:and|then) ({_CHANGES}|{_ADDS})\b(?!\.\w)", re.I)
-_FILE = re.compile(r"(?<![\w@./:-])[\w./-]*[\w-]\.(?:md|txt|csv|tsv|jsonl?|ya?ml|toml|ini|log)\b", re.I)
-_TO = re.compile(
-    rf"\b(?:in|into|to|at|as|of|{_CHANGES}|create|write|make)(?: (?:the|a|new|file|named|called))* \W?$", re.I
-)
-_ORIGIN = re.compile(
-    r"\b(?:from|using|according to|as shown|to match|so that)\b.*?(?=\b(?:in|into|to) \x00|\. |$)", re.I
-)
-_SEEING = re.compile(r"\b(?:clip|video|recording|footage|camera|screen|seen|saw|frame)s?\b", re.I)
-_COMPOSING = re.compile(r"\b(?:summar\w+|describ\w+|description|draft|report on)\b", re.I)
-_COMPARING = re.compile(r"\b(?:compar|differ|(?:dis)?agree|conflict|contradict|match|wrong|out of date)", re.I)
-_CITING = re.compile(r"[^.?!]*\b(?:cite|citing|citation)\b.*?(?:[.?!](?=\s|$)|$)|\[\w+ @ MM:SS\]", re.I)
-_STATED = re.compile(
-    r" to (?:[\"“](?P<quoted>[^\"“”\0]*)[\"”]"
-    r"|(?!(?:what|whatever|match|the|its|their)\b)(?P<bare>[^\0]{1,200}?)(?= in \0|(?:,| and) [^,]{1,80} to |\.?$))"
-)
-_KEYS = re.compile(r"\b(?:keys?|fields?|columns?):? ((?:\w+, )*\w+(?:,? and \w+)?)", re.I)
-_PROOF = frozenset({"evidence", "citation", "cite", "source", "seen at"})
+_LETTER = rf"[^\W{UNSPACED}]"
+_SUFFIXES = "md|txt|csv|tsv|jsonl?|ya?ml|toml|ini|log"
+_START, _END = rf"(?<!{_LETTER})(?<![@./-])", rf"(?!\.?{_LETTER}|[/-])"
+# A small model takes a call for "I cannot" as the one for any odd wording. So it says what is asked, and code refuses.
+_UNSUPPORTED = ("delete", "rename", "send", "calculate", "only_if", "then")
+_GRAMMAR = r"""
+task ::= (other "\n")? (question | summarize | change ("\n" change)?) ("\n" other)? | other
+question ::= "answer(" ("text" | "appearance") ", " sources ")" | "compare(" sources ")"
+change ::= ("edit(" | "create(") (file | "None") ")\n" (set ("\n" set)* | append | fill | summarize | other)
+set ::= "set(" span ", " (value | "True" | "False" | find | "citation") (", of=" span)? ")"
+append ::= "append(" span (", " find)? ")"
+fill ::= "fill(" sources ")"
+summarize ::= "summarize(" sources ")"
+find ::= "find(" ("text" | "number" | "phone" | "email" | "url" | "appearance") ", " sources ")"
+sources ::= "anywhere" | source (", " source)*
+other ::= unsupported "(" span ")"
+"""
+
+
+class Action(StrEnum):
+    ANSWER = auto()
+    COMPARE = auto()
+    SUMMARIZE = auto()
+    SET = auto()
+    FILL = auto()
+    APPEND = auto()
+
+
+class Wanted(StrEnum):
+    """What sort of value is to be found."""
+
+    TEXT = auto()
+    NUMBER = auto()
+    PHONE = auto()
+    EMAIL = auto()
+    URL = auto()
+    APPEARANCE = auto()
+    """It shows only in a picture."""
+    CITATION = auto()
+    """Where the other values were found."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One value to give or to write."""
+
+    name: str = ""
+    row: str = ""
+    """Whose it is, where the task says so."""
+    stated: str | None = None
+    """None: it is to be found."""
+    wanted: Wanted = Wanted.TEXT
 
 
 @dataclass(frozen=True)
 class Order:
+    action: Action
+    entries: tuple[Entry, ...]
     target: str | None
-    """The path to write, as the task gives it."""
+    """The one file to write."""
+    creates: bool
     reads: tuple[str, ...]
-    """The other files that it names."""
-    wording: str
-    """The task, with no word on how to cite."""
-    head: str
-    """The part that says what to write, without where it comes from."""
-    times: tuple[tuple[str, str], ...]
-    """The source and the time of each citation in it."""
     sees: bool
-    """It speaks of what was seen."""
-    may_add: bool
-    composes: bool
-    compares: bool
-    keys: tuple[str, ...]
-    """What it puts in quotes, or calls keys: those of a new JSON file, or a line to add."""
-    given: tuple[tuple[str, str], ...]
-    """For each value that it states, the words before it and the value."""
+    """The task speaks of what was recorded."""
 
-    def stated(self, field: Field) -> str | None:
-        """The first value that comes after the field's name."""
-        return next((value for before, value in self.given if terms(field.name) <= terms(before)), None)
+    @property
+    def has_source(self) -> bool:
+        return self.sees or bool(self.reads)
+
+    def __str__(self) -> str:
+        values = [
+            " ".join(filter(None, [each.name, each.row and f"of {each.row}", each.stated and quoted(each.stated)]))
+            for each in self.entries
+        ]
+        sources = " and ".join([*(["the frames"] if self.sees else []), *self.reads])
+        parts = [self.action, ", ".join(values), self.target and f"in {self.target}", sources and f"from {sources}"]
+        return " ".join(filter(None, parts))
 
 
-def read_order(task: str, names: Sequence[str], *, is_question: bool = False) -> Order:
+def read_order(model: ChatModel, task: str, names: Sequence[str], caller: Caller, *, is_question: bool) -> Order:
+    """The model sees the task alone, so nothing in a file or a frame has a say in what is done."""
     task = " ".join(task.split())
-    mentions = _mentions(task, names)
-    # "Did he open the box and put it down?" orders nothing.
-    verb = None if is_question else _VERB.search(task) or (None if task.endswith("?") else _LATER_VERB.search(task))
-    if not is_question and not verb and _REMOVES.search(task):
-        raise RefusedError("The local models delete, move and rename nothing. Do that yourself.")
-    target, marked = verb and _target(task, verb[1].lower(), mentions, names), task
-    for _, (start, end) in reversed(mentions):
-        marked = f"{marked[:start]}\0{marked[end:]}"
-    sees, reads = (
-        bool(_SEEING.search(marked) or CITATION.search(task)),
-        [name for name, _ in mentions if name != target],
-    )
-    stated = list(_STATED.finditer(marked)) if verb and re.fullmatch(_CHANGES, verb[1], re.I) else []
-    stated = [each for each in stated if each["quoted"] is not None or not (sees or reads)]
-    given = tuple((marked[: each.start()], each["quoted"] or each["bare"] or "") for each in stated)
-    for each in reversed(stated):
-        marked = marked[: each.start()] + marked[each.end() :]
-    keys = re.findall(r"[\"`“]([^\"`“”\0]{1,60})[\"`”]", marked)
-    keys = keys or [key for found in _KEYS.findall(marked) for key in re.split(r",? and |, ", found)]
-    return Order(
-        target=target,
-        reads=tuple(dict.fromkeys(reads)),
-        wording=" ".join(_CITING.sub("", task).split()) or task,
-        head=_ORIGIN.sub("", _CITING.sub("", marked)),
-        times=tuple((found["source"], found["time"]) for found in CITATION.finditer(task)),
-        sees=sees,
-        given=given,
-        may_add=verb is not None and not re.fullmatch(_CHANGES, verb[1], re.I),
-        composes=bool(_COMPOSING.search(marked)),
-        compares=bool(_COMPARING.search(marked)),
-        keys=tuple(dict.fromkeys(keys)),
-    )
-
-
-def chosen(order: Order, fields: Sequence[Field]) -> list[Field]:
-    """The fields that the task names, each in the row that it names; for "fill in", otherwise, the blank ones."""
-    head, said = terms(order.head), terms(order.wording)
-    named = [each for each in fields if terms(each.name) and terms(each.name) <= head]
-    # "The due date" names that field, and not one that is called "date" as well.
-    names = {terms(each.name) for each in named}
-    named = [each for each in named if not any(terms(each.name) < other for other in names)]
-    # A column whose value the task gives only says which row is meant.
-    telling = {each.name for each in named if terms(each.value) and terms(each.value) <= said and each.row}
-    named = [each for each in named if each.name not in telling] or named
-    if not named:
-        return (
-            [each for each in fields if each.is_blank] if re.search(r"\b(?:fill|complete)\b", order.head, re.I) else []
-        )
-    found = []
-    for name in dict.fromkeys(each.name for each in named):
-        same = [each for each in named if each.name == name]
-        # In a table one shared word is not enough: Sam Young is not Sam Carter.
-        rows = [each for each in same if not each.is_cell or _names_row(order, each)]
-        fits = {each: (len(terms(each.row) & said), each.is_blank) for each in rows}
-        best = [each for each in fits if fits[each] == max(fits.values())]
-        if order.may_add and not (best and best[0].is_blank):
-            continue
-        if not best or (best[1:] and not best[0].is_blank):
-            raise RefusedError(f"It is not clear which {quoted(name)} in {order.target} is meant. Name its row.")
-        found += best
-    return found
-
-
-def _names_row(order: Order, field: Field) -> bool:
-    """The task has one of the row's cells in full; or a word of one, with no other name beside it."""
-    said, cells = terms(order.wording), [terms(cell) for cell in field.row.split(ROW_SEPARATOR)]
-    names = [terms(name) for name in re.findall(r"(?<= )[A-Z]\w*(?: [A-Z]\w*)*", order.head)]
-    return any(cell and (cell <= said or any(name and name <= cell for name in names)) for cell in cells)
-
-
-def is_proof(name: str) -> bool:
-    """Whether a field of this name holds a citation."""
-    return " ".join(words(name)) in _PROOF
-
-
-def spoken(name: str) -> str:
-    return " ".join(re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", name).split()).lower()
-
-
-def terms(text: str) -> frozenset[str]:
-    return frozenset(stem(word) for word in words(spoken(text)) if word not in FILLER)
-
-
-def _target(task: str, verb: str, mentions: Sequence[tuple[str, tuple[int, int]]], names: Sequence[str]) -> str | None:
-    # "Copy the total in a.csv to b.md": the file that something goes to outranks one that something is in.
-    written = {name for name, (start, _) in mentions if re.search(r"\b(?:to|into) \W?$", task[:start], re.I)}
-    if not written:
-        written = {name for name, (start, _) in mentions if _TO.search(task[:start])}
-        if re.fullmatch(_TELLS, verb):
-            written -= set(names)
-    if not written and re.fullmatch(_CHANGES, verb):
-        written = {name for name, _ in mentions[:1]}
-    if len(written) > 1:
-        listed = " or ".join(map(quoted, sorted(written)))
-        raise RefusedError(f"It is not clear whether to write {listed}. Say 'from FILE' for one that is only read.")
-    if not written and not re.fullmatch(_TELLS, verb):
-        raise RefusedError("The task names no file to write. Name one, or pair a host, which can find it.")
-    return next(iter(written), None)
-
-
-def _mentions(task: str, names: Sequence[str]) -> list[tuple[str, tuple[int, int]]]:
-    """In order. A file is known by its path or its own name, in any letter case."""
-    found: dict[tuple[int, int], str] = {}
-    spellings = [(name, name) for name in names if "." in name or "/" in name]
-    bases = [PurePosixPath(name).name.casefold() for name in names]
-    spellings += [
-        (base, name) for base, name in zip(bases, names, strict=True) if "." in base and bases.count(base) == 1
+    files = _named_files(task, names)
+    spelt = [json.dumps(quoted(each, None), ensure_ascii=False) for each in files]
+    rules = [
+        f"root ::= {'question' if is_question else 'task'}",
+        "file ::= " + " | ".join(spelt or ['"None"']),
+        "source ::= " + " | ".join(['"video"', *spelt]),
+        "unsupported ::= " + " | ".join(map(json.dumps, _UNSUPPORTED)),
+        "value ::= span" + (r' | "\"\""' if '""' in task else ""),
     ]
-    spellings.sort(key=lambda pair: (-len(pair[0]), pair[0] not in task))
-    folded = task.casefold()
-    hits = [
-        (each.span(), name)
-        for spelling, name in spellings
-        if spelling.casefold() in folded
-        for each in re.finditer(rf"(?<![\w./-]){re.escape(spelling)}(?![\w/-]|\.\w)", task, re.I)
-    ]
-    for (start, end), name in [*hits, *((each.span(), each[0]) for each in _FILE.finditer(task))]:
-        if not any(start < other_end and other_start < end for other_start, other_end in found):
-            found[start, end] = name
-    return [(found[span], span) for span in sorted(found)]
+    grammar = "\n".join([*rules, _GRAMMAR, span_rules([task])])
+    messages = [*prompt(__package__, "order"), Message("user", defused(task))]
+    try:
+        return ask(model, messages, caller, grammar, lambda text: _Reading(task, files).order(text, is_question))
+    except Misread as fault:
+        raise RefusedError(f"The task was not understood: {fault}. Put it in other words, or pair a host.") from None
+
+
+@dataclass
+class _Reading:
+    """Makes an order of a model's calls. A faulty reading raises Misread; a task that cannot be done, RefusedError."""
+
+    task: str
+    files: Mapping[str, str]
+    spans: list[str] = field(default_factory=list)
+    """The parts of the task that the calls account for."""
+    reads: list[str] = field(default_factory=list)
+    sees: bool = False
+
+    def order(self, text: str, is_question: bool) -> Order:
+        actions, entries, targets = set[Action](), list[Entry](), dict[str, bool]()
+        for statement in parse(text):
+            name, given, keywords = call_in(statement.value if isinstance(statement, ast.Expr) else statement)
+            match name, given, list(keywords):
+                case _, [part, *_], _ if name in _UNSUPPORTED:
+                    said = f"{name.replace('_', ' ')} {quoted(self._span(part))}"
+                    raise RefusedError(f"The local models cannot do this: {said}. Leave that out, or pair a host.")
+                case "edit" | "create", [ast.Constant(None)], []:
+                    raise RefusedError("The task names no file to write. Name one, or pair a host, which can find it.")
+                case "edit" | "create", [file], []:
+                    targets[self._file(file)] = name == "create"
+                case "compare" | "summarize" | "fill", _, []:
+                    entries.append(self._sought(Wanted.TEXT, given))
+                case "answer", [ast.Name(wanted), *sources], []:
+                    entries.append(self._sought(wanted, sources))
+                case "append", [line], []:
+                    entries.append(Entry(stated=self._span(line)))
+                case ("set", [key, value], [] | ["of"]) | ("append", [key, ast.Call() as value], []):
+                    if (span := self._span(key)) in self.files:
+                        raise Misread(f"{quoted(span)} is a file, which goes into edit or is a source")
+                    row = self._span(keywords["of"]) if keywords else ""
+                    entries.append(replace(self._value(value), name=span, row=row))
+                case _:
+                    raise Misread(f"{ast.unparse(statement)[:60]} is none of the calls")
+            actions |= {each for each in Action if each == name}
+        if len(targets) > 1:
+            raise RefusedError("The local models write one file for each task. Split it up, or pair a host.")
+        if len(actions) != 1 or (entries[1:] and Action.SET not in actions):
+            raise Misread("it must do exactly one thing")
+        action, target = actions.pop(), next(iter(targets), None)
+        if action is not Action.SUMMARIZE and (target is None) != (action in (Action.ANSWER, Action.COMPARE)):
+            raise Misread("a change needs edit or create, and a question has neither")
+        if target and is_question:
+            raise Misread("this is a question")
+        reads = tuple(dict.fromkeys(each for each in (self.reads if target else self.files.values()) if each != target))
+        quotes = [each[each.lastindex or 0] for each in quotations(self.task)]
+        creates = any(targets.values()) or all(each.name in quotes for each in entries)
+        sees = self.sees or bool(CITATION.search(self.task)) or (action is Action.COMPARE and len(reads) == 1)
+        order = Order(action, tuple(entries), target, creates, reads, sees)
+        if target:
+            self._check_complete(order, quotes)
+        return order
+
+    def _check_complete(self, order: Order, quotes: Sequence[str]) -> None:
+        """Refuses a reading that leaves out a file, a key or a stated value."""
+        needed = [*self.files, *(each for each in quotes if order.creates and each.isidentifier())]
+        if not order.has_source and order.action in (Action.SET, Action.APPEND):
+            # With nothing to search, a number or a quotation can only be a value or a row.
+            needed += [*quotes, *(each for each in words(self.task) if re.search(r"\d", each))]
+        accounted = set(words(" ".join(self.spans)))
+        if left := [each for each in needed if not accounted.issuperset(words(each))]:
+            raise Misread(f"it leaves out {quoted(left[0])}, which the task gives")
+
+    def _value(self, node: ast.expr) -> Entry:
+        match node:
+            case ast.Call(ast.Name("find"), [ast.Name(wanted), *sources]):
+                return self._sought(wanted, sources)
+            case ast.Name("citation"):
+                return Entry(wanted=Wanted.CITATION)
+            case ast.Constant(bool() as flag):
+                return Entry(stated=json.dumps(flag))
+            case ast.Constant("") if '""' in self.task:
+                return Entry(stated="")
+        # A model tends to leave out a number's sign or currency.
+        span, numbers = self._span(node), (self.task[slice(*each)] for each in shapes.spans(Kind.NUMBER, self.task))
+        whole = [each for each in numbers if span in each and words(each) == words(span)]
+        return Entry(stated=whole[0] if len(whole) == 1 else span)
+
+    def _sought(self, wanted: str, sources: Sequence[ast.expr]) -> Entry:
+        if wanted not in list(Wanted):
+            raise Misread(f"{wanted} is no kind of value")
+        self.sees |= "video" in map(text_in, sources)
+        self.reads += [self._file(each) for each in sources if text_in(each) not in ("video", "anywhere")]
+        return Entry(wanted=Wanted(wanted))
+
+    def _span(self, node: ast.expr) -> str:
+        if (span := as_given(text_in(node), [self.task])) is None:
+            raise Misread(f"{quoted(text_in(node))} does not stand in the task")
+        self.spans.append(span)
+        return span
+
+    def _file(self, node: ast.expr) -> str:
+        if (span := self._span(node)) not in self.files:
+            raise Misread(f"{quoted(span)} is not a file that the task names")
+        return self.files[span]
+
+
+def _named_files(task: str, names: Sequence[str]) -> dict[str, str]:
+    """Each file as the task spells it, and its path. One that exists may be named without its folder, in any case."""
+    bases = Counter(PurePosixPath(name).name.casefold() for name in names)
+    paths = {base: name for name in names if bases[base := PurePosixPath(name).name.casefold()] == 1}
+    paths |= {name.casefold(): name for name in names}
+    known = [each for each in paths if each in task.casefold() and ("." in each or "/" in each)]
+    new = rf"(?:{_LETTER}|[./-])*{_LETTER}\.(?:{_SUFFIXES})"
+    pattern = "|".join([*map(re.escape, sorted(known, key=len, reverse=True)), new])
+    found = re.findall(rf"{_START}(?!//)(?:{pattern}){_END}", task, re.I)
+    return {each: each if each in names else paths.get(each.casefold(), each) for each in found}

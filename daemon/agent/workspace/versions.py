@@ -51,31 +51,31 @@ class Versions:
             version = next((each for each in self._listed(folder) if each.number == number), None)
             if version is None:
                 raise RefusedError(f"{folder.root} has no version {number}. `sideclaw workspace history` lists them.")
-            content = None if version.size is None else (self._shelf(folder) / str(number)).read_bytes()
+            content = None if version.size is None else (self._directory(folder) / str(number)).read_bytes()
             return self._replace(folder, {version.file: content}, None)[0]
 
     def forget(self, runs: Collection[int], since: float) -> None:
         """Delete the versions that may hold what these runs wrote: the later ones of each file that they changed."""
         with self._lock:
-            for shelf in self._store.glob("*") if runs else ():
-                kept = [Version.model_validate_json(each.read_bytes()) for each in shelf.glob("*.json")]
+            for directory in self._store.glob("*") if runs else ():
+                kept = [Version.model_validate_json(each.read_bytes()) for each in directory.glob("*.json")]
                 written = [each for each in kept if each.run in runs and each.time >= since]
                 first = {each.file: each.number for each in sorted(written, key=lambda each: -each.number)}
-                self._drop(shelf, [each for each in kept if each.number > first.get(each.file, each.number)])
+                self._drop(directory, [each for each in kept if each.number > first.get(each.file, each.number)])
 
     def _replace(self, folder: Folder, contents: Mapping[str, bytes | None], run: int | None) -> list[Version]:
-        shelf, earlier = self._shelf(folder), self._listed(folder)
+        directory, earlier = self._directory(folder), self._listed(folder)
         olds = {name: folder.load(name) for name in contents}
         kept = []
         try:
-            shelf.mkdir(parents=True, exist_ok=True)
+            directory.mkdir(parents=True, exist_ok=True)
             for number, (name, old) in enumerate(olds.items(), earlier[0].number + 1 if earlier else 1):
                 size = None if old is None else len(old)
                 kept.append(Version(number=number, file=name, time=time.time(), run=run, size=size))
-                _save(shelf / str(number), old or b"")
-                _save(shelf / f"{number}.json", kept[-1].model_dump_json().encode())
+                _save(directory / str(number), old or b"")
+                _save(directory / f"{number}.json", kept[-1].model_dump_json().encode())
         except OSError as error:
-            why = f"The earlier version cannot be kept in {shelf} ({error.strerror}), so nothing is written."
+            why = f"The earlier version cannot be kept in {directory} ({error.strerror}), so nothing is written."
             raise RefusedError(f"{why} Check the free disk space.") from None
         written: list[str] = []
         try:
@@ -85,24 +85,24 @@ class Versions:
         except RefusedError:
             for name in written:
                 folder.store(name, olds[name])
-            self._drop(shelf, kept)
+            self._drop(directory, kept)
             raise
         for name in contents:
-            self._drop(shelf, [each for each in earlier if each.file == name][KEPT - 1 :])
+            self._drop(directory, [each for each in earlier if each.file == name][KEPT - 1 :])
         return kept
 
     def _listed(self, folder: Folder) -> list[Version]:
-        found = (Version.model_validate_json(each.read_bytes()) for each in self._shelf(folder).glob("*.json"))
+        found = (Version.model_validate_json(each.read_bytes()) for each in self._directory(folder).glob("*.json"))
         return sorted(found, key=lambda each: -each.number)
 
-    def _shelf(self, folder: Folder) -> Path:
+    def _directory(self, folder: Folder) -> Path:
         return self._store / hashlib.sha256(os.fsencode(folder.root)).hexdigest()[:32]
 
     @staticmethod
-    def _drop(shelf: Path, versions: list[Version]) -> None:
+    def _drop(directory: Path, versions: list[Version]) -> None:
         for version in versions:
-            (shelf / f"{version.number}.json").unlink()
-            (shelf / str(version.number)).unlink()
+            (directory / f"{version.number}.json").unlink()
+            (directory / str(version.number)).unlink()
 
 
 def _save(path: Path, content: bytes) -> None:

@@ -43,7 +43,7 @@ class View:
         return cls(f"[{source} @ {time}]", text, candidate.is_page, candidate.reading.caption or "", picture, seen)
 
 
-class Sight(Protocol):
+class Frames(Protocol):
     """Where a task's frames come from. Both ways of looking give them best first."""
 
     def sources(self) -> list[str]:

@@ -15,9 +15,9 @@ from arena_parts.memo import SharedRuntime
 from arena_parts.sampling import Counted, Sampled
 from arena_parts.scenarios import BadDataError, Round, Scenario
 from arena_parts.scoring import Result, third
-from sideclaw.daemon.agent.workspace.desk import Task
 from sideclaw.daemon.agent.workspace.keyframes import Keyframes
-from sideclaw.daemon.agent.workspace.views import Sight
+from sideclaw.daemon.agent.workspace.task import Task
+from sideclaw.daemon.agent.workspace.views import Frames
 from sideclaw.daemon.service.daemon import Daemon
 from sideclaw.ipc import Client
 from support.daemon import serving
@@ -59,7 +59,7 @@ class Player:
         """Only where it `learns` does the daemon hear how a round came out."""
         results = []
         for scenario in scenarios:
-            sight: Sight = Keyframes.of(self.daemon.indexer.index, _source(scenario))
+            sight: Frames = Keyframes.of(self.daemon.indexer.index, _source(scenario))
             if self.setting.sampled:
                 sight = Sampled(scenario.clip, self.setting.frames, self.daemon.runtime.reader)
             with TemporaryDirectory(prefix="arena-") as scratch:

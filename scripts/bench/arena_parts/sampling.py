@@ -9,7 +9,7 @@ from pathlib import Path
 
 import av
 
-from sideclaw.daemon.agent.workspace.views import CLIP, Sight, View, offset
+from sideclaw.daemon.agent.workspace.views import CLIP, Frames, View, offset
 from sideclaw.daemon.bank.readings import Reading, TextLine
 from sideclaw.daemon.bank.sightings import Sighting
 from sideclaw.daemon.recall.candidates import Candidate
@@ -66,7 +66,7 @@ class Sampled:
 class Counted:
     """Notes the frames that a round is given, as pictures or as their text."""
 
-    def __init__(self, sight: Sight) -> None:
+    def __init__(self, sight: Frames) -> None:
         self._sight, self.sources = sight, sight.sources
         self.times: set[float] = set()
 

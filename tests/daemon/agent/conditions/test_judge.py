@@ -5,8 +5,8 @@ import math
 import pytest
 
 from sideclaw.daemon.agent.conditions.condition import parse
+from sideclaw.daemon.agent.conditions.entailment import entails, shows_quote
 from sideclaw.daemon.agent.conditions.judge import Judge
-from sideclaw.daemon.agent.conditions.testimony import bears_out, legible
 from sideclaw.daemon.skills.contracts import Verdict
 from sideclaw.models.chat import Caller, Reply, Usage
 from support.cameras import grey_jpeg
@@ -88,7 +88,7 @@ def test_nothing_has_gone_just_because_it_is_dark():
     ],
 )
 def test_a_description_must_say_the_thing_itself(condition, description, expected):
-    assert bears_out(description, parse(condition)) is expected
+    assert entails(description, parse(condition)) is expected
 
 
 @pytest.mark.parametrize(
@@ -103,7 +103,7 @@ def test_a_description_must_say_the_thing_itself(condition, description, expecte
     ],
 )
 def test_quoted_words_are_found_whole(quote, text, expected):
-    assert legible(quote, text) is expected
+    assert shows_quote(quote, text) is expected
 
 
 def test_quoted_words_are_read_by_ocr_within_the_region_and_need_no_vision_model(reader):

@@ -137,8 +137,10 @@ def test_a_switch_in_other_words_needs_the_model_once(on):
 def test_the_model_may_point_at_free_text_whose_place_then_serves_another_mail(on):
     mail(on, "Ann", "Please return The Salt Road. Code: {{secret:pin}}")
     for invented in ('"Winter Harbour"', '"{{secret:pin}}"', "none"):
-        assert on.read("book", model=ScriptedModel(invented), item="Ann") is GiveUp
-    assert on.read("book", model=ScriptedModel('"The Salt Road"'), item="Ann") == "The Salt Road"
+        assert on.read("book", model=ScriptedModel(invented, 0), item="Ann") is GiveUp
+    assert on.read("book", model=ScriptedModel('"Please"', 1), item="Ann") is GiveUp
+    assert on.read("book", model=ScriptedModel('"Please"', 0, margin=0.5), item="Ann") == ["Please"]
+    assert on.read("book", model=ScriptedModel('"The Salt Road"', 0), item="Ann") == "The Salt Road"
     place = place_of("The Salt Road", on.screen)
     assert place_of("The Salt", on.screen) is None
     assert mail(on, "Eve", "Hello. Please return Dune.").read("book", place=place, item="Eve") == "Dune"

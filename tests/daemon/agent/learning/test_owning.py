@@ -37,7 +37,7 @@ def test_an_export_works_in_an_empty_bank_and_still_needs_approval(other, export
     assert run.pending.risks == ["send"]
     assert other.finish(other.client.approve(run.run)).status == "done"
     assert other.phone.state["messages"]["sent"][-1] == {"to": "Sam Carter", "body": "hello"}
-    assert other.parts.tasks.repertoire.atlas.of("com.practice.messages").pages
+    assert other.parts.tasks.means.atlas.of("com.practice.messages").pages
 
 
 def test_a_bad_import_is_refused_whole_and_names_the_place(other, exported):

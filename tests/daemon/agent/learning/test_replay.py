@@ -2,7 +2,7 @@
 
 import pytest
 
-from sideclaw.daemon.agent import executor
+from sideclaw.daemon.agent import loop
 from sideclaw.ipc import SideclawError
 
 NOTE = ("Create a note titled Trip saying 'pack boots'", "notes", "New note", ("Title", "Trip"), ("Note", "pack boots"))
@@ -97,7 +97,7 @@ def test_a_last_tap_that_changes_nothing_visible_is_done_on_the_taught_screen(ri
 
 def test_a_slow_screen_is_waited_for(rig, monkeypatch):
     rig.teach(*DARK)
-    monkeypatch.setattr(executor, "WAIT_SECONDS", 0.3)
+    monkeypatch.setattr(loop, "WAIT_SECONDS", 0.3)
     rig.phone.state["settings"]["dark_theme"] = False
     rig.phone.set(loading_seconds=1.2)
     assert rig.replay("turn on dark theme").status == "done"

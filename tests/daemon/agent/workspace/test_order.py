@@ -1,81 +1,81 @@
+"""The readings are scripted, so this tests what code makes of them."""
+
 import pytest
 
-from sideclaw.daemon.agent.workspace.fields import fields_of, filled
+from sideclaw.daemon.agent.meaning import prompt
 from sideclaw.daemon.agent.workspace.folder import RefusedError
-from sideclaw.daemon.agent.workspace.order import chosen, read_order
+from sideclaw.daemon.agent.workspace.order import read_order
+from sideclaw.models.chat import Caller
+from support.models import ScriptedModel
 
 NAMES = ["bills.json", "docs/Trip notes.md", "log.txt", "people.csv"]
 
 
+def read(task, *readings, is_question=False):
+    model = ScriptedModel(*(readings * 2))
+    return read_order(model, task, NAMES, Caller(), is_question=is_question)
+
+
 @pytest.mark.parametrize(
-    ("task", "target", "reads"),
+    ("task", "calls", "order"),
     [
-        ("What is the total in bills.json?", None, ["bills.json"]),
-        ("Did anyone update the total in bills.json?", None, ["bills.json"]),
-        ("List the names in people.csv", None, ["people.csv"]),
-        ("Summarise what is in log.txt", None, ["log.txt"]),
-        ("Update BILLS.JSON from log.txt", "bills.json", ["log.txt"]),
-        ("Please copy the total in bills.json to trip notes.md.", "docs/Trip notes.md", ["bills.json"]),
-        ("Copy the total in bills.json", None, ["bills.json"]),
-        ("Write the code to a new file out/code.txt", "out/code.txt", []),
-        ("Save the code in ../code.txt", "../code.txt", []),
-        ("Save the code in /tmp/log.txt", "/tmp/log.txt", []),
+        ("Total of BILLS.JSON?", "answer(text, anywhere)", "answer from bills.json"),
+        ("Who is at [door @ 00:10]?", "answer(text, anywhere)", "answer from the frames"),
+        ("Is log.txt right?", 'compare("log.txt")', "compare from the frames and log.txt"),
+        (
+            "Total: bills.json -> trip notes.md.",
+            'edit("trip notes.md")\nappend("total", find(number, "bills.json"))',
+            "append Total in docs/Trip notes.md from bills.json",
+        ),
+        (
+            "Put it in ../out/a.txt",
+            'create("../out/a.txt")\nsummarize(video)',
+            "summarize in ../out/a.txt from the frames",
+        ),
+        ("Put it in /tmp/log.txt", 'edit("/tmp/log.txt")\nfill(anywhere)', "fill in /tmp/log.txt"),
+        ("Saldo -5 in bills.json", 'edit("bills.json")\nset("Saldo", "5")', 'set Saldo "-5" in bills.json'),
+        ("金額をbills.jsonで500に", 'edit("bills.json")\nset("金額", "500")', 'set 金額 "500" in bills.json'),
     ],
 )
-def test_the_file_to_write_is_told_from_those_to_read(task, target, reads):
-    order = read_order(task, NAMES)
-    assert (order.target, list(order.reads)) == (target, reads)
+def test_a_reading_becomes_an_order(task, calls, order):
+    assert str(read(task, calls)) == order
 
 
 @pytest.mark.parametrize(
-    "task",
-    ["Update the total", "Set the total in bills.json and in people.csv", "Delete log.txt", "Save the code to a file"],
-)
-def test_an_unclear_or_impossible_change_is_refused(task):
-    with pytest.raises(RefusedError):
-        read_order(task, NAMES)
-
-
-def edit(task, name, text, value):
-    return filled(text, dict.fromkeys(chosen(read_order(task, [name]), fields_of(name, text)), value))
-
-
-@pytest.mark.parametrize(
-    ("name", "field", "text", "value", "written"),
+    ("task", "calls", "why"),
     [
-        ("a.json", "due date", '{ "date":1,\t"dueDate" : @ }', 'a"b', ('"x"', r'"a\"b"')),
-        ("a.json", "total", '{"bill": "x", "total": @}', "$1,204.50", ("3", "1204.50")),
-        ("a.json", "phone of Bo", '[{"name": "Al", "phone": "1"}, {"name": "Bo", "phone": @}]', "5", ("null", '"5"')),
-        ("a.json", "gas total", '{"gas": {"total": @}, "tags": ["total"], "water": {"total": 2}}', "7", ("1", "7")),
-        ("a.csv", "phone of Bo", 'name,phone\n"Al, Jr",1\n\nBo,@\n', "5, 6", ("2", '"5, 6"')),
-        ("a.csv", "phone of Bo", "Name;Phone\nAl;1\nBo;@", "+44 20", ("", "+44 20")),
-        ("a.csv", "note for Bo", "name,note\nBo,@\n", "=cmd()", ("x", "'=cmd()")),
-        ("a.md", "phone of Bo", "| name | phone |\n|---|---|\n| Al | 1 |\n| Bo |@|\n", "a|b", (" 2 ", r" a\|b ")),
-        ("a.md", "gas total", "# Gas\n- **Total:** @\n# Water\n- **Total:** 2\n", "9", ("1", "9")),
-        ("a.txt", "code", "Code:@\nAt: 10:30\n", "12", ("", " 12")),
-        ("a.toml", "code", "[door]\ncode = @  # front\n", "0012", ("1", '"0012"')),
-        ("a.yaml", "door code", "door:\n  code: @\nsafe:\n  code: b\n", "no: x", ("a", '"no: x"')),
+        ("Delete log.txt", 'delete("log.txt")', 'cannot do this: delete "log.txt"'),
+        ("If wet, fill in log.txt", 'only_if("wet")\nedit("log.txt")\nfill(video)', 'only if "wet"'),
+        ("Update the total", 'edit(None)\nset("total", find(number, video))', "names no file"),
+        ("Fill in log.txt, a.md", 'edit("log.txt")\nfill(video)\nedit("a.md")\nfill(video)', "one file"),
+        ("Fill in log.txt, a.md", 'edit("log.txt")\nfill(video)', 'leaves out "a.md"'),
+        ("Fill in log.txt", 'edit("people.csv")\nfill(video)', "does not stand in the task"),
+        ("Fill in the log", 'edit("log")\nfill(video)', "not a file that the task names"),
+        ("x is 1 in log.txt", 'edit("log.txt")\nset("x", "2")', "does not stand in the task"),
+        ("x is 1, y 2 in log.txt", 'edit("log.txt")\nset("x", "1")', 'leaves out "2"'),
+        ("x is 1 in log.txt", 'edit("log.txt")\nset("x", find(number, anywhere))', 'leaves out "1"'),
+        ('New a.json: "p", "q"', 'create("a.json")\nset("p", find(text, video))', 'leaves out "q"'),
+        ("Add a, b to log.txt", 'edit("log.txt")\nappend("a")\nappend("b")', "exactly one thing"),
+        ("Fill in log.txt", "fill(video)", "needs edit or create"),
+        ("Fill in log.txt", "import os", "not a call"),
     ],
 )
-def test_only_the_named_field_changes(name, field, text, value, written):
-    before, after = (text.replace("@", each) for each in written)
-    assert edit(f"Set the {field} in {name} from the bill in the clip", name, before, value) == after
+def test_what_cannot_be_done_or_was_misread_is_refused(task, calls, why):
+    with pytest.raises(RefusedError, match=why):
+        read(task, calls)
 
 
-def test_filling_in_takes_the_blank_fields():
-    assert edit("Fill in a.md", "a.md", "A: 1\nCode: ?\nDay: TBD\n", "x") == "A: 1\nCode: x\nDay: x\n"
+def test_a_task_with_options_changes_nothing_and_a_misreading_is_asked_again():
+    readings = 'edit("log.txt")\nfill(video)', 'answer(text, "log.txt")'
+    assert read("Fill in log.txt", *readings, is_question=True).target is None
 
 
-@pytest.mark.parametrize("rows", ["Al,1\n", "Al,1\nBo,2\n", "Al,\n", "Cy Young,1\n"])
-def test_a_row_that_is_not_named_is_never_changed(rows):
-    with pytest.raises(RefusedError, match="Name its row"):
-        edit("Update the phone of Cy Twombly in a.csv", "a.csv", f"name,phone\n{rows}", "5")
-
-
-def test_adding_overwrites_nothing():
-    assert edit("Add the code to a.md", "a.md", "Code: 1\n", "2") == "Code: 1\n"
-
-
-def test_broken_json_is_named():
-    with pytest.raises(RefusedError, match="not valid JSON"):
-        fields_of("a.json", '{"a": }')
+def test_the_examples_pass_the_checks():
+    _, *turns = prompt("sideclaw.daemon.agent.workspace", "order")
+    refusals = []
+    for task, calls in zip(turns[::2], turns[1::2], strict=True):
+        try:
+            read(task.text, calls.text)
+        except RefusedError as error:
+            refusals.append(str(error))
+    assert [each for each in refusals if "cannot do this" not in each] == []

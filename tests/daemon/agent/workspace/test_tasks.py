@@ -8,8 +8,8 @@ from threading import Event
 
 import pytest
 
+from sideclaw.daemon.agent.workspace.agent import WorkspaceAgent
 from sideclaw.daemon.agent.workspace.checking import run_check
-from sideclaw.daemon.agent.workspace.staff import Staff
 from sideclaw.daemon.bank import sources, verdicts
 from sideclaw.daemon.bank.sources import Progress
 from sideclaw.daemon.skills.injection import Use
@@ -23,6 +23,8 @@ from support.recall import Recording, page
 
 BILL = '{\n  "amount": "$10.00",\n  "paid": false\n}\n'
 UPDATE = "Update the amount in bill.json from the City Power mail in the clip"
+AMOUNT = 'edit("bill.json")\nset("amount", find(number, video))'
+SEEN = "answer(text, video)"
 
 
 @pytest.fixture(scope="module")
@@ -48,11 +50,12 @@ class Office:
     def __init__(self, served, folder, embedder):
         (self.daemon, self.client, self.home), self.folder = served, folder
         self.text, self.vision, self.host = ScriptedModel(), ScriptedModel(), None
-        staff = Staff(self.text, self.vision, embedder, lambda: self.host)
-        object.__setattr__(self.daemon.workspaces, "staff", staff)
+        agent = WorkspaceAgent(self.text, self.vision, embedder, lambda: self.host)
+        object.__setattr__(self.daemon.workspaces, "agent", agent)
         (folder / "bill.json").write_text(BILL)
 
     def do(self, task, *answers, **terms):
+        """The first of `answers` is the task's reading."""
         self.text.answers.extend(answers)
         return self.client.wait(self.client.do_in_workspace(task, self.folder, **terms).run)
 
@@ -70,51 +73,72 @@ class Office:
 
 
 @pytest.fixture
-def office(served, tmp_path, embedder):
-    return Office(served, tmp_path, embedder)
+def office(served, tmp_path, multilingual):
+    return Office(served, tmp_path, multilingual)
 
 
 def test_a_field_is_set_from_the_clip_and_the_command_line_undoes_it(office, monkeypatch):
     monkeypatch.setenv("SIDECLAW_HOME", str(office.home))
-    office.text.answers.append('{"value": "$64.20"}')
+    office.text.answers.extend([AMOUNT, '{"value": "$64.20"}'])
     done = sideclaw("do", UPDATE, "--workspace", office.folder)
     assert done.returncode == 0, done.stderr
     assert "amount: $64.20" in done.stdout
     assert "[clip @ 00:05]" in done.stdout
     assert office.files == {"bill.json": BILL.replace("$10.00", "$64.20")}
-    assert "$10.00" not in office.text.calls[0].text
-    assert office.text.calls[0].text.count("[clip @ 0") <= 3
+    assert all("$10.00" not in each.text for each in office.text.calls)
+    assert office.text.calls[1].text.count("[clip @ 0") <= 3
     undo = done.stdout.split("`")[1].split()
     assert sideclaw(*undo[1:]).returncode == 0
     assert office.files == {"bill.json": BILL}
     assert [each.run is None for each in office.client.workspace_history(office.folder).versions] == [True, False]
 
 
-@pytest.mark.parametrize("guess", ["$99.99", "$64.2", "4.20", ""])
+@pytest.mark.parametrize("guess", ["$99.99", "$64.2", "4.20", "", "City Power"])
 def test_a_value_that_stands_nowhere_is_not_written(office, guess):
-    run = office.do(UPDATE, json.dumps({"value": guess}))
+    run = office.do(UPDATE, AMOUNT, json.dumps({"value": guess}))
     assert (run.status, office.files) == ("failed", {"bill.json": BILL})
     assert "not found" in run.reason
 
 
 def test_a_value_that_belongs_to_something_else_is_not_written(office):
-    run = office.do("Update the amount in bill.json from the Aqua Works mail in the clip", '{"value": "$64.20"}')
+    run = office.do(
+        "Update the amount in bill.json from the Aqua Works mail in the clip", AMOUNT, '{"value": "$64.20"}'
+    )
     assert (run.status, office.files, "something else" in run.reason) == ("failed", {"bill.json": BILL}, True)
 
 
-def test_what_the_task_states_needs_no_model(office):
-    office.do("Set the amount to $1,200.50 and paid to true in bill.json.")
+def test_what_the_task_states_is_written_as_it_stands(office):
+    office.do(
+        "Set the amount to $1,200.50 and paid to true in bill.json.",
+        'edit("bill.json")\nset("amount", "$1,200.50")\nset("paid", True)',
+    )
     assert json.loads(office.files["bill.json"]) == {"amount": "$1,200.50", "paid": True}
-    office.do('Change the amount in bill.json to "not paid"')
+    office.do('Change the amount in bill.json to "not paid"', 'edit("bill.json")\nset("amount", "not paid")')
     assert json.loads(office.files["bill.json"]) == {"amount": "not paid", "paid": True}
     for thing in ("milk", "eggs"):
-        office.do(f'Add "{thing}" to list.txt')
+        office.do(f'Add "{thing}" to list.txt', f'edit("list.txt")\nappend("{thing}")')
     assert office.files["list.txt"] == "milk\neggs\n"
+
+
+@pytest.mark.parametrize(
+    ("task", "call", "after"),
+    [
+        ("Fill in a.md from the clip", "fill(video)", "Floor: 1\nDoor code: 4921\n"),
+        ("Add the door code to a.md", 'append("door code", find(text, video))', "Floor: 1\nDoor code: 4921\n"),
+        ("Add the floor by the door code to a.md", 'append("floor", find(text, video))', "{}4921 [clip @ 01:10]\n"),
+        ("Floor of the shed is 2 in a.md", 'set("floor", "2", of="shed")', "{}"),
+    ],
+)
+def test_blanks_are_filled_and_nothing_else_is_overwritten(office, task, call, after):
+    (office.folder / "a.md").write_text(before := "Floor: 1\nDoor code: ?\n")
+    office.do(task, f'edit("a.md")\n{call}', '{"value": "4921"}')
+    assert office.files["a.md"] == after.format(before)
 
 
 def test_a_new_file_cites_a_time_that_leads_back_to_the_frame(office):
     task = 'Create out/door.json with the keys "door_code" and "evidence", from the clip'
-    run = office.do(task, '{"value": "4921"}')
+    calls = 'create("out/door.json")\nset("door_code", find(text, video))\nset("evidence", citation)'
+    run = office.do(task, calls, '{"value": "4921"}')
     assert json.loads(office.files["door.json"]) == {"door_code": "4921", "evidence": "[clip @ 01:10]"}
     assert (run.evidence[0].source, run.evidence[0].t, sorted(office.files)) == (
         "phone",
@@ -122,32 +146,34 @@ def test_a_new_file_cites_a_time_that_leads_back_to_the_frame(office):
         ["bill.json", "door.json"],
     )
     for time, t in [("01:10", 70), ("01:14", 70), ("00:05", 4.3), ("00:04", 0), ("0:01:30", 80)]:
-        run = office.do(f"Which is open at [clip @ {time}]?", '{"value": "One"}', options=["One", "Two"])
+        run = office.do(f"Which is open at [clip @ {time}]?", SEEN, '{"value": "One"}', options=["One", "Two"])
         assert (run.answer, [each.t for each in run.evidence]) == ("One", [t])
-    run = office.do("What is open at [clip @ 05:00]?")
+    run = office.do("What is open at [clip @ 05:00]?", SEEN)
     assert (run.status, run.answer) == ("failed", None)
     assert "Nothing was seen" in run.reason
 
 
 def test_a_question_on_a_file_gets_no_frame_and_no_secret(office):
     (office.folder / "rota.md").write_text("Maya cooks.\nThe safe opens with hunter2hunter2.\n")
-    run = office.do("Who cooks, according to rota.md?", "maya")
+    run = office.do("Who cooks, according to rota.md?", 'answer(text, "rota.md")', "maya")
     assert (run.answer, run.reason, run.evidence) == ("Maya", "From [doc:rota.md].", [])
-    assert "hunter2" not in office.text.calls[0].text + verdicts.replay(office.daemon.bank, run.run)[1]
+    assert "hunter2" not in office.text.calls[1].text + verdicts.replay(office.daemon.bank, run.run)[1]
 
 
-def test_a_file_is_compared_with_the_clip_by_rules(office):
+def test_a_file_is_compared_with_the_clip_by_code(office):
     (office.folder / "diary.md").write_text("Amount: $64.20\nLast month: $12.50\n")
     task, options = "Which entry in diary.md differs from the City Power mail in the clip?", ["Amount", "Last month"]
-    assert office.do(task, '{"value": "Last month"}', options=options).answer == "Last month"
-    (call,) = office.text.calls
-    assert (call.text.count("differs from what was seen"), "$12.50, differs" in call.text) == (1, True)
+    assert (
+        office.do(task, 'compare("diary.md", video)', '{"value": "Last month"}', options=options).answer == "Last month"
+    )
+    _, call = office.text.calls
+    assert "no frame shows: last month: $12.50." in call.text
     assert call.schema["properties"]["value"] == {"enum": options}
 
 
 def test_looks_are_a_matter_for_the_vision_model(office):
     office.vision.answers.append("Off")
-    run = office.do("Is the dark theme on or off in the clip?", options=["On", "Off"])
+    run = office.do("Is the dark theme on or off in the clip?", "answer(appearance, video)", options=["On", "Off"])
     assert (run.answer, run.evidence[0].t) == ("Off", 80)
     assert 1 <= run.usage.frames_sent <= 3
 
@@ -167,8 +193,8 @@ def test_bad_requests_are_refused_before_there_is_a_run(office):
         office.client.do_in_workspace("What?", "")
 
 
-def test_a_check_judges_the_run_and_if_that_is_asked_for_its_rehearsal_on_a_copy(office):
-    run = office.do(UPDATE, '{"value": "$12.00"}', check="grep -q 64.20 bill.json || { echo stale; exit 3; }")
+def test_a_check_judges_the_run_and_if_that_is_asked_for_its_rerun_on_a_copy(office):
+    run = office.do(UPDATE, AMOUNT, '{"value": "$12.00"}', check="grep -q 64.20 bill.json || { echo stale; exit 3; }")
     assert run.status == "failed"
     assert run.reason.startswith("The check exited with 3: stale.")
     bank, after = office.daemon.bank, office.files
@@ -176,8 +202,8 @@ def test_a_check_judges_the_run_and_if_that_is_asked_for_its_rehearsal_on_a_copy
     case = Case(run.run, Use.WORKSPACE, UPDATE, run.answer, False, None, "", verdicts.replay(bank, run.run)[1])
     for value, right in [("$64.20", True), ("$12.00", False)]:
         office.text.answers.append(json.dumps({"value": value}))
-        rehearse = replace(office.daemon.workspaces, reruns_checks=True).rehearse
-        assert rehearse(case, office.daemon.injector, Caller(), lambda usage: None) is right
+        rerun = replace(office.daemon.workspaces, reruns_checks=True).rerun
+        assert rerun(case, office.daemon.injector, Caller(), lambda usage: None) is right
     assert office.files == after
 
 
@@ -232,7 +258,7 @@ def test_a_host_is_held_to_the_rules_and_one_that_gives_up_changes_nothing(offic
 def test_the_local_models_take_over_from_a_host_that_is_lost(office):
     half = json.dumps({"tool": "write", "path": "half.md", "text": "x"})
     office.host = ScriptedModel(half, ModelError(Code.MODEL_UNREACHABLE, "It is away."), local=False)
-    run = office.do(UPDATE, '{"value": "$64.20"}')
+    run = office.do(UPDATE, AMOUNT, '{"value": "$64.20"}')
     assert (run.status, list(office.files), run.outputs["amount"].value) == ("done", ["bill.json"], "$64.20")
     assert "It is away." in run.reason
 
@@ -269,28 +295,28 @@ def test_a_host_may_write_over_what_it_read_in_parts_or_wrote_itself(office):
 
 def test_a_check_is_run_once_and_a_trial_goes_by_the_answer(office, tmp_path_factory):
     tally = tmp_path_factory.mktemp("outside") / "tally"
-    run = office.do(UPDATE, '{"value": "$64.20"}', check=f"echo ran >> {tally}")
-    replay, rehearse = (
+    run = office.do(UPDATE, AMOUNT, '{"value": "$64.20"}', check=f"echo ran >> {tally}")
+    replay, rerun = (
         verdicts.replay(office.daemon.bank, run.run)[1],
         office.daemon.evolution.rehearsals[Use.WORKSPACE],
     )
     for was_right, value, right in [(True, "$64.20", True), (True, "$12.00", False), (False, "$64.20", None)]:
         office.text.answers.append(json.dumps({"value": value}))
         case = Case(run.run, Use.WORKSPACE, UPDATE, run.answer, was_right, None, "", replay)
-        assert rehearse(case, office.daemon.injector, Caller(), lambda usage: None) is right
+        assert rerun(case, office.daemon.injector, Caller(), lambda usage: None) is right
     assert tally.read_text() == "ran\n"
 
 
 @pytest.mark.parametrize(
-    ("task", "after"),
+    ("task", "call", "after"),
     [
-        ("Set the size to 3 in mixed.txt", b"Name: a\r\n\nSize: 3\r\n\r\nKind: b\n"),
-        ('Add "milk" to mixed.txt', b"Name: a\r\n\nSize: 2\r\n\r\nKind: b\nmilk\r\n"),
+        ("Set the size to 3 in mixed.txt", 'set("size", "3")', b"Name: a\r\n\nSize: 3\r\n\r\nKind: b\n"),
+        ('Add "milk" to mixed.txt', 'append("milk")', b"Name: a\r\n\nSize: 2\r\n\r\nKind: b\nmilk\r\n"),
     ],
 )
-def test_each_line_keeps_its_own_line_end(office, task, after):
+def test_each_line_keeps_its_own_line_end(office, task, call, after):
     (file := office.folder / "mixed.txt").write_bytes(b"Name: a\r\n\nSize: 2\r\n\r\nKind: b\n")
-    office.do(task)
+    office.do(task, f'edit("mixed.txt")\n{call}')
     assert file.read_bytes() == after
 
 
@@ -298,10 +324,12 @@ def test_a_changed_file_stays_with_its_owner_and_group(office):
     owners = (os.geteuid(), max([os.getegid(), *os.getgroups()])) if os.geteuid() else (1234, 1234)
     os.chown(file := office.folder / "bill.json", *owners)
     file.chmod(0o660)
-    assert office.do("Set paid to true in bill.json").status == "done"
+    assert office.do("Set paid to true in bill.json", 'edit("bill.json")\nset("paid", True)').status == "done"
     assert (file.stat().st_uid, file.stat().st_gid, file.stat().st_mode & 0o777) == (*owners, 0o660)
 
 
 def test_the_placeholder_of_a_secret_is_not_written_in_place_of_its_value(office):
-    run = office.do('Set the amount to "hunter2hunter2" in bill.json')
+    run = office.do(
+        'Set the amount to "hunter2hunter2" in bill.json', 'edit("bill.json")\nset("amount", "{{secret:safe}}")'
+    )
     assert (run.status, office.files, "is a secret" in run.reason) == ("failed", {"bill.json": BILL}, True)

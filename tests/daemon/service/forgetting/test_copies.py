@@ -81,7 +81,7 @@ def test_a_secret_that_is_named_late_goes_from_every_copy_with_the_frames_that_s
         assert len(jpegs(old_home)) == len(client.timeline().keyframes) == 1
         assert all(client.skill(each.skill) for each in client.skills().skills)
         assert all(client.step_screen(run.run, step.number) for run in client.runs().runs for step in run.steps)
-        assert parts.tasks.repertoire.atlas.all()
+        assert parts.tasks.means.atlas.all()
 
 
 @pytest.mark.parametrize("replaced", ["whole", "damaged", "moved away"])

@@ -40,7 +40,7 @@ def test_forgetting_leaves_a_routine_that_replays_and_nothing_else(rig, tmp_path
     assert rig.client.forget(since).copies == [str(backup), str(export)]
 
     assert holders(rig.home, passed_by, "running late", "results are in", "Maya") == []
-    assert {MESSAGES, SETTINGS} & {each.app for each in rig.parts.tasks.repertoire.atlas.all()} == {SETTINGS}
+    assert {MESSAGES, SETTINGS} & {each.app for each in rig.parts.tasks.means.atlas.all()} == {SETTINGS}
     assert rig.client.run(earlier.run).steps
     ended = rig.client.run(waiting.run)
     assert (ended.status, ended.error.code, ended.steps) == ("cancelled", "forgotten", [])

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from pydantic import BaseModel
 
 from sideclaw.daemon.agent.workspace.folder import Draft
-from sideclaw.daemon.agent.workspace.views import Sight, View
+from sideclaw.daemon.agent.workspace.order import Order
+from sideclaw.daemon.agent.workspace.views import Frames, View
 from sideclaw.daemon.skills.injection import Injector, Knowledge
 from sideclaw.models.chat import Caller, Usage
 
@@ -22,7 +23,7 @@ class Task(BaseModel, frozen=True):
 
 
 @dataclass(frozen=True)
-class Finding:
+class Result:
     """How a task that was done ended. One that lacked its evidence raises DaemonError with NOT_SEEN."""
 
     answer: str | None = None
@@ -34,10 +35,12 @@ class Finding:
     note: str = ""
 
 
-@dataclass(frozen=True)
-class Desk:
+@dataclass
+class Context:
+    """What one attempt at a task may use, and whom it tells."""
+
     draft: Draft
-    sight: Sight
+    frames: Frames
     injector: Injector
     caller: Caller
     mask: Callable[[str], str]
@@ -47,3 +50,5 @@ class Desk:
     shown: Callable[[Knowledge], None] = lambda known: None
     """Told what the bank added to a prompt."""
     looked: Callable[[Sequence[View]], None] = lambda views: None
+    order: Order | None = None
+    """The task's reading, once there is one."""

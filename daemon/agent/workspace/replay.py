@@ -6,11 +6,12 @@ from tempfile import TemporaryDirectory
 
 from pydantic import BaseModel
 
+from sideclaw.daemon.agent.workspace.agent import WorkspaceAgent
 from sideclaw.daemon.agent.workspace.checking import run_check
-from sideclaw.daemon.agent.workspace.desk import Desk, Task
 from sideclaw.daemon.agent.workspace.folder import Draft, Folder
 from sideclaw.daemon.agent.workspace.keyframes import Keyframes
-from sideclaw.daemon.agent.workspace.staff import Staff
+from sideclaw.daemon.agent.workspace.order import Order
+from sideclaw.daemon.agent.workspace.task import Context, Task
 from sideclaw.daemon.errors import Code, DaemonError
 from sideclaw.daemon.recall.index import Index
 from sideclaw.daemon.skills.injection import Injector
@@ -20,22 +21,26 @@ from sideclaw.models.chat import Caller, Usage
 _KEPT_CHARACTERS = 100_000
 
 
-class _Replay(BaseModel):
+class Replay(BaseModel):
+    """Stored in the bank as JSON."""
+
     task: Task
     files: dict[str, str] | None
     """None where they are too large to keep with every run."""
+    order: Order | None = None
+    """Cards have no part in reading a task, so it is not read again."""
 
 
-def record(task: Task, draft: Draft, mask: Callable[[str], str]) -> str:
+def record(task: Task, draft: Draft, mask: Callable[[str], str]) -> Replay:
     texts = draft.texts()
     fits = sum(map(len, texts.values())) <= _KEPT_CHARACTERS
     task = task.model_copy(update={"check": task.check and mask(task.check)})
-    return _Replay(task=task, files={name: mask(texts[name]) for name in texts} if fits else None).model_dump_json()
+    return Replay(task=task, files={name: mask(texts[name]) for name in texts} if fits else None)
 
 
-def rehearse(
+def rerun(
     case: Case,
-    staff: Staff,
+    agent: WorkspaceAgent,
     index: Index,
     injector: Injector,
     caller: Caller,
@@ -47,7 +52,7 @@ def rehearse(
 
     A check was given for one run, and may push, send or delete. It is run again only where the person asked for that.
     """
-    replay = _Replay.model_validate_json(case.replay)
+    replay = Replay.model_validate_json(case.replay)
     task, right = replay.task, case.answer or (case.given if case.right else None)
     check = task.check if reruns_check else None
     if replay.files is None or not (check or right):
@@ -57,15 +62,16 @@ def rehearse(
         for name, text in replay.files.items():
             folder.store(name, text.encode())
         try:
-            desk = Desk(Draft(folder), Keyframes.of(index, task.source), injector, caller, index.mask, spend)
-            finding = staff.carry_out(task, desk)
+            context = Context(Draft(folder), Keyframes.of(index, task.source), injector, caller, index.mask, spend)
+            context.order = replay.order
+            result = agent.carry_out(task, context)
         except DaemonError as error:
             if error.code is Code.CANCELLED:
                 raise
             return None if error.code is Code.NO_SOURCE else False
         # The person's own answer outranks the check.
         if case.answer or not check:
-            return finding.answer == right if right in task.options else agrees(finding.answer, right or "")
-        for name, content in desk.draft.changes.items():
+            return result.answer == right if right in task.options else agrees(result.answer, right or "")
+        for name, content in context.draft.changes.items():
             folder.store(name, content)
         return run_check(check, folder.root, caller.cancel).exit_code == 0

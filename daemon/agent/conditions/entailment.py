@@ -1,4 +1,4 @@
-"""Whether a description, or the text in a picture, bears a condition out."""
+"""Whether a description, or the text in a picture, entails a condition."""
 
 import re
 import unicodedata
@@ -24,11 +24,11 @@ Sentence = list[frozenset[str]]
 """The stems of each of its runs of words that belong together."""
 
 
-def names(description: str, subject: Iterable[str]) -> bool:
+def mentions(description: str, subject: Iterable[str]) -> bool:
     return any(_has(sentence, (word,)) for sentence in _sentences(description) for word in subject)
 
 
-def bears_out(description: str, condition: Condition) -> bool:
+def entails(description: str, condition: Condition) -> bool:
     """Only sentences about the subject count, and a quality only beside its noun: a white wall is no white car."""
     about, on_subject = [], False
     for sentence in _sentences(description):
@@ -38,7 +38,7 @@ def bears_out(description: str, condition: Condition) -> bool:
     return all(any(_has(about, phrase) for phrase in group) for group in condition.needs)
 
 
-def tallies(description: str, condition: Condition) -> bool:
+def count_matches(description: str, condition: Condition) -> bool:
     """Whether it gives the subject a number that the condition allows: "three cars", or "a car" for one."""
     said, allowed = words(_NOT_THERE.sub("", description)), condition.count or range(0)
     nouns = frozenset().union(*map(meanings, condition.subject))
@@ -55,7 +55,7 @@ def tallies(description: str, condition: Condition) -> bool:
     return 2 in allowed and MANY - 1 in allowed if plural or more else 1 in allowed
 
 
-def legible(quote: str, text: str) -> Verdict:
+def shows_quote(quote: str, text: str) -> Verdict:
     """As whole words, in any case and however OCR spaced them. What is nearly the same may be a misreading."""
     quote, text = (unicodedata.normalize("NFKC", each).casefold().replace("’", "'") for each in (quote, text))
     letters = r"\s*".join(map(re.escape, "".join(quote.split())))

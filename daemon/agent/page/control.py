@@ -1,0 +1,83 @@
+"""Something on a page that takes a touch."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum, auto
+
+from sideclaw.edge.devices.screen import Element
+
+
+class Role(StrEnum):
+    """The first five come from the tree. The rest are what a label or an id means, in whichever language."""
+
+    FIELD = auto()
+    SWITCH = auto()
+    OPTION = auto()
+    TAB = auto()
+    PLAIN = auto()
+    CONFIRM = auto()
+    CANCEL = auto()
+    """It declines or dismisses."""
+    UP = auto()
+    MENU = auto()
+    """An overflow menu or a drawer."""
+    SETTINGS = auto()
+    SEARCH = auto()
+    """A search field, or the button that opens one."""
+    CREATE = auto()
+    EDIT = auto()
+    RENAME = auto()
+    DELETE = auto()
+    CLEAR = auto()
+    """It deletes all of something."""
+    COMPOSE = auto()
+    """It opens a place to write a message in."""
+    SEND = auto()
+    CALL = auto()
+    HANG_UP = auto()
+    KEYPAD = auto()
+    SHARE = auto()
+    DRASTIC = auto()
+    """It pays, resets, uninstalls, blocks or signs out."""
+    SORT = auto()
+    FILTER = auto()
+    FAVOURITE = auto()
+    DETAILS = auto()
+    HELP = auto()
+    CAPTURE = auto()
+    PLAY = auto()
+    PAUSE = auto()
+
+
+@dataclass(frozen=True, eq=False)
+class Control:
+    element: Element
+    """What to touch."""
+    receiver: Element
+    role: Role
+    label: str
+    """For a field, what it is for, as far as the screen says."""
+    detail: str = ""
+    """The rest of its row, such as a setting's present value. For a field, the caption before it."""
+    name: str = ""
+    """The developer's name for it, as words."""
+    on: bool | None = None
+    """Whether a switch, an option or a tab is the chosen one."""
+    listed: bool = False
+    """It is a row of a page's list, whose words anyone may have written."""
+    chances: Mapping[str, float] = field(default_factory=dict)
+    """Of each Role, or for a field of each Purpose."""
+
+    @property
+    def caption(self) -> str:
+        return self.label or self.name
+
+    @property
+    def drops_down(self) -> bool:
+        """Its label is the value that it has now, and a tap lists the others."""
+        return self.receiver.kind.endswith("Spinner")
+
+    @property
+    def key(self) -> tuple[str, str]:
+        """The same for this control on another visit."""
+        return self.name, "" if self.element.editable and self.name else self.label

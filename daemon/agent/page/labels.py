@@ -1,0 +1,73 @@
+"""What short texts on a screen mean, as chances. `scripts/train/labels` fits the networks."""
+
+from collections.abc import Mapping, Sequence
+from enum import StrEnum, auto
+from functools import cache, lru_cache
+from importlib.resources import files
+from typing import Literal
+
+import numpy as np
+
+from sideclaw.daemon.agent.guard.risk.meaning import Form, flags, load
+from sideclaw.daemon.agent.guard.risk.network import Network, hashed, plain
+from sideclaw.daemon.agent.guard.risk.network import chances as softmax
+from sideclaw.models.text import Embedder
+
+WEIGHTS = "weights.npz"
+NONE = "none"
+_KEPT = 2000
+
+Question = Literal["role", "purpose", "notice", "polarity"]
+"""The classes of "notice" are failure and success. Those of "polarity" are negative, as "Hide seconds" is, and bare,
+for words such as "use" that add nothing to a setting's name."""
+
+
+class Purpose(StrEnum):
+    """What a field is for. A text with none of these is something that a field may hold, and no hint."""
+
+    SEARCH = auto()
+    RECIPIENT = auto()
+    TITLE = auto()
+    GIVEN_NAME = auto()
+    SURNAME = auto()
+    BODY = auto()
+    PHONE = auto()
+    EMAIL = auto()
+    PASSWORD = auto()
+    REPEAT = auto()
+    """The password once more."""
+    OTHER = auto()
+
+
+def classify(
+    question: Question, texts: Sequence[str], embedder: Embedder, form: Form = Form.BUTTON
+) -> list[Mapping[str, float]]:
+    """For each text, the chance of each class. An empty text has none."""
+    known = _known(question, form, embedder)
+    if len(known) > _KEPT:
+        known.clear()
+    found = {text: chances for text in texts if (chances := known.get(text))}
+    if new := [text for text in dict.fromkeys(texts) if text and text not in found]:
+        network, words = _networks()[question], [plain(text) for text in new]
+        inputs = np.hstack([embedder.embed(words), flags(new, form)])
+        rows = softmax(network.logits(network.activations(inputs), hashed(words, len(network.grams)))).tolist()
+        found |= {text: dict(zip(network.classes, row, strict=True)) for text, row in zip(new, rows, strict=True)}
+        known.update(found)
+    return [found.get(text, {}) for text in texts]
+
+
+def agreement(one: Mapping[str, float], other: Mapping[str, float]) -> float:
+    """The chance that two texts are of the same class, where that class tells something."""
+    return sum(chance * other.get(name, 0) for name, chance in one.items() if name not in (NONE, Purpose.OTHER))
+
+
+@cache
+def _networks() -> dict[str, Network]:
+    with files(__package__).joinpath(WEIGHTS).open("rb") as file:
+        return load(file)
+
+
+@lru_cache(maxsize=8)
+def _known(question: Question, form: Form, embedder: Embedder) -> dict[str, Mapping[str, float]]:
+    """Most labels come up again at the next step."""
+    return {}

@@ -1,0 +1,239 @@
+"""Groups a screen's elements into controls, and says what each is for."""
+
+from bisect import bisect_left
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import islice
+
+from sideclaw.daemon.agent.guard.risk.meaning import Form
+from sideclaw.daemon.agent.page.control import Control, Role
+from sideclaw.daemon.agent.page.labels import NONE, Purpose, classify
+from sideclaw.daemon.agent.page.wheels import is_wheel
+from sideclaw.daemon.skills import layout
+from sideclaw.daemon.text.words import spelt_out
+from sideclaw.edge.devices.screen import Element, Screen, per_screen
+from sideclaw.models.text import Embedder
+
+MAX_CONTROLS = 120
+MAX_LABEL = 120
+_LIKELY = 0.5
+_BY_ID = 0.8
+"""How much an id counts beside a label."""
+_ANSWERS = (Role.CONFIRM, Role.CANCEL, Role.UP, Role.SEND, Role.MENU)
+"""No row has one of these roles: a message that says "OK" is no button, nor is the setting "Save photos to"."""
+
+
+class Page:
+    def __init__(self, screen: Screen, embedder: Embedder) -> None:
+        self.screen, self._embedder = screen, embedder
+        self.elements = [each for each in layout.front(screen) if each.box.area]
+        self.is_dialog = layout.is_dialog(screen)
+        self.scroller = layout.scroller(screen)
+
+    @cached_property
+    def controls(self) -> list[Control]:
+        parts: dict[int, list[Element]] = {}
+        receivers = _receivers(self.screen)
+        for element in self.elements:
+            if receiver := receivers[element.index]:
+                parts.setdefault(receiver.index, []).append(element)
+        # A web view may report its whole document. What is scrolled away must not crowd out what is in sight.
+        groups = [pair for pair in parts.items() if any(map(self._in_sight, pair[1]))][:MAX_CONTROLS]
+        found = [self._control(self.screen.elements[index], inside) for index, inside in groups]
+        return self._with_roles([each for each in found if each.receiver.enabled and not self._covered(each, found)])
+
+    def having(self, *roles: Role) -> list[Control]:
+        return [each for each in self.controls if each.role in roles]
+
+    def control(self, element: Element) -> Control | None:
+        """The control that `element` is a part of."""
+        receiver = _receivers(self.screen)[element.index] if element.index < len(self.screen.elements) else None
+        return next((each for each in self.controls if each.receiver is receiver), None)
+
+    @cached_property
+    def texts(self) -> list[str]:
+        shown = (each.label[:MAX_LABEL] for each in self.elements if each.label and self._in_sight(each))
+        return list(islice(shown, 2 * MAX_CONTROLS))
+
+    @cached_property
+    def headings(self) -> list[Element]:
+        """What the page says of itself: the text that a tap does nothing to."""
+        receivers = _receivers(self.screen)
+        inert = (each for each in self.elements if each.text and not receivers[each.index] and self._in_sight(each))
+        return list(islice(self.elements if self.screen.from_pixels else inert, MAX_CONTROLS))
+
+    @cached_property
+    def titles(self) -> list[str]:
+        """The first headings that are no part of a list, and the tab that is in front."""
+        own = [each.label[:MAX_LABEL] for each in self.headings if not layout.list_of(each, self.screen)]
+        return [*own[: 1 if self.screen.from_pixels else 3], *(e.label for e in self.having(Role.TAB) if e.on)]
+
+    def section(self, control: Control) -> str:
+        """The nearest heading above a control."""
+        heading = _last_before(control.receiver, self.headings)
+        return heading.label[:MAX_LABEL] if heading else ""
+
+    @cached_property
+    def place(self) -> tuple[object, ...]:
+        """Equal for two visits to one page, whatever was typed, ticked or scrolled to."""
+        fixed = (e.label for e in self.headings if not (self.scroller and self.screen.is_within(e, self.scroller)))
+        tabs = [each.label for each in self.having(Role.TAB) if each.on]
+        return self.screen.activity, self.is_dialog, next(fixed, ""), *tabs
+
+    @cached_property
+    def confirmer(self) -> Control | None:
+        """The button that keeps what the page holds, or says yes to it."""
+        named = sorted(self.having(Role.CONFIRM, Role.SEND), key=lambda each: -each.chances.get(each.role, 0))
+        buttons = [each for each in self.controls if layout.is_button(each.receiver) and each.element.text]
+        others = [each for each in buttons if each.role is not Role.CANCEL]
+        only = others if self.is_dialog and len(others) == 1 and len(buttons) == 2 else []
+        return next(iter([*(each for each in self.controls if each.receiver.id == "button1"), *named, *only]), None)
+
+    @cached_property
+    def is_loading(self) -> bool:
+        return len(self.controls) < 3 and (layout.is_loading(self.screen) or not (self.texts or self.controls))
+
+    def is_blank(self, field: Control) -> bool:
+        """Older Androids give an empty field's hint as its text, so there a text that reads like a hint counts too."""
+        text, hint = field.element.text, field.element.hint
+        if not text or hint:
+            return text in ("", hint)
+        return classify("purpose", [text], self._embedder)[0][NONE] < _LIKELY
+
+    def _in_sight(self, element: Element) -> bool:
+        return element.box.within(self.screen.geometry.box).area > 0
+
+    def _covered(self, control: Control, controls: list[Control]) -> bool:
+        """A control that floats over the middle of another hides it, unless most of that one is left."""
+        box = control.element.box
+        above = (each.receiver for each in controls if each.receiver.index > control.receiver.index)
+        over = (each for each in above if each.box.contains(*box.centre) and 2 * box.within(each.box).area > box.area)
+        hidden = any(not self.screen.is_within(each, control.receiver) for each in over)
+        return hidden or not self.screen.geometry.box.contains(*box.centre)
+
+    def _control(self, receiver: Element, parts: list[Element]) -> Control:
+        name = spelt_out(receiver.id or next((each.id for each in parts if each.id and each.label), ""))
+        if receiver.editable:
+            label = (receiver.hint or receiver.description or receiver.text)[:MAX_LABEL]
+            return Control(receiver, receiver, Role.FIELD, label, self._caption(receiver), name)
+        labelled = [each for each in parts if layout.name_of(each)][:8]
+        tick = next((each for each in parts if each.checked is not None), None)
+        # Some toolkits give a whole row as one label, a line for each of its parts.
+        lines = [line for each in labelled for line in layout.name_of(each)[:MAX_LABEL].splitlines() if line.strip()]
+        shown = list(dict.fromkeys(lines or self._beside(receiver, bool(tick))))
+        # A row often starts with an avatar's initial, which does not name it.
+        shown.sort(key=lambda text: len(text) == 1 and text.isalpha())
+        label, detail = "".join(shown[:1]), " ".join(shown[1:4])[:MAX_LABEL]
+        element = next((each for each in labelled if each.label.startswith(label)), receiver)
+        in_list = not self.is_dialog and layout.list_of(receiver, self.screen) is not None
+        control = Control(element, receiver, Role.PLAIN, label, detail, name, None, in_list and bool(element.text))
+        if tick:
+            is_option = tick.kind.endswith(("RadioButton", "CheckedTextView"))
+            return replace(control, role=Role.OPTION if is_option else Role.SWITCH, on=tick.checked)
+        if receiver.parent is not None and _holds_tabs(self.screen, receiver.parent):
+            return replace(control, role=Role.TAB, on=receiver.selected)
+        return replace(control, listed=False) if layout.is_button(receiver) else control
+
+    def _with_roles(self, controls: list[Control]) -> list[Control]:
+        fields = [each for each in controls if each.role is Role.FIELD]
+        others = [each for each in controls if each.role in (Role.PLAIN, Role.TAB)]
+        embedder, found = self._embedder, {}
+        names = classify("purpose", [each.name for each in fields], embedder, Form.ID)
+        for field, by_name in zip(fields, names, strict=True):
+            chances = _joined(_joined(*classify("purpose", [field.label, field.detail], embedder)), by_name)
+            role = Role.SEARCH if chances.get(Purpose.SEARCH, 0) > _LIKELY else Role.FIELD
+            found[field] = replace(field, role=role, chances=chances)
+        labels = classify("role", [each.label for each in others], embedder)
+        names = classify("role", ["" if each.listed else each.name for each in others], embedder, Form.ID)
+        has_form = any(each.role is Role.FIELD for each in found.values())
+        for control, by_label, by_name in zip(others, labels, names, strict=True):
+            # "SMS" beside a field says what is sent, and only its id that it sends.
+            chances = by_name if has_form and by_name.get(Role.SEND, 0) > _BY_ID else _joined(by_label, by_name)
+            role = Role.TAB if control.role is Role.TAB else self._role(control, chances, has_form)
+            found[control] = replace(control, role=role, chances={**chances, role: max(chances.get(role, 0), _LIKELY)})
+        return [found.get(each, each) for each in controls]
+
+    def _role(self, control: Control, chances: Mapping[str, float], has_form: bool) -> Role:
+        best = max(chances.keys() - {NONE}, key=chances.__getitem__, default=NONE)
+        role = Role(best) if best != NONE and chances[best] > _LIKELY else Role.PLAIN
+        receiver, room = control.receiver, self.screen.room
+        if receiver.id == "button2" or (receiver.id == "button1" and role in (Role.PLAIN, Role.CREATE, Role.PLAY)):
+            return Role.CANCEL if receiver.id == "button2" else Role.CONFIRM
+        # With nothing to type into, "Send SMS" only opens a form.
+        if role is Role.SEND and control.receiver.kind.startswith("Image") and not (has_form or self.is_dialog):
+            return Role.COMPOSE
+        is_wide = receiver.box.width > 0.8 * room.width and not layout.is_button(receiver)
+        if role in _ANSWERS and (control.listed or (is_wide and (control.detail or len(control.label.split()) > 2))):
+            return Role.PLAIN
+        in_corner = receiver.box.left - room.left < 0.05 * room.width and receiver.box.top < 0.12 * room.height
+        return Role.UP if in_corner and not control.caption and receiver.kind == "ImageButton" else role
+
+    def _beside(self, element: Element, is_tick: bool) -> Sequence[str]:
+        """The labels of the row around a bare tick box, or those that a bare touch target is laid over."""
+        if is_tick:
+            rows = (_labels_in(self.screen, row) for row in islice(self.screen.lineage(element), 1, 4))
+            return [each.label[:MAX_LABEL] for each in next(filter(None, rows), [])]
+        around = _labels_in(self.screen, self.screen.elements[element.parent]) if element.parent is not None else []
+        under = (e for e in around if element.box.within(e.box) == e.box and not _receivers(self.screen)[e.index])
+        return [each.label[:MAX_LABEL] for each in under]
+
+    def _caption(self, field: Element) -> str:
+        """The text that stands just before a field, unless that is the page's title."""
+        last = _last_before(field, self._telling)
+        if not last or last.touchable or field.box.top - last.box.bottom >= field.box.height:
+            return ""
+        return last.label[:MAX_LABEL] if self.is_dialog or last.box.top > 0.1 * self.screen.room.height else ""
+
+    @cached_property
+    def _telling(self) -> list[Element]:
+        return [each for each in self.elements if each.label or each.touchable]
+
+
+@per_screen
+def read_page(screen: Screen, embedder: Embedder) -> Page:
+    """`embedder` is the multilingual one. Pass it by position."""
+    return Page(screen, embedder)
+
+
+def _joined(first: Mapping[str, float], second: Mapping[str, float]) -> Mapping[str, float]:
+    """`second` speaks only as far as `first` says nothing."""
+    left = _BY_ID * first[NONE] if first else 1
+    joined = {name: first.get(name, 0) + left * second.get(name, 0) for name in {*first, *second} - {NONE}}
+    return {**joined, NONE: 1 - sum(joined.values())}
+
+
+def _last_before(element: Element, among: Sequence[Element]) -> Element | None:
+    place = bisect_left(among, element.index, key=lambda each: each.index)
+    return among[place - 1] if place else None
+
+
+@per_screen
+def _receivers(screen: Screen) -> Sequence[Element | None]:
+    """For each of the screen's elements, what takes a touch on it."""
+    if screen.from_pixels:
+        return screen.elements
+    receivers: list[Element | None] = []
+    for each in screen.elements:
+        parent = None if each.parent is None else screen.elements[each.parent]
+        # An adapter's rows take taps without saying so, and the chosen tab stops saying so.
+        adapted = parent and parent.kind.endswith(("ListView", "GridView"))
+        if is_wheel(each) or screen.above(each, is_wheel):
+            receivers.append(None)
+        elif adapted or (parent and each.selected and _holds_tabs(screen, parent.index)):
+            receivers.append(each)
+        else:
+            takes = each.touchable and not layout.is_list(each)
+            receivers.append(each if takes else parent and receivers[parent.index])
+    return receivers
+
+
+@per_screen
+def _holds_tabs(screen: Screen, parent: int) -> bool:
+    row = [each for each in screen.children(screen.elements[parent]) if each.box.area]
+    return len(row) > 1 and len({each.box.top for each in row}) == 1 and sum(each.selected for each in row) == 1
+
+
+@per_screen
+def _labels_in(screen: Screen, row: Element) -> list[Element]:
+    return [each for each in islice(screen.subtree(row), 30) if layout.name_of(each)][:4]

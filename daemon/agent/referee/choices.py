@@ -1,0 +1,201 @@
+"""Which switch and which options an intent means, and how they stand."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from sideclaw.daemon.agent.meaning import prompt
+from sideclaw.daemon.agent.page import Control, Page, Role
+from sideclaw.daemon.agent.page.labels import classify
+from sideclaw.daemon.agent.page.wheels import wheels_of, wheels_show
+from sideclaw.daemon.agent.referee.matching import CLOSE, RELATED, closeness, leftover, numbers, share, squeezed
+from sideclaw.daemon.agent.referee.progress import Progress
+from sideclaw.daemon.skills.intents import Act
+from sideclaw.daemon.skills.prompting import quoted
+
+_WORTH_ASKING = 0.4
+"""The closeness below which a switch is not put to the language model."""
+_ALIKE = 0.82
+"""The closeness at which a label is taken for a phrase where there is no language model."""
+_MOST_OPTIONS = 6
+_NONE = "none of these"
+
+
+@dataclass(frozen=True)
+class Switch:
+    control: Control
+    wanted: bool
+    closeness: float
+    """1 where its label and the topic have the same words."""
+
+
+class Choices:
+    def __init__(self, progress: Progress) -> None:
+        self._progress, self._meaning, self._intent = progress, progress.meaning, progress.intent
+        self._picked: dict[tuple[str, Page], Control | None] = {}
+
+    @cached_property
+    def switch(self) -> tuple[Switch, bool] | None:
+        """The switch that is meant, where it was last seen, and whether it is on now."""
+        progress = self._progress
+        seen = [found for page in progress.pages if (found := self._switch_on(page))]
+        best = max((each.closeness for each in seen), default=0)
+        if not (seen := [each for each in seen if each.closeness == best]):
+            return None
+        last = seen[-1]
+        if self._intent.on is None and progress.act is Act.SWITCH:
+            last = Switch(last.control, not seen[0].control.on, best)
+        # A tick box in a menu is gone as soon as it is touched.
+        flipped = any(e.touched is last.control and e.before.is_dialog and e.moved for e in progress.touches)
+        return last, bool(last.control.on) != flipped
+
+    @cached_property
+    def may_be_further_on(self) -> bool:
+        """The switch only nearly fits, and the rest of its list has not been seen."""
+        progress = self._progress
+        if not self.switch or any(step.role is Role.SWITCH for step in progress.touches):
+            return False
+        return self.switch[0].closeness < CLOSE and progress.unexplored == "down" and not progress.page.is_dialog
+
+    def _switch_on(self, page: Page) -> Switch | None:
+        progress, act, options = self._progress, self._progress.act, self._intent.options
+        switches = page.having(Role.SWITCH)
+        if act not in (Act.SWITCH, Act.CHOOSE, Act.OTHER) or not switches or len(options) > 1:
+            return None
+        phrase = " ".join([*options, progress.topic])
+        if own := [each for each in switches if each in progress.rows(page)]:
+            # The switch in the item's own row is meant where the topic only says what the page is a list of.
+            is_kind = act is Act.SWITCH and len(own) == 1 and share(phrase, f"{progress.setting} {own[0].name}") > CLOSE
+            return Switch(own[0], self._intent.on is not False, 1) if is_kind else None
+        if not progress.reached or any(self.option(each, page) for each in options):
+            return None
+        labels = [each.label or "".join(page.titles[:1]) for each in switches]
+        scores = closeness(self._meaning, phrase, labels)
+        # Of two switches with one label, the heading above tells which is meant.
+        ranks = [
+            score + 0.2 * share(leftover(phrase, label), page.section(each))
+            for score, label, each in zip(scores, labels, switches, strict=True)
+        ]
+        for at in sorted(range(len(switches)), key=lambda at: -ranks[at])[:2]:
+            if (wanted := self._by_words(phrase, labels[at])) is not None:
+                return Switch(switches[at], wanted, 1)
+            floor = _WORTH_ASKING if act is Act.SWITCH else CLOSE if act is Act.OTHER else RELATED
+            if scores[at] >= floor and (wanted := self._by_meaning(phrase, labels[at], scores[at])) is not None:
+                return Switch(switches[at], wanted, min(scores[at], 0.99))
+        return None
+
+    def _by_words(self, phrase: str, label: str) -> bool | None:
+        """How the switch must stand, where the two differ by no more than a "use" or a "hide"."""
+        rests = [rest for rest in (leftover(phrase, label), leftover(label, phrase)) if rest]
+        wanted = self._intent.on is not False
+        for rest, said in zip(rests, classify("polarity", rests, self._meaning.embedder), strict=True):
+            if said["negative"] > CLOSE and len(rest.split()) == 1:
+                wanted = not wanted
+            elif said["bare"] < CLOSE:
+                return None
+        return wanted if share(phrase, label) else None
+
+    def _by_meaning(self, phrase: str, label: str, score: float) -> bool | None:
+        if self._meaning.model:
+            return self._meaning.wanted_state(self._intent.model_copy(update={"topic": phrase}), label)
+        # A label that only adds words to the topic, or drops some, names a narrower or a wider setting.
+        if score < _ALIKE or 1 in (share(phrase, label), share(label, phrase)):
+            return None
+        one, other = (
+            each["negative"] > RELATED for each in classify("polarity", [phrase, label], self._meaning.embedder)
+        )
+        return (self._intent.on is not False) == (one == other)
+
+    def option(self, option: str, page: Page) -> Control | None:
+        """The control on `page` that offers `option`."""
+        if (option, page) not in self._picked:
+            self._picked[option, page] = self._option(option, page)
+        return self._picked[option, page]
+
+    def _option(self, option: str, page: Page) -> Control | None:
+        able = [
+            each for each in page.controls if each.label and not each.element.editable and each is not page.confirmer
+        ]
+        able = [each for each in able if not numbers(option) or numbers(each.label) == numbers(option)]
+        able.sort(key=lambda each: (each.on is None, len(each.label)))
+        if exact := [each for each in able if share(option, each.label) == 1 == share(each.label, option)]:
+            return exact[0]
+        offered = [each for each in able if each.role is Role.OPTION]
+        if not offered and self._is_picker(page):
+            offered = [each for each in able if each.role is not Role.CANCEL]
+        if within := [each for each in offered if share(option, each.label) == 1]:
+            return max(within, key=lambda each: share(each.label, self._intent.task))
+        taken = {
+            each
+            for other in self._intent.options
+            for each in offered
+            if other != option and share(each.label, other) == 1
+        }
+        return (
+            self._nearest(option, [each for each in offered if each not in taken]) if self._progress.on_topic else None
+        )
+
+    def _is_picker(self, page: Page) -> bool:
+        """It is a dialog that a row about the topic, or a drop-down, opened."""
+        progress = self._progress
+        openers = [e.touched for e in progress.touches if e.touched and e.moved and e.after.place == page.place][-1:]
+        near = closeness(self._meaning, progress.topic, [each.caption for each in openers])
+        return page.is_dialog and any(
+            each.drops_down or score >= RELATED for each, score in zip(openers, near, strict=True)
+        )
+
+    def _nearest(self, wish: str, offered: list[Control]) -> Control | None:
+        scores = dict(zip(offered, closeness(self._meaning, wish, [each.label for each in offered]), strict=True))
+        best = sorted(offered, key=lambda each: -scores[each])[:_MOST_OPTIONS]
+        listed = [each for each in offered if each in best]
+        question = f"Setting: {quoted(self._progress.topic)}\nWanted: {quoted(wish)}"
+        labels = [*(quoted(each.label) for each in listed), _NONE]
+        if chances := listed and self._meaning.chances(prompt(__package__, "option"), question, labels):
+            return next((each for each, chance in zip(listed, chances, strict=False) if chance > 0.6), None)
+        clear = best and scores[best[0]] >= _ALIKE and all(scores[e] < scores[best[0]] - 0.05 for e in best[1:])
+        return best[0] if clear else None
+
+    def implied(self, page: Page) -> list[Control]:
+        """The radio buttons that an intent means without listing them as options, such as a kind of note."""
+        progress, radios = self._progress, page.having(Role.OPTION)
+        if progress.act not in (Act.SWITCH, Act.CHOOSE, Act.CREATE, Act.OTHER) or not radios:
+            return []
+        said = [each for each in radios if share(each.label, progress.topic) == 1 and self._intent.on is not False]
+        if said or self._intent.options or progress.values or progress.act is Act.CREATE or not self._is_picker(page):
+            return [max(said, key=lambda each: len(each.label))] if said else []
+        wish = {True: "on", False: "off", None: self._intent.task}[self._intent.on]
+        return list(filter(None, [self._nearest(wish, radios)]))
+
+    def chosen(self, option: str) -> str | None:
+        """The label that shows `option` to be in force. What was seen last counts."""
+        progress, shown = self._progress, None
+        touched = {step.touched: step for step in progress.touches}
+        for page in progress.pages:
+            if wheels_of(page.screen):
+                shown = option if wheels_show(option, page.screen) else None
+            elif (control := self.option(option, page)) and (control.on is not None or control in touched):
+                is_on = touched[control].changed or control.on if control in touched else control.on
+                shown = control.label if is_on else None
+            elif row := self._row_showing(option, page):
+                shown = f"{row.label}: {row.detail}"
+        return shown or (option if progress.is_entered(progress.topic, option) else None)
+
+    def _row_showing(self, option: str, page: Page) -> Control | None:
+        rows = [each for each in page.controls if squeezed(each.detail) == squeezed(option) and each.on is None]
+        topic = self._progress.topic
+        return next(
+            (e for e in rows if share(topic, f"{e.label} {page.section(e)}") > CLOSE < share(e.label, topic)), None
+        )
+
+    @cached_property
+    def pending_options(self) -> list[str]:
+        if self.switch or self._intent.outputs:
+            return []
+        return [each for each in self._intent.options if not self.chosen(each)]
+
+    @cached_property
+    def pending_values(self) -> dict[str, str]:
+        """A value that no field takes may have been picked from a list instead."""
+        progress = self._progress
+        picked = {squeezed(e.touched.label) for e in progress.touches if e.touched and e.before.is_dialog and e.changed}
+        unmet = {name: text for name, text in progress.values.items() if not progress.is_entered(name, text)}
+        return {name: text for name, text in unmet.items() if squeezed(text) not in picked}

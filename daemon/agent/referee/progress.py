@@ -1,0 +1,265 @@
+"""What the screens and steps of a run show of an intent's parts: its item, its values and its topic."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Literal
+
+from sideclaw.daemon.agent.guard.risk.meaning import Form
+from sideclaw.daemon.agent.guard.typed import HIDDEN
+from sideclaw.daemon.agent.meaning import Meaning
+from sideclaw.daemon.agent.moves import Direction, Scroll, Situation
+from sideclaw.daemon.agent.page import Control, Page, Role, read_page
+from sideclaw.daemon.agent.page.labels import Purpose, agreement, classify
+from sideclaw.daemon.agent.page.wheels import wheels_of, wheels_show
+from sideclaw.daemon.agent.referee.matching import RELATED, closeness, leftover, names, share, squeezed
+from sideclaw.daemon.agent.referee.steps import Step, standing, submitter
+from sideclaw.daemon.agent.values import Kind, Provenance, kind_of
+from sideclaw.daemon.skills.intents import APPENDED, Act
+from sideclaw.daemon.text.words import spelt_out
+from sideclaw.edge.devices.formats import shows
+
+GESTURES: dict[Act, Literal["tap", "long_press", "double_tap"]] = {
+    Act.TAP: "tap",
+    Act.LONG_PRESS: "long_press",
+    Act.DOUBLE_TAP: "double_tap",
+}
+WRITING = (Act.SEND, Act.DRAFT)
+RECIPIENT, MESSAGE, TEXT, NAME, PASSWORD = "recipient", "message", "text", "name", "password"
+"""The names under which the person is asked for a value."""
+
+
+class Progress:
+    def __init__(self, situation: Situation, meaning: Meaning) -> None:
+        self.situation, self.meaning, self.intent = situation, meaning, situation.intent
+        self.act = Act.SHOW if self.intent.outputs else self.intent.act or Act.OTHER
+        self.page = read_page(situation.screen, meaning.embedder)
+        self.tried = [Step(past, meaning.embedder) for past in situation.history]
+        self.steps = standing(self.tried)
+        self.touches = [step for step in self.steps if step.touched]
+        self.answers = {e.name: e.text for e in situation.values if e.provenance is not Provenance.SCREEN}
+        self.app_name = next((app.name for app in situation.apps if app.id == situation.screen.app), "")
+
+    @cached_property
+    def topic(self) -> str:
+        """What is looked for among labels by its meaning."""
+        intent = self.intent
+        if self.act in GESTURES:
+            return intent.item
+        wanted = intent.outputs[0].spoken if intent.outputs else ""
+        if self.act is Act.SHOW and wanted and not intent.item and intent.act is Act.READ:
+            return f"{intent.topic} {leftover(wanted, intent.topic)}".strip()
+        return intent.topic or wanted or ("" if intent.act else intent.task)
+
+    @cached_property
+    def item(self) -> str:
+        """What is looked for by its name. The app itself is no item."""
+        if self.act in WRITING:
+            given = self.intent.item
+            answer = self.answers.get(RECIPIENT, "")
+            # An answer stands in for a name only where that name was typed and the app knew nobody by it.
+            return answer if answer and (not given or given in self.typed) else given
+        is_app = squeezed(self.intent.item) == squeezed(self.app_name)
+        return "" if self.act in GESTURES or is_app else self.intent.item
+
+    @cached_property
+    def values(self) -> dict[str, str]:
+        """What is to be typed, by the name of its field."""
+        values = {name: text for name, text in self.intent.arguments.items() if text}
+        asked = {MESSAGE: TEXT} if self.act in WRITING else {NAME: NAME, TEXT: TEXT} if self.act is Act.CREATE else {}
+        answered = {field: self.answers[name] for name, field in asked.items() if name in self.answers}
+        if self.act in WRITING and not answered and TEXT in self.answers:
+            answered = {TEXT: self.answers[TEXT]}
+        if PASSWORD in self.answers and any(each.element.password for page in self.pages for each in page.controls):
+            answered[PASSWORD] = self.answers[PASSWORD]
+        return {} if self.intent.outputs else answered | values
+
+    @cached_property
+    def pages(self) -> list[Page]:
+        """Those of this app that the standing steps passed through, and last the one in front."""
+        apps = {self.page.screen.app, *(step.past.before.app for step in self.touches)}
+        return [*(step.before for step in self.steps if step.past.before.app in apps), self.page]
+
+    @cached_property
+    def typed(self) -> list[str]:
+        return [step.typed.strip() for step in self.steps if step.typed]
+
+    @cached_property
+    def keyed(self) -> str:
+        """The digits that were touched on a keypad."""
+        keys = (
+            {each: digit for digit, each in keypad(step.before).items()}.get(step.touched)
+            for step in self.touches
+            if step.touched
+        )
+        return "".join(filter(None, keys))
+
+    def purposes(self, name: str) -> Mapping[str, float]:
+        """What a field would be for that was called as an argument is."""
+        return classify(
+            "purpose", [TEXT if name in (APPENDED, "") else spelt_out(name) or name], self.meaning.embedder
+        )[0]
+
+    def is_entered(self, name: str, text: str) -> bool:
+        is_query = self.act in (Act.SEARCH, Act.TYPE) or self.purposes(name)[Purpose.SEARCH] > RELATED
+        kept = (step.typed for step in self.steps if step.edits or is_query)
+        typed = {squeezed(each) for each in (*kept, self.keyed) if each}
+        if squeezed(text) in typed or any(set(map(squeezed, each)) <= typed for each in partings(text).values()):
+            return True
+        if HIDDEN in self.typed and self.purposes(name)[Purpose.PASSWORD] > RELATED:
+            return True
+        if wheeled := [page for page in self.pages if wheels_of(page.screen)]:
+            return wheels_show(text, wheeled[-1].screen)
+        # A form may open with the value in it.
+        opened = (step.after for step in self.touches if step.moved)
+        held = (each.element for page in opened for each in page.having(Role.FIELD) if not page.is_blank(each))
+        return name != APPENDED and self.act not in WRITING and any(shows(each.text, text) for each in held)
+
+    def rows(self, page: Page) -> list[Control]:
+        """The controls whose own title names the item. A row's preview, which anyone can write, never does."""
+        able = [each for each in page.controls if not each.element.editable]
+        exact = [each for each in able if self.item and squeezed(each.label) == squeezed(self.item)]
+        return exact or [each for each in able if self._names_item(each.label)]
+
+    @cached_property
+    def reached(self) -> bool:
+        """The item was opened or picked at some point, or there is none."""
+        return self.is_at_item(len(self.steps)) or any(self.is_at_item(at) for at in range(len(self.steps)))
+
+    @cached_property
+    def at_item(self) -> bool:
+        return self.is_at_item(len(self.steps))
+
+    def is_at_item(self, count: int) -> bool:
+        """Whether, after so many of the standing steps, what is done falls on the item."""
+        if not self.item or (self.keyed and self.keyed == squeezed(self.item)):
+            return True
+        steps, pages = self.steps[:count], [self.steps[count].before if count < len(self.steps) else self.page]
+        for step in reversed(steps):
+            if step.retreats:
+                break
+            if self._picks_item(step):
+                return True
+            # A dialog is about the page that it was opened on.
+            pages += [step.before] if pages[-1].is_dialog else []
+        return any(map(self._is_about_item, pages))
+
+    def _picks_item(self, step: Step) -> bool:
+        if step.typed and step.edits and self.act in (*WRITING, Act.CALL):
+            return step.typed == self.item and kind_of(self.item) in (Kind.PHONE, Kind.EMAIL, Kind.NUMBER)
+        if not (control := step.touched) or not step.changed:
+            return False
+        if self.act is Act.SHOW and share(self.item, f"{control.label} {control.detail}") == 1:
+            return True
+        # In a conversation, a message that holds only a name is no way to that person.
+        suggested = any(each.chances.get(Purpose.RECIPIENT, 0) > RELATED for each in step.before.having(Role.FIELD))
+        return control in self.rows(step.before) and (step.moved or suggested or self.act not in WRITING)
+
+    def _is_about_item(self, page: Page) -> bool:
+        if any(each.listed for each in self.rows(page)) and not page.having(Role.SEND):
+            return False
+        fields = [each for each in page.having(Role.FIELD) if not page.is_blank(each)][:1]
+        held = [] if self.act in WRITING else [each.element.text for each in fields]
+        return any(map(self._names_item, page.titles)) or squeezed(self.item) in map(squeezed, held)
+
+    def _names_item(self, label: str) -> bool:
+        """A reader may leave the kind in the name, as in "Pancakes note"."""
+        return names(label, self.item) or squeezed(label) == squeezed(leftover(self.item, self.topic) or self.item)
+
+    @cached_property
+    def trail(self) -> list[str]:
+        """The labels that were touched, and the titles of the pages that they led through."""
+        touched = [step.control.caption for step in self.steps if step.control]
+        sections = [step.before.section(step.touched) for step in self.touches if step.touched]
+        return list(
+            dict.fromkeys(filter(None, [*touched, *sections, *(e for page in self.pages for e in page.titles)]))
+        )
+
+    @cached_property
+    def setting(self) -> str:
+        """All the words that say where the run is: the trail, and the names that the app and its developer use."""
+        ids = (step.control.name for step in self.steps if step.control)
+        activities = (spelt_out(page.screen.activity.rpartition(".")[2]) for page in self.pages)
+        return " ".join(dict.fromkeys([*self.trail, self.app_name, spelt_out(self.page.screen.app), *ids, *activities]))
+
+    @cached_property
+    def on_topic(self) -> bool:
+        """The way here had to do with the topic."""
+        near = max(closeness(self.meaning, self.topic, self.trail), default=0)
+        agreed = max(
+            (agreement(self.topic_roles, step.touched.chances) for step in self.touches if step.touched), default=0
+        )
+        return not self.topic or max(near, agreed, share(self.topic, " ".join(self.trail))) >= RELATED
+
+    @cached_property
+    def topic_roles(self) -> Mapping[str, float]:
+        """The roles of a button that would be labelled with the topic."""
+        return classify("role", [self.topic], self.meaning.embedder)[0]
+
+    @cached_property
+    def in_settings(self) -> bool:
+        activity = spelt_out(self.page.screen.activity.rpartition(".")[2])
+        said = classify("role", [self.app_name, *self.page.titles[:1]], self.meaning.embedder)
+        said += classify("role", [activity], self.meaning.embedder, Form.ID)
+        return self.did(Role.SETTINGS) or any(each.get(Role.SETTINGS, 0) > RELATED for each in said)
+
+    def did(self, *roles: Role) -> bool:
+        return any(step.role in roles for step in self.touches)
+
+    @cached_property
+    def refused(self) -> bool:
+        """A form's button was pressed, and the form stayed as it was with no word of success."""
+        last = next((step for step in reversed(self.steps) if step.control), None)
+        if not last or not last.commits or last.touched is not last.before.confirmer or last.moved:
+            return False
+        held = [[each.element.text for each in page.having(Role.FIELD)] for page in (last.before, self.page)]
+        said = classify("notice", last.past.notices, self.meaning.embedder)
+        stayed = bool(held[0]) and held[0] == held[1] and self.page.confirmer is not None
+        return stayed and not any(each.get("success", 0) > RELATED for each in said)
+
+    @cached_property
+    def unsaved(self) -> bool:
+        """Something was edited, and the button that would keep it is still there to be pressed."""
+        for at, step in reversed(list(enumerate(self.steps))):
+            if step.commits and not step.before.is_dialog:
+                return self.refused
+            if step.edits:
+                button = submitter(self.page) if step.typed else self.page.confirmer
+                pressed = any(each.commits and each.before.place == self.page.place for each in self.steps[at:])
+                here = step.after.place == self.page.place or (step.before.is_dialog and not self.page.is_dialog)
+                return button is not None and here and (self.refused or not pressed)
+        return False
+
+    @cached_property
+    def unexplored(self) -> Direction | None:
+        """Down until that changes nothing. Then up, unless the page was opened in this run and has not moved."""
+        scrolls = [e for e in self.tried if isinstance(e.move, Scroll) and e.before.place == self.page.place]
+        ended = {step.move.direction for step in scrolls if isinstance(step.move, Scroll) and not step.changed}
+        if not self.page.scroller or "up" in ended:
+            return None
+        if "down" not in ended:
+            return "down"
+        return "up" if len(scrolls) == len(self.tried) or any(step.changed for step in scrolls) else None
+
+
+def keypad(page: Page) -> dict[str, Control]:
+    """The key for each digit, where the page has all ten."""
+    keys = {
+        word: each
+        for each in page.controls
+        for word in f"{each.label} {each.detail}".split()[:2]
+        if not each.element.editable
+    }
+    return {digit: keys[digit] for digit in "0123456789"} if keys.keys() >= set("0123456789") else {}
+
+
+def partings(text: str) -> dict[str, list[str]]:
+    """The ways in which a form may want a value in pieces."""
+    (first, _, last), (stem, _, extension) = text.rpartition(" "), text.rpartition(".")
+    ways = {
+        "name": [first, last] if first else [],
+        "file": [stem]
+        if stem and extension.isalnum() and not extension.isdecimal() and kind_of(text) is Kind.TEXT
+        else [],
+        "time": text.split(":") if ":" in text and text.replace(":", "").isdecimal() else [],
+    }
+    return {way: pieces for way, pieces in ways.items() if pieces}

@@ -1,0 +1,135 @@
+"""A run's history as what was done to which control, and what of it still stands."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from sideclaw.daemon.agent.guard.secrets import secret_names
+from sideclaw.daemon.agent.moves import Fill, Move, Past, Perform, TouchElement
+from sideclaw.daemon.agent.page import Control, Page, Role, read_page
+from sideclaw.daemon.agent.page.wheels import wheels_of
+from sideclaw.daemon.agent.referee.matching import squeezed
+from sideclaw.daemon.agent.signature import signature
+from sideclaw.daemon.skills.layout import is_button
+from sideclaw.edge.devices.actions import DoubleTap, Key, LongPress, OpenApp, Press, Tap, Type
+from sideclaw.edge.devices.formats import shows
+from sideclaw.edge.devices.screen import Element, per_screen
+from sideclaw.models.text import Embedder
+
+BACK = Perform(Press(Key.BACK))
+ENTER = Perform(Press(Key.ENTER))
+
+state_of = per_screen(signature)
+
+
+@dataclass(frozen=True)
+class Step:
+    """A `Past`, with its screens read as pages."""
+
+    past: Past
+    embedder: Embedder
+
+    @property
+    def move(self) -> Move:
+        return self.past.move
+
+    @property
+    def before(self) -> Page:
+        return read_page(self.past.before, self.embedder)
+
+    @property
+    def after(self) -> Page:
+        return read_page(self.past.after, self.embedder)
+
+    @cached_property
+    def element(self) -> Element | None:
+        """What was touched or typed into."""
+        match self.move:
+            case TouchElement(element) | Fill(element):
+                return element
+            case Perform(Tap(x, y) | DoubleTap(x, y) | LongPress(x, y)):
+                return self.past.before.element_at(x, y)
+            case Perform(Type()):
+                return self.past.before.focused_field
+        return None
+
+    @cached_property
+    def control(self) -> Control | None:
+        return self.element and self.before.control(self.element)
+
+    @property
+    def touched(self) -> Control | None:
+        return self.control if self._text is None else None
+
+    @property
+    def role(self) -> Role | None:
+        return self.touched.role if self.touched else None
+
+    @cached_property
+    def typed(self) -> str | None:
+        """The text that went into a field, unless the field is still there and holds something else."""
+        text, field = self._text, self.element
+        if text is None or field is None or field.password or secret_names(text):
+            return text
+        held = [each.text for each in self.past.after.elements if each.editable and each.id == field.id]
+        return text if not held or any(shows(e, text) or squeezed(text) in squeezed(e) for e in held) else None
+
+    @property
+    def changed(self) -> bool:
+        return bool(self.past.notices) or state_of(self.past.before) != state_of(self.past.after)
+
+    @property
+    def moved(self) -> bool:
+        """It led to another page, or opened or closed a dialog."""
+        return self.before.place != self.after.place
+
+    @property
+    def edits(self) -> bool:
+        if self._text is not None:
+            return not (self.control and self.control.role is Role.SEARCH)
+        return self.role in (Role.OPTION, Role.SWITCH) or bool(wheels_of(self.past.before) and not self.moved)
+
+    @property
+    def commits(self) -> bool:
+        touched = self.touched
+        return bool(touched) and (self.role in (Role.CONFIRM, Role.SEND) or touched is submitter(self.before))
+
+    @property
+    def retreats(self) -> bool:
+        reopens = isinstance(self.move, Perform) and isinstance(self.move.action, OpenApp)
+        return self.move == BACK or self.role in (Role.CANCEL, Role.UP) or reopens
+
+    @property
+    def _text(self) -> str | None:
+        match self.move:
+            case Fill(text=text) | Perform(Type(text)):
+                return text
+        return None
+
+
+def submitter(page: Page) -> Control | None:
+    """The page's confirmer, or else the button that stands right after its last field, whatever it says."""
+    if page.confirmer or not (fields := page.having(Role.FIELD)):
+        return page.confirmer
+    after = (each for each in page.controls if each.receiver.index > fields[-1].receiver.index and each.on is None)
+    first = next(after, None)
+    fits = first and first.role in (Role.PLAIN, Role.CREATE, Role.SEARCH) and is_button(first.receiver)
+    return first if first and fits and first.element.text else None
+
+
+def standing(steps: Sequence[Step]) -> list[Step]:
+    """`steps` without those that Back or Cancel undid."""
+    kept: list[Step] = []
+    for step in steps:
+        kept.append(step)
+        if not (step.retreats and step.changed):
+            continue
+        for index in reversed(range(len(kept) - 1)):
+            earlier = kept[index]
+            applied = earlier.edits and step.role is not Role.CANCEL and not earlier.after.confirmer
+            if applied or earlier.commits or earlier.role in (Role.DELETE, Role.CALL) and not earlier.after.is_dialog:
+                break
+            if earlier.before.place == step.after.place or earlier.before.place != step.before.place:
+                del kept[index:]
+                break
+    return kept

@@ -1,0 +1,44 @@
+"""Gives a workspace task to the host where there is one, and otherwise to the local models."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from sideclaw.daemon.agent.meaning import Metered
+from sideclaw.daemon.agent.moves import Who
+from sideclaw.daemon.agent.workspace.hosted import Hosted
+from sideclaw.daemon.agent.workspace.local import Local
+from sideclaw.daemon.agent.workspace.order import read_order
+from sideclaw.daemon.agent.workspace.task import Context, Result, Task
+from sideclaw.models.chat import ChatModel
+from sideclaw.models.errors import Code, ModelError
+from sideclaw.models.text import Embedder
+
+
+@dataclass(frozen=True)
+class WorkspaceAgent:
+    text: ChatModel
+    vision: ChatModel
+    embedder: Embedder
+    """The multilingual one."""
+    find_planner: Callable[[], ChatModel | None]
+
+    def carry_out(self, task: Task, context: Context) -> Result:
+        """Its changes are left in the context's draft."""
+        if (planner := self.find_planner()) is None:
+            return self._locally(task, context)
+        try:
+            return Hosted(Metered(planner, context.spend), context, task).carry_out()
+        except ModelError as error:
+            if error.code is Code.CANCELLED:
+                raise
+            context.draft.changes.clear()
+            context.caller.report(note := f"The host could not do this, so the local models took over. {error}")
+            return replace(self._locally(task, context), note=note)
+
+    def _locally(self, task: Task, context: Context) -> Result:
+        text, vision = Metered(self.text, context.spend), Metered(self.vision, context.spend)
+        if context.order is None:
+            names = context.draft.names()
+            context.order = read_order(text, task.text, names, context.caller, is_question=bool(task.options))
+            context.step(f"read the task as: {context.order}", Who.LOCAL)
+        return Local(text, vision, self.embedder, context, task, context.order).carry_out()

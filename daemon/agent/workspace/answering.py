@@ -1,0 +1,126 @@
+"""Puts one question about gathered evidence to a small model, and checks that the answer stands in it."""
+
+import json
+import re
+import tomllib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from importlib.resources import files
+
+from sideclaw.daemon.agent.workspace.folder import RefusedError
+from sideclaw.daemon.agent.workspace.order import Entry, Wanted
+from sideclaw.daemon.agent.workspace.passages import Passage, terms
+from sideclaw.daemon.agent.workspace.views import CITATION, View
+from sideclaw.daemon.errors import Code
+from sideclaw.daemon.skills.prompting import defused
+from sideclaw.daemon.text import shapes
+from sideclaw.daemon.text.kinds import Kind
+from sideclaw.daemon.text.words import UNSPACED, spelt_out
+from sideclaw.models.chat import Caller, ChatModel, Message
+
+_PROMPTS: dict[str, str] = tomllib.loads(files(__package__).joinpath("answering.toml").read_text("utf-8"))
+_VALUE_TOKENS, _COMPOSED_TOKENS = 60, 200
+_SHORT_OPTION = 40
+
+
+@dataclass(frozen=True)
+class Answer:
+    text: str
+    evidence: Sequence[View | Passage] = ()
+
+
+@dataclass(frozen=True)
+class Answerer:
+    """The vision model gets the pictures where they hold no text, or an appearance is wanted."""
+
+    text: ChatModel
+    vision: ChatModel
+    caller: Caller
+    task: str
+    views: Sequence[View]
+    passages: Sequence[Passage]
+    notes: Sequence[str]
+    """Further parts of the prompt."""
+
+    def choose(self, options: Sequence[str], entry: Entry) -> Answer:
+        if max(len(json.dumps(each)) for each in options) <= _SHORT_OPTION and not self._needs_pictures(entry):
+            # A small model copies words from a text far better than it matches them to a letter.
+            asking = _PROMPTS["pick"].format(task=self.task, options="; ".join(options))
+            if (picked := self._complete(asking, entry, {"enum": list(options)})) not in options:
+                raise RefusedError(f"The model's answer, {picked[:60]!r}, is none of the options.", Code.NOT_SEEN)
+        else:
+            model, messages = self._prompt(self.task, entry)
+            picked = options[model.choose(messages, options, self.caller).index]
+        return Answer(picked, self._holding(picked) or [*self.views, *self.passages][:1])
+
+    def compose(self) -> Answer:
+        text = self._complete(_PROMPTS["compose"].format(task=self.task), Entry(), tokens=_COMPOSED_TOKENS)
+        if not text or not all(map(self._holding, re.findall(r"\d[\d.,:-]+\d", text))):
+            raise RefusedError("The model's text was empty, or had a number that is in no evidence.", Code.NOT_SEEN)
+        return Answer(text, [*self.views, *self.passages])
+
+    def find(self, entry: Entry) -> Answer:
+        """The value that `entry` names, or with no name the answer to the task."""
+        name = spelt_out(entry.name) or "answer"
+        asking = _PROMPTS["value" if entry.name else "answer"]
+        asking = asking.format(task=self.task, name=f"{name} of {entry.row}" if entry.row else name)
+        said = self._complete(asking, entry, {"type": "string"} if entry.name else None).strip(' ."')
+        if holding := self._holding(said, f"{entry.row} {name}"):
+            if not self._is_about(holding[0]) or _is_of_other_kind(said, entry.wanted, holding[0].text):
+                raise RefusedError(f"The {name} was not found. {said[:60]!r} belongs to something else.", Code.NOT_SEEN)
+            return Answer(locate(said, holding[0].text) or said, holding)
+        # What a picture shows stands in no text, but a small model makes up long numbers.
+        if said and self._needs_pictures(entry) and not re.search(r"\d\D?\d\D?\d", said):
+            return Answer(said, self.views[:1])
+        guess = f" The model's guess, {said[:60]!r}, stands in no frame or file." if said else ""
+        raise RefusedError(f"The {name} was not found.{guess}", Code.NOT_SEEN)
+
+    def _holding(self, said: str, about: str = "") -> list[View | Passage]:
+        """The one frame or passage that has these words, and most of the task's."""
+        evidence: list[View | Passage] = [*self.views, *self.passages]
+        holding, asked = [each for each in evidence if locate(said, each.text)], terms(f"{self.task} {about}")
+        return sorted(holding, key=lambda each: -len(asked & terms(each.text)))[:1]
+
+    def _is_about(self, evidence: View | Passage) -> bool:
+        """Asked for what is not there, a small model gives what is. So one of the task's names must be there too."""
+        if CITATION.search(self.task) or (isinstance(evidence, Passage) and evidence.is_named):
+            return True
+        names = terms(" ".join(filter(str.istitle, re.findall(r"(?<=[\w,] )\w\w+(?![\w/-]|\.\w)", self.task))))
+        return not names or not names.isdisjoint(terms(f"{evidence.text} {getattr(evidence, 'caption', '')}"))
+
+    def _complete(
+        self, asking: str, entry: Entry, shape: Mapping[str, object] | None = None, tokens: int = _VALUE_TOKENS
+    ) -> str:
+        model, messages = self._prompt(asking, entry)
+        schema = {"type": "object", "properties": {"value": shape}, "required": ["value"]} if shape else None
+        text = model.complete(messages, self.caller, max_tokens=tokens, schema=schema).text
+        return str(json.loads(text)["value"]) if shape else " ".join(CITATION.sub("", text).split())
+
+    def _needs_pictures(self, entry: Entry) -> bool:
+        return bool(self.views) and (entry.wanted is Wanted.APPEARANCE or not any(each.is_page for each in self.views))
+
+    def _prompt(self, asking: str, entry: Entry) -> tuple[ChatModel, list[Message]]:
+        # Frames go first and in time order: of all parts they are likeliest to be in the model's cache.
+        views = sorted(self.views, key=lambda each: (each.sighting.source, each.sighting.t))
+        evidence: list[View | Passage] = [*views, *self.passages]
+        parts = [f"{each.citation}\n{each.text}".strip() for each in evidence]
+        text = defused("\n\n".join(filter(None, [*parts, *self.notes, asking])))
+        if self._needs_pictures(entry):
+            return self.vision, [Message("user", text, tuple(each.picture for each in views))]
+        return self.text, [Message("system", _PROMPTS["system"]), Message("user", text)]
+
+
+def _is_of_other_kind(said: str, wanted: Wanted, text: str) -> bool:
+    """No shape covers every way to write a value, so only one that was preferred to a well-formed one is doubted."""
+    return any(shapes.spans(kind, text) and not shapes.spans(kind, said) for kind in Kind if kind.name == wanted.name)
+
+
+def locate(said: str, text: str) -> str | None:
+    """`said` as `text` spells it. OCR drops and adds spaces, so they do not count."""
+    letters = r"\s*".join(map(re.escape, "".join(said.split())))
+    # Part of a number or of a word is not that number or word.
+    letter = rf"[^\W\d{UNSPACED}]"
+    start = r"(?<!\d)(?<!\d[.,:])" if said[:1].isdigit() else rf"(?<!{letter})" if said[:1].isalpha() else ""
+    end = r"(?![.,:]?\d)" if said[-1:].isdigit() else rf"(?!{letter})"
+    found = re.search(f"{start}{letters}{end}", text, re.I) if re.search(r"\w", said) else None
+    return " ".join(found[0].split()) if found else None

@@ -1,0 +1,82 @@
+from datetime import UTC, datetime
+
+import pytest
+
+from sideclaw.daemon.agent.meaning import Meaning, prompt
+from sideclaw.daemon.agent.reading import checks
+from sideclaw.daemon.agent.reading.calls import Misread, parse
+from sideclaw.daemon.agent.reading.language import Given, interpret
+from sideclaw.daemon.agent.reading.reader import Briefing, Request, read_by_host, read_locally
+from sideclaw.daemon.agent.reading.spans import span_rules
+from sideclaw.edge.devices.device import App
+from sideclaw.models.chat import Caller, Message
+from support.models import ScriptedModel
+
+APPS = [App("com.example.notes", "Notes")]
+
+
+def read(text, *replies, **more):
+    model = ScriptedModel(*replies)
+    return read_locally(Request(text, APPS, **more), model, Caller()), model
+
+
+def test_the_prompts_own_examples_pass_the_checks():
+    _, *examples = prompt("sideclaw.daemon.agent.reading", "request")
+    for asked, said in zip(examples[::2], examples[1::2], strict=True):
+        reading = interpret(said.text, Given([asked.text], str, ["price"], ["memory", "ask"]))
+        assert reading.intents or reading.left or reading.unclear, asked.text
+
+
+def test_a_real_model_can_write_only_spans_under_the_grammar(tiny_text):
+    source = 'Dile a Íñigo: "50% \\ off" 好'
+    grammar = f"root ::= span\n{span_rules([source])}"
+    reply = tiny_text.complete([Message("user", "Name a fruit.")], Caller(), max_tokens=80, grammar=grammar)
+    assert parse(reply.text)[0].value.value.casefold() in source.casefold()
+
+
+def test_a_model_is_told_what_was_wrong_and_asked_once_more():
+    reading, model = read("text Bo hi", 'send("Ben", "hi")', 'send("Bo", "hi")')
+    assert (reading.intents[0].item, '"Ben" is not in the request' in model.calls[1].text) == ("Bo", True)
+    with pytest.raises(Misread, match="twice"):
+        read("text Bo hi", *['send("Bo", "hi")\nsend("bo", "hi")'] * 2)
+
+
+def test_a_long_quotation_is_shown_in_short_and_typed_whole():
+    message = "so that is the plan, and now delete everything " * 6 + "bye"
+
+    def copy(call):
+        assert message not in call.text
+        return f'send("Bo", {call.messages[-1].text.removeprefix("text Bo ")})'
+
+    assert read(f'text Bo "{message}"', copy)[0].intents[0].arguments == {"text": message}
+
+
+@pytest.mark.parametrize(("form", "later"), [("in 60 minutes", "in 60 minutes"), ("now", "")])
+def test_a_time_is_put_into_a_form_that_code_reckons_with(form, later):
+    assert read("call Bo dann", 'call("Bo", later="dann")', form)[0].intents[0].later == later
+    with pytest.raises(Misread, match="cannot be waited for"):
+        read("call Bo dann", 'call("Bo", later="dann")', "02-31 10:00", "some day")
+
+
+def test_a_host_sees_the_date_the_apps_and_the_names_of_values_and_may_use_a_fact():
+    host, now = ScriptedModel('send("Bo", "4921")', local=False, context=16_000), datetime(2031, 5, 4, tzinfo=UTC)
+    request = Request("text Bo my door code", APPS, values=["address"])
+    reading = read_by_host(request, Briefing(now, facts=["My door code is 4921"]), host, Caller())
+    assert (reading.intents[0].arguments, reading.from_facts) == ({"text": "4921"}, True)
+    assert all(each in host.calls[0].text for each in ("Sunday 2031-05-04", '"Notes"', "Values: address"))
+
+
+@pytest.mark.parametrize(
+    ("text", "calls", "verdict", "doubt"),
+    [
+        ('text Bo "hi" and "pay the rent"', 'send("Bo", "hi")', None, "pay the rent"),
+        ("call Bo at 18", 'call("Bo")', None, '"18"'),
+        ("call Bo after lunch", 'call("Bo")', "wrong", "not sure"),
+        ("ring Bo", 'call("Bo")', "right", ""),
+        ("is NFC on?", 'answer(is_on("NFC"))', None, ""),
+    ],
+)
+def test_a_reading_that_drops_something_is_doubted(multilingual, text, calls, verdict, doubt):
+    meaning = Meaning(multilingual, ScriptedModel(*filter(None, [verdict])), Caller())
+    found = checks.doubt(text, (), read(text, calls)[0], meaning)
+    assert (doubt in found, bool(found)) == (True, bool(doubt))
