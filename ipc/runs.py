@@ -95,7 +95,7 @@ class Run(Message):
     goal: list[str] = Field(default_factory=list)
     """What the request was read as: a line for each intent."""
     subtasks: list[Subtask] = Field(default_factory=list)
-    """How each intent stands. Empty where there is only one."""
+    """How each intent stands. Empty where there is only one, which neither calls a tool nor finds a value."""
     steps: list[Step]
     inputs: dict[str, Value]
     outputs: dict[str, Value]

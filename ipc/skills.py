@@ -21,7 +21,7 @@ SkillKind = Literal["routine", "fragment", "plan", "card"]
 class Skill(Message):
     skill: int
     kind: str
-    """`routine`, `plan`, `card`, or `fragment` for a beginning that routines share."""
+    """`routine`, `plan`, `card`, or `fragment` for one that 0.1.0 made, which no run follows."""
     app: str | None
     """Null for a plan or a card."""
     title: str

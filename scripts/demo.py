@@ -57,7 +57,8 @@ def on_phone() -> None:
             done = sideclaw("do", f"Make a note called {title}")
             require(done and notes == [*before, {"title": title, "body": ""}], "the phone does not have the new note")
         require(calls(client.runs(1).runs[0]) == 0, "the second request needed a model")
-        sideclaw("skills", "show", "1")
+        require(client.skills(kind="routine").skills, "no routine was learned")
+        sideclaw("skills", "show", str(client.skills(kind="routine").skills[0].skill))
         print("\nWaiting for the kept frames to be read and described...", flush=True)
         while any(source.waiting for source in client.sources().sources):
             time.sleep(0.5)

@@ -15,41 +15,19 @@ Mask = Callable[[str], str]
 
 _BATCH = 500
 _STRUCTURE = frozenset(
-    {"act", "each", "met_in", "relation"}
-    | {
-        "activity",
-        "allowed",
-        "app",
-        "apps",
-        "author",
-        "code",
-        "decider",
-        "device",
-        "direction",
-        "edge",
-        "expires",
-        "fit",
-    }
-    | {"format", "frame", "gesture", "id", "inherited", "key", "kind", "name", "need", "origin", "planner", "risks"}
-    | {
-        "screen",
-        "source",
-        "sources",
-        "spent_risks",
-        "started",
-        "state",
-        "status",
-        "time",
-        "tool",
-        "type",
-        "verb",
-        "who",
-    }
+    {"act", "activity", "allowed", "app", "apps", "author", "code", "decider", "device", "direction", "each", "edge"}
+    | {"expires", "fit", "format", "frame", "gesture", "id", "inherited", "key", "kind", "met_in", "name", "need"}
+    | {"origin", "planner", "relation", "risks", "screen", "source", "sources", "spent_risks", "started", "state"}
+    | {"status", "time", "tool", "type", "verb", "who"}
 )
 """Keys under which stand the words of a format, which a secret may equal by chance."""
 _WORDLESS_VERBS = ("key", "scroll", "open", "close")
 _TEMPLATES = ("requests", "request", "label", "near", "holds", "only", "text", "goal", "hints", "arguments")
 _TEMPLATES += ("item", "options", "but", "left", "right")
+_INTENTS = ("subtask", "intents")
+"""In a goal and in a run's terms, templates stand only under these keys."""
+_NAMED = ("spellings", "arguments", "files", "inputs", "outputs", "places")
+"""The keys of these tables are not the format's."""
 _SLOT = re.compile(r"(\$\{\w+\})|(?:\$\$|[^$]|\$(?!\{))+")
 _RUN_IN = {"runs": "id", "requests": "json_extract(reply, '$.run')"} | dict.fromkeys(
     ("run_values", "steps", "events", "routes", "replays", "verdicts"), "run_id"
@@ -78,7 +56,7 @@ def reword(bank: Bank, masks: Masks, run: int | None = None) -> int:
         "steps": {"move": data, "action": text, "reason": text, "notices": data, "screen": masks.screen},
         "events": {"message": text},
         "requests": {"reply": data},
-        "routes": {"body": templates},
+        "routes": {"body": data},
         "replays": {"body": data},
         "verdicts": {"answer": text, "note": text},
         "plans": {"body": templates},
@@ -96,7 +74,7 @@ def reword(bank: Bank, masks: Masks, run: int | None = None) -> int:
         wheres["plans"] = f"id = (SELECT json_extract(body, '$.plan') FROM routes WHERE run_id = {run:d})"
     for key, held in list(bank.unstored.private.items()):
         if run in (None, key):
-            held.goal = held.goal and templates(held.goal)
+            held.goal = held.goal and data(held.goal)
             for texts in (held.outcomes, held.values):
                 texts.update({name: data(each) for name, each in list(texts.items())})
             held.steps.update({number: data(each) for number, each in list(held.steps.items())})
@@ -116,9 +94,10 @@ def pictures_showing(bank: Bank, shows: Callable[[list[str]], bool]) -> list[Pic
 
 def masked(data: object, mask: Mask, *, templated: bool = False, key: str = "") -> object:
     """Parsed JSON with its texts masked. Where it is `templated`, parameters and dollar signs stay well formed."""
+    templated = templated or key in _INTENTS
     if isinstance(data, dict):
         fixed = _STRUCTURE | {"text"} if data.get("verb") in _WORDLESS_VERBS else _STRUCTURE
-        if key in ("spellings", "arguments", "files", "inputs", "outputs"):  # Their keys are not the format's.
+        if key in _NAMED:
             names = mask if key == "spellings" else str
             return {names(name): masked(each, mask, templated=templated, key=f"{key}.") for name, each in data.items()}
         return {n: each if n in fixed else masked(each, mask, templated=templated, key=n) for n, each in data.items()}

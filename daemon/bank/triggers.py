@@ -28,6 +28,8 @@ class Order:
     cooldown: float = 0
     once: bool = False
     """It is removed when it fires."""
+    at: float | None = None
+    """The Unix time of a schedule that is for once. Its `cron` line is then only for the person to read."""
 
 
 @dataclass(frozen=True)

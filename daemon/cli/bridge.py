@@ -108,6 +108,7 @@ class Bridge:
     ) -> Run:
         """Carry out a request in plain words. Only the status `done` means that it was carried out.
 
+        `goal` is what it was read as, and `answer` what it asked for. It cannot be for a later time.
         One that is `running` or `blocked` goes on: follow it with `wait`, and do not ask again.
         """
         start = partial(self._client.do, task, device=device, inputs=inputs, skills_only=skills_only)

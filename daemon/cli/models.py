@@ -12,7 +12,7 @@ from sideclaw.models.store import Progress, Store
 
 Names = Annotated[
     list[str] | None,
-    typer.Argument(help="Presets, or hub names like owner/repo/file.gguf. Without any, the three default models."),
+    typer.Argument(help="Presets, or hub names like owner/repo/file.gguf. Without any, the default models."),
 ]
 
 

@@ -128,9 +128,8 @@ def _effect(trigger: Trigger) -> str:
 def _state(trigger: Trigger) -> str:
     last = f"last {trigger.last_fired:%Y-%m-%d %H:%M}" if trigger.last_fired else ""
     due = f"next {trigger.next:%Y-%m-%d %H:%M}" if trigger.next else ""
-    return trigger.problem or ", ".join(
-        filter(None, (last, due, "once" if trigger.once else "", "holds now" if trigger.holds else ""))
-    )
+    marks = ("once" if trigger.once else "", "holds now" if trigger.holds else "")
+    return trigger.problem or ", ".join(filter(None, (last, due, *marks)))
 
 
 def _channel(channel: Channel) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from sideclaw.daemon.agent.deciders.vision.profile import Profile, load_profile
+from sideclaw.daemon.agent.profiles.profile import Profile, load_profile
 from sideclaw.daemon.errors import Code, DaemonError
 from sideclaw.daemon.service.config import Config, Role
 from sideclaw.daemon.service.hosts.hosts import Hosts

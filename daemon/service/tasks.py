@@ -25,6 +25,7 @@ from sideclaw.daemon.service.events import EventLog
 from sideclaw.daemon.service.operating import Operator
 from sideclaw.daemon.service.replies import EXPIRED, Replies
 from sideclaw.daemon.service.runner import settle
+from sideclaw.daemon.service.triggers.deferring import require_deferrable
 from sideclaw.daemon.skills.intents import Intent
 from sideclaw.edge.devices.device import App
 from sideclaw.edge.errors import Code as EdgeCode
@@ -141,6 +142,7 @@ class Tasks:
             try:
                 if not goal.stages:
                     reader.settle()
+                    require_deferrable(self._bank, row, goal)
                     goal.save(self._bank, run)
                     if row.kind == "plan":
                         return Outcome(Status.DONE, f"{goal.doubt} Nothing was touched.".strip())

@@ -10,40 +10,43 @@ from datetime import UTC, datetime, timedelta
 
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _EVERY = {"day": "*", "weekday": "mon-fri"} | {name: name[:3] for name in _WEEKDAYS}
-_LONGEST_DAYS = 364
-"""A cron line has no year."""
+_LONGEST_DAYS = 366
 
 
 @dataclass(frozen=True)
 class Due:
     cron: str = ""
     once: datetime | None = None
-    """The one time that `cron` is meant for."""
+    """The one time that `cron` is meant for. The line has no year, and cannot tell the passes of a repeated hour."""
     condition: str = ""
 
 
 def due(later: str, now: datetime) -> Due:
-    """Raises ValueError for what is none of the forms, or no time in the coming year."""
+    """A time that has passed means its next occurrence. Raises ValueError for no such time in the coming year."""
     if later.startswith("when "):
         return Due(condition=later.removeprefix("when "))
     if delay := re.fullmatch(r"in ([1-9]\d{0,3}) (minutes|hours|days)", later):
-        # Counted in UTC, since an hour is an hour also when the clocks change. A schedule has whole minutes.
-        moment = now.astimezone(UTC) + timedelta(**{delay[2]: int(delay[1])}) + timedelta(seconds=30)
-        return _once(moment.astimezone(now.tzinfo), now)
-    if not (timed := re.fullmatch(r"(every )?(\S+) (\d\d?):(\d\d)", later)):
+        span = timedelta(**{delay[2]: int(delay[1])})
+        if span.days > _LONGEST_DAYS:
+            raise ValueError("it is more than a year away")
+        # An hour is an hour also when the clocks change, and a day keeps its time of day.
+        return _once((now if delay[2] == "days" else now.astimezone(UTC)) + span, now)
+    timed = re.fullmatch(r"(every )?(\S+) ([01]?\d|2[0-3]):([0-5]\d)", later)
+    if not timed or (timed[1] and timed[2] not in _EVERY):
         raise ValueError("it is none of the forms of a time")
-    day, today = timed[2], now.replace(hour=int(timed[3]), minute=int(timed[4]))
-    if timed[1] and day in _EVERY:
+    day, today = timed[2], now.replace(hour=int(timed[3]), minute=int(timed[4]), second=0, microsecond=0)
+    if timed[1]:
         return Due(f"{today.minute} {today.hour} * * {_EVERY[day]}")
-    days = (today + timedelta(days=ahead) for ahead in range(day == "tomorrow", _LONGEST_DAYS + 1))
-    names = ((each, ("today", "tomorrow", _WEEKDAYS[each.weekday()], f"{each:%m-%d}")) for each in days if each > now)
-    if moment := next((each for each, called in names if day in called), None):
-        return _once(moment, now)
+    for ahead in range(day == "tomorrow", _LONGEST_DAYS + 1):
+        moment = today + timedelta(days=ahead)
+        if day in ("today", "tomorrow", _WEEKDAYS[moment.weekday()], f"{moment:%m-%d}"):
+            for each in (moment, moment.replace(fold=1)):
+                if each.timestamp() > now.timestamp():
+                    return _once(each, now)
     raise ValueError("there is no such day in the coming year")
 
 
 def _once(moment: datetime, now: datetime) -> Due:
-    if (moment - now).days > _LONGEST_DAYS:
-        raise ValueError("it is more than a year away")
-    moment = moment.replace(second=0, microsecond=0)
+    # By way of the Unix time, a time of day that the clocks leap over becomes one that exists.
+    moment = datetime.fromtimestamp(moment.timestamp(), now.tzinfo)
     return Due(f"{moment.minute} {moment.hour} {moment.day} {moment.month} *", moment)

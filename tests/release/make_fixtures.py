@@ -1,4 +1,4 @@
-"""Writes this release's bank and export, from the practice phone: `pytest tests/release/make_fixtures.py`.
+"""Writes this release's banks and export, from the practice phone: `pytest tests/release/make_fixtures.py`.
 
 The vision model and the host are scripted. The folder's `config.toml` is written beforehand, and must set every key.
 """
@@ -88,8 +88,25 @@ def test_write_them(phone, scratch_home, tmp_path, monkeypatch, runtime, embedde
         client.export_bank(FOLDER / "export.json", overwrite=True, personal=True)
 
     shutil.copytree(scratch_home / "frames", FOLDER / "frames")
-    copies.backup(scratch_home / "bank.db", FOLDER / "bank.db", overwrite=False)
-    with closing(sqlite3.connect(FOLDER / "bank.db", isolation_level=None)) as bank:
+    keep(scratch_home / "bank.db", FOLDER / "bank.db", tmp_path)
+
+
+def test_write_a_bank_of_runs_that_wait(rig, tmp_path):
+    across = "Get the address from Sam's email and text it to {}".format
+    rig.teach('text Maya Patel "running late"', "messages", "Maya Patel", ("Text message", "running late"), "Send")
+    assert rig.do(across("Alex"), plan_only=True).status == "done"
+    rig.phone.set(locked=True)
+    assert rig.do("turn on dark theme").pending.need == "help"
+    rig.phone.set(locked=False)
+    for request in ('text Alex Rivera "by a routine"', "delete the note Shopping", across("Maya")):
+        assert rig.do(request).pending.need == "approval"
+    rig.stop()
+    keep(rig.home / "bank.db", FOLDER / "waiting.db", tmp_path)
+
+
+def keep(path, copy, tmp_path):
+    copies.backup(path, copy, overwrite=False)
+    with closing(sqlite3.connect(copy, isolation_level=None)) as bank:
         # The replies that are kept for retries hold this machine's paths.
         bank.executescript("DELETE FROM requests WHERE reply LIKE '%\"/%'; PRAGMA page_size = 1024; VACUUM;")
-    assert str(tmp_path.parent).encode() not in (FOLDER / "bank.db").read_bytes()
+    assert str(tmp_path.parent).encode() not in copy.read_bytes()

@@ -5,6 +5,7 @@ import shutil
 import sqlite3
 import tomllib
 from contextlib import closing
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,7 @@ import pytest
 from sideclaw.daemon.bank.bank import Bank
 from sideclaw.daemon.service.config import load_config
 from sideclaw.edge.practice import PracticePhone
+from support.cross_app import changes, snapshot
 from support.operating import Rig
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/config.toml"))
@@ -42,9 +44,15 @@ def replays(rig):
 
 
 @pytest.fixture
-def opened(release, scratch_home, adb_server, embedder, tiny_text):
-    """A daemon on a copy of the release's bank, beside the phone that it knows."""
-    bank = shutil.copy(release / "bank.db", scratch_home)
+def bank_name():
+    return "bank.db"
+
+
+@pytest.fixture
+def opened(release, bank_name, scratch_home, adb_server, embedder, tiny_text):
+    """A daemon on a copy of the release's bank, beside the phone that it knows. No approval has expired."""
+    bank = shutil.copy(release / bank_name, scratch_home / "bank.db")
+    query(bank, "UPDATE runs SET pending = json_remove(pending, '$.expires', '$.deadline') WHERE pending IS NOT NULL")
     shutil.copytree(release / "frames", scratch_home / "frames")
     ((serial,),) = query(bank, "SELECT serial FROM devices")
     with PracticePhone(serial=serial, stock_only=True) as phone:
@@ -107,6 +115,40 @@ def test_a_banks_blocked_run_goes_on_and_its_skills_replay(opened):
     assert opened.finish(opened.client.approve(blocked)).status == "done"
     assert opened.phone.state["messages"]["sent"] == [{"to": "Maya Patel", "body": "on my way"}]
     replays(opened)
+
+
+def approved(rig, task):
+    """The waiting run of that request, approved for as long as it asks."""
+    (run,) = (each for each in rig.client.runs().runs if each.pending and each.task.startswith(task))
+    for _ in range(3):
+        run = rig.finish(rig.client.approve(run.run)) if run.pending else run
+    return run
+
+
+@every_release
+@pytest.mark.parametrize("bank_name", ["waiting.db"])
+def test_runs_that_wait_across_an_upgrade_do_what_was_asked_or_nothing(opened):
+    phone, address = opened.phone, "42 Maple Street, Springfield"
+    assert [len(each.subtasks) for each in opened.client.runs().runs if each.kind == "plan"] == [2]
+    assert all(each.goal for each in opened.client.runs().runs if each.pending and each.steps)
+    phone.open("messages", "thread", to="Maya Patel", draft=address)
+    before = snapshot(phone)
+    assert approved(opened, "Get the address").status == "done"
+    assert approved(opened, "text Alex").status == "done"
+    assert approved(opened, "turn on dark theme").status == "done"
+    assert approved(opened, "delete the note").error.code == "displaced"
+    sent = [{"to": "Maya Patel", "body": address}, {"to": "Alex Rivera", "body": "by a routine"}]
+    assert changes(before, phone) == {"messages": {"sent": sent}, "settings": {"dark_theme": {"now": True}}}
+
+
+@every_release
+def test_a_secret_and_forgetting_reach_the_goals_of_an_upgraded_bank(opened):
+    opened.client.set_secret("friend", "Maya Patel")
+    (blocked,) = opened.client.status().bank.blocked_runs
+    assert opened.client.run(blocked).goal == ["text {{secret:friend}}"]
+    assert query(opened.home / "bank.db", "SELECT run_id FROM routes WHERE body LIKE '%Maya Patel%'") == []
+    opened.client.forget(datetime(2000, 1, 1, tzinfo=UTC))
+    assert query(opened.home / "bank.db", "SELECT run_id FROM routes") == []
 
 
 @every_release

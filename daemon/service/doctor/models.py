@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from threading import Timer
+from uuid import uuid4
 
-from sideclaw.daemon.agent.deciders.vision.profile import load_profile, profile_names
+from sideclaw.daemon.agent.profiles.profile import load_profile, profile_names
 from sideclaw.daemon.service.config import Role
 from sideclaw.daemon.service.doctor import trials
 from sideclaw.daemon.service.doctor.findings import Finding
@@ -58,6 +59,22 @@ def chat(name: str, model: ChatModel, role: Role | None, beside: Path) -> Iterat
         yield Finding(f"{name} sight", "ok", "It tells a red picture from a blue one.")
     if profile or name == "planner":
         yield _pointing(f"{name} pointing", model, profile and locate(profile, beside))
+
+
+def memory(runtime: Runtime, executor: ChatModel) -> Iterator[Finding]:
+    """A run turns to the executor and the embedders at each step. It follows the executor's trial, which loads that."""
+    if all(each.name != executor.name for each in runtime.loaded()):
+        return
+    for preset, model in ((EMBEDDER, runtime.embedder), (MULTILINGUAL, runtime.multilingual)):
+        if Store().files(preset):
+            model.embed([uuid4().hex])  # A phrase that is in the cache would load nothing.
+    loaded = {each.name: each.resident_mb for each in runtime.loaded()}
+    if executor.name in loaded:
+        used = sum(loaded.get(name, 0) for name in (executor.name, EMBEDDER, MULTILINGUAL))
+        yield Finding("memory", "ok", f"{executor.name} and the embedders take {used} MB, and stay loaded together.")
+    else:
+        fix = "Raise `memory_mb` under [models], or name a smaller `executor` from `sideclaw models list`."
+        yield Finding("memory", "warning", f"{executor.name} and the embedders unload each other, which is slow. {fix}")
 
 
 def _absent(title: str, name: str) -> Finding | None:

@@ -86,6 +86,7 @@ def _trials(paths: Paths, config: Config, parts: Parts | None) -> Iterator[Trial
     yield "model", "embedder", models.embedder(parts.runtime)
     yield "model", "ocr", models.reader(parts.runtime)
     yield "model", "executor", models.chat("executor", parts.roles.executor, config.models.executor, beside)
+    yield "model", "memory", models.memory(parts.runtime, parts.roles.executor)
     yield "model", "vision", models.chat("vision", parts.roles.vision, config.models.vision, beside)
     if planner := parts.roles.planner:
         yield "host", "planner", models.chat("planner", planner, config.models.planner, beside)

@@ -4,8 +4,9 @@ import io
 
 from PIL import Image, ImageDraw
 
-from sideclaw.daemon.agent.deciders.vision.decider import Profile, VisionDecider
+from sideclaw.daemon.agent.deciders.vision.decider import VisionDecider
 from sideclaw.daemon.agent.moves import Perform, Situation
+from sideclaw.daemon.agent.profiles.profile import Profile
 from sideclaw.daemon.host.probe import tells_colours
 from sideclaw.daemon.skills.intents import Intent
 from sideclaw.edge.devices.actions import Tap

@@ -142,7 +142,8 @@ def _subtasks(goal: Goal, step_count: int, status: Status, mask: Mask) -> list[w
             state=begun if stage.state is State.ACTING else stage.state,
             steps=list(range(stage.first_step, next(filter(None, starts[number + 1 :])))) if stage.first_step else [],
         )
-        for number, stage in enumerate(goal.stages if len(goal.stages) > 1 else ())
+        for number, stage in enumerate(goal.stages)
+        if len(goal.stages) > 1 or stage.subtask.tool or stage.subtask.outputs
     ]
 
 

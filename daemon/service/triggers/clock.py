@@ -45,6 +45,8 @@ class Clock:
         Of the times that were missed only the last is made up. If that too is stale, its run expires at once, which
         tells the person. While the time of day is in doubt, a run must be due by both the old time and the new.
         """
+        if row.order.at is not None:
+            return self._keep_once(row, row.order.at, now)
         zone = cron.local_zone()
         reached = done_up_to(row, line, now, zone)
         # What an earlier boot reached stays as it is: this boot's clock may yet be put right.
@@ -54,7 +56,14 @@ class Clock:
             return due - now.trusted
         if now.in_doubt and (also := cron.upcoming(line, now.wall - _MINUTE, zone)) > now.wall:
             return also - now.wall
-        due = cron.last(line, now.trusted, zone) or due
+        return self._fire(row, cron.last(line, now.trusted, zone) or due, now)
+
+    def _keep_once(self, row: TriggerRow, due: float, now: Now) -> float:
+        """However its time came to be missed, it is never put off to another."""
+        left = due - min(now.trusted, now.wall)
+        return left if left > 0 else self._fire(row, due, now)
+
+    def _fire(self, row: TriggerRow, due: float, now: Now) -> float:
         with self._bank.write(durable=True):
             if triggers.reach(self._bank, row.id, due, now.epoch, clocks.boot()):
                 triggers.count_firing(self._bank, row.id, now.trusted, None, now.steady)

@@ -7,7 +7,7 @@ from sideclaw.daemon import clocks
 from sideclaw.daemon.agent.conditions.condition import parse
 from sideclaw.daemon.agent.guard.secrets import Vault
 from sideclaw.daemon.agent.terms import Terms
-from sideclaw.daemon.bank import sightings, sources, triggers
+from sideclaw.daemon.bank import sightings, sources, triggers, waiting
 from sideclaw.daemon.bank.runs import Outcome, Status
 from sideclaw.daemon.bank.sightings import Scope
 from sideclaw.daemon.bank.sources import SourceRow, State
@@ -49,7 +49,7 @@ class Triggers:
         self.tests = Runner("trigger tests", events, Priority.QUESTION)
         """Apart from questions, which a long clip would hold up."""
         self.chores = (self._sentinel.chore, self._clock.chore, self._errands.chore)
-        tasks.defer = partial(defer, self)
+        tasks.defer = partial(defer, self, index.bank)
         watching.on_kept.append(self._sentinel.chore.wake)
         for chore in self.chores:
             chore.start()
@@ -75,15 +75,18 @@ class Triggers:
         self._wake()
 
     def remove(self, trigger: int) -> None:
+        """One that was for once is gone when it has fired, but its run can still be called off while it waits."""
         with self._bank.write(durable=True):
-            triggers.remove(self._bank, triggers.get(self._bank, trigger).id)
+            if all(row.trigger != trigger for row in waiting.listed(self._bank)):
+                triggers.get(self._bank, trigger)
+            triggers.remove(self._bank, trigger)
             self._errands.withdraw(trigger, Outcome(Status.CANCELLED, "Its trigger was removed."))
 
     def next_due(self, row: TriggerRow) -> float | None:
         if not row.order.cron or row.held:
             return None
         line, zone = row.order.cron, cron.local_zone()
-        return cron.upcoming(line, done_up_to(row, line, self._timekeeper.last, zone), zone)
+        return row.order.at or cron.upcoming(line, done_up_to(row, line, self._timekeeper.last, zone), zone)
 
     def problem(self, row: TriggerRow) -> str | None:
         order = row.order

@@ -55,6 +55,8 @@ class Player:
             raise SystemExit(f"The page of {kind} did not start.")
         answers, began = chain(picks or (), repeat(0)), time.monotonic()
         run = client.wait(client.do(episode.request, allow=get_args(RiskKind), max_steps=MAX_STEPS).run)
+        if picks is not None and run.pending and run.pending.need == "approval" and not run.steps:
+            run = client.wait(client.approve(run.run).run)  # It doubts its reading.
         while picks is not None and run.pending and run.pending.need == "choice":
             # "Done" is answered as the page's reward says. Which step to take, nobody here knows.
             is_over = episode.reward is not None
@@ -105,7 +107,7 @@ class Player:
 def player(site: Site, model: str, *, learns: bool, bank: Path | None = None, verbose: bool) -> Iterator[Player]:
     """In an empty home. Unless it `learns`, no run leaves a routine, a count or a page of the app map for the next."""
     config = f'[models]\nexecutor = "{model}"\n[cards]\nevolve = false\n'
-    frozen = nullcontext() if learns else patch.object(Reflection, "learn_from")
+    frozen = nullcontext() if learns else patch.object(Reflection, "learn")
     with TemporaryDirectory(prefix="miniwob-") as home, frozen, serving(Path(home), config) as (_, client):
         client.pair_browser(site.address, size="phone")
         if bank:

@@ -4,16 +4,21 @@ import io
 import json
 import os
 import tomllib
+from contextlib import closing
 
 import pytest
 from PIL import Image
 
 from sideclaw.daemon.service.config import Role
-from sideclaw.daemon.service.doctor import access, models
+from sideclaw.daemon.service.doctor import access, models, trials
 from sideclaw.daemon.service.doctor.trials import BUTTONS
+from sideclaw.models.chat import Caller
+from sideclaw.models.runtime import Runtime
+from sideclaw.models.specs import LocalSpec
+from sideclaw.models.store import Store
 from support.cameras import PASSWORD, HttpCamera
 from support.daemon import serving, sideclaw, sideclaw_json
-from support.models import ScriptedModel
+from support.models import TINY_TEXT, ScriptedModel
 
 
 def found(diagnosis):
@@ -161,3 +166,14 @@ def test_config_show_gives_the_settings_in_force_and_no_secret(scratch_home):
         (scratch_home / "config.toml").write_text("[runs]\nmax_steps = 9")
         running = sideclaw_json("config", "show")
     assert (running["settings"]["runs"]["max_steps"], running["outdated"]) == (7, True)
+
+
+@pytest.mark.parametrize(("memory_mb", "result"), [(4000, "ok"), (300, "warning")])
+def test_a_budget_that_cannot_hold_the_executor_beside_the_embedders_is_named(
+    multilingual, tiny_text, memory_mb, result
+):
+    with closing(Runtime(Store(), memory_mb=memory_mb)) as runtime:
+        executor = runtime.chat(LocalSpec(TINY_TEXT))
+        assert list(models.memory(runtime, executor)) == []
+        trials.greet(executor, Caller())
+        assert [each.result for each in models.memory(runtime, executor)] == [result]
