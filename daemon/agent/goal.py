@@ -6,7 +6,7 @@ from enum import StrEnum, auto
 
 from pydantic import TypeAdapter
 
-from sideclaw.daemon.agent.guard.commit import Commitment
+from sideclaw.daemon.agent.guard.commit import UNSPECIFIED, Commitment
 from sideclaw.daemon.agent.guard.risk import Risk
 from sideclaw.daemon.agent.guard.subjects import is_address
 from sideclaw.daemon.bank import plans
@@ -80,7 +80,7 @@ class Attempt:
     broke_at: int = 0
     broke_after: int = 0
     """How many moves had been made by then."""
-    commitment: Commitment = field(default_factory=Commitment)
+    commitment: Commitment = UNSPECIFIED
     """What the guard is to hold it to, where the sentence has not been read."""
     short_names: list[str] = field(default_factory=list)
 
@@ -151,7 +151,7 @@ class Goal:
     def commitment(self, intent: Intent, answers: Mapping[str, str]) -> Commitment:
         """Whom and what `intent` is about. `answers` are the person's, to what the request left out."""
         if intent.act is None:
-            return self.attempt.commitment if self.attempt else Commitment()
+            return self.attempt.commitment if self.attempt else UNSPECIFIED
         kind = _COMMITTING.get(intent.act)
         subject = intent.item or (answers.get("recipient", "") if kind else "")
         texts = [intent.arguments.get("text") or answers.get("message"), intent.arguments.get("subject")]

@@ -51,6 +51,7 @@ class _View:
     first_step: int = 0
     inherited: frozenset[str] = frozenset()
     hidden: frozenset[str] = frozenset()
+    own: tuple[Value, ...] = ()
 
 
 class Journal:
@@ -75,7 +76,7 @@ class Journal:
 
     @property
     def values(self) -> list[Value]:
-        return [each for each in self._values if each.name not in self._view.hidden]
+        return [*(each for each in self._values if each.name not in self._view.hidden), *self._view.own]
 
     @property
     def private(self) -> bool:
@@ -104,9 +105,15 @@ class Journal:
         return sum(entry.number < self._view.first_step for entry in self._moves())
 
     @contextmanager
-    def narrowed(self, first_step: int, inherited: Collection[str] = (), shown: Collection[str] = ()) -> Iterator[None]:
-        """For an intent: its history starts at `first_step`, and of the values that it `inherited` it sees few."""
-        self._view = _View(first_step, frozenset(inherited), frozenset(inherited).difference(shown))
+    def narrowed(
+        self, first_step: int, inherited: Collection[str] = (), shown: Collection[str] = (), own: Sequence[Value] = ()
+    ) -> Iterator[None]:
+        """For an intent: its history starts at `first_step`, and of the values that it `inherited` it sees few.
+
+        Its `own` values, such as the line that a loop is at, are not stored.
+        """
+        fixed = frozenset([*inherited, *(each.name for each in own)])
+        self._view = _View(first_step, fixed, fixed.difference(shown), tuple(own))
         try:
             yield
         finally:

@@ -140,7 +140,9 @@ class Loop:
         if decision := Cascade(self._deciders(meaning), gateway, meaning).decide(situation, caller):
             return decision
         if not gateway.terms.skills_only:
-            raise UnreadError
+            if self._stage.subtask.act is None:
+                raise UnreadError
+            raise BlockedError(Pending(Need.HELP, "It finds no next step. Take it on the device yourself."))
         broke = self._goal.attempt.broke if self._goal.attempt else ""
         why = f"The routine stopped: {broke}." if broke else "No routine matches the whole request. Teach it one."
         return Decision(GiveUp(why), Who.ROUTINE, None, True, why)
@@ -294,7 +296,7 @@ class Loop:
         facts = self._knowledge(app).facts
         if not any(names(fact, fill.text) for fact in facts):
             return gateway
-        self._goal.helped = self._goal.helped or not names(gateway.task, fill.text)
+        self._goal.helped = True
         self._goal.save(self._means.bank, self._journal.run)
         return replace(gateway, facts=facts)
 
@@ -306,7 +308,7 @@ def bound(gateway: Gateway, goal: Goal, stage: Stage) -> Gateway:
     answers = {each.name: each.text for each in values if each.provenance is not Provenance.SCREEN}
     # An option is picked by its whole label, and a person may be picked by a first name.
     said = [*stage.names, *([intent.item] if intent.act else []), *(goal.attempt.short_names if goal.attempt else [])]
-    return replace(gateway, commitments=(goal.commitment(intent, answers),), names=tuple(filter(None, said)))
+    return replace(gateway, commitment=goal.commitment(intent, answers), names=tuple(filter(None, said)))
 
 
 @dataclass(frozen=True)

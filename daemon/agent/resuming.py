@@ -25,10 +25,10 @@ def bring_back(gateway: Gateway, pending: Pending) -> bool:
 
 def may_begin_again(gateway: Gateway, pending: Pending) -> bool:
     """Nothing would be done twice, and the request does not lean on a screen that is gone, as "delete this" does."""
-    history, (part,) = gateway.journal.history(UNSEEN), gateway.commitments
+    history = gateway.journal.history(UNSEEN)
     if gateway.committed():
         return False
-    if part.kind and part.subjects:
+    if gateway.commitment.kind and gateway.commitment.subjects:
         return True
     first = next((past for past in history if not isinstance(past.move, Wait)), None)
     opened = first is not None and isinstance(first.move, Perform) and isinstance(first.move.action, OpenApp)

@@ -20,13 +20,14 @@ from sideclaw.daemon.agent.moves import Fill, Read
 from sideclaw.daemon.agent.pending import BlockedError, Consent, Need, Pending
 from sideclaw.daemon.agent.reading.goals import Reader
 from sideclaw.daemon.agent.tools import calling
-from sideclaw.daemon.agent.values import Provenance
+from sideclaw.daemon.agent.values import Kind, Provenance, Value
 from sideclaw.daemon.bank import plans
 from sideclaw.daemon.bank.runs import Outcome, Status
 from sideclaw.daemon.errors import Code, DaemonError
 from sideclaw.daemon.plurals import counted
 from sideclaw.daemon.skills.intents import LINE, LOOKING, Act, Intent
 from sideclaw.daemon.skills.prompting import quoted
+from sideclaw.daemon.skills.templates import slots
 from sideclaw.models.chat import Caller, Message
 
 MAX_OTHER_WAYS = 2
@@ -100,6 +101,7 @@ class Router:
         if not (consent and consent.pending.question == question):
             raise BlockedError(Pending(Need.APPROVAL, question))
         self._goal.doubt = ""
+        self._goal.save(self.reader.means.bank, self._journal.run)
 
     def _take(self, stage: Stage, consent: Consent | None) -> Outcome | None:
         """None where the stage has been dealt with in another way than by carrying it out."""
@@ -108,12 +110,9 @@ class Router:
         if stage.state is State.PLANNED:
             if stage.subtask.later:
                 return self._put_off(stage, consent)
-            if not all(map(reckoning.holds, self._filled(stage).only_if)):
-                self._goal.remarks += (
-                    []
-                    if stage.subtask.outputs
-                    else [f'It did not "{stage.subtask.task}": the condition does not hold.']
-                )
+            if not self._applies(stage):
+                if not stage.subtask.outputs and stage.subtask.act is not Act.ANSWER:
+                    self._goal.remarks.append(f'It did not "{stage.subtask.task}": the condition does not hold.')
                 return self._advance(stage, State.SKIPPED)
             if stage.subtask.each and stage.line is None:
                 return self._unroll(stage)
@@ -128,12 +127,21 @@ class Router:
             outcome = Loop(self.reader.means, gateway, self._goal, stage, self.budget, self._showing).run(consent)
             return replace(outcome, answer=outcome.answer or self._last_read(stage))
 
+    def _applies(self, stage: Stage) -> bool:
+        """Whether its conditions hold. A value that only a branch not taken would have found settles nothing."""
+        intent, values = stage.subtask, self._values
+        tests = zip(intent.only_if, intent.filled(values).only_if, strict=True)
+        if not all(reckoning.holds(test) for raw, test in tests if {*slots(raw.left + raw.right)} <= values.keys()):
+            return False
+        if lacking := next((name for name in intent.inputs if name not in values), None):
+            raise DaemonError(Code.NOT_SEEN, f"The {lacking.replace('_', ' ')} is not known, so the rest was not done.")
+        return True
+
     def _begin(self, stage: Stage) -> None:
         journal, goal = self._journal, self._goal
-        if stage.line is not None:
-            journal.put(LINE, self._values[stage.subtask.each].splitlines()[stage.line], Provenance.SCREEN)
         if self._is_split and stage.subtask.needs_device:
-            self._caller.report(f"Now: {stage.subtask.task}")
+            turn = "" if stage.line is None else f" (item {stage.line + 1})"
+            self._caller.report(f"Now: {stage.subtask.task}{turn}")
         own = [each.name for each in stage.subtask.outputs]
         stage.first_step, stage.inherited = journal.next_step, [e.name for e in journal.values if e.name not in own]
         goal.begin_afresh()
@@ -145,7 +153,7 @@ class Router:
         if (turns := len(self._values[name].splitlines())) > MAX_TURNS:
             raise DaemonError(Code.BAD_REQUEST, f"That is {turns} items, and a request may act on {MAX_TURNS}.")
         listed = next((e.met_in for e in goal.stages if any(out.name == name for out in e.subtask.outputs)), "")
-        own_app = stage.subtask.act in (Act.SEND, Act.CALL)
+        own_app = stage.subtask.act in (Act.SEND, Act.DRAFT, Act.CALL)
         intent = stage.subtask.model_copy(update={"app": stage.subtask.app or ("" if own_app else listed)})
         at = goal.stages.index(stage) + 1
         goal.stages[at:at] = [Stage(intent, stage.author, line=line) for line in range(turns)]
@@ -156,14 +164,17 @@ class Router:
         """Together with the stages after it that are due at the same time."""
         later, stages = stage.subtask.later, self._goal.stages
         due = list(takewhile(lambda each: each.subtask.later == later, stages[stages.index(stage) :]))
-        known = {name: text for name, text in self._values.items() if name != LINE}
+        found_later = {output.name for each in due for output in each.subtask.outputs}
+        known = {name: text for name, text in self._values.items() if name not in found_later}
+        if self._journal.private and any(name in known for each in due for name in each.subtask.inputs):
+            raise DaemonError(Code.FORBIDDEN, "What an excluded app showed is stored nowhere, so it cannot be put off.")
         intents = [each.subtask.bound(known).model_copy(update={"later": ""}) for each in due]
         self._goal.remarks.append(self.defer(later, intents, consent))
         for each in due:
             self._advance(each, State.SCHEDULED)
 
     def _work_out(self, stage: Stage, consent: Consent | None) -> Outcome:
-        intent, goal, means = self._filled(stage), self._goal, self.reader.means
+        intent, goal, means = stage.subtask.filled(self._values), self._goal, self.reader.means
         if intent.act is Act.ANSWER:
             said = ("yes" if reckoning.holds(intent.test) else "no") if intent.test else intent.arguments["text"]
             return Outcome(Status.DONE, answer=said or "none")
@@ -178,7 +189,8 @@ class Router:
             elif intent.act is Act.WRITE:
                 text, origin = self._write(intent), "written by a model"
             else:
-                text, origin = reckoning.compute(intent.topic, intent.arguments["of"].splitlines()), "worked out"
+                text = reckoning.compute(intent.topic, intent.arguments["of"].splitlines())
+                origin = f"the {intent.topic} of {', '.join(slots(stage.subtask.arguments['of']))}"
             self._journal.put(output.name, text, Provenance.SCREEN, output.type)
             goal.origins[output.name] = origin
         return _DONE
@@ -231,8 +243,10 @@ class Router:
         followed = all(each.author is Author.SKILL for each in goal.stages)
         self._count(success=followed)
         met = [each for each in goal.stages if each.state is not State.FAILED]
+        # Which words of a sentence that was never read are values, only its old plan knows.
+        is_read = all(each.subtask.act or each.subtask.tool for each in met)
         # A routine is all that a request with one intent needs.
-        if not followed and goal.general and (self._is_split or not means.library.match(request)):
+        if not followed and is_read and goal.general and (self._is_split or not means.library.match(request)):
             # The request is done, and stays so whether or not a plan can be made of it.
             with suppress(ValidationError):
                 goal.plan = means.plans.keep(plan_of(request, met))
@@ -252,19 +266,23 @@ class Router:
         withheld = frozenset(map(Risk, self._goal.spent_risks))
         if intent.outputs or intent.act in LOOKING:
             withheld |= _GRAVE | ({Risk.OTHER} if self._is_split else set())
+        elif intent.act is Act.DRAFT:
+            withheld |= {Risk.SEND}
 
         def remembered() -> Sequence[str]:
             return self.reader.means.injector.inject(intent.task, app=intent.app, cold=0).facts
 
         given = {each.name for each in journal.values if each.provenance is not Provenance.SCREEN}
-        shown = {*intent.inputs, *given, LINE} if self._is_split or intent.act else set(stage.inherited)
-        with journal.narrowed(stage.first_step, stage.inherited, shown):
+        shown = {*intent.inputs, *given} if self._is_split or intent.act else set(stage.inherited)
+        own = []
+        if stage.line is not None:
+            # The rest of the list is no business of this turn's.
+            shown.discard(intent.each)
+            own = [Value(LINE, self._values[intent.each].splitlines()[stage.line], Kind.TEXT, Provenance.SCREEN)]
+        with journal.narrowed(stage.first_step, stage.inherited, shown, own):
             request = " ".join([whole.task, *self._goal.said])
             narrow = replace(whole, task=intent.task, request=request, withheld=withheld, remembered=cache(remembered))
             yield bound(narrow, self._goal, stage)
-
-    def _filled(self, stage: Stage) -> Intent:
-        return stage.subtask.filled(self._values)
 
     def _count(self, *, success: bool) -> None:
         if self._goal.plan is not None and not self._caller.cancel.is_set():

@@ -13,7 +13,6 @@ from sideclaw.daemon.bank.bank import Bank
 from sideclaw.daemon.bank.skills import Content, SkillRow
 from sideclaw.daemon.errors import Code, DaemonError
 from sideclaw.daemon.skills.binding import Binding, Check, Unquoted, bind, keywords, skeleton, words_of
-from sideclaw.daemon.skills.fragments import shared_beginnings
 from sideclaw.daemon.skills.merging import merged
 from sideclaw.daemon.skills.paring import apps_of, pared
 from sideclaw.daemon.skills.routine import Parameter, Routine
@@ -121,17 +120,7 @@ class Library:
             if not by_person and (refused := self.refusal(routine)):
                 return refused
             kin = self.listed(routine.app, limit=_NEIGHBOURS)
-            skill_id = self._fold_in(routine, source, kin) or self.add(routine, source)
-            others = [
-                each.routine
-                for each in kin
-                if each.id != skill_id and each.state == State.ACTIVE and each.routine.requests
-            ]
-            known = [each.title for each in self.listed(routine.app, "fragment")]
-            for fragment in shared_beginnings(routine, others):
-                if title(fragment) not in known:
-                    self.add(fragment, source)
-            return self.get(skill_id)
+            return self.get(self._fold_in(routine, source, kin) or self.add(routine, source))
 
     def refusal(self, routine: Routine) -> Skill | None:
         """The routine that the person disabled or judged wrong, and that `routine` would bring back."""

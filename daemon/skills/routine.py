@@ -162,7 +162,7 @@ class Parameter(Part):
 class Routine(Part):
     app: Annotated[str, StringConstraints(min_length=1, max_length=300)]
     requests: tuple[Templated, ...] = Field(max_length=MAX_REQUESTS)
-    """The sentences that it answers. A fragment, which only leads to a screen, has none."""
+    """The sentences that it answers. A fragment, which only 0.1.0 made and nothing follows, has none."""
     parameters: tuple[Parameter, ...] = Field(default=(), max_length=MAX_PARAMETERS)
     steps: tuple[Step, ...] = Field(max_length=MAX_STEPS)
     popups: tuple[Step, ...] = Field(default=(), max_length=50)

@@ -3,11 +3,11 @@
 from collections import deque
 from contextlib import ExitStack
 from dataclasses import dataclass
+from types import SimpleNamespace
 
 import pytest
 
 from sideclaw.daemon.agent import loop
-from sideclaw.daemon.agent.deciders.local.decider import LocalDecider
 from sideclaw.daemon.agent.moves import Decision, Fill, TouchElement, Who
 from sideclaw.ipc import Action
 from support.daemon import serving
@@ -95,10 +95,13 @@ def rig(phone, scratch_home, embedder, tiny_text, monkeypatch):
 
 @pytest.fixture
 def script(monkeypatch):
-    """`script(move, ...)` has the local decider give these. A function is asked for its move, given the screen."""
+    """`script(move, ...)` stands in for the choice of an app and for the local decider.
+
+    A function is asked for its move, given the screen.
+    """
     moves, seen = deque(), []
 
-    def decide(self, situation, caller):
+    def decide(situation, caller):
         seen.append(situation)
         assert moves, "The script has no move left"
         move = moves.popleft()
@@ -107,7 +110,8 @@ def script(monkeypatch):
         return move if isinstance(move, Decision) else sure
 
     def add(*more):
-        monkeypatch.setattr(LocalDecider, "decide", decide)
+        monkeypatch.setattr(loop, "AppChooser", lambda *given, **named: SimpleNamespace(decide=lambda *asked: None))
+        monkeypatch.setattr(loop, "WithSecondStart", lambda local: SimpleNamespace(decide=decide))
         moves.extend(more)
         return seen
 

@@ -25,7 +25,7 @@ class Readings:
     def complete(self, messages, caller, *, grammar=None, **options):
         after_examples = max((number for number, each in enumerate(messages, 1) if each.fixed), default=0)
         request = messages[after_examples].text.rpartition("Request: ")[2]
-        if not (text := self.known.get(request) or (grammar and "leave(" in grammar and _read(request))):
+        if not (text := self.known.get(request) or (grammar and "leave(" in grammar and scripted_reading(request))):
             raise ModelError(Code.BAD_REPLY, "The script has no opinion.")
         return Reply(text, Usage(local_calls=1, tokens=100))
 
@@ -36,7 +36,7 @@ class Readings:
         return Choice(options.index(answer), Usage(local_calls=1, tokens=100))
 
 
-def _read(request):
+def scripted_reading(request):
     for form, calls in _FORMS.items():
         if found := re.fullmatch(form, request, re.IGNORECASE | re.DOTALL):
             return calls.format(*(dumps(each, ensure_ascii=False) for each in found.groups()))

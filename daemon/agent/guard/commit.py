@@ -31,14 +31,17 @@ _ORDER = (Verdict.HOLDS, Verdict.UNKNOWN, Verdict.BROKEN)
 
 @dataclass(frozen=True)
 class Commitment:
-    """What one part of a request asks to have committed. Each value is a span of the request, or an answer."""
+    """What an intent asks to have committed."""
 
     kind: Risk | None = None
-    """None where the request was not understood that far. Its `subjects` are then only names that it mentions."""
+    """None where the intent is to commit nothing in particular. Its `subjects` are then only names that it mentions."""
     subjects: tuple[str, ...] = ()
     """The recipient or the item is one of these."""
     contents: tuple[str, ...] = ()
     """The words that it dictates."""
+
+
+UNSPECIFIED = Commitment()
 
 
 @dataclass(frozen=True)
@@ -50,21 +53,13 @@ class CommitCheck:
     facts: Callable[[], Sequence[str]] = tuple
     """What the person has asked to be remembered. Asked for only where a name is not found."""
 
-    def before_commit(self, commitments: Sequence[Commitment], risks: frozenset[Risk]) -> Finding:
-        """One part of the request must account for both the subject and the content."""
-        if risks <= {Risk.PERMISSION}:
-            return HOLDS
-        parts = [each for each in commitments if each.kind in risks] or commitments or [Commitment()]
-        return _best(_worst(self._findings(each, risks)) for each in parts)
+    def before_commit(self, part: Commitment, risks: frozenset[Risk]) -> Finding:
+        return HOLDS if risks <= {Risk.PERMISSION} else _worst(self._findings(part, risks))
 
-    def before_typing(self, commitments: Sequence[Commitment]) -> Finding:
+    def before_typing(self, part: Commitment) -> Finding:
         """A message is not even typed into another person's conversation."""
-        parts = [each for each in commitments if each.kind is Risk.SEND]
-        if not parts or not isinstance(self.move, Fill) or composer(self.drafts.screen) != self.move.element:
-            return HOLDS
-        text = self.move.text
-        parts = [each for each in parts if any(alike(text, content) for content in each.contents)] or parts
-        found = _best(self._subject(each, frozenset({Risk.SEND})) for each in parts)
+        is_message = isinstance(self.move, Fill) and composer(self.drafts.screen) == self.move.element
+        found = self._subject(part, frozenset({Risk.SEND})) if is_message and part.kind is Risk.SEND else HOLDS
         return found if found.verdict is Verdict.BROKEN else HOLDS
 
     @cached_property

@@ -7,7 +7,7 @@ from itertools import pairwise
 from threading import Event
 
 from sideclaw.daemon.agent.aiming import Sendable, aim
-from sideclaw.daemon.agent.guard.commit import HOLDS, CommitCheck, Commitment, repeats_name
+from sideclaw.daemon.agent.guard.commit import UNSPECIFIED, HOLDS, CommitCheck, Commitment, repeats_name
 from sideclaw.daemon.agent.guard.drafts import Drafts, alike, may_be_hint
 from sideclaw.daemon.agent.guard.policy import Policy
 from sideclaw.daemon.agent.guard.risk import Judge, Risk
@@ -56,7 +56,7 @@ class Gateway:
     """The kinds of risky action that wait for the person in this intent, whatever has been approved."""
     facts: tuple[str, ...] = ()
     """What the person has asked to be remembered."""
-    commitments: tuple[Commitment, ...] = ()
+    commitment: Commitment = UNSPECIFIED
     remembered: Callable[[], Sequence[str]] = tuple
     """The facts that bear on the request, for a recipient whom the screen knows by another name."""
     leftovers: Callable[[], Sequence[str]] = tuple
@@ -68,7 +68,7 @@ class Gateway:
 
     @property
     def is_for_sending(self) -> bool:
-        return any(each.kind is Risk.SEND for each in self.commitments)
+        return self.commitment.kind is Risk.SEND
 
     def look(self, *, picture: bool = False) -> Screen:
         screen = self.policy.censored(self.observer.look(picture=picture))
@@ -154,7 +154,7 @@ class Gateway:
             self._require_given(action.text if isinstance(action, Type) else _as_said(action.link), decision)
         if isinstance(fill := decision.move, Fill) and fill.element == composer(screen):
             said = " ".join([self.task, *(each.text for each in self.journal.values)])
-            if any(repeats_name(fill.text, each, said) for each in self.commitments):
+            if repeats_name(fill.text, self.commitment, said):
                 raise BlockedError(Pending(Need.ANSWER, "What should it say?", name="message"))
 
     def require_permitted(self, cover: Cover) -> None:
@@ -184,8 +184,8 @@ class Gateway:
         check = CommitCheck(decision.move, self.drafts(screen), taught, self.remembered)
         # Of all typing, only a payment's PIN commits what is on the screen.
         if isinstance(decision.move, Fill) and Risk.PAY not in risks:
-            return check.before_typing(self.commitments)
-        return check.before_commit(self.commitments, risks)
+            return check.before_typing(self.commitment)
+        return check.before_commit(self.commitment, risks)
 
     def _sparing(self, decision: Decision, screen: Screen) -> tuple[Decision, list[str]]:
         """The decision as it is to be sent, and the texts of the person's that it would still lose."""
@@ -197,7 +197,7 @@ class Gateway:
         if is_message and field.text and drafts.is_leftover(field.text):
             return replace(decision, move=replace(fill, append=False)), []
         # Added to a draft, a dictated message would be another message.
-        is_dictated = any(alike(fill.text, text) for each in self.commitments for text in each.contents)
+        is_dictated = any(alike(fill.text, text) for text in self.commitment.contents)
         keeps = fill.append and (not is_dictated or decision.who is Who.ROUTINE or drafts.is_quoted(field.text))
         if keeps or not drafts.overwritten(fill, message=is_message):
             return decision, []

@@ -144,12 +144,12 @@ class Reflection:
         only = (line for step in routine.steps if step.contract for line in step.contract.only or ())
         texts = [*(f"{each.label} {each.near}" for each in selectors), *(step.text for step in routine.steps), *only]
         shown = fill("\n".join(texts), routine.examples)
-        aimed = (each.subjects for each in self._gateway.commitments if each.kind and each.subjects)
+        asked = self._gateway.commitment
+        if not (asked.kind and asked.subjects):
+            return True
+        given = {each.text for each in self._values if each.name in routine.inputs}
         # A number may have been keyed in, a digit at a time.
-        is_given = any(each.value for each in routine.parameters)
-        return is_given or all(
-            any(names(shown, name) or kind_of(name) is not Kind.TEXT for name in each) for each in aimed
-        )
+        return any(name in given or names(shown, name) or kind_of(name) is not Kind.TEXT for name in asked.subjects)
 
     def _unchanged(self, attempt: Attempt) -> Skill | None:
         skill = self._library.find(attempt.skill)

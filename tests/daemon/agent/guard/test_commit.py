@@ -2,14 +2,16 @@
 
 import pytest
 
-from sideclaw.daemon.agent.commitments import commitments_of
+from sideclaw.daemon.agent.goal import Goal
 from sideclaw.daemon.agent.guard.commit import CommitCheck
 from sideclaw.daemon.agent.guard.drafts import Drafts
 from sideclaw.daemon.agent.guard.risk import Risk
 from sideclaw.daemon.agent.moves import Fill, Past, Perform, TouchElement
+from sideclaw.daemon.agent.reading.language import Given, interpret
 from sideclaw.edge.devices.actions import Key, Press
 from support.layouts import button, field, layout, node
 from support.operating import element
+from support.readings import scripted_reading
 
 BACK = Perform(Press(Key.BACK))
 
@@ -53,7 +55,7 @@ def dialog(words):
     )
 
 
-def check(request, kind, *steps, taught=False, facts=()):
+def check(request, kind, *steps, taught=False, facts=(), reading=None):
     """A step is a screen with what is done on it: a label to tap, a (field, text) pair or a move."""
     moves = [
         TouchElement(element(screen, act))
@@ -66,7 +68,8 @@ def check(request, kind, *steps, taught=False, facts=()):
     screens = [screen for screen, _ in steps]
     history = [Past(*each) for each in zip(moves, screens, screens[1:], strict=False)]
     checking = CommitCheck(moves[-1], Drafts(history, screens[-1], request), taught, lambda: facts)
-    return checking.before_commit(commitments_of(request, (), ()), frozenset([Risk(kind)])).verdict
+    intent = interpret(reading or scripted_reading(request), Given([request], str)).intents[-1]
+    return checking.before_commit(Goal().commitment(intent.filled({}), {}), frozenset([Risk(kind)])).verdict
 
 
 def texting(request, rows, opened, text="hi there", **options):
@@ -130,7 +133,8 @@ def test_the_message_is_the_one_that_was_dictated(typed, held, verdict):
 
 def test_each_message_of_a_request_goes_with_its_own_recipient():
     request, rows = 'text Ana "hi there" and then text Ben "so long"', {"Ana": "", "Ben": ""}
-    assert [texting(request, rows, who, "so long") for who in rows] == ["broken", "holds"]
+    reading = 'send("Ana", "hi there")\nsend("Ben", "so long")'
+    assert [texting(request, rows, who, "so long", reading=reading) for who in rows] == ["broken", "holds"]
 
 
 def test_a_name_that_is_said_once_is_not_the_message_too():
@@ -152,7 +156,8 @@ def test_a_reply_goes_to_the_address_that_stood_by_the_name_and_may_quote(to, ve
     mail = form(lines=["Ana Lima", "ana@example.com", "Ask ben@example.com"], title="Spring fair")
     empty, written = (form(to, "Re: Spring fair", text) for text in ("", "count me in"))
     steps = (listing({"Ana Lima": "Spring fair"}), "Ana Lima"), (mail, "Go"), (empty, ("f2", "count me in"))
-    assert check("reply to Ana saying count me in", "send", *steps, (written, "Go")) == verdict
+    reading = 'reply("Ana", "count me in")'
+    assert check("reply to Ana saying count me in", "send", *steps, (written, "Go"), reading=reading) == verdict
 
 
 @pytest.mark.parametrize(("opened", "verdict"), [("Visa", "holds"), ("Packing", "broken")])
@@ -185,7 +190,7 @@ def test_every_selected_row_must_be_asked_for(ticked, verdict):
         ("responde al último: hi there", "Ben", "unknown"),
     ],
 )
-def test_a_request_that_was_not_understood_must_still_name_the_row(request_, opened, verdict):
+def test_an_intent_with_no_subject_must_still_name_the_row(request_, opened, verdict):
     assert texting(request_, {"Ben": "Ana", "Ana Lima": "", "张伟": ""}, opened) == verdict
 
 

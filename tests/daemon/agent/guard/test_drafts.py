@@ -151,7 +151,7 @@ def test_a_stale_refusal_is_refused_and_a_later_one_says_what_was_sent(rig, scri
 
 def test_a_disabled_routine_gets_no_twin(rig):
     rig.client.disable_skill(skill := rig.teach(*TEXT))
-    for request in ('text Maya Patel "I am late"', 'text Bob "hello"', "tell Sam Carter that it rains"):
+    for request in ('text Maya Patel "I am late"', 'text Bob "hello"', "text Sam Carter saying it rains"):
         assert rig.do(request, allow=ALL).status == "done"
         routines = rig.client.skills(kind="routine").skills
         assert [(each.skill, each.state) for each in routines if each.title.startswith("text")] == [(skill, "disabled")]

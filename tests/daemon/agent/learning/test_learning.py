@@ -1,6 +1,8 @@
-"""What runs leave behind: routines, repairs, fragments, the app map and deeplinks."""
+"""What runs leave behind: routines, repairs, the app map and deeplinks."""
 
 from sideclaw.daemon.agent.moves import Done, GiveUp, Perform, Read
+from sideclaw.daemon.skills.library import Source
+from sideclaw.daemon.skills.routine import Routine
 from sideclaw.edge.devices.actions import Key, OpenApp, Press
 from support.operating import fill, tap
 
@@ -137,19 +139,15 @@ def test_teaching_the_same_thing_twice_leaves_one_routine(rig):
     assert len(routines(rig)) == 1
 
 
-def test_a_shared_beginning_is_one_decision_in_a_longer_task(rig, script):
-    rig.teach("use a large font", "notes", "More options", "Settings", "Font size", "Large")
+def test_no_fragment_is_made_and_a_stored_one_still_opens(rig):
+    skill = rig.teach("use a large font", "notes", "More options", "Settings", "Font size", "Large")
     rig.teach("stop checking my spelling", "notes", "More options", "Settings", "Spell check")
-    (fragment,) = [each for each in rig.client.skills().skills if each.kind == "fragment"]
-    assert fragment.title == "More options > Settings"
-    script(NOTES, tap("More options"), tap("Spell check"), tap("Font size"), tap("Small"), Done())
-    run = rig.do("in Notes, turn on spell check and set the font size to Small")
-    assert (run.status, rig.phone.state["notes"]["font_size"]) == ("done", "Small")
-    assert [(step.decider, step.skill) for step in run.steps[1:3]] == [
-        ("local", fragment.skill),
-        ("routine", fragment.skill),
-    ]
-    assert rig.client.skill(fragment.skill).successes == 1
+    assert {each.kind for each in rig.client.skills().skills} == {"routine"}
+    library = rig.parts.tasks.means.library
+    whole = library.get(skill).routine
+    stored = library.add(Routine(app=whole.app, requests=(), steps=whole.steps[:2], end=whole.end), Source.TAUGHT)
+    shown = rig.start().client.skill(stored)
+    assert (shown.kind, shown.title) == ("fragment", "More options > Settings")
 
 
 def test_the_app_map_leads_to_an_element_that_a_demonstration_only_passed(rig, script):
@@ -160,7 +158,7 @@ def test_the_app_map_leads_to_an_element_that_a_demonstration_only_passed(rig, s
     rig.phone.open("notes", "list")
     seen = script(GiveUp("only looking"))
     rig.do("something else")
-    ((index, labels),) = seen[0].leads.items()
+    ((index, labels),) = seen[0].behind.items()
     assert seen[0].screen.elements[index].label == "More options"
     assert labels.index("Settings") < labels.index("Font size") < labels.index("Small")
 

@@ -64,13 +64,20 @@ def test_a_switch_that_is_already_right_is_left_alone(rig):
     assert rig.phone.state["settings"]["dark_theme"]
 
 
-def test_the_opposite_request_never_runs_the_routine(rig):
+def test_a_routine_for_on_serves_off_and_other_words_once_they_are_read(rig, readings):
     rig.teach(*DARK)
     assert rig.replay("turn off dark theme").status == "failed"
     assert rig.phone.inputs == []
-    run = rig.do("turn off dark theme")
-    assert (run.status, rig.phone.state["settings"]["dark_theme"]) == ("done", False)
-    assert "routine" not in {step.decider for step in run.steps}
+    readings["mach den Dunkelmodus an"] = 'switch("dark theme", on)'
+    readings["enough of the dark look"] = 'switch("dark theme", off)'
+    requests = ("turn off dark theme", False), ("mach den Dunkelmodus an", True), ("enough of the dark look", False)
+    for carry_out in (rig.do, rig.replay):
+        for request, wanted in requests:
+            rig.phone.state["settings"]["dark_theme"] = not wanted
+            run = carry_out(request)
+            assert (run.status, rig.phone.state["settings"]["dark_theme"]) == ("done", wanted), run.reason
+            assert {step.decider for step in run.steps} == {"routine"}
+    assert (rig.do("turn off dark theme").status, rig.phone.state["settings"]["dark_theme"]) == ("done", False)
 
 
 def test_a_routine_waits_for_approval_like_anyone_else(rig):
@@ -140,7 +147,7 @@ def test_a_request_that_says_more_is_not_matched_without_a_model(rig):
     assert (run.status, rig.phone.inputs) == ("failed", [])
 
 
-def test_a_request_that_says_more_goes_on_when_the_routine_ends(rig):
+def test_a_routine_serves_one_intent_of_several(rig):
     rig.teach(*DARK)
     rig.phone.state["settings"]["dark_theme"] = False
     run = rig.do("turn on dark theme and turn off adaptive brightness")
