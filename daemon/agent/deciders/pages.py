@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from sideclaw.daemon.agent.deciders.finding import Line, lines_of
-from sideclaw.daemon.agent.deciders.lists import Row, rows_of
+from sideclaw.daemon.agent.deciders.rows import Row, main_list, rows_of
+from sideclaw.daemon.agent.finding import Form, Line, lines_of
 from sideclaw.daemon.agent.moves import Fill, Past, Read, Scroll, Situation, TouchElement, Wait
 from sideclaw.daemon.skills.layout import front, is_dialog, list_of, name_of, row_of
 from sideclaw.daemon.skills.templates import fold, names
@@ -13,6 +13,8 @@ from sideclaw.daemon.text.shapes import is_a
 from sideclaw.edge.devices.screen import Element, Screen
 
 _FURTHER_WORDS = 3
+_CENTRED = 0.01
+_OF_HEADERS = (Kind.DATETIME, Kind.EMAIL)
 
 
 def scrolls(situation: Situation) -> list[Past]:
@@ -26,10 +28,26 @@ def scrolls(situation: Situation) -> list[Past]:
     return found
 
 
-def is_stuck(scroll: Past) -> bool:
-    """Whether it found the end. A clock or a counter may have changed meanwhile."""
-    before, after = ([line.text for line in lines_of(each)] for each in (scroll.before, scroll.after))
+def is_stuck(*screens: Screen) -> bool:
+    """Whether the scroll between these two found the end. A clock or a counter may have changed meanwhile."""
+    before, after = ([line.text for line in lines_of(each)] for each in screens)
     return len(before) == len(after) and sum(a != b for a, b in zip(before, after, strict=True)) <= len(before) // 10
+
+
+def is_waiting(screen: Screen) -> bool:
+    """A spinner is round. A bar may only show how far one of the rows has got."""
+    spinners = (each.box for each in front(screen) if each.kind == "ProgressBar")
+    return not screen.elements or any(0 < box.width < 2 * box.height for box in spinners)
+
+
+def is_same_list(one: Screen, other: Screen) -> bool:
+    """However it has been scrolled. A page with no heading is known by the list itself."""
+
+    def marks(screen: Screen) -> object:
+        holder = main_list(screen)
+        return screen.activity, is_dialog(screen), list_title(screen), holder and (holder.kind, holder.id)
+
+    return marks(one) == marks(other)
 
 
 def heading(screen: Screen) -> str:
@@ -92,7 +110,7 @@ def was_opened(situation: Situation) -> bool:
 
 
 def bodies(lines: Sequence[Line], name: Line | None, screen: Screen) -> list[Line]:
-    """What an open item says: its other fields, or else the texts under its name that are much the longest."""
+    """What an open item says: its other fields, or else the texts under its name."""
     shown = [each for each in lines if each != name and each.text != heading(screen) and not is_in_row(each, screen)]
     is_edited = name.element.editable if name else all(each.element.editable for each in shown)
     shown = [each for each in shown if each.element.editable == is_edited]
@@ -101,19 +119,35 @@ def bodies(lines: Sequence[Line], name: Line | None, screen: Screen) -> list[Lin
         shown = [e for e in shown if e.element.index > row.index and not screen.is_within(e.element, row)] or [
             each for each in shown if each.element.index > name.element.index
         ]
-    # These say when, and from whom.
-    shown = [each for each in shown if not is_a(Kind.DATETIME, each.text) and not is_a(Kind.EMAIL, each.text)] or shown
+    return shown
+
+
+def bulkiest(lines: Sequence[Line]) -> list[Line]:
+    """The lines of the kinds that hold most of the text. Those that only say when, or from whom, go first."""
+    kinds = {each.id or each.text for each in lines if not any(is_a(kind, each.text) for kind in _OF_HEADERS)}
+    lines = [each for each in lines if (each.id or each.text) in kinds] or lines
     bulk = Counter[str]()
-    for each in shown:
+    for each in lines:
         bulk[each.id] += len(each.text)
-    return [each for each in shown if 2 * bulk[each.id] > max(bulk.values())]
+    return [each for each in lines if 2 * bulk[each.id] > max(bulk.values())]
 
 
-def newest(messages: Sequence[Line], screen: Screen) -> list[Line]:
-    """The person's own messages stand to the right. After one of those, either side's last may be meant."""
-    room = screen.room
-    theirs = [each for each in messages if each.element.box.centre[0] <= room.centre[0] + 0.03 * room.width]
-    return [*theirs[-1:], *messages[-1:]]
+def is_conversation(lines: Sequence[Line], screen: Screen) -> bool:
+    """Texts above a field to answer in, or several of one kind. A mail has each of its parts once."""
+    has_field = any(each.editable for each in front(screen)) and not any(each.element.editable for each in lines)
+    return has_field or max(Counter(each.id for each in bulkiest(lines)).values(), default=0) > 1
+
+
+def newest(lines: Sequence[Line], form: Form, screen: Screen) -> list[Line]:
+    """The person's own messages stand to the right. After one of those, NEWEST may mean either side's last."""
+    shifts = [(each, (each.element.box.centre[0] - screen.room.centre[0]) / screen.room.width) for each in lines]
+    # Dates and notices stand in the middle.
+    shifts = [pair for pair in shifts if abs(pair[1]) > _CENTRED] or shifts
+    theirs = bulkiest([each for each, shift in shifts if shift <= _CENTRED])
+    ours = bulkiest([each for each, shift in shifts if shift > _CENTRED])
+    if form is not Form.NEWEST:
+        return (theirs if form is Form.RECEIVED else ours)[-1:]
+    return [*theirs[-1:], *sorted([*theirs, *ours], key=lambda each: each.element.index)[-1:]]
 
 
 def switches(screen: Screen) -> list[tuple[str, Element]]:

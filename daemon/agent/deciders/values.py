@@ -1,35 +1,31 @@
 """Reads an intent's outputs off the page that has them. Facts go first, then the embedder, then the local model."""
 
 import re
-import tomllib
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from functools import cache
-from importlib.resources import files
+from dataclasses import dataclass, replace
 
-from sideclaw.daemon.agent.deciders import finding, lists, pages
-from sideclaw.daemon.agent.deciders.finding import Find, Form, Line, lines_of
+from sideclaw.daemon.agent import finding
+from sideclaw.daemon.agent.deciders import pages
+from sideclaw.daemon.agent.deciders.forms import NEAR, SAME, examples, form_of, is_same
+from sideclaw.daemon.agent.deciders.lists import ListReader
+from sideclaw.daemon.agent.finding import Find, Form, Line, lines_of
 from sideclaw.daemon.agent.meaning import Meaning, prompt
-from sideclaw.daemon.agent.moves import Decision, Direction, GiveUp, Move, Past, Read, Scroll, Situation, Who
+from sideclaw.daemon.agent.moves import Decision, GiveUp, Move, Read, Scroll, Situation, Who
+from sideclaw.daemon.agent.referee.citations import unread
 from sideclaw.daemon.skills.intents import Act, Intent, Output, Place
-from sideclaw.daemon.skills.layout import front, is_dialog, is_loading, scroller
+from sideclaw.daemon.skills.layout import is_loading, scroller
 from sideclaw.daemon.skills.prompting import fitting, quoted
 from sideclaw.daemon.text import shapes
 from sideclaw.daemon.text.kinds import Kind
 from sideclaw.daemon.text.words import mentions, stems, words
-from sideclaw.edge.devices.screen import Element, Screen
+from sideclaw.edge.devices.screen import Screen
 from sideclaw.models.chat import Caller, Message
 from sideclaw.models.errors import Code, ModelError
 
 MAX_SCROLLS = 5
-MAX_LIST_SCROLLS = 20
-"""In each direction."""
 MAX_OPTIONS = 9
-_SAME, _NEAR, _RELATED = 0.9, 0.7, 0.5
-"""Cosines. "First name" and "Last name" reach 0.83, so what is less than the same is put to the language model."""
+_RELATED = 0.5
 _SURE = 0.8
-_PLAIN = (Kind.PHONE, Kind.EMAIL, Kind.URL)
-"""Their shapes miss none."""
 _PAGE_TOKENS = 600
 _QUOTATION = r'root ::= "none" | "\"" [^"\n]{1,300} "\""'
 
@@ -54,17 +50,25 @@ class ValueDecider:
     meaning: Meaning
     defers: bool = False
     """A host comes next, and is left whatever is not plain."""
-    _forms: dict[tuple[Kind, str], Form] = field(default_factory=dict)
-    _quoted: dict[str, str] = field(default_factory=dict)
+    for_loop: bool = False
+    """As for `ListReader`."""
 
     def decide(self, situation: Situation, caller: Caller) -> Decision | None:
         """None until the page is reached, and where only a further step or a larger model may find the value."""
-        read = {past.move.name for past in situation.history if isinstance(past.move, Read)}
-        output = next((each for each in situation.intent.outputs if each.name not in read), None)
+        decision = self._decide(situation, caller)
+        is_open = decision and (not decision.sure or isinstance(decision.move, GiveUp))
+        return None if self.defers and is_open else decision
+
+    def _decide(self, situation: Situation, caller: Caller) -> Decision | None:
+        output = next(iter(unread(situation)), None)
         if output is None or (is_loading(situation.screen) and not lines_of(situation.screen)[1:]):
             return None
+        # With no place, the host may have worked the value out, and what the page shows would be another.
+        if self.defers and not output.place:
+            return None
         if situation.intent.act is Act.LIST:
-            return self._list(output, situation)
+            move = ListReader(situation.intent, output, self.meaning, self.for_loop).next_move(situation)
+            return move and replace(_sure(move, "it reads the whole list"), bounded=True)
         if output.type is Kind.LIST:
             # A plan of 0.1.0 carries a list as the text that it is written in.
             output = output.model_copy(update={"type": Kind.TEXT})
@@ -79,31 +83,32 @@ class ValueDecider:
         found = finding.candidates(output, lines_of(screen), self._form(output))
         if labelled := self._labelled(output, found):
             return _reading(output, labelled)
-        if self.defers and not output.place:
-            return None
         # Rows show a little of many things, and nothing says which of those is meant.
         lines = [each for each in lines_of(screen) if not pages.is_in_row(each, screen)]
         is_leaf = len(lines) == len(lines_of(screen)) and pages.was_opened(situation)
         title = set(stems(pages.heading(screen)))
-        if is_leaf or (title and title <= set(stems(intent.topic))) or self._is_topic(intent, pages.heading(screen)):
+        if (
+            is_leaf
+            or (title and title <= set(stems(intent.topic)))
+            or is_same(intent.topic, pages.heading(screen), self.meaning)
+        ):
             return self._among(output, lines, situation, None, caller)
-        near = [line for each in self._captioned(output, found, _NEAR) for line in (Line(each.before), each.line)]
+        near = [line for each in self._captioned(output, found, NEAR) for line in (Line(each.before), each.line)]
         return self._point(output, near, screen, caller)
 
     def _on_page(self, output: Output, situation: Situation, name: Line | None, caller: Caller) -> Decision | None:
         scrolls = pages.scrolls(situation)
         holder = scroller(situation.screen)
-        is_at_end = holder is None or (bool(scrolls) and pages.is_stuck(scrolls[-1]))
+        is_at_end = holder is None or (bool(scrolls) and pages.is_stuck(scrolls[-1].before, scrolls[-1].after))
         further = None if is_at_end or len(scrolls) >= MAX_SCROLLS else holder
         # The newest message is the last one.
-        is_early = self._form(output) is Form.NEWEST and not is_at_end
+        is_early = self._form(output) in finding.MESSAGES and not is_at_end
         if not is_early and (found := self._among(output, lines_of(situation.screen), situation, name, caller)):
             return found
         if further:
             return _sure(Scroll(further), f"look for the {output.spoken}")
-        # A value with no sure shape may have been overlooked.
-        is_plain = is_at_end and output.type in _PLAIN
-        return _refusal(f"No {output.spoken} was found on this page.") if is_plain or not self.defers else None
+        where = "on this page" if is_at_end else f"within {MAX_SCROLLS} scrolls of this page"
+        return _sure(GiveUp(f"No {output.spoken} was found {where}."), "it is not there")
 
     def _among(
         self, output: Output, lines: Sequence[Line], situation: Situation, name: Line | None, caller: Caller
@@ -111,10 +116,10 @@ class ValueDecider:
         """`lines` are those of the right page."""
         form, place = self._form(output), output.place
         placed = [each for each in lines if place and place.id and each.id == place.id]
-        if form in (Form.BODY, Form.NEWEST):
+        if form is Form.BODY or form in finding.MESSAGES:
             texts = pages.bodies(placed or lines, name, situation.screen)
-            if form is Form.NEWEST and len({each.id for each in texts}) == 1:
-                texts = pages.newest(texts, situation.screen)
+            is_chat = form is not Form.BODY and pages.is_conversation(texts, situation.screen)
+            texts = pages.newest(texts, form, situation.screen) if is_chat else pages.bulkiest(texts)
             return _reading(output, [Find(each, (0, len(each.text))) for each in texts])
         found = finding.candidates(output, lines, form)
         if labelled := self._labelled(output, found):
@@ -129,7 +134,7 @@ class ValueDecider:
             return _reading(output, found)
         if self.defers or self.meaning.model is None:
             return _reading(output, found, sure=False)
-        if found or output.type not in _PLAIN:
+        if found or output.type not in finding.PLAIN:
             return self._point(output, lines, situation.screen, caller)
         return None
 
@@ -141,7 +146,7 @@ class ValueDecider:
         found = [each for each in finding.candidates(output, lines, form) if each.is_whole]
         # A phone number in a conversation's row is what somebody wrote, and a bare number counts unread messages.
         is_telling = form in (Form.MONEY, Form.PERCENT) and _asks_no_more(output, lines)
-        found = [] if form in (Form.BODY, Form.NEWEST) else found
+        found = [] if form is Form.BODY or form in finding.MESSAGES else found
         return _reading(output, finding.named(output, found) or (finding.of_form(form, found) if is_telling else []))
 
     def _labelled(self, output: Output, found: Sequence[Find]) -> list[Find]:
@@ -149,7 +154,7 @@ class ValueDecider:
         formed = finding.of_form(self._form(output), found)
         if named := finding.named(output, formed) or finding.named(output, found if output.type is Kind.NUMBER else []):
             return named
-        return self._captioned(output, formed, _SAME)
+        return self._captioned(output, formed, SAME)
 
     def _captioned(self, output: Output, found: Sequence[Find], least: float) -> list[Find]:
         captioned = [each for each in found if each.before and len(each.before.split()) <= 8]
@@ -160,18 +165,19 @@ class ValueDecider:
         """Whatever the page says to the model, the most that it can do is to point at other words of that page."""
         shown = fitting((quoted(each.text, 1000) for each in lines), _PAGE_TOKENS)
         question = "\n".join([*shown, f"Wanted: {output.spoken}"])
-        if self.meaning.model and shown and question not in self._quoted:
-            messages = [*prompt(__package__, "pointing"), Message("user", question)]
-            try:
-                reply = self.meaning.model.complete(
-                    messages, caller.showing(apps=screen.apps), max_tokens=80, grammar=_QUOTATION
-                )
-            except ModelError as error:
-                if error.code not in (Code.BAD_REPLY, Code.CONTEXT_OVERFLOW):
-                    raise
-                return None
-            self._quoted[question] = reply.text.strip()
-        said = re.fullmatch(r'"(.+)"', self._quoted.get(question, ""))
+        if self.defers or self.meaning.model is None or not shown:
+            return None
+        messages, caller = (
+            [*prompt(__package__, "pointing"), Message("user", question)],
+            caller.showing(apps=screen.apps),
+        )
+        try:
+            reply = self.meaning.model.complete(messages, caller, max_tokens=80, grammar=_QUOTATION)
+        except ModelError as error:
+            if error.code not in (Code.BAD_REPLY, Code.CONTEXT_OVERFLOW):
+                raise
+            return None
+        said = re.fullmatch(r'"(.+)"', reply.text.strip())
         found = finding.locate(said[1].strip(), lines) if said else None
         # A label is not its own value.
         if found is None or stems(found.text) == stems(output.spoken) or not shapes.is_a(output.type, found.text):
@@ -190,7 +196,9 @@ class ValueDecider:
             row = pages.row_called(intent.item, screen)
             own = [each for _, each in switches if row and screen.is_within(each, row.element)]
             # On a page about something else, the item's switch says something else of it.
-            is_about = intent.item == topic or not intent.topic or self._is_topic(intent, pages.heading(screen))
+            is_about = (
+                intent.item == topic or not intent.topic or is_same(intent.topic, pages.heading(screen), self.meaning)
+            )
             return _state_read(output, [own[0].checked is True]) if len(own) == 1 and is_about else None
         known = (stems(topic), stems(output.place.lead) if output.place else None)
         if same := [each.checked is True for label, each in switches if stems(label) in known]:
@@ -204,87 +212,13 @@ class ValueDecider:
                 states.append(switch.checked == wanted)
         return _state_read(output, states, Who.LOCAL) if states else None
 
-    def _list(self, output: Output, situation: Situation) -> Decision | None:
-        intent, screen = situation.intent, situation.screen
-        since = pages.scrolls(situation)
-        holder = lists.main_list(screen)
-        if holder is None or not self._is_the_list(output, situation, since[0].before if since else screen):
-            return None
-        screens = [screen]
-        if holder.scrollable:
-            top = next((n for n in reversed(range(len(since))) if _direction(since[n]) == "up"), None)
-            if top is None or not pages.is_stuck(since[top]):
-                return _scrolling(holder, "up", len(since))
-            down = since[top + 1 :]
-            if not down or not pages.is_stuck(down[-1]):
-                return _scrolling(holder, "down", len(down))
-            screens = [*(past.before for past in down[:-1]), screen]
-        if (rows := lists.joined(screens)) is None:
-            return _refusal("The rows of this list could not be told apart from one screen to the next.")
-        rows = [row for row in rows if not any(mentions(row.title, each) for each in intent.but)]
-        if intent.options:
-            rows = [row for row in rows if any(mentions(t, o) for t in (row.title, *row.texts) for o in intent.options)]
-        values = [self._of_row(output, intent, row) for row in rows]
-        if unclear := next((row for row, found in zip(rows, values, strict=True) if len(found) != 1), None):
-            return _refusal(f"The row {quoted(unclear.title)} does not show just one {output.spoken}.")
-        return _sure(Read(output.name, "\n".join(" ".join(each[0].split()) for each in values)), "it is the whole list")
-
-    def _is_the_list(self, output: Output, situation: Situation, screen: Screen) -> bool:
-        intent, title, rows = situation.intent, pages.list_title(screen), lists.rows_of(screen)
-        # A list that has been searched is not whole.
-        if is_dialog(screen) or is_loading(screen) or any(each.editable and each.text for each in front(screen)):
-            return False
-        if intent.item:
-            return bool(rows) and pages.name_on_own_page(situation) is not None
-        if self._is_topic(intent, title) or (output.place and words(title) == output.place.lead.split() != []):
-            return True
-        shown = ", ".join(quoted(each.title, 40) for each in rows[:4])
-        question = f"Page: {quoted(title)}\nRows: {shown}\nThings: {quoted(intent.topic)}"
-        chances = self.meaning.chances(prompt(__package__, "lists"), question, ("yes", "no")) if rows else None
-        return chances is not None and chances[0] >= _SURE
-
-    def _of_row(self, output: Output, intent: Intent, row: lists.Row) -> list[str]:
-        form = self._form(output.model_copy(update={"type": Kind.LIST}))
-        kind = next((each for each in _PLAIN if output.about in _examples()[each][Form.OTHER]), None)
-        if not output.about or stems(output.about) == stems(intent.topic) or (form is Form.NAME and not kind):
-            return [row.title]
-        if form is Form.BODY and not kind:
-            return [each for each in row.texts if each != row.title]
-        kind = kind or (Kind.DATETIME if form in (Form.TIME, Form.DAY) else Kind.NUMBER)
-        wanted = Output(name=output.name, about=output.about, type=kind)
-        found = finding.candidates(wanted, row.lines, form)
-        # A sum need not name its currency, but then it stands alone.
-        bare = [each for each in found if each.is_whole and form is Form.MONEY]
-        found = finding.named(wanted, found) or finding.of_form(form, found) or bare
-        return [each.text for each in finding.distinct(found)]
-
-    def _is_topic(self, intent: Intent, title: str) -> bool:
-        if not (title and intent.topic):
-            return False
-        return stems(title) == stems(intent.topic) or self.meaning.similarity(intent.topic, [title])[0] >= _SAME
-
     def _form(self, output: Output) -> Form:
-        if (key := (output.type, output.spoken)) not in self._forms:
-            table = _examples().get(output.type, {})
-            examples = {text: Form(form) for form, texts in table.items() for text in texts}
-            # The last words of a name say what it is: an "order number" is a number.
-            heads = [each for each in examples if stems(output.spoken)[-len(stems(each)) :] == stems(each)]
-            nearest = max(heads, key=len, default="")
-            if len(table) > 1 and not nearest:
-                cosines = self.meaning.similarity(output.spoken, list(examples))
-                nearest = list(examples)[int(cosines.argmax())] if cosines.max() >= _NEAR else ""
-            self._forms[key] = examples.get(nearest, Form.OTHER)
-        return self._forms[key]
-
-
-@cache
-def _examples() -> dict[str, dict[str, list[str]]]:
-    return tomllib.loads(files(__package__).joinpath("forms.toml").read_text("utf-8"))
+        return form_of(output.spoken, output.type, self.meaning)
 
 
 def _asks_no_more(output: Output, lines: Sequence[Line]) -> bool:
     """Whether any value of the type will do. Where a work number is wanted, the page must speak of work."""
-    general = (text for texts in _examples().get(output.type, {}).values() for text in texts)
+    general = (text for texts in examples(output.type).values() for text in texts)
     known = {each for text in (*general, *(line.text for line in lines)) for each in stems(text)}
     return all(each in known or len(each) < 3 for each in stems(output.spoken))
 
@@ -304,20 +238,6 @@ def _choice(output: Output, texts: Sequence[str], who: Who, *, sure: bool) -> De
         return Decision(reads[0], who, None, True, "it stands there")
     doubt = f"The screen shows more than one {output.spoken}." if reads[1:] else f"This may be the {output.spoken}."
     return Decision(reads[0], who, None, False, doubt, reads) if reads else None
-
-
-def _direction(past: Past) -> Direction | None:
-    return past.move.direction if isinstance(past.move, Scroll) else None
-
-
-def _scrolling(holder: Element, direction: Direction, done: int) -> Decision:
-    if done >= MAX_LIST_SCROLLS:
-        return _refusal(f"This list does not end within {MAX_LIST_SCROLLS} scrolls, and a part of it would mislead.")
-    return _sure(Scroll(holder, direction), "go through the whole list")
-
-
-def _refusal(reason: str) -> Decision:
-    return _sure(GiveUp(reason), reason)
 
 
 def _sure(move: Move, reason: str) -> Decision:

@@ -15,10 +15,11 @@ from sideclaw.daemon.agent.moves import Done, Fill, Move, Past, Perform, Read, S
 from sideclaw.daemon.agent.referee.figures import CALCULATED, FIGURES, unfounded_figure
 from sideclaw.daemon.agent.wording import tell
 from sideclaw.daemon.skills.appmap import page_of
-from sideclaw.daemon.skills.intents import LOOKING, Act
+from sideclaw.daemon.skills.intents import LOOKING, Act, Output
 from sideclaw.daemon.skills.layout import is_dialog, switch_of
 from sideclaw.daemon.skills.prompting import quoted
 from sideclaw.daemon.text.kinds import Kind
+from sideclaw.daemon.text.shapes import number
 from sideclaw.edge.devices.actions import CloseApp, OpenApp, OpenLink, Type
 from sideclaw.edge.devices.formats import caseless
 from sideclaw.edge.devices.quantities import plain
@@ -64,8 +65,9 @@ def unfounded(done: Done, situation: Situation) -> str | None:
 
     Its answer stands for the one output that has not been read, which no label may hold: a sum, or a comparison.
     """
-    if (missing := unread(situation))[bool(done.answer) :]:
-        return f"{quoted(missing[0])} has not been read."
+    missing = unread(situation)
+    if missing[1:] or (missing and not _may_stand_for(done.answer, missing[0])):
+        return f"{quoted(missing[0].name)} has not been read."
     sums = [line for line in done.evidence if line.startswith(CALCULATED)]
     cited = [Citation.parse(line) for line in done.evidence if line not in sums]
     if not cited and (missing or not situation.intent.outputs):
@@ -96,10 +98,9 @@ def was_shown(text: str, situation: Situation) -> bool:
     return all(any(line in label and _is_part(line, label) for label in labels) for line in lines)
 
 
-def unread(situation: Situation) -> list[str]:
-    """The names of the outputs that are still to be read."""
+def unread(situation: Situation) -> list[Output]:
     read = {past.move.name for past in situation.history if isinstance(past.move, Read)}
-    return [each.name for each in situation.intent.outputs if each.name not in read]
+    return [each for each in situation.intent.outputs if each.name not in read]
 
 
 def state_of(element: Element, screen: Screen) -> bool | None:
@@ -118,6 +119,13 @@ def named(name: str, screen: Screen) -> list[Element]:
     wanted = caseless(plain(name))
     found = [each for each, label in _labels(screen) if caseless(label) == wanted]
     return list(dict.fromkeys(found)) or [each for each in screen.elements if name and each.id == name]
+
+
+def _may_stand_for(answer: str, output: Output) -> bool:
+    """Code goes on to count a list's lines, and to type an address. Those can only be copied."""
+    if output.type is Kind.NUMBER:
+        return number(answer) is not None
+    return bool(answer) and output.type in (Kind.TEXT, Kind.DATETIME)
 
 
 def _no_change(cited: Sequence[Citation], changes: Sequence[Citation], asks: bool, situation: Situation) -> str | None:

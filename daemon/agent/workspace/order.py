@@ -26,6 +26,12 @@ _SUFFIXES = "md|txt|csv|tsv|jsonl?|ya?ml|toml|ini|log"
 _START, _END = rf"(?<!{_LETTER})(?<![@./-])", rf"(?!\.?{_LETTER}|[/-])"
 # A small model takes a call for "I cannot" as the one for any odd wording. So it says what is asked, and code refuses.
 _UNSUPPORTED = ("delete", "rename", "send", "calculate", "only_if", "then")
+_FORMS = {
+    r'set (?:the )?(?P<name>[\w-]+(?: [\w-]+)?) to (?P<value>"[^"]+"|[^\s"]+) in (?P<file>.+?)\.?': (
+        "edit({file})\nset({name}, {value})"
+    ),
+    r'add (?P<line>"[^"]+") to (?P<file>.+?)\.?': "edit({file})\nappend({line})",
+}
 _GRAMMAR = r"""
 task ::= (other "\n")? (question | summarize | change ("\n" change)?) ("\n" other)? | other
 question ::= "answer(" ("text" | "appearance") ", " sources ")" | "compare(" sources ")"
@@ -104,6 +110,8 @@ def read_order(model: ChatModel, task: str, names: Sequence[str], caller: Caller
     """The model sees the task alone, so nothing in a file or a frame has a say in what is done."""
     task = " ".join(task.split())
     files = _named_files(task, names)
+    if not is_question and (calls := _spelt_out(task, files)):
+        return _Reading(task, files).order(calls, is_question)
     spelt = [json.dumps(quoted(each, None), ensure_ascii=False) for each in files]
     rules = [
         f"root ::= {'question' if is_question else 'task'}",
@@ -118,6 +126,14 @@ def read_order(model: ChatModel, task: str, names: Sequence[str], caller: Caller
         return ask(model, messages, caller, grammar, lambda text: _Reading(task, files).order(text, is_question))
     except Misread as fault:
         raise RefusedError(f"The task was not understood: {fault}. Put it in other words, or pair a host.") from None
+
+
+def _spelt_out(task: str, files: Mapping[str, str]) -> str | None:
+    """The calls for a task in just one of the two forms that the manual says need no model."""
+    for form, call in _FORMS.items():
+        if (found := re.fullmatch(form, task, re.IGNORECASE)) and found["file"] in files:
+            return call.format(**{name: repr(text) for name, text in found.groupdict().items()})
+    return None
 
 
 @dataclass

@@ -6,17 +6,15 @@ from string import Template
 from sideclaw.daemon.agent.deciders.host.asking import RETRY_TOKENS, Answer, Question, ask
 from sideclaw.daemon.agent.deciders.host.briefing import brief
 from sideclaw.daemon.agent.deciders.vision.grounding import call_schema, ground
-from sideclaw.daemon.agent.deciders.vision.profile import Profile, load_profile
 from sideclaw.daemon.agent.deciders.vision.syntax import action_line, tool_call
 from sideclaw.daemon.agent.deciders.vision.view import View, view_of
 from sideclaw.daemon.agent.moves import Decision, Situation
+from sideclaw.daemon.agent.profiles.profile import Profile
 from sideclaw.daemon.agent.wording import tell
 from sideclaw.daemon.skills.prompting import tokens
 from sideclaw.edge.devices.screen import Screen
 from sideclaw.models.chat import Caller, ChatModel, Message
 from sideclaw.models.errors import Code, ModelError
-
-__all__ = ["Profile", "VisionDecider", "load_profile"]
 
 MAX_TEXT_TOKENS = 6000
 _FORMATS = {"tool_call": tool_call, "action_line": action_line}

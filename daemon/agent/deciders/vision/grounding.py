@@ -8,7 +8,6 @@ from typing import Literal
 from pydantic import JsonValue
 
 from sideclaw.daemon.agent.deciders.host.asking import UnusableReplyError
-from sideclaw.daemon.agent.deciders.vision.profile import Profile, Slot, Verb
 from sideclaw.daemon.agent.deciders.vision.strokes import OPPOSITE, starting_at
 from sideclaw.daemon.agent.deciders.vision.syntax import Call
 from sideclaw.daemon.agent.deciders.vision.view import View
@@ -25,6 +24,7 @@ from sideclaw.daemon.agent.moves import (
     TouchElement,
     Wait,
 )
+from sideclaw.daemon.agent.profiles.profile import Profile, Slot, Verb
 from sideclaw.daemon.agent.referee.citations import unread
 from sideclaw.daemon.skills.prompting import quoted
 from sideclaw.edge.devices.actions import (

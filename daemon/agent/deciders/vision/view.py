@@ -7,7 +7,7 @@ from math import ceil, floor, isclose, sqrt
 from PIL import Image
 
 from sideclaw.daemon.agent.deciders.host.asking import UnusableReplyError
-from sideclaw.daemon.agent.deciders.vision.profile import Profile
+from sideclaw.daemon.agent.profiles.profile import Profile
 from sideclaw.edge.devices.screen import Geometry, Screen
 from sideclaw.models.errors import Code, ModelError
 

@@ -3,8 +3,6 @@
 import json
 import re
 
-from sideclaw.daemon.agent.local.decider import LocalDecider
-from sideclaw.daemon.agent.moves import Decision, GiveUp, Who
 from sideclaw.ipc import Action
 from support.cards import cast, ruled, written
 
@@ -15,15 +13,16 @@ TASK = "make the screen darker"
 def host(call):
     if "writing cards" in call.text:
         return written(screen_light=ADVICE)
+    if "as calls" in call.text:
+        return f'do("{TASK}")'
     row = re.search(rf"\[(\d+)\].*{'Display' if ADVICE in call.text else 'Battery'}", call.messages[-1].text)
     move = {"do": "give_up", "why": "lost"} if "Moves so far" in call.text else {"do": "tap", "element": int(row[1])}
-    return json.dumps({"reason": "", "move": move, "sure": True})
+    return json.dumps({"reason": "", "moves": [move], "sure": True})
 
 
 def test_a_screen_card_is_tried_on_stored_screens_and_then_guides_the_host(
     monkeypatch, scratch_home, runtime, embedder, phone
 ):
-    monkeypatch.setattr(LocalDecider, "decide", lambda *_: Decision(GiveUp("unsure"), Who.RANKER, 0, False, ""))
     with cast(monkeypatch, scratch_home, runtime, planner=ruled(host, local=False, context=8192)) as (daemon, client):
         daemon.reflector.stop()
         client.pair_android(phone.address)

@@ -3,13 +3,14 @@ import pytest
 from sideclaw.daemon.agent.aiming import stroke
 from sideclaw.daemon.agent.deciders.values import ValueDecider, place_of
 from sideclaw.daemon.agent.meaning import Meaning
-from sideclaw.daemon.agent.moves import GiveUp, Past, Read, Scroll, Situation, TouchElement
+from sideclaw.daemon.agent.moves import GiveUp, Past, Perform, Read, Scroll, Situation, TouchElement
 from sideclaw.daemon.skills.intents import Act, Intent, Output
 from sideclaw.edge.devices.android.tree import parse_tree
 from sideclaw.edge.devices.screen import Geometry, Screen
 from sideclaw.edge.practice.phone import PracticePhone
 from sideclaw.edge.practice.ui import tree
 from sideclaw.models.chat import Caller
+from support.layouts import field, layout, node
 from support.models import ScriptedModel
 
 
@@ -38,6 +39,8 @@ class Reading:
         if isinstance(move, Scroll):
             swipe = stroke(move.element.box, move.direction)
             self.phone._touch.swipe(swipe.x, swipe.y, swipe.to_x, swipe.to_y, swipe.seconds)
+        elif isinstance(move, Perform):
+            self.phone._handset.back()
         else:
             self.phone._touch.tap(*move.element.box.centre)
         self.history.append(Past(move, before, self.screen))
@@ -47,7 +50,7 @@ class Reading:
         self.intent = Intent(goal="Read it", act=act, outputs=(output,), **fields)
         decider = ValueDecider(Meaning(self.embedder, model, Caller()))
         while decision := decider.decide(Situation(self.intent, self.screen, self.history), Caller()):
-            if not isinstance(decision.move, Scroll):
+            if not isinstance(decision.move, Scroll | TouchElement | Perform):
                 break
             self.make(decision.move)
         return decision
@@ -168,5 +171,67 @@ def test_a_list_is_filtered_and_gives_a_value_of_each_row(on):
 
 
 def test_a_list_that_is_too_long_is_refused(on):
-    on.phone.state["contacts"]["people"] += [{"name": f"Guest {number}"} for number in range(200)]
+    on.phone.state["contacts"]["people"] += [{"name": f"Guest {number}"} for number in range(400)]
     assert on.open("contacts").list("contact") is GiveUp
+
+
+def test_each_side_has_its_last_message_even_if_that_is_a_time(on):
+    said = [{"who": "Bob Stone", "body": "7:30 pm"}, {"who": "Bob Stone", "body": "Fine by me, see you", "ours": "yes"}]
+    on.phone.state["messages"]["messages"] += said
+    assert on.open("messages", "Bob Stone").read("last received message", item="Bob") == "7:30 pm"
+    assert on.read("last sent message", item="Bob") == "Fine by me, see you"
+
+
+def test_rows_are_opened_for_what_their_previews_leave_out_twins_too(on):
+    notes = on.phone.state["notes"]["notes"]
+    notes[5:5] = [{"title": "Idea", "body": "Fry an egg"}, {"title": "Idea", "body": "Paint the shed"}]
+    on.phone.apps["notes"].change("list", "note", detail="")
+    assert on.open("notes").list("note", options=("egg", "door")) == ["Pancakes", "Idea", "Door code"]
+    opened = [past for past in on.history if isinstance(past.move, TouchElement)]
+    assert (len(opened), on.phone.page) == (len(notes) - 1, "notes/list")
+
+
+def test_the_words_of_the_app_are_not_those_of_an_item(on):
+    on.phone.state["notes"]["notes"][2:] = []
+    assert on.open("notes").list("note", options=("edit", "save", "title")) == []
+    on.phone.state["contacts"]["people"][2:] = []
+    assert on.open("contacts").list("contact", options=("mobile",)) is GiveUp
+
+
+def test_a_tap_that_opens_nothing_ends_the_search_and_bare_tasks_get_none(on):
+    on.phone.apps["notes"].change("list", "note", detail="", tap=("toast Ticked",))
+    assert on.open("notes").list("note", options=("egg",)) is GiveUp
+    assert len(on.phone.toasts) == 1
+    assert on.open("notes").list("task", model=ScriptedModel(0), options=("film",)) == ["Films"]
+    assert len(on.phone.toasts) == 1
+
+
+def page(*rows, title="Notes", kind="RecyclerView", more=()):
+    box = (0, 200, 1080, 2400)
+    return layout(node((0, 0, 1080, 2400), "", node((0, 0, 500, 200), title), node(box, "", *rows, kind=kind), *more))
+
+
+def row(at, text, **more):
+    return node((0, 200 * at, 1080, 200 * at + 200), text, **{"clickable": True} | more)
+
+
+@pytest.mark.parametrize(
+    ("screen", "says", "found"),
+    [
+        (page(row(1, "Tea"), row(2, "Jam"), kind="View"), None, "Tea\nJam"),
+        (page(row(1, "Today", clickable=False), row(2, "Tea")), None, "Tea"),
+        (page(), None, ""),
+        (page(row(1, "No notes yet", clickable=False)), "none", ""),
+        (page(row(1, "No notes yet", clickable=False)), None, None),
+        (page(more=[row(1, "Sign in first", clickable=False)]), "neither", None),
+        (page(row(1, "Tea"), title="Bin"), "neither", None),
+        (page(row(1, "Tea"), more=[field((0, 0, 900, 90), "Te", hint="Search")]), None, None),
+        (page(row(1, "Tea"), row(2, "")), None, GiveUp),
+        (page(row(1, "Tea"), row(2, "Show older", kind="Button")), None, GiveUp),
+    ],
+)
+def test_only_a_whole_list_is_read_and_none_only_where_that_is_said(multilingual, screen, says, found):
+    intent = Intent(goal="List", act=Act.LIST, topic="note", outputs=[Output(name="all", type="list", about="name")])
+    decider = ValueDecider(Meaning(multilingual, says and ScriptedModel(says), Caller()))
+    move = (decision := decider.decide(Situation(intent, screen), Caller())) and decision.move
+    assert (move.text if isinstance(move, Read) else move and type(move)) == found

@@ -8,9 +8,9 @@ import pytest
 from PIL import Image
 
 from sideclaw.daemon.agent.deciders.host.asking import ATTEMPTS
-from sideclaw.daemon.agent.deciders.vision.decider import VisionDecider, load_profile
-from sideclaw.daemon.agent.deciders.vision.profile import profile_names
+from sideclaw.daemon.agent.deciders.vision.decider import VisionDecider
 from sideclaw.daemon.agent.moves import Ask, Done, Fill, GiveUp, Perform, Read, Scroll, Situation, TouchElement, Wait
+from sideclaw.daemon.agent.profiles.profile import load_profile, profile_names
 from sideclaw.daemon.skills.intents import Intent
 from sideclaw.edge.devices.actions import Drag, Key, LongPress, OpenApp, Press, Swipe, Tap, Type
 from sideclaw.models.chat import Caller

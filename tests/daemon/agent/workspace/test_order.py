@@ -79,3 +79,10 @@ def test_the_examples_pass_the_checks():
         except RefusedError as error:
             refusals.append(str(error))
     assert [each for each in refusals if "cannot do this" not in each] == []
+
+
+def test_only_the_manuals_two_plain_forms_need_no_model():
+    assert str(read('Set the due date to "3 May" in bills.json.')) == 'set due date "3 May" in bills.json'
+    for task in ("Set x to the total in log.txt", "Set x to 1 in log.txt if it rains", "Add the code to log.txt"):
+        with pytest.raises(AssertionError, match="no answer left"):
+            read(task)

@@ -116,7 +116,7 @@ def test_what_the_task_states_is_written_as_it_stands(office):
     office.do('Change the amount in bill.json to "not paid"', 'edit("bill.json")\nset("amount", "not paid")')
     assert json.loads(office.files["bill.json"]) == {"amount": "not paid", "paid": True}
     for thing in ("milk", "eggs"):
-        office.do(f'Add "{thing}" to list.txt', f'edit("list.txt")\nappend("{thing}")')
+        assert office.do(f'Add "{thing}" to list.txt').usage.local_calls == 0
     assert office.files["list.txt"] == "milk\neggs\n"
 
 
@@ -308,15 +308,15 @@ def test_a_check_is_run_once_and_a_trial_goes_by_the_answer(office, tmp_path_fac
 
 
 @pytest.mark.parametrize(
-    ("task", "call", "after"),
+    ("task", "after"),
     [
-        ("Set the size to 3 in mixed.txt", 'set("size", "3")', b"Name: a\r\n\nSize: 3\r\n\r\nKind: b\n"),
-        ('Add "milk" to mixed.txt', 'append("milk")', b"Name: a\r\n\nSize: 2\r\n\r\nKind: b\nmilk\r\n"),
+        ("Set the size to 3 in mixed.txt", b"Name: a\r\n\nSize: 3\r\n\r\nKind: b\n"),
+        ('Add "milk" to mixed.txt', b"Name: a\r\n\nSize: 2\r\n\r\nKind: b\nmilk\r\n"),
     ],
 )
-def test_each_line_keeps_its_own_line_end(office, task, call, after):
+def test_each_line_keeps_its_own_line_end(office, task, after):
     (file := office.folder / "mixed.txt").write_bytes(b"Name: a\r\n\nSize: 2\r\n\r\nKind: b\n")
-    office.do(task, f'edit("mixed.txt")\n{call}')
+    office.do(task)
     assert file.read_bytes() == after
 
 
@@ -324,12 +324,11 @@ def test_a_changed_file_stays_with_its_owner_and_group(office):
     owners = (os.geteuid(), max([os.getegid(), *os.getgroups()])) if os.geteuid() else (1234, 1234)
     os.chown(file := office.folder / "bill.json", *owners)
     file.chmod(0o660)
-    assert office.do("Set paid to true in bill.json", 'edit("bill.json")\nset("paid", True)').status == "done"
+    assert office.do("Set paid to true in bill.json").status == "done"
+    assert json.loads(file.read_text())["paid"] is True
     assert (file.stat().st_uid, file.stat().st_gid, file.stat().st_mode & 0o777) == (*owners, 0o660)
 
 
 def test_the_placeholder_of_a_secret_is_not_written_in_place_of_its_value(office):
-    run = office.do(
-        'Set the amount to "hunter2hunter2" in bill.json', 'edit("bill.json")\nset("amount", "{{secret:safe}}")'
-    )
+    run = office.do('Set the amount to "hunter2hunter2" in bill.json')
     assert (run.status, office.files, "is a secret" in run.reason) == ("failed", {"bill.json": BILL}, True)

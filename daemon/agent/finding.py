@@ -15,6 +15,8 @@ from sideclaw.daemon.text.kinds import Kind
 from sideclaw.daemon.text.words import spelt_out, stems, words
 from sideclaw.edge.devices.screen import Box, Element, Screen, per_screen
 
+PLAIN = (Kind.PHONE, Kind.EMAIL, Kind.URL)
+"""Their shapes miss none."""
 _MAX_LINE = 20_000
 _MAX_CAPTION = 40
 _LEAD_WORDS = 3
@@ -29,6 +31,9 @@ class Form(StrEnum):
     CODE = auto()
     BODY = auto()
     NEWEST = auto()
+    """The last message, whoever wrote it. The next two are one side's last."""
+    RECEIVED = auto()
+    SENT = auto()
     MONEY = auto()
     PERCENT = auto()
     TIME = auto()
@@ -37,6 +42,7 @@ class Form(StrEnum):
     OTHER = auto()
 
 
+MESSAGES = (Form.NEWEST, Form.RECEIVED, Form.SENT)
 _TESTS: dict[Form, Callable[[str], bool]] = {
     Form.MONEY: shapes.is_money,
     Form.PERCENT: lambda text: text.endswith("%"),

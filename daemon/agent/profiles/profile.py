@@ -11,7 +11,7 @@ from sideclaw.daemon.errors import Code, DaemonError
 from sideclaw.edge.devices.actions import Key
 
 MAX_BYTES = 2**18
-_BUILT_IN = Path(__file__).with_name("profiles")
+_BUILT_IN = Path(__file__).parent
 
 
 class Verb(StrEnum):
