@@ -108,7 +108,7 @@ def test_a_real_llama_server_answers_through_the_channel(scratch_home, tmp_path,
     question = [Message("user", "What is the capital of France?")]
     with serving(scratch_home) as (parts, client), paired_host(client, tmp_path, llama):
         planner = parts.roles.planner
-        reply = planner.complete(question, Caller(), max_tokens=12)
+        reply = planner.complete(question, Caller(), max_tokens=1)
         assert ("Paris" in reply.text, reply.usage.host_calls) == (True, 2)
         with pytest.raises(ModelError) as caught:
             planner.complete([Message("user", "word " * 1000)], Caller())
