@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from math import inf
 
 from sideclaw.daemon.agent.aiming import Sendable, aim
 from sideclaw.daemon.agent.deciders.local.decider import WORTH_TRYING
@@ -13,6 +14,7 @@ from sideclaw.daemon.agent.referee import citations, evidence, outright
 from sideclaw.daemon.agent.signature import signature
 from sideclaw.daemon.agent.wording import tell
 from sideclaw.edge.devices.actions import Key, Press
+from sideclaw.edge.devices.screen import Screen
 from sideclaw.edge.errors import DeviceError
 from sideclaw.models.chat import Caller
 
@@ -41,7 +43,7 @@ class Cascade:
     def _objection(self, decision: Decision, situation: Situation) -> str | None:
         move = decision.move
         if not isinstance(move, Done):
-            return _futility(move, situation)
+            return _futility(move, situation, self._repeats_allowed(decision, situation.screen))
         # An answer such as a sum stands on no screen, so a host gives it with its evidence and does not read it.
         if outright.judges(situation.intent) and not (decision.who is Who.HOST and move.answer):
             return outright.shortfall(situation)
@@ -57,10 +59,15 @@ class Cascade:
             return True
         if confidence is None or confidence < WORTH_TRYING or isinstance(move, Read):
             return False
-        if confidence >= RISKY_FLOOR or not isinstance(move, Sendable):
-            return True
+        return confidence >= RISKY_FLOOR or self._is_harmless(move, situation.screen)
+
+    def _repeats_allowed(self, decision: Decision, screen: Screen) -> float:
+        """A host may go back to a page for a second look."""
+        return inf if decision.bounded else int(decision.who is Who.HOST and self._is_harmless(decision.move, screen))
+
+    def _is_harmless(self, move: Move, screen: Screen) -> bool:
         try:
-            return not self.gateway.judge(aim(move, situation.screen), situation.screen)
+            return not (isinstance(move, Sendable) and self.gateway.judge(aim(move, screen), screen))
         except DeviceError:
             return False
 
@@ -76,21 +83,24 @@ class Cascade:
         return replace(Pending(Need.CHOICE, f"{doubt} Which is right?"), options=options).holding(offered, screen)
 
 
-def _futility(move: Move, situation: Situation) -> str | None:
+def _futility(move: Move, situation: Situation, repeats_allowed: float = 0) -> str | None:
     """Why `move` cannot be right, whoever chose it."""
     if isinstance(move, Read) and not citations.was_shown(move.text, situation):
         return f"The {move.name} that was read is not on the screen."
     if isinstance(move, Wait):
         recent = [past.move for past in situation.history[-MAX_WAITS:]]
         return "The screen does not finish loading." if recent == [move] * MAX_WAITS else None
-    return "It is going round in circles." if _repeats(move, situation) else None
+    return "It is going round in circles." if _repeats(move, situation) > repeats_allowed else None
 
 
-def _repeats(move: Move, situation: Situation) -> bool:
-    """The same move on the same screen closes a loop of any length: A-A, A-B-A-B and so on."""
-    same = [past for past in situation.history if _bare(past.move) == _bare(move)]
+def _repeats(move: Move, situation: Situation) -> int:
+    """The same move on the same screen closes a loop of any length: A-A, A-B-A-B and so on.
+
+    One that left the screen as it was counts twice, since its effect may be out of sight.
+    """
+    same = [past for past in situation.history if _bare(past.move) == _bare(move) and move not in _REPEATABLE]
     here = signature(situation.screen) if same else ""
-    return move not in _REPEATABLE and any(signature(past.before) == here for past in same)
+    return sum(1 + (signature(past.after) == here) for past in same if signature(past.before) == here)
 
 
 def _bare(move: Move) -> object:

@@ -83,7 +83,7 @@ class Loop:
         self._stale = 0
         self._known: dict[str, Knowledge] = {}
         self._host: HostDecider | VisionDecider | None = None
-        self._host_is_away = False
+        self._host_is_away = self._host_has_led = False
 
     def run(self, consent: Consent | None = None) -> Outcome:
         """Raises BlockedError where the person is needed. A new Loop goes on from there."""
@@ -154,11 +154,12 @@ class Loop:
         goes_on = before is not None and before.act in _SETTING_THE_SCENE
         afresh = is_loop or (before is not None and not goes_on and _starts_at_the_top(stage.subtask))
         deciders: list[Decider] = [DirectDecider(afresh)]
-        values = [ValueDecider(meaning)] if stage.subtask.outputs else []
+        for_loop = any(each.subtask.each == out.name for each in self._goal.stages for out in stage.subtask.outputs)
+        values = [ValueDecider(meaning, for_loop=for_loop)] if stage.subtask.outputs else []
         # Only its routine knows which page an unread sentence means.
         knows_page = stage.subtask.act or (self._goal.attempt and self._goal.attempt.arrived)
-        if values and stage.author is Author.SKILL and knows_page:
-            deciders.append(ValueDecider(meaning, defers=self._leader() is not None))
+        if values and stage.author is Author.SKILL and knows_page and not self._host_has_led:
+            deciders.append(replace(values[0], defers=self._leader() is not None))
         if self._gateway.terms.skills_only or stage.subtask.act is None:
             return deciders
         profile = self._means.executor_profile
@@ -190,6 +191,7 @@ class Loop:
             caller.report(f"Going on without the host. {error}")
             return None
         self._means.injector.shown(self._journal.run, known)
+        self._host_has_led = True
         return decision
 
     @property
@@ -219,9 +221,9 @@ class Loop:
         return self._known[app]
 
     def _over_budget(self, decision: Decision, screen: Screen) -> Outcome | None:
-        if isinstance(decision.move, Done | GiveUp):
-            return None
         asked = self._gateway.terms.max_steps
+        if isinstance(decision.move, Done | GiveUp) or (decision.bounded and not asked):
+            return None
         steps = sum(bool(asked) or past.mark is None for past in self._journal.history(screen))
         steps += self._journal.earlier - self._goal.redone if asked else 0
         if steps >= (asked or self._budget.steps):
@@ -238,7 +240,7 @@ class Loop:
                 known = {each.name for each in self._journal.values}
                 unread = [each.name for each in self._stage.subtask.outputs if each.name not in known]
                 if answer and unread:
-                    self._keep(unread[0], answer, screen)
+                    self._keep(unread[0], answer, screen, is_shown=False)
                 self._journal.note(decision, screen)
                 return Outcome(Status.DONE, answer=None if unread else answer or None)
             case GiveUp(reason, by_hand=True):
@@ -257,14 +259,14 @@ class Loop:
                 self._send(decision, screen, approved)
         return None
 
-    def _keep(self, name: str, text: str, screen: Screen) -> None:
+    def _keep(self, name: str, text: str, screen: Screen, *, is_shown: bool = True) -> None:
         journal, goal = self._journal, self._goal
         output = next((each for each in self._stage.subtask.outputs if each.name == name), None)
         # A secret that was seen is masked as its placeholder, which must not travel on to be typed.
         if output and secret_names(text):
             raise DaemonError(Code.NOT_SEEN, f"The {output.spoken} is a secret, so the rest was not done.")
         journal.put(name, text, Provenance.SCREEN, output and output.type)
-        place = place_of(text, screen, self._intent) if output else None
+        place = place_of(text, screen, self._intent) if output and is_shown else None
         # A plan keeps the words before a value, which an excluded app must not give it.
         if place and not (journal.private and place.lead):
             self._stage.places[name] = place

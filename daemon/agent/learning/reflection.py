@@ -1,6 +1,6 @@
 """What an intent that has ended teaches, with no model: the app map, counters, and a routine mined or repaired."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from itertools import takewhile
 
@@ -10,7 +10,7 @@ from sideclaw.daemon.agent.learning.mining import lesson_of, repeatable
 from sideclaw.daemon.agent.learning.short_names import retold, shortened
 from sideclaw.daemon.agent.learning.steps import transitions_of
 from sideclaw.daemon.agent.means import Means
-from sideclaw.daemon.agent.moves import Done, Read, Scroll
+from sideclaw.daemon.agent.moves import Done, Past, Perform, Read, Scroll, TouchElement, Wait
 from sideclaw.daemon.skills.deriving import Deriver
 from sideclaw.daemon.skills.intents import LINE, Act, describe, spelt_out
 from sideclaw.daemon.skills.learning import UnlearnableError, assemble, learn
@@ -22,6 +22,7 @@ from sideclaw.daemon.skills.replay import Replay
 from sideclaw.daemon.skills.routine import Routine, Verb
 from sideclaw.daemon.skills.templates import Arguments, fill, fold, names, slots
 from sideclaw.daemon.text.kinds import Kind, kind_of
+from sideclaw.edge.devices.actions import Key, Press
 from sideclaw.edge.devices.screen import Screen
 from sideclaw.edge.errors import DeviceError
 
@@ -37,10 +38,7 @@ class Reflection:
         # A turn of a loop teaches what a request for that one item would.
         self._intent = stage.subtask.way.bound({e.name: e.text for e in gateway.journal.values if e.name == LINE})
         if stage.subtask.outputs:
-            history = list(takewhile(lambda past: not isinstance(past.move, Read), history))
-            while history and isinstance(history[-1].move, Scroll):
-                history.pop()
-            end = history[-1].after if history else end
+            history, end = _way_to_the_page(history, end)
         self._has_outputs, self._screens = bool(stage.subtask.outputs), [end, *(past.before for past in history)]
         self._end, self._history = shortened(end, gateway.names), [retold(each, gateway.names) for each in history]
 
@@ -154,6 +152,23 @@ class Reflection:
     def _unchanged(self, attempt: Attempt) -> Skill | None:
         skill = self._library.find(attempt.skill)
         return skill if skill and skill.version == attempt.version else None
+
+
+def _way_to_the_page(history: Sequence[Past], end: Screen) -> tuple[list[Past], Screen]:
+    """The moves before the reading began, which may scroll, and open rows and leave them again. And that page."""
+    way, has_left = list(takewhile(lambda past: not isinstance(past.move, Read), history)), False
+    cut = len(way)
+    page = history[cut].before if cut < len(history) else end
+    for number, past in reversed(list(enumerate(way))):
+        if past.move == Perform(Press(Key.BACK)):
+            has_left = True
+        elif has_left and isinstance(past.move, TouchElement) and past.before.activity == page.activity:
+            has_left = False
+        elif not isinstance(past.move, Scroll | Wait):
+            break
+        cut = cut if has_left else number
+    # A page that was still loading says nothing of itself.
+    return way[:cut], next((past.before for past in way[cut:] if not isinstance(past.move, Wait)), page)
 
 
 def _picks_new_value(attempt: Attempt, routine: Routine) -> bool:

@@ -98,8 +98,8 @@ def test_a_loop_is_caught_at_its_first_repeat(rig, script, loop):
 def test_step_and_token_budgets_end_a_run(rig, script):
     script(*[Wait()] * 7)
     assert "within 2 steps" in rig.do("wait about", max_steps=2).reason
-    run = rig.start("[runs]\nmax_tokens = 350").do("wait about")
-    assert (run.status, len(run.steps)) == ("failed", 3)
+    run = rig.start("[runs]\nmax_tokens = 100").do("wait about")
+    assert (run.steps, "within 100 tokens" in run.reason) == ([], True)
 
 
 def test_an_unsure_step_goes_to_the_person_who_picks(rig, script):
@@ -109,7 +109,7 @@ def test_an_unsure_step_goes_to_the_person_who_picks(rig, script):
 
     rig.phone.open("settings", "home")
     script(unsure, Done())
-    run = rig.do("open Display")
+    run = rig.do("open the page Display")
     assert (run.pending.options, rig.tapped) == (['tap "Battery"', 'tap "Display"'], [])
     with pytest.raises(SideclawError, match="from 1 to 2"):
         rig.client.answer(run.run, "3")
@@ -122,20 +122,18 @@ def test_a_risky_guess_is_not_made_even_with_every_kind_approved(rig, script):
     assert (rig.do(TEXTING, allow=["send"]).status, sent(rig)) == ("blocked", [])
 
 
-def test_a_locked_phone_blocks_the_run_which_then_resumes(rig, script):
+def test_a_locked_phone_blocks_the_run_which_then_resumes(rig):
     rig.phone.set(locked=True)
-    script(Perform(OpenApp("notes")), Done())
     run = rig.do("open Notes")
     assert (run.status, run.pending.need) == ("blocked", "help")
     rig.phone.set(locked=False)
     assert rig.finish(rig.client.approve(run.run)).status == "done"
 
 
-def test_unlocking_from_a_named_secret_is_opt_in_and_locks_again(rig, script):
+def test_unlocking_from_a_named_secret_is_opt_in_and_locks_again(rig):
     rig.phone.set(locked=True, pin="4821")
     rig.client.set_secret("pin", "4821")
     assert (rig.do("open Notes").status, rig.phone.unlock_attempts) == ("blocked", 0)
-    script(Perform(OpenApp("notes")), Done())
     assert rig.start('[devices.pixel]\nunlock_secret = "pin"').do("open Notes").status == "done"
     assert rig.client.devices().devices[0].state in ("locked", "asleep")
 
@@ -149,7 +147,7 @@ def test_nothing_is_sent_after_a_cancel(rig, script):
         return Perform(OpenApp("notes"))
 
     script(slow)
-    run = rig.client.do("open Notes")
+    run = rig.client.do("jot something down")
     deciding.wait(30)
     with pytest.raises(SideclawError, match="busy with run"):
         rig.client.look()
@@ -177,12 +175,13 @@ def test_an_action_is_in_the_bank_before_it_is_sent_and_a_retry_does_not_repeat_
 def test_the_policy_forbids_apps_and_kinds_whatever_was_approved(rig, script):
     rig.start('[policy]\nforbidden_apps = ["Notes"]\nforbidden_actions = ["SEND"]')
     seen = script(NEW_NOTE[0], *DRAFT, tap("Send"), Perform(Press(Key.HOME)), Ask("x", "?"))
-    assert rig.do("open Notes").error.code == "forbidden"
+    assert 'no app called "Notes"' in rig.do("open Notes").reason
+    assert rig.do("jot something down").error.code == "forbidden"
     assert (rig.do(TEXTING, allow=["send"]).error.code, sent(rig)) == ("forbidden", [])
     rig.phone.open("notes", "list")
     with pytest.raises(SideclawError, match="policy"):
         rig.client.look()
-    rig.do("go home")
+    rig.do("get out of here")
     assert seen[-2].screen.elements == ()
 
 
@@ -190,7 +189,7 @@ def test_the_policy_can_approve_a_kind_and_limit_the_apps(rig, script):
     rig.start('[policy]\nallowed_apps = ["messages"]\napproved_actions = ["send"]')
     script(*DRAFT, tap("Send"), Done(), NEW_NOTE[0])
     assert rig.do(TEXTING).status == "done"
-    assert rig.do("open Notes").error.code == "forbidden"
+    assert rig.do("jot something down").error.code == "forbidden"
 
 
 def test_a_secret_is_typed_and_then_shows_in_no_step_screen_event_or_frame(rig, script):

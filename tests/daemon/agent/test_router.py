@@ -5,6 +5,7 @@ import pytest
 from sideclaw.daemon.agent.moves import Done
 from sideclaw.daemon.bank import plans
 from sideclaw.ipc import SideclawError
+from support.adb import wait_until
 from support.cross_app import model_calls
 from support.daemon import sideclaw
 from support.operating import fill, tap
@@ -165,6 +166,7 @@ def test_a_repeated_sentence_needs_no_model_also_with_other_values(rig, readings
 
 def test_a_draft_is_not_sent_whatever_was_approved(rig, readings, script):
     readings["draft hello for Maya Patel"] = 'draft("Maya Patel", "hello")'
+    rig.phone.open("messages", "inbox")
     script(tap("Maya Patel"), fill("Text message", "hello"), tap("Send"))
     run = rig.do("draft hello for Maya Patel", allow=["send"])
     assert (run.status, run.pending.risks, sent(rig)) == ("blocked", ["send"], [])
@@ -192,4 +194,4 @@ def test_a_plain_password_is_left_in_no_goal_and_no_plan(rig, script):
     script(tap("Corner Cafe"), fill("Password", "hunter2hunter2"), tap("Connect"), Done())
     run = rig.do("join the Corner Cafe wifi with the password hunter2hunter2", allow=["other"])
     assert (run.status, rig.phone.state["settings"]["joined"][-1]["password"]) == ("done", "hunter2hunter2"), run.reason
-    assert b"hunter2" not in rig.stored()
+    wait_until(lambda: b"hunter2" not in rig.stored())
