@@ -30,7 +30,8 @@ State = Literal["shown", "counted", "on", "off", "selected", "gone", "made"]
 _CITATION = re.compile(rf'(".*") (?:is|was( already)?) ({"|".join(get_args(State))})')
 _EVENTS = (Act.SEND, Act.CALL, Act.CREATE)
 """What an earlier one of these left on the screen says nothing of this one."""
-_MAY_LEAVE_NO_TRACE = (None, Act.OTHER, Act.TAP, Act.LONG_PRESS, Act.DOUBLE_TAP, Act.PRESS, Act.CLOSE, Act.VISIT)
+_MOVES = (Act.TAP, Act.LONG_PRESS, Act.DOUBLE_TAP, Act.PRESS, Act.CLOSE, Act.VISIT)
+"""These ask for a move, whatever comes of it."""
 
 
 @dataclass(frozen=True)
@@ -142,12 +143,18 @@ def _no_change(cited: Sequence[Citation], changes: Sequence[Citation], asks: boo
         return None if gone else "A deletion needs what is gone, or a notice, as its evidence."
     if intent.act is Act.SEND and intent.arguments and not any(_enters_text(past.move) for past in situation.history):
         return "Nothing has been typed, so nothing has been sent."
-    may_cite_move = intent.act in (*_MAY_LEAVE_NO_TRACE, Act.DELETE)
+    may_cite_move = intent.act in _MOVES or (intent.act in (None, Act.OTHER, Act.DELETE) and not _left_trace(situation))
     if any(each.state != "made" or may_cite_move for each in changes):
         return None
     if intent.act not in _EVENTS and any(each.already and each.state != "made" for each in cited):
         return None
     return "Nothing that is cited shows a change that this run brought about."
+
+
+def _left_trace(situation: Situation) -> bool:
+    """Whether the screen says anything new. Then that is the evidence, and a move is none."""
+    *earlier, now = ({e.label for e in screen.elements if not e.password} for screen in _screens(situation))
+    return any(map(str.isalnum, "".join(now.difference(*earlier))))
 
 
 def _came_about(citation: Citation, times: int, situation: Situation) -> bool:
@@ -174,6 +181,8 @@ def _came_about(citation: Citation, times: int, situation: Situation) -> bool:
     holds = [any(_is_in(citation.state, each, screens[at]) for each in found[at]) for at in seen]
     if not holds[-1] or any(_touches(past, found[seen[-1]]) for past in history[seen[-1] :][:1]):
         raise _FalseError(f"{quoted(text, 60)} was not {citation.state} when last seen, or has been touched since.")
+    if seen[-1] < len(history) and all(map(is_dialog, screens[seen[-1] :])):
+        raise _FalseError(f"{quoted(text, 60)} was set in a dialog, and a further one has not been answered.")
     if citation.already and not holds[0]:
         raise _FalseError(f"{quoted(text, 60)} was not {citation.state} already.")
     return not all(holds)

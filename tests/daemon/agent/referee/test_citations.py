@@ -32,6 +32,10 @@ DIALOG = layout(
 )
 
 
+def ticking(on):
+    return layout(node((100, 900, 900, 1300), "", button((100, 900, 900, 1000), "Snooze", checked=on)))
+
+
 def run(*steps, notices=(), **intent):
     """Screens with a move between each two. A label is a tap on that, "scroll" a scroll, and a pair is typed."""
 
@@ -91,6 +95,10 @@ MILK, EGGS = rows("Milk", "Eggs"), rows("Eggs")
         (run(MILK, "New", SIZES, BACK, MILK, act=Act.CHOOSE), Citation("Large"), "shows a change"),
         (run(MILK, act=Act.SHOW), Citation("Eggs"), "stands"),
         (run(MILK, "New", MILK, act=Act.TAP), Citation('tap "New"', "made"), "stands"),
+        (run(MILK, "New", MILK, act=Act.OTHER), Citation('tap "New"', "made"), "stands"),
+        (run(MILK, "New", rows("00:01"), act=Act.OTHER), Citation('tap "New"', "made"), "shows a change"),
+        (run(ticking(False), "Snooze", ticking(True), BACK, MILK), Citation("Snooze", "on"), "stands"),
+        (run(ticking(False), "Snooze", ticking(True), BACK, DIALOG), Citation("Snooze", "on"), "not been answered"),
         (run(MILK, "New", MILK, act=Act.TAP), Citation('tap "Eggs"', "made"), "not the last move"),
     ],
 )
@@ -143,6 +151,9 @@ def test_each_output_is_read_or_is_the_answer():
     assert "not been read" in why(run(*SPENT, **wanted), *AMOUNTS)
     assert "Nothing is cited" in why(run(*SPENT, **wanted), answer="much")
     assert why(run(*SPENT, **wanted), *AMOUNTS, worked_out("4.5+3"), answer="7.5") == "stands"
+    for kind in (Kind.LIST, Kind.NUMBER, Kind.ADDRESS):
+        unread = run(*SPENT, act=Act.READ, outputs=[Output(name="it", type=kind)])
+        assert "not been read" in why(unread, *AMOUNTS, answer="I could not see it all")
     assert why(run(MILK, Read("total", "Milk"), MILK, **wanted)) == "stands"
 
 
