@@ -38,7 +38,7 @@ MAX_SCROLLS = 40
 """In each direction."""
 MAX_OPENED = 60
 _MAX_ITEM_SCROLLS = 10
-_MAX_WAITS = 5
+_MAX_WAITS = 10
 _SURE = 0.8
 _ANSWERS = ("it lists just those", "it says that there are none", "neither")
 
@@ -59,12 +59,13 @@ class ListReader:
         """None until the list is in front."""
         history = situation.history
         for start, screen in enumerate([*(past.before for past in history), situation.screen]):
-            is_routine = any(past.mark for past in history[start:])
-            if not is_routine and (is_empty := self._is_empty(screen, history[:start])) is not None:
-                move = Read(self.output.name, "") if is_empty else _resumed(self._pass(screen), history[start:])
-                if move:
-                    return move
-        return None
+            is_empty = None if any(past.mark for past in history[start:]) else self._is_empty(screen, history[:start])
+            if is_empty is False and (move := _resumed(self._pass(screen), history[start:])):
+                return move
+        if not is_empty:
+            return None
+        # Rows may come a moment after their page, with no spinner.
+        return Read(self.output.name, "") if history and isinstance(history[-1].move, Wait) else Wait()
 
     def _is_empty(self, screen: Screen, before: Sequence[Past]) -> bool | None:
         """None where this is not the list."""

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from sideclaw.daemon.agent.deciders.rows import Row, main_list, rows_of
 from sideclaw.daemon.agent.finding import Form, Line, lines_of
 from sideclaw.daemon.agent.moves import Fill, Past, Read, Scroll, Situation, TouchElement, Wait
-from sideclaw.daemon.skills.layout import front, is_dialog, list_of, name_of, row_of
+from sideclaw.daemon.agent.referee.citations import was_shown
+from sideclaw.daemon.skills.layout import front, is_dialog, list_of, name_of, row_of, scroller
 from sideclaw.daemon.skills.templates import fold, names
 from sideclaw.daemon.text.kinds import Kind
 from sideclaw.daemon.text.shapes import is_a
@@ -48,6 +49,21 @@ def is_same_list(one: Screen, other: Screen) -> bool:
         return screen.activity, is_dialog(screen), list_title(screen), holder and (holder.kind, holder.id)
 
     return marks(one) == marks(other)
+
+
+def unseen_end(lines: Sequence[str], situation: Situation) -> str | None:
+    """Why the list that `lines` are from may have further rows. Its end is where a scroll changes nothing."""
+    history, screens = situation.history, [*(past.before for past in situation.history), situation.screen]
+    bearing = (e for e in reversed(screens) if any(was_shown(line, Situation(situation.intent, e)) for line in lines))
+    if scroller(page := next(bearing, situation.screen)) is None:
+        return None
+    stuck = (past for past in history if is_same_list(past.before, page) and is_stuck(past.before, past.after))
+    ends = {past.move.direction for past in stuck if isinstance(past.move, Scroll)}
+    # A page that this intent opened begins at one of its ends.
+    was_in_front = all(is_same_list(each, page) for each in screens)
+    if (unseen := [each for each in ("down", "up") if each not in ends]) and (was_in_front or not ends):
+        return f"The list may have more rows. Scroll {unseen[0]} until nothing changes."
+    return None
 
 
 def heading(screen: Screen) -> str:

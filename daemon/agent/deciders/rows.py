@@ -88,11 +88,22 @@ def joined(screens: Sequence[Screen]) -> list[Row] | None:
         if len(overlaps) > 1:
             shifts = {n: last[-1].element.box.bottom - whole[n - 1].element.box.bottom for n in overlaps}
             overlaps = [n for n in overlaps if 0 < shifts[n] <= _MAX_SHIFT * holder.box.height]
+        # Tall rows leave none whole on both screens. Then the one at the seam is whole on one, and cut on the other.
+        if number and not overlaps and _meet(rows_of(screens[number - 1]), last, rows_of(screen), whole):
+            overlaps = [0]
         if number and len(overlaps) != 1:
             return None
         rows += whole[overlaps[0] if number else 0 :]
         last = whole
     return rows
+
+
+def _meet(upper: Sequence[Row], upper_whole: Sequence[Row], lower: Sequence[Row], lower_whole: Sequence[Row]) -> bool:
+    if not (upper_whole and lower_whole):
+        return False
+    pairs = ((upper[-1], lower_whole[0]), (lower[0], upper_whole[-1]))
+    rows = [*upper_whole, *lower_whole]
+    return any([each for each in rows if set(cut.texts) <= set(each.texts)] == [whole] for cut, whole in pairs)
 
 
 def in_view(rows: Sequence[Row], screen: Screen) -> dict[int, Row]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from sideclaw.daemon.agent import finding
 from sideclaw.daemon.agent.deciders import pages
@@ -61,14 +61,14 @@ class ValueDecider:
 
     def _decide(self, situation: Situation, caller: Caller) -> Decision | None:
         output = next(iter(unread(situation)), None)
-        if output is None or (is_loading(situation.screen) and not lines_of(situation.screen)[1:]):
-            return None
         # With no place, the host may have worked the value out, and what the page shows would be another.
-        if self.defers and not output.place:
+        if output is None or (self.defers and not output.place):
             return None
         if situation.intent.act is Act.LIST:
             move = ListReader(situation.intent, output, self.meaning, self.for_loop).next_move(situation)
-            return move and replace(_sure(move, "it reads the whole list"), bounded=True)
+            return Decision(move, Who.RANKER, None, True, "it reads the whole list", bounded=True) if move else None
+        if is_loading(situation.screen) and not lines_of(situation.screen)[1:]:
+            return None
         if output.type is Kind.LIST:
             # A plan of 0.1.0 carries a list as the text that it is written in.
             output = output.model_copy(update={"type": Kind.TEXT})

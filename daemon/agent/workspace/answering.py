@@ -51,7 +51,7 @@ class Answerer:
         else:
             model, messages = self._prompt(self.task, entry)
             picked = options[model.choose(messages, options, self.caller).index]
-        return Answer(picked, self._holding(picked) or [*self.views, *self.passages][:1])
+        return Answer(picked, self._holding(picked) or self.views[:1] or self.passages[:1])
 
     def compose(self) -> Answer:
         text = self._complete(_PROMPTS["compose"].format(task=self.task), Entry(), tokens=_COMPOSED_TOKENS)

@@ -1,7 +1,6 @@
 """The JSON that the host answers with, and the move that each form of it means on a screen."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Annotated, Literal
@@ -11,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from sideclaw.daemon.agent import moves
 from sideclaw.daemon.agent.deciders.host.asking import UnusableReplyError
 from sideclaw.daemon.agent.deciders.host.listing import Listing, visible
-from sideclaw.daemon.agent.deciders.pages import is_same_list, is_stuck
+from sideclaw.daemon.agent.deciders.pages import unseen_end
 from sideclaw.daemon.agent.deciders.vision.strokes import OPPOSITE, across
 from sideclaw.daemon.agent.deciders.vision.syntax import json_object
 from sideclaw.daemon.agent.moves import Direction, Move, Perform, Situation
@@ -158,7 +157,7 @@ class Reading(Form):
             line = next((each for each in self.text.splitlines() if not was_shown(each, sight.situation)), "")
             raise UnusableReplyError(f"{quoted(line, 60)} is on none of the screens; copy each line from one label")
         read = moves.Read(self.name, self.text)
-        if sight.situation.intent.act is Act.LIST and (why := _unseen_end(self.text.splitlines(), sight.situation)):
+        if sight.situation.intent.act is Act.LIST and (why := unseen_end(self.text.splitlines(), sight.situation)):
             raise UnusableReplyError(why, disputed=read)
         return read
 
@@ -195,7 +194,7 @@ class Finishing(Form):
         cited = (Citation(each.text, each.state, self.already) for each in self.evidence)
         done = moves.Done((*map(str, cited), *map(worked_out, self.calculations)), self.answer.strip())
         counted = [each.text for each in self.evidence if each.state == "counted"]
-        if why := unfounded(done, sight.situation) or (counted and _unseen_end(counted, sight.situation)):
+        if why := unfounded(done, sight.situation) or (counted and unseen_end(counted, sight.situation)):
             raise UnusableReplyError(f'"done" does not stand. {why}', disputed=done)
         return done
 
@@ -215,21 +214,6 @@ class HostReply(_Strict):
     reason: Brief
     moves: list[Annotated[_Gesture | Reading | Asking | Waiting | Finishing | GivingUp, Field(discriminator="do")]]
     sure: bool
-
-
-def _unseen_end(lines: Sequence[str], situation: Situation) -> str | None:
-    """Why the list that `lines` are from may have further rows. Its end is where a scroll changes nothing."""
-    history, screens = situation.history, [*(past.before for past in situation.history), situation.screen]
-    bearing = (e for e in reversed(screens) if any(was_shown(line, Situation(situation.intent, e)) for line in lines))
-    if scroller(page := next(bearing, situation.screen)) is None:
-        return None
-    stuck = (past for past in history if is_same_list(past.before, page) and is_stuck(past.before, past.after))
-    ends = {past.move.direction for past in stuck if isinstance(past.move, moves.Scroll)}
-    # A page that this intent opened begins at one of its ends.
-    was_in_front = all(is_same_list(each, page) for each in screens)
-    if (unseen := [each for each in ("down", "up") if each not in ends]) and (was_in_front or not ends):
-        return f"The list may have more rows. Scroll {unseen[0]} until nothing changes."
-    return None
 
 
 @cache

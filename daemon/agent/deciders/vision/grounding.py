@@ -8,6 +8,7 @@ from typing import Literal
 from pydantic import JsonValue
 
 from sideclaw.daemon.agent.deciders.host.asking import UnusableReplyError
+from sideclaw.daemon.agent.deciders.pages import unseen_end
 from sideclaw.daemon.agent.deciders.vision.strokes import OPPOSITE, starting_at
 from sideclaw.daemon.agent.deciders.vision.syntax import Call
 from sideclaw.daemon.agent.deciders.vision.view import View
@@ -26,6 +27,7 @@ from sideclaw.daemon.agent.moves import (
 )
 from sideclaw.daemon.agent.profiles.profile import Profile, Slot, Verb
 from sideclaw.daemon.agent.referee.citations import unread
+from sideclaw.daemon.skills.intents import Act
 from sideclaw.daemon.skills.prompting import quoted
 from sideclaw.edge.devices.actions import (
     CloseApp,
@@ -157,7 +159,11 @@ def _type(order: _Order) -> Move:
 
 def _read(order: _Order) -> Move:
     """A family whose call for this has no name means the next output."""
-    return Read(order.text("name", next(iter(unread(order.situation)), "answer")), order.text())
+    situation = order.situation
+    read = Read(order.text("name", next((each.name for each in unread(situation)), "answer")), order.text())
+    if situation.intent.act is Act.LIST and (why := unseen_end(read.text.splitlines(), situation)):
+        raise UnusableReplyError(why, disputed=read)
+    return read
 
 
 _VERBS: dict[Verb, tuple[Callable[[_Order], Move], tuple[Slot, ...]]] = {

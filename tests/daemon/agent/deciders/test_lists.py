@@ -22,6 +22,7 @@ def test_a_list_is_counted_across_scrolls_and_the_next_time_with_no_model(rig, n
 def test_notes_are_deleted_for_what_they_say_inside(rig, notes):
     rig.phone.apps["notes"].change("list", "note", detail="")
     del notes[:3], notes[1:-2]
+    assert [each["title"] for each in notes] == ["Packing list", "Pancakes", "Shopping"]
     run = rig.do(MENTIONING, allow=["delete"])
     assert (run.status, [each["title"] for each in notes]) == ("done", ["Shopping"]), run.reason
     notes += [{"title": "Cake", "body": "Six eggs"}]
@@ -29,8 +30,17 @@ def test_notes_are_deleted_for_what_they_say_inside(rig, notes):
     assert (run.status, [each["title"] for each in notes]) == ("done", ["Shopping"]), run.reason
 
 
+def test_slow_pages_are_waited_for_and_a_pass_takes_the_steps_that_it_needs(rig, notes, readings):
+    readings["which notes mention eggs"] = 'answer(every("note", mentioning=["eggs"]))'
+    del notes[:8]
+    rig.start("[runs]\nmax_steps = 3").phone.open("notes")
+    rig.phone.set(loading_seconds=0.15)
+    run = rig.do("which notes mention eggs")
+    assert (run.answer, rig.tapped) == ("Pancakes", ["Films", "Meeting", "Shopping"]), run.reason
+
+
 def test_nothing_is_deleted_by_a_name_that_another_note_has_too(rig, notes):
-    notes[:] = [{"title": "To buy", "body": "eggs"}, {"title": "To buy", "body": "nails"}]
+    notes[:] = [{"title": "Errands", "body": "eggs"}, {"title": "Errands", "body": "nails"}]
     run = rig.do(MENTIONING, allow=["delete"])
     assert (run.status, run.answer, len(notes), "Several rows" in run.reason) == ("failed", None, 2, True)
 

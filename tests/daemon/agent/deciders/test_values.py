@@ -1,9 +1,10 @@
 import pytest
 
 from sideclaw.daemon.agent.aiming import stroke
+from sideclaw.daemon.agent.deciders.rows import joined
 from sideclaw.daemon.agent.deciders.values import ValueDecider, place_of
 from sideclaw.daemon.agent.meaning import Meaning
-from sideclaw.daemon.agent.moves import GiveUp, Past, Perform, Read, Scroll, Situation, TouchElement
+from sideclaw.daemon.agent.moves import GiveUp, Past, Perform, Read, Scroll, Situation, TouchElement, Wait
 from sideclaw.daemon.skills.intents import Act, Intent, Output
 from sideclaw.edge.devices.android.tree import parse_tree
 from sideclaw.edge.devices.screen import Geometry, Screen
@@ -233,5 +234,21 @@ def row(at, text, **more):
 def test_only_a_whole_list_is_read_and_none_only_where_that_is_said(multilingual, screen, says, found):
     intent = Intent(goal="List", act=Act.LIST, topic="note", outputs=[Output(name="all", type="list", about="name")])
     decider = ValueDecider(Meaning(multilingual, says and ScriptedModel(says), Caller()))
-    move = (decision := decider.decide(Situation(intent, screen), Caller())) and decision.move
+    decision = decider.decide(Situation(intent, screen), Caller())
+    if found == "":
+        assert decision.move == Wait()
+        decision = decider.decide(Situation(intent, screen, [Past(Wait(), screen, screen)]), Caller())
+    move = decision and decision.move
     assert (move.text if isinstance(move, Read) else move and type(move)) == found
+
+
+@pytest.mark.parametrize("height", [150, 430, 700, 950, 1500])
+def test_rows_of_any_height_are_all_joined_or_the_list_is_refused(height):
+    def scrolled(by):
+        tops = [(number, 200 + number * height - by) for number in range(20)]
+        shown = [(n, (0, max(top, 200), 1080, min(top + height, 2400))) for n, top in tops if 200 - height < top < 2400]
+        return page(*(node(box, f"Row {number}", clickable=True) for number, box in shown))
+
+    end = 20 * height - 2200
+    rows = joined([scrolled(by) for by in [*range(0, end, 1100), end]])
+    assert (rows and [each.title for each in rows]) == ([f"Row {n}" for n in range(20)] if height < 1100 else None)

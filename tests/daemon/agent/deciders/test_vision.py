@@ -11,7 +11,7 @@ from sideclaw.daemon.agent.deciders.host.asking import ATTEMPTS
 from sideclaw.daemon.agent.deciders.vision.decider import VisionDecider
 from sideclaw.daemon.agent.moves import Ask, Done, Fill, GiveUp, Perform, Read, Scroll, Situation, TouchElement, Wait
 from sideclaw.daemon.agent.profiles.profile import load_profile, profile_names
-from sideclaw.daemon.skills.intents import Intent
+from sideclaw.daemon.skills.intents import Act, Intent, Output
 from sideclaw.edge.devices.actions import Drag, Key, LongPress, OpenApp, Press, Swipe, Tap, Type
 from sideclaw.models.chat import Caller
 from sideclaw.models.errors import Code, ModelError
@@ -271,3 +271,10 @@ def test_a_missing_broken_or_turned_picture_is_not_sent(picture):
 def test_a_model_that_cannot_see_is_refused():
     with pytest.raises(ModelError, match="cannot see"):
         decide("tools", vision=False)
+
+
+def test_a_nameless_read_is_the_next_output_and_a_part_of_a_list_is_disputed():
+    intent = Intent(goal="list them", act=Act.LIST, outputs=[Output(name="rows", type="list")])
+    model = ScriptedModel(*[qwen("answer", text="Save")] * 3)
+    decision = VisionDecider(model, load_profile("qwen3-vl")).decide(Situation(intent, SCREEN), Caller())
+    assert (decision.move, decision.sure, "more rows" in decision.reason) == (Read("rows", "Save"), False, True)
