@@ -1,22 +1,25 @@
 """Which switch and which options an intent means, and how they stand."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from sideclaw.daemon.agent.meaning import prompt
 from sideclaw.daemon.agent.page import Control, Page, Role
 from sideclaw.daemon.agent.page.labels import classify
 from sideclaw.daemon.agent.page.wheels import wheels_of, wheels_show
-from sideclaw.daemon.agent.referee.matching import CLOSE, RELATED, closeness, leftover, numbers, share, squeezed
+from sideclaw.daemon.agent.referee.matching import CLOSE, FAINT, RELATED, closeness, leftover, numbers, share, squeezed
 from sideclaw.daemon.agent.referee.progress import Progress
 from sideclaw.daemon.skills.intents import Act
 from sideclaw.daemon.skills.prompting import quoted
 
-_WORTH_ASKING = 0.4
-"""The closeness below which a switch is not put to the language model."""
 _ALIKE = 0.82
 """The closeness at which a label is taken for a phrase where there is no language model."""
-_MOST_OPTIONS = 6
+_CLEAR_LEAD = 0.05
+_BY_SECTION = 0.2
+"""How much the heading above a switch counts beside its label."""
+_PICKED = 0.6
+"""The chance from which the language model's pick of an option is taken."""
+_MOST_OPTIONS, _MOST_SWITCHES = 6, 2
 _NONE = "none of these"
 
 
@@ -26,6 +29,12 @@ class Switch:
     wanted: bool
     closeness: float
     """1 where its label and the topic have the same words."""
+    touched_out_of_sight: bool = False
+    """The touch closed its menu or redrew its page, so that its new state was never seen."""
+
+    @property
+    def is_on(self) -> bool:
+        return bool(self.control.on) != self.touched_out_of_sight
 
 
 class Choices:
@@ -34,8 +43,8 @@ class Choices:
         self._picked: dict[tuple[str, Page], Control | None] = {}
 
     @cached_property
-    def switch(self) -> tuple[Switch, bool] | None:
-        """The switch that is meant, where it was last seen, and whether it is on now."""
+    def switch(self) -> Switch | None:
+        """The switch that is meant, where it was last seen."""
         progress = self._progress
         seen = [found for page in progress.pages if (found := self._switch_on(page))]
         best = max((each.closeness for each in seen), default=0)
@@ -43,10 +52,10 @@ class Choices:
             return None
         last = seen[-1]
         if self._intent.on is None and progress.act is Act.SWITCH:
-            last = Switch(last.control, not seen[0].control.on, best)
-        # A tick box in a menu is gone as soon as it is touched.
-        flipped = any(e.touched is last.control and e.before.is_dialog and e.moved for e in progress.touches)
-        return last, bool(last.control.on) != flipped
+            last = replace(last, wanted=not seen[0].control.on)
+        # A switch's row may open a page or a question instead, and then nothing has been flipped.
+        touches = (step for step in progress.touches if step.touched is last.control and step.changed)
+        return replace(last, touched_out_of_sight=any(step.closes or not step.moved for step in touches))
 
     @cached_property
     def may_be_further_on(self) -> bool:
@@ -54,7 +63,7 @@ class Choices:
         progress = self._progress
         if not self.switch or any(step.role is Role.SWITCH for step in progress.touches):
             return False
-        return self.switch[0].closeness < CLOSE and progress.unexplored == "down" and not progress.page.is_dialog
+        return self.switch.closeness < CLOSE and progress.unexplored == "down" and not progress.page.is_dialog
 
     def _switch_on(self, page: Page) -> Switch | None:
         progress, act, options = self._progress, self._progress.act, self._intent.options
@@ -64,7 +73,9 @@ class Choices:
         phrase = " ".join([*options, progress.topic])
         if own := [each for each in switches if each in progress.rows(page)]:
             # The switch in the item's own row is meant where the topic only says what the page is a list of.
-            is_kind = act is Act.SWITCH and len(own) == 1 and share(phrase, f"{progress.setting} {own[0].name}") > CLOSE
+            is_kind = (
+                act is Act.SWITCH and len(own) == 1 and share(phrase, f"{progress.whereabouts} {own[0].name}") > CLOSE
+            )
             return Switch(own[0], self._intent.on is not False, 1) if is_kind else None
         if not progress.reached or any(self.option(each, page) for each in options):
             return None
@@ -72,13 +83,13 @@ class Choices:
         scores = closeness(self._meaning, phrase, labels)
         # Of two switches with one label, the heading above tells which is meant.
         ranks = [
-            score + 0.2 * share(leftover(phrase, label), page.section(each))
+            score + _BY_SECTION * share(leftover(phrase, label), page.section(each))
             for score, label, each in zip(scores, labels, switches, strict=True)
         ]
-        for at in sorted(range(len(switches)), key=lambda at: -ranks[at])[:2]:
+        for at in sorted(range(len(switches)), key=lambda at: -ranks[at])[:_MOST_SWITCHES]:
             if (wanted := self._by_words(phrase, labels[at])) is not None:
                 return Switch(switches[at], wanted, 1)
-            floor = _WORTH_ASKING if act is Act.SWITCH else CLOSE if act is Act.OTHER else RELATED
+            floor = FAINT if act is Act.SWITCH else CLOSE if act is Act.OTHER else RELATED
             if scores[at] >= floor and (wanted := self._by_meaning(phrase, labels[at], scores[at])) is not None:
                 return Switch(switches[at], wanted, min(scores[at], 0.99))
         return None
@@ -120,7 +131,7 @@ class Choices:
         if exact := [each for each in able if share(option, each.label) == 1 == share(each.label, option)]:
             return exact[0]
         offered = [each for each in able if each.role is Role.OPTION]
-        if not offered and self._is_picker(page):
+        if not offered and self.is_picker(page):
             offered = [each for each in able if each.role is not Role.CANCEL]
         if within := [each for each in offered if share(option, each.label) == 1]:
             return max(within, key=lambda each: share(each.label, self._intent.task))
@@ -134,10 +145,12 @@ class Choices:
             self._nearest(option, [each for each in offered if each not in taken]) if self._progress.on_topic else None
         )
 
-    def _is_picker(self, page: Page) -> bool:
+    def is_picker(self, page: Page) -> bool:
         """It is a dialog that a row about the topic, or a drop-down, opened."""
         progress = self._progress
-        openers = [e.touched for e in progress.touches if e.touched and e.moved and e.after.place == page.place][-1:]
+        openers = [e.touched for e in progress.touches if e.touched and e.moved and e.next_page.place == page.place][
+            -1:
+        ]
         near = closeness(self._meaning, progress.topic, [each.caption for each in openers])
         return page.is_dialog and any(
             each.drops_down or score >= RELATED for each, score in zip(openers, near, strict=True)
@@ -150,8 +163,8 @@ class Choices:
         question = f"Setting: {quoted(self._progress.topic)}\nWanted: {quoted(wish)}"
         labels = [*(quoted(each.label) for each in listed), _NONE]
         if chances := listed and self._meaning.chances(prompt(__package__, "option"), question, labels):
-            return next((each for each, chance in zip(listed, chances, strict=False) if chance > 0.6), None)
-        clear = best and scores[best[0]] >= _ALIKE and all(scores[e] < scores[best[0]] - 0.05 for e in best[1:])
+            return next((each for each, chance in zip(listed, chances, strict=False) if chance > _PICKED), None)
+        clear = best and scores[best[0]] >= _ALIKE and all(scores[e] < scores[best[0]] - _CLEAR_LEAD for e in best[1:])
         return best[0] if clear else None
 
     def implied(self, page: Page) -> list[Control]:
@@ -160,7 +173,7 @@ class Choices:
         if progress.act not in (Act.SWITCH, Act.CHOOSE, Act.CREATE, Act.OTHER) or not radios:
             return []
         said = [each for each in radios if share(each.label, progress.topic) == 1 and self._intent.on is not False]
-        if said or self._intent.options or progress.values or progress.act is Act.CREATE or not self._is_picker(page):
+        if said or self._intent.options or progress.values or progress.act is Act.CREATE or not self.is_picker(page):
             return [max(said, key=lambda each: len(each.label))] if said else []
         wish = {True: "on", False: "off", None: self._intent.task}[self._intent.on]
         return list(filter(None, [self._nearest(wish, radios)]))
@@ -186,6 +199,10 @@ class Choices:
             (e for e in rows if share(topic, f"{e.label} {page.section(e)}") > CLOSE < share(e.label, topic)), None
         )
 
+    @property
+    def is_complete(self) -> bool:
+        return not (self.pending_values or self.pending_options)
+
     @cached_property
     def pending_options(self) -> list[str]:
         if self.switch or self._intent.outputs:
@@ -196,6 +213,6 @@ class Choices:
     def pending_values(self) -> dict[str, str]:
         """A value that no field takes may have been picked from a list instead."""
         progress = self._progress
-        picked = {squeezed(e.touched.label) for e in progress.touches if e.touched and e.before.is_dialog and e.changed}
+        picked = {squeezed(e.touched.label) for e in progress.touches if e.touched and e.page.is_dialog and e.changed}
         unmet = {name: text for name, text in progress.values.items() if not progress.is_entered(name, text)}
         return {name: text for name, text in unmet.items() if squeezed(text) not in picked}

@@ -7,26 +7,24 @@ from sideclaw.daemon.agent.guard.secrets import secret_names
 from sideclaw.daemon.agent.guard.typed import HIDDEN
 from sideclaw.daemon.agent.meaning import Meaning, prompt
 from sideclaw.daemon.agent.moves import Situation, TouchElement
-from sideclaw.daemon.agent.page import Control, Role
-from sideclaw.daemon.agent.page.labels import agreement, classify
+from sideclaw.daemon.agent.page import Role
+from sideclaw.daemon.agent.page.labels import Purpose, classify
 from sideclaw.daemon.agent.referee.choices import Choices
-from sideclaw.daemon.agent.referee.matching import CLOSE, RELATED, closeness, share, squeezed
-from sideclaw.daemon.agent.referee.progress import GESTURES, TEXT, Progress
+from sideclaw.daemon.agent.referee.matching import CLOSE, NEAR, RELATED, SAME, closeness, share, squeezed
+from sideclaw.daemon.agent.referee.progress import GESTURES, LEAVES_OPEN, TEXT, Progress
 from sideclaw.daemon.agent.referee.steps import ENTER, Step
 from sideclaw.daemon.skills.intents import Act
 from sideclaw.daemon.skills.prompting import quoted
 from sideclaw.models.text import Embedder
 
-_FAILURE, _PLAIN_FAILURE = 0.6, 0.9
+_FAILURE, _PLAIN_FAILURE = 0.6, 0.75
 """The chance at which a toast is taken to report a failure, and at which a text on the page is."""
 _FINISHED = 0.7
-_LEAVES_OPEN = (Act.DRAFT, Act.TYPE, Act.SHOW, Act.SEARCH, *GESTURES)
-"""These may be met with a form unsaved or a dialog open."""
 _ON_THE_WAY = (Role.MENU, Role.SETTINGS, Role.UP, Role.CANCEL, Role.FIELD)
-_WAITING, _UNSAVED = (
-    "A dialog or a menu is still waiting for an answer.",
-    "What was entered has not been saved or sent.",
-)
+_PICTURED = (Role.CAPTURE, Role.FAVOURITE, Role.PLAY, Role.PAUSE)
+"""What such an icon does may show only in its picture."""
+_WAITING = "A dialog or a menu is still waiting for an answer."
+_UNSAVED = "What was entered has not been saved or sent."
 
 
 @dataclass(frozen=True)
@@ -55,27 +53,18 @@ def finding(progress: Progress, choices: Choices) -> Finding:
 def loose_ends(situation: Situation, meaning: Meaning) -> str | None:
     """What is plainly unfinished, whatever the intent's act. It errs towards None."""
     progress = Progress(situation, meaning)
-    page, must_close = progress.page, progress.act not in _LEAVES_OPEN
-    seen = " ".join(
-        dict.fromkeys(
-            [*progress.typed, progress.keyed, *(t for e in progress.tried for t in e.after.texts), *page.texts]
-        )
-    )
+    page, shown = progress.page, (text for step in progress.tried for text in step.next_page.texts)
+    seen = " ".join(dict.fromkeys([*progress.typed, progress.keyed, *shown, *page.texts]))
     for text in progress.values.values() if HIDDEN not in progress.typed else ():
         # A date or a number may have been set in another form.
         if not (any(map(str.isdigit, text)) or secret_names(text) or text in seen or share(text[:60], seen) >= RELATED):
             return f"{quoted(text, 60)} has not been entered."
-    if (
-        must_close
-        and page.is_dialog
-        and page.confirmer
-        and page.having(Role.CANCEL)
-        and progress.touches[-1:]
-        and not progress.touches[-1].commits
-    ):
-        return _WAITING
-    if must_close and progress.unsaved and page.confirmer and not progress.refused:
-        return _UNSAVED
+    if page.confirmer and progress.act not in LEAVES_OPEN:
+        is_unanswered = progress.touches and not progress.touches[-1].commits
+        if page.is_dialog and page.having(Role.CANCEL) and is_unanswered:
+            return _WAITING
+        if progress.unsaved and not progress.refused:
+            return _UNSAVED
     return error(progress)
 
 
@@ -91,19 +80,17 @@ def error(progress: Progress) -> str | None:
     if (last := max((at for at, step in enumerate(steps) if step.control), default=None)) is None:
         return None
     own = set(map(squeezed, progress.typed))
-    said = complaint(
-        [each for step in steps[last:] for each in step.past.notices if squeezed(each) not in own], embedder
-    )
+    said = complaint([each for step in steps[last:] for each in step.notices if squeezed(each) not in own], embedder)
     # A page that a touch merely opened may hold any words at all.
-    if not said and steps[last].commits and progress.act not in _LEAVES_OPEN:
-        own |= {squeezed(text) for step in steps[: last + 1] for text in step.before.texts}
+    if not said and steps[last].commits and progress.act not in LEAVES_OPEN:
+        own |= {squeezed(text) for step in steps[: last + 1] for text in step.page.texts}
         new = [each.label for each in page.headings if squeezed(each.label) not in own]
         said = complaint(new[:10], embedder, _PLAIN_FAILURE)
     return said and f"The screen said {quoted(said, 80)}."
 
 
 def _unmet_part(progress: Progress, choices: Choices) -> str | None:
-    if choices.switch and (switch := choices.switch[0]).wanted != choices.switch[1]:
+    if (switch := choices.switch) and switch.wanted != switch.is_on:
         return f"{quoted(switch.control.label)} is still {'off' if switch.wanted else 'on'}."
     if not (progress.reached or choices.switch):
         return f"{quoted(progress.item, 60)} has not been found."
@@ -118,15 +105,9 @@ def _left_open(progress: Progress) -> str | None:
     page = progress.page
     if page.is_loading and progress.act not in GESTURES:
         return "The screen is still loading."
-    if progress.act in _LEAVES_OPEN:
+    if progress.act in LEAVES_OPEN:
         return None
     return _WAITING if page.is_dialog else _UNSAVED if progress.unsaved else None
-
-
-def aims_at(progress: Progress, control: Control) -> float:
-    """How nearly a control's label, id or role says the topic."""
-    near = closeness(progress.meaning, progress.topic, [control.label, control.name])
-    return max(*near, agreement(progress.topic_roles, control.chances) * CLOSE)
 
 
 def _model_agrees(progress: Progress) -> bool:
@@ -149,22 +130,22 @@ def _shown(progress: Progress, choices: Choices) -> str | None:
     page, last = progress.page, progress.touches[-1] if progress.touches else None
     if progress.intent.outputs or not progress.at_item or (last and last.role is Role.MENU and page.is_dialog):
         return None
-    arrived = aims_at(progress, last.touched) if last and last.touched and last.changed else 0
+    arrived = progress.aims_at(last.touched) if last and last.touched and last.changed else 0
     near = max([arrived, *closeness(progress.meaning, progress.topic, page.titles)])
     said = f"{quoted(page.titles[0] if page.titles else progress.item or progress.topic)} is in front"
-    if progress.item and (not progress.topic or share(progress.topic, progress.setting) > CLOSE):
+    if progress.item and (not progress.topic or share(progress.topic, progress.whereabouts) > CLOSE):
         return said
     if _leads_further(progress, near):
         return None
-    if near >= CLOSE and (near > 0.85 or share(progress.topic, progress.setting) > CLOSE):
+    if near >= CLOSE and (near > SAME or share(progress.topic, progress.whereabouts) > CLOSE):
         return said
     return said if (progress.item or near >= RELATED) and _model_agrees(progress) else None
 
 
 def _set(progress: Progress, choices: Choices) -> str | None:
-    if choices.switch:
-        switch, on = choices.switch
-        return None if choices.may_be_further_on else f"{quoted(switch.control.label)} is {'on' if on else 'off'}"
+    if switch := choices.switch:
+        said = f"{quoted(switch.control.label)} is {'on' if switch.is_on else 'off'}"
+        return None if choices.may_be_further_on else said
     touched = {step.touched for step in progress.touches if step.changed}
     implied = [each.label for page in progress.pages for each in choices.implied(page) if each.on or each in touched]
     chosen = [*filter(None, map(choices.chosen, progress.intent.options)), *implied]
@@ -172,7 +153,7 @@ def _set(progress: Progress, choices: Choices) -> str | None:
         return _carried_out(progress, choices)
     last = progress.touches[-1] if progress.touches else None
     # A row that bears an option's name may only have opened a page about it.
-    opened = last and last.moved and not (last.before.is_dialog or last.commits or last.role in (Role.TAB, Role.OPTION))
+    opened = last and last.moved and not (last.page.is_dialog or last.commits or last.role in (Role.TAB, Role.OPTION))
     in_row = any(share(progress.topic, each) > CLOSE for each in chosen)
     proven = (progress.on_topic or in_row) and not opened
     return f"{', '.join(map(quoted, dict.fromkeys(chosen)))} chosen" if proven or _model_agrees(progress) else None
@@ -180,7 +161,7 @@ def _set(progress: Progress, choices: Choices) -> str | None:
 
 def _carried_out(progress: Progress, choices: Choices) -> str | None:
     """An order with no act of its own: a control that says it was touched, and that had an effect."""
-    aimed = [(aims_at(progress, e.touched), e) for e in progress.touches if e.touched and e.role not in _ON_THE_WAY]
+    aimed = [(progress.aims_at(e.touched), e) for e in progress.touches if e.touched and e.role not in _ON_THE_WAY]
     if not aimed or (last := aimed[-1][1]) is not progress.touches[-1] or not _took_effect(last):
         return None
     near, step = max(aimed, key=lambda pair: pair[0])
@@ -188,22 +169,16 @@ def _carried_out(progress: Progress, choices: Choices) -> str | None:
     if last.commits and progress.typed:
         return said if progress.on_topic or progress.item or _model_agrees(progress) else None
     later = progress.touches[progress.touches.index(step) + 1 :]
-    opened = not last.commits and last.after.place not in [page.place for page in progress.pages[:-1]]
+    opened = not last.commits and last.next_page.place not in [page.place for page in progress.pages[:-1]]
     if near < RELATED or _leads_further(progress, near) or (opened and progress.page.confirmer):
         return None
-    whole = near > 0.85 or share(progress.topic, progress.setting) > CLOSE <= near
+    whole = near > SAME or share(progress.topic, progress.whereabouts) > CLOSE <= near
     plain = whole and not opened and progress.act is not Act.SWITCH and all(each.commits for each in later)
     return said if plain or _model_agrees(progress) else None
 
 
 def _took_effect(step: Step) -> bool:
-    """What an icon does may show only in its picture."""
-    is_icon = (
-        step.element is not None
-        and not step.element.text
-        and step.role in (Role.CAPTURE, Role.FAVOURITE, Role.PLAY, Role.PAUSE)
-    )
-    return step.changed or is_icon
+    return step.changed or (step.role in _PICTURED and step.element is not None and not step.element.text)
 
 
 def _saved(progress: Progress, choices: Choices) -> str | None:
@@ -214,7 +189,7 @@ def _saved(progress: Progress, choices: Choices) -> str | None:
         return "it was saved" if made and progress.on_topic else None if creates else _set(progress, choices)
     edits = [step for step in progress.steps if step.typed and step.edits and step.control]
     # Typing over something that was there already makes nothing new.
-    fresh = progress.did(Role.CREATE, Role.COMPOSE) or all(e.control and e.before.is_blank(e.control) for e in edits)
+    fresh = progress.did(Role.CREATE, Role.COMPOSE) or all(e.control and e.page.is_blank(e.control) for e in edits)
     if last is None or not (last.commits or last.edits or edits) or (creates and not fresh):
         return None
     return "it was saved" if any(step.commits for step in progress.steps) else "the page has no button to save it with"
@@ -226,54 +201,45 @@ def _sent(progress: Progress, choices: Choices) -> str | None:
     if not typed:
         return None
     pressed = [at for at in range(typed[-1], len(steps)) if steps[at].commits]
-    waits = any(
-        text in squeezed(each.element.text)
-        for each in progress.page.having(Role.FIELD)
-        if not progress.page.is_blank(each)
-    )
+    page = progress.page
+    waits = any(text in squeezed(each.element.text) for each in page.having(Role.FIELD) if not page.is_blank(each))
     if progress.act is Act.DRAFT:
         return "it has not been sent" if waits and not pressed and progress.at_item else None
     return "it was sent, and has left its field" if pressed and not waits and progress.is_at_item(pressed[0]) else None
 
 
 def _called(progress: Progress, choices: Choices) -> str | None:
-    dialled = [at for at, step in enumerate(progress.steps) if step.role is Role.CALL and progress.is_at_item(at)]
-    if progress.touches and progress.page.having(Role.HANG_UP):
+    steps = progress.steps
+    if progress.page.having(Role.HANG_UP) and not progress.pages[0].having(Role.HANG_UP):
         return "a call is under way"
-    notices = [each for step in progress.steps[dialled[0] :] for each in step.past.notices] if dialled else []
-    said = zip(notices, classify("notice", notices, progress.meaning.embedder), strict=True)
-    return next((f"the screen said {quoted(text)}" for text, each in said if each.get("success", 0) > RELATED), None)
+    dialled = next((at for at, e in enumerate(steps) if e.role is Role.CALL and progress.is_at_item(at)), len(steps))
+    notices = [each for step in steps[dialled:] for each in step.notices]
+    for text, chances in zip(notices, classify("notice", notices, progress.meaning.embedder), strict=True):
+        if chances.get("success", 0) > RELATED or (progress.item and share(progress.item, text) == 1):
+            return f"the screen said {quoted(text)}"
+    return None
 
 
 def _deleted(progress: Progress, choices: Choices) -> str | None:
     steps, page = progress.steps, progress.page
     pressed = [at for at, step in enumerate(steps) if step.role in (Role.DELETE, Role.CLEAR) and step.changed]
-    if not pressed or not progress.is_at_item(pressed[0]) or progress.touches[-1].role is Role.CANCEL:
+    if not pressed or not progress.is_at_item(pressed[0]) or (last := progress.touches[-1]).role is Role.CANCEL:
         return None
     if progress.item:
-        remains = any(
-            squeezed(each) == squeezed(progress.item)
-            for each in (*(e.label for e in progress.rows(page)), *page.titles)
-        )
-        opened = {
-            step.touched.label
-            for step in progress.touches
-            if step.touched in progress.rows(step.before) and step.touched
-        }
-        return (
-            None if remains or opened & {each.label for each in page.controls} else f"{quoted(progress.item)} is gone"
-        )
+        opened = [e.touched.label for e in progress.touches if e.touched and e.touched in progress.rows(e.page)]
+        left = {squeezed(each) for each in (*(control.label for control in page.controls), *page.titles)}
+        return f"{quoted(progress.item)} is gone" if left.isdisjoint(map(squeezed, [progress.item, *opened])) else None
     # With no name to look for, only a confirmation or a page that lost something shows it.
-    lost = progress.touches[-1].commits or set(steps[pressed[-1]].before.texts) - set(page.texts)
-    stayed = progress.touches[-1].commits or page.place in [each.place for each in progress.pages[:-1]]
-    return "it was deleted" if lost and stayed and progress.on_topic else None
+    lost = set(steps[pressed[-1]].page.texts) - set(page.texts)
+    stayed = page.place in [each.place for each in progress.pages[:-1]]
+    return "it was deleted" if (last.commits or (lost and stayed)) and progress.on_topic else None
 
 
 def _searched(progress: Progress, choices: Choices) -> str | None:
     typed = [at for at, step in enumerate(progress.steps) if step.typed]
     if not typed:
         return None
-    before, query = progress.steps[typed[-1]].before, progress.typed[-1]
+    before, query = progress.steps[typed[-1]].page, progress.typed[-1]
     then, now = (
         [each.label for each in page.elements if each.label and not each.editable] for page in (before, progress.page)
     )
@@ -286,13 +252,16 @@ def _touched(progress: Progress, choices: Choices) -> str | None:
         if isinstance(step.move, TouchElement) and step.move.gesture != GESTURES[progress.act]:
             continue
         label = step.touched.caption if step.touched else step.element.label if step.element else ""
-        if share(progress.topic, label) == 1 or (step.touched and aims_at(progress, step.touched) >= 0.65):
+        if share(progress.topic, label) == 1 or (step.touched and progress.aims_at(step.touched) >= NEAR):
             return f"{quoted(label)} was touched"
     return None
 
 
 def _typed(progress: Progress, choices: Choices) -> str | None:
-    return "the field holds it" if progress.typed else None
+    page = progress.page
+    again = (each for each in page.having(Role.FIELD) if each.chances.get(Purpose.REPEAT, 0) > RELATED)
+    is_half = any(step.element and step.element.password for step in progress.steps) and any(map(page.is_blank, again))
+    return "the field holds it" if progress.typed and not is_half else None
 
 
 _EFFECTS: dict[Act, Callable[[Progress, Choices], str | None]] = {

@@ -10,8 +10,8 @@ from sideclaw.daemon.agent.meaning import Meaning
 from sideclaw.daemon.skills.templates import fold
 from sideclaw.daemon.text.words import stem, words
 
-RELATED, CLOSE = 0.5, 0.75
-"""Degrees of `closeness`: about the same matter, and nearly the same thing."""
+FAINT, RELATED, NEAR, CLOSE, SAME = 0.4, 0.5, 0.6, 0.75, 0.85
+"""Degrees of `closeness`, from a hint of a link, through the same matter, to the same thing in other words."""
 _ROOT = 4
 _plain = lru_cache(maxsize=2048)(plain)
 

@@ -11,7 +11,7 @@ from sideclaw.daemon.agent.moves import Direction, Scroll, Situation
 from sideclaw.daemon.agent.page import Control, Page, Role, read_page
 from sideclaw.daemon.agent.page.labels import Purpose, agreement, classify
 from sideclaw.daemon.agent.page.wheels import wheels_of, wheels_show
-from sideclaw.daemon.agent.referee.matching import RELATED, closeness, leftover, names, share, squeezed
+from sideclaw.daemon.agent.referee.matching import CLOSE, RELATED, closeness, leftover, names, numbers, share, squeezed
 from sideclaw.daemon.agent.referee.steps import Step, standing, submitter
 from sideclaw.daemon.agent.values import Kind, Provenance, kind_of
 from sideclaw.daemon.skills.intents import APPENDED, Act
@@ -24,6 +24,8 @@ GESTURES: dict[Act, Literal["tap", "long_press", "double_tap"]] = {
     Act.DOUBLE_TAP: "double_tap",
 }
 WRITING = (Act.SEND, Act.DRAFT)
+LEAVES_OPEN = (Act.DRAFT, Act.TYPE, Act.SHOW, Act.SEARCH, *GESTURES)
+"""These may be met with a form unsaved or a dialog open."""
 RECIPIENT, MESSAGE, TEXT, NAME, PASSWORD = "recipient", "message", "text", "name", "password"
 """The names under which the person is asked for a value."""
 
@@ -33,7 +35,7 @@ class Progress:
         self.situation, self.meaning, self.intent = situation, meaning, situation.intent
         self.act = Act.SHOW if self.intent.outputs else self.intent.act or Act.OTHER
         self.page = read_page(situation.screen, meaning.embedder)
-        self.tried = [Step(past, meaning.embedder) for past in situation.history]
+        self.tried = [Step(e.move, e.before, e.after, e.notices, embedder=meaning.embedder) for e in situation.history]
         self.steps = standing(self.tried)
         self.touches = [step for step in self.steps if step.touched]
         self.answers = {e.name: e.text for e in situation.values if e.provenance is not Provenance.SCREEN}
@@ -76,8 +78,8 @@ class Progress:
     @cached_property
     def pages(self) -> list[Page]:
         """Those of this app that the standing steps passed through, and last the one in front."""
-        apps = {self.page.screen.app, *(step.past.before.app for step in self.touches)}
-        return [*(step.before for step in self.steps if step.past.before.app in apps), self.page]
+        apps = {self.page.screen.app, *(step.before.app for step in self.touches)}
+        return [*(step.page for step in self.steps if step.before.app in apps), self.page]
 
     @cached_property
     def typed(self) -> list[str]:
@@ -86,12 +88,7 @@ class Progress:
     @cached_property
     def keyed(self) -> str:
         """The digits that were touched on a keypad."""
-        keys = (
-            {each: digit for digit, each in keypad(step.before).items()}.get(step.touched)
-            for step in self.touches
-            if step.touched
-        )
-        return "".join(filter(None, keys))
+        return "".join(digit for e in self.touches for digit, key in keypad(e.page).items() if key is e.touched)
 
     def purposes(self, name: str) -> Mapping[str, float]:
         """What a field would be for that was called as an argument is."""
@@ -99,9 +96,17 @@ class Progress:
             "purpose", [TEXT if name in (APPENDED, "") else spelt_out(name) or name], self.meaning.embedder
         )[0]
 
+    def is_query(self, name: str) -> bool:
+        return self.act is Act.SEARCH or self.purposes(name)[Purpose.SEARCH] > RELATED
+
+    @property
+    def is_addressed(self) -> bool:
+        """The item is a number or an address, which is put in and not looked for."""
+        return self.act in (*WRITING, Act.CALL) and kind_of(self.item) in (Kind.PHONE, Kind.EMAIL, Kind.NUMBER)
+
     def is_entered(self, name: str, text: str) -> bool:
-        is_query = self.act in (Act.SEARCH, Act.TYPE) or self.purposes(name)[Purpose.SEARCH] > RELATED
-        kept = (step.typed for step in self.steps if step.edits or is_query)
+        in_any_field = self.act is Act.TYPE or self.is_query(name)
+        kept = (step.typed for step in self.steps if step.edits or in_any_field)
         typed = {squeezed(each) for each in (*kept, self.keyed) if each}
         if squeezed(text) in typed or any(set(map(squeezed, each)) <= typed for each in partings(text).values()):
             return True
@@ -109,10 +114,14 @@ class Progress:
             return True
         if wheeled := [page for page in self.pages if wheels_of(page.screen)]:
             return wheels_show(text, wheeled[-1].screen)
-        # A form may open with the value in it.
-        opened = (step.after for step in self.touches if step.moved)
-        held = (each.element for page in opened for each in page.having(Role.FIELD) if not page.is_blank(each))
-        return name != APPENDED and self.act not in WRITING and any(shows(each.text, text) for each in held)
+        if name == APPENDED or self.act in WRITING:
+            return False
+        # A form may open with the value in a field, or with a time on the button that picks one.
+        opened = [step.next_page for step in self.touches if step.moved]
+        held = (each.element.text for page in opened for each in page.having(Role.FIELD) if not page.is_blank(each))
+        buttons = (e.label for page in opened if page.confirmer for e in page.having(Role.PLAIN) if not e.listed)
+        times = (each for each in buttons if "time" in partings(each) and "time" in partings(text))
+        return any(shows(each, text) for each in held) or numbers(text) in map(numbers, times)
 
     def rows(self, page: Page) -> list[Control]:
         """The controls whose own title names the item. A row's preview, which anyone can write, never does."""
@@ -133,32 +142,35 @@ class Progress:
         """Whether, after so many of the standing steps, what is done falls on the item."""
         if not self.item or (self.keyed and self.keyed == squeezed(self.item)):
             return True
-        steps, pages = self.steps[:count], [self.steps[count].before if count < len(self.steps) else self.page]
+        steps, pages = self.steps[:count], [self.steps[count].page if count < len(self.steps) else self.page]
         for step in reversed(steps):
             if step.retreats:
                 break
             if self._picks_item(step):
                 return True
             # A dialog is about the page that it was opened on.
-            pages += [step.before] if pages[-1].is_dialog else []
+            pages += [step.page] if pages[-1].is_dialog else []
         return any(map(self._is_about_item, pages))
 
     def _picks_item(self, step: Step) -> bool:
-        if step.typed and step.edits and self.act in (*WRITING, Act.CALL):
-            return step.typed == self.item and kind_of(self.item) in (Kind.PHONE, Kind.EMAIL, Kind.NUMBER)
+        if step.typed and step.edits:
+            return step.typed == self.item and self.is_addressed
         if not (control := step.touched) or not step.changed:
             return False
         if self.act is Act.SHOW and share(self.item, f"{control.label} {control.detail}") == 1:
             return True
         # In a conversation, a message that holds only a name is no way to that person.
-        suggested = any(each.chances.get(Purpose.RECIPIENT, 0) > RELATED for each in step.before.having(Role.FIELD))
-        return control in self.rows(step.before) and (step.moved or suggested or self.act not in WRITING)
+        suggested = any(each.chances.get(Purpose.RECIPIENT, 0) > RELATED for each in step.page.having(Role.FIELD))
+        return control in self.rows(step.page) and (step.moved or suggested or self.act not in WRITING)
 
     def _is_about_item(self, page: Page) -> bool:
         if any(each.listed for each in self.rows(page)) and not page.having(Role.SEND):
             return False
         fields = [each for each in page.having(Role.FIELD) if not page.is_blank(each)][:1]
         held = [] if self.act in WRITING else [each.element.text for each in fields]
+        # A page's title may take a tap. Unlike a row, it has no sibling with its id.
+        ids = [each.name for each in page.controls]
+        held += [e.label for e in self.rows(page) if e.name and ids.count(e.name) == 1 and _is_detail_page(page)]
         return any(map(self._names_item, page.titles)) or squeezed(self.item) in map(squeezed, held)
 
     def _names_item(self, label: str) -> bool:
@@ -169,13 +181,13 @@ class Progress:
     def trail(self) -> list[str]:
         """The labels that were touched, and the titles of the pages that they led through."""
         touched = [step.control.caption for step in self.steps if step.control]
-        sections = [step.before.section(step.touched) for step in self.touches if step.touched]
+        sections = [step.page.section(step.touched) for step in self.touches if step.touched]
         return list(
             dict.fromkeys(filter(None, [*touched, *sections, *(e for page in self.pages for e in page.titles)]))
         )
 
     @cached_property
-    def setting(self) -> str:
+    def whereabouts(self) -> str:
         """All the words that say where the run is: the trail, and the names that the app and its developer use."""
         ids = (step.control.name for step in self.steps if step.control)
         activities = (spelt_out(page.screen.activity.rpartition(".")[2]) for page in self.pages)
@@ -202,6 +214,11 @@ class Progress:
         said += classify("role", [activity], self.meaning.embedder, Form.ID)
         return self.did(Role.SETTINGS) or any(each.get(Role.SETTINGS, 0) > RELATED for each in said)
 
+    def aims_at(self, control: Control) -> float:
+        """How nearly a control's label, id or role says the topic."""
+        near = closeness(self.meaning, self.topic, [control.label, control.name])
+        return max(*near, agreement(self.topic_roles, control.chances) * CLOSE)
+
     def did(self, *roles: Role) -> bool:
         return any(step.role in roles for step in self.touches)
 
@@ -209,10 +226,10 @@ class Progress:
     def refused(self) -> bool:
         """A form's button was pressed, and the form stayed as it was with no word of success."""
         last = next((step for step in reversed(self.steps) if step.control), None)
-        if not last or not last.commits or last.touched is not last.before.confirmer or last.moved:
+        if not last or not last.commits or last.touched is not last.page.confirmer or last.moved:
             return False
-        held = [[each.element.text for each in page.having(Role.FIELD)] for page in (last.before, self.page)]
-        said = classify("notice", last.past.notices, self.meaning.embedder)
+        held = [[each.element.text for each in page.having(Role.FIELD)] for page in (last.page, self.page)]
+        said = classify("notice", last.notices, self.meaning.embedder)
         stayed = bool(held[0]) and held[0] == held[1] and self.page.confirmer is not None
         return stayed and not any(each.get("success", 0) > RELATED for each in said)
 
@@ -220,25 +237,35 @@ class Progress:
     def unsaved(self) -> bool:
         """Something was edited, and the button that would keep it is still there to be pressed."""
         for at, step in reversed(list(enumerate(self.steps))):
-            if step.commits and not step.before.is_dialog:
+            if step.commits and not step.page.is_dialog:
                 return self.refused
             if step.edits:
                 button = submitter(self.page) if step.typed else self.page.confirmer
-                pressed = any(each.commits and each.before.place == self.page.place for each in self.steps[at:])
-                here = step.after.place == self.page.place or (step.before.is_dialog and not self.page.is_dialog)
+                pressed = any(each.commits and each.page.place == self.page.place for each in self.steps[at:])
+                here = step.next_page.place == self.page.place or (step.page.is_dialog and not self.page.is_dialog)
                 return button is not None and here and (self.refused or not pressed)
         return False
+
+    @property
+    def is_prefilled(self) -> bool:
+        """The last step opened a form whose fields came filled in, as one that saves a file does."""
+        fields, last = self.page.having(Role.FIELD), self.steps[-1:]
+        return bool(fields and last) and last[0].moved and not any(map(self.page.is_blank, fields))
 
     @cached_property
     def unexplored(self) -> Direction | None:
         """Down until that changes nothing. Then up, unless the page was opened in this run and has not moved."""
-        scrolls = [e for e in self.tried if isinstance(e.move, Scroll) and e.before.place == self.page.place]
+        scrolls = [e for e in self.tried if isinstance(e.move, Scroll) and e.page.place == self.page.place]
         ended = {step.move.direction for step in scrolls if isinstance(step.move, Scroll) and not step.changed}
         if not self.page.scroller or "up" in ended:
             return None
         if "down" not in ended:
             return "down"
         return "up" if len(scrolls) == len(self.tried) or any(step.changed for step in scrolls) else None
+
+
+def _is_detail_page(page: Page) -> bool:
+    return bool(page.having(Role.UP) and page.having(Role.EDIT)) and not page.having(Role.FIELD, Role.SEARCH)
 
 
 def keypad(page: Page) -> dict[str, Control]:
@@ -255,11 +282,10 @@ def keypad(page: Page) -> dict[str, Control]:
 def partings(text: str) -> dict[str, list[str]]:
     """The ways in which a form may want a value in pieces."""
     (first, _, last), (stem, _, extension) = text.rpartition(" "), text.rpartition(".")
+    is_file = stem and extension.isalnum() and not extension.isdecimal() and kind_of(text) is Kind.TEXT
     ways = {
         "name": [first, last] if first else [],
-        "file": [stem]
-        if stem and extension.isalnum() and not extension.isdecimal() and kind_of(text) is Kind.TEXT
-        else [],
+        "file": [stem] if is_file else [],
         "time": text.split(":") if ":" in text and text.replace(":", "").isdecimal() else [],
     }
     return {way: pieces for way, pieces in ways.items() if pieces}

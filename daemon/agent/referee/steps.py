@@ -1,11 +1,11 @@
 """A run's history as what was done to which control, and what of it still stands."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from sideclaw.daemon.agent.guard.secrets import secret_names
-from sideclaw.daemon.agent.moves import Fill, Move, Past, Perform, TouchElement
+from sideclaw.daemon.agent.moves import Fill, Past, Perform, TouchElement
 from sideclaw.daemon.agent.page import Control, Page, Role, read_page
 from sideclaw.daemon.agent.page.wheels import wheels_of
 from sideclaw.daemon.agent.referee.matching import squeezed
@@ -23,23 +23,18 @@ state_of = per_screen(signature)
 
 
 @dataclass(frozen=True)
-class Step:
-    """A `Past`, with its screens read as pages."""
+class Step(Past):
+    """A past move, with its screens read as pages."""
 
-    past: Past
-    embedder: Embedder
-
-    @property
-    def move(self) -> Move:
-        return self.past.move
+    embedder: Embedder = field(kw_only=True, compare=False)
 
     @property
-    def before(self) -> Page:
-        return read_page(self.past.before, self.embedder)
+    def page(self) -> Page:
+        return read_page(self.before, self.embedder)
 
     @property
-    def after(self) -> Page:
-        return read_page(self.past.after, self.embedder)
+    def next_page(self) -> Page:
+        return read_page(self.after, self.embedder)
 
     @cached_property
     def element(self) -> Element | None:
@@ -48,14 +43,14 @@ class Step:
             case TouchElement(element) | Fill(element):
                 return element
             case Perform(Tap(x, y) | DoubleTap(x, y) | LongPress(x, y)):
-                return self.past.before.element_at(x, y)
+                return self.before.element_at(x, y)
             case Perform(Type()):
-                return self.past.before.focused_field
+                return self.before.focused_field
         return None
 
     @cached_property
     def control(self) -> Control | None:
-        return self.element and self.before.control(self.element)
+        return self.element and self.page.control(self.element)
 
     @property
     def touched(self) -> Control | None:
@@ -68,31 +63,35 @@ class Step:
     @cached_property
     def typed(self) -> str | None:
         """The text that went into a field, unless the field is still there and holds something else."""
-        text, field = self._text, self.element
-        if text is None or field is None or field.password or secret_names(text):
+        text, target = self._text, self.element
+        if text is None or target is None or target.password or secret_names(text):
             return text
-        held = [each.text for each in self.past.after.elements if each.editable and each.id == field.id]
+        held = [each.text for each in self.after.elements if each.editable and each.id == target.id]
         return text if not held or any(shows(e, text) or squeezed(text) in squeezed(e) for e in held) else None
 
     @property
     def changed(self) -> bool:
-        return bool(self.past.notices) or state_of(self.past.before) != state_of(self.past.after)
+        return bool(self.notices) or state_of(self.before) != state_of(self.after)
 
     @property
     def moved(self) -> bool:
         """It led to another page, or opened or closed a dialog."""
-        return self.before.place != self.after.place
+        return self.page.place != self.next_page.place
+
+    @property
+    def closes(self) -> bool:
+        return self.page.is_dialog and not self.next_page.is_dialog
 
     @property
     def edits(self) -> bool:
         if self._text is not None:
             return not (self.control and self.control.role is Role.SEARCH)
-        return self.role in (Role.OPTION, Role.SWITCH) or bool(wheels_of(self.past.before) and not self.moved)
+        return self.role in (Role.OPTION, Role.SWITCH) or bool(wheels_of(self.before) and not self.moved)
 
     @property
     def commits(self) -> bool:
         touched = self.touched
-        return bool(touched) and (self.role in (Role.CONFIRM, Role.SEND) or touched is submitter(self.before))
+        return bool(touched) and (self.role in (Role.CONFIRM, Role.SEND) or touched is submitter(self.page))
 
     @property
     def retreats(self) -> bool:
@@ -126,10 +125,11 @@ def standing(steps: Sequence[Step]) -> list[Step]:
             continue
         for index in reversed(range(len(kept) - 1)):
             earlier = kept[index]
-            applied = earlier.edits and step.role is not Role.CANCEL and not earlier.after.confirmer
-            if applied or earlier.commits or earlier.role in (Role.DELETE, Role.CALL) and not earlier.after.is_dialog:
+            applied = earlier.edits and step.role is not Role.CANCEL and not earlier.next_page.confirmer
+            at_once = earlier.role in (Role.DELETE, Role.CALL) and not earlier.next_page.is_dialog
+            if applied or earlier.commits or at_once:
                 break
-            if earlier.before.place == step.after.place or earlier.before.place != step.before.place:
+            if earlier.page.place == step.next_page.place or earlier.page.place != step.page.place:
                 del kept[index:]
                 break
     return kept

@@ -10,14 +10,28 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from random import Random
 
-from ranker_parts.views import GIVE_UP, GO_BACK, SCROLL, TYPE, Row, View, Walk, situations
 from risk_parts.sources import Public
+
+from ranker_parts.views import GIVE_UP, GO_BACK, SCROLL, TYPE, Row, View, Walk, situations
 from sideclaw.daemon.agent.moves import Move, Situation, TouchElement
 from sideclaw.daemon.skills.intents import Act, Intent
 from sideclaw.edge.devices.screen import Box, Element, Geometry, Screen
 
 LANGUAGES = (*["en"] * 7, "de", "es", "zh")
-KINDS = ("note", "contact", "alarm", "event", "task", "playlist", "folder", "file", "recording", "photo", "list", "album")
+KINDS = (
+    "note",
+    "contact",
+    "alarm",
+    "event",
+    "task",
+    "playlist",
+    "folder",
+    "file",
+    "recording",
+    "photo",
+    "list",
+    "album",
+)
 _BUTTONS = {
     Act.CREATE: ("Add", "Create", "New {}", "Add {}", "Create a new {}", "#fab", "#add_button"),
     Act.DELETE: ("Delete", "Remove", "Delete {}", "Move to trash", "#action_delete"),
@@ -57,20 +71,41 @@ class Composer:
         self._commands = sorted(each for each in commands if each and not re.search("%|Settings|More", each))
         self._pages = [each for each in public.records("gui/settings_pages") if len(self._rows(each)) > 1]
         slots = re.findall(r"\[(\w+) : ([^\]]+)\]", " ".join(e["annot"] for e in public.records("requests/massive_en")))
-        self._names = sorted({text.title() for kind, text in slots if kind in ("person", "event_name", "list_name")})[::3]
+        self._names = sorted({text.title() for kind, text in slots if kind in ("person", "event_name", "list_name")})[
+            ::3
+        ]
         self._tasks = [
-            (each["request"], [found.groups() for step in each["steps"] if (found := _CLICKED.fullmatch(step["instruction"].strip()))])
+            (
+                each["request"],
+                [
+                    found.groups()
+                    for step in each["steps"]
+                    if (found := _CLICKED.fullmatch(step["instruction"].strip()))
+                ],
+            )
             for each in public.records("gui/androidcontrol_steps")
         ]
         self._tabs = sorted({label.title() for _, steps in self._tasks for label, kind in steps if kind == "tab"})
 
     def cases(self, episodes: int) -> Iterator[Case]:
-        makers = (self._preference, self._preference, self._system_setting, self._page, self._command, self._action, self._action)
+        makers = (
+            self._preference,
+            self._preference,
+            self._system_setting,
+            self._page,
+            self._command,
+            self._action,
+            self._action,
+        )
         for _ in range(episodes):
             self._language = self._random.choice(LANGUAGES)
-            intent, walk, app = self._random.choice(makers)()
+            intent, walk, app = (maker := self._random.choice(makers))()
+            if maker in (self._command, self._action) and self._chance(0.12):
+                intent, walk = self._in_a_tab(intent, walk)
             yield from situations(intent, self._with_mishaps(walk), app)
         self._language = "en"
+        for _ in range(episodes // 40):
+            yield from situations(*self._drop_down())
         yield from self._peoples_tasks(episodes // 12)
         yield from self._peoples_taps(episodes // 20)
 
@@ -102,8 +137,14 @@ class Composer:
 
     def _home(self, tabs: float = 0.4) -> View:
         usual = {"Search": 0.4, "Sort by": 0.2, "Settings": 0.2, "Add": 0.4, "More options": 0.75, "#icon": 0.3}
-        bar = [*self._some(self._commands, 0, 2), *(self._said(e) for e, chance in usual.items() if self._chance(chance))]
-        rows = [Row(each, self._random.choice(["", *self._some(self._names, 1, 1)])) for each in self._some(self._names, 0, 7)]
+        bar = [
+            *self._some(self._commands, 0, 2),
+            *(self._said(e) for e, chance in usual.items() if self._chance(chance)),
+        ]
+        rows = [
+            Row(each, self._random.choice(["", *self._some(self._names, 1, 1)]))
+            for each in self._some(self._names, 0, 7)
+        ]
         return View(
             self._random.choice(KINDS).title(),
             bar,
@@ -133,7 +174,15 @@ class Composer:
     def _down(self, page: dict, title: str, detail: str = "") -> Walk:
         """The way to a row of a page of settings, which shows eight at a time."""
         rows = [
-            Row(self._said(e["title"]), detail if e["title"] == title and detail else self._said(e.get("summary", "")) if "List" not in e["class"] else self._random.choice(_VALUES), "Switch" in e["class"])
+            Row(
+                self._said(e["title"]),
+                detail
+                if e["title"] == title and detail
+                else self._said(e.get("summary", ""))
+                if "List" not in e["class"]
+                else self._random.choice(_VALUES),
+                "Switch" in e["class"],
+            )
             for e in self._rows(page)
         ]
         at = next(at for at, each in enumerate(self._rows(page)) if each["title"] == title)
@@ -150,12 +199,22 @@ class Composer:
             return self._intent(Act.SHOW, topic), self._down(page, row["title"])
         at = self._random.randrange(0, 4, 2)
         old, new = self._mixed(*_VALUES[at : at + 2])
-        return self._intent(Act.CHOOSE, topic, options=(new,)), self._down(page, row["title"], old if self._chance(0.6) else "")
+        return self._intent(Act.CHOOSE, topic, options=(new,)), self._down(
+            page, row["title"], old if self._chance(0.6) else ""
+        )
 
     def _system_setting(self) -> tuple[Intent, Walk, str]:
         page = self._random.choice([each for each in self._pages if 0 < len(each.get("path") or ()) < 3])
         intent, walk = self._setting(page)
-        while above := next(((p, r) for p in self._pages for r in self._rows(p) if r.get("opens") == page["page"] and len(p.get("path") or ()) < len(page.get("path") or ())), None):
+        while above := next(
+            (
+                (p, r)
+                for p in self._pages
+                for r in self._rows(p)
+                if r.get("opens") == page["page"] and len(p.get("path") or ()) < len(page.get("path") or ())
+            ),
+            None,
+        ):
             page, walk = above[0], [*self._down(above[0], above[1]["title"]), *walk]
         return intent, [(replace(view, has_up=bool(at)), target) for at, (view, target) in enumerate(walk)], "Settings"
 
@@ -166,7 +225,9 @@ class Composer:
         if self._chance(0.25):
             row = self._random.choice(self._rows(page))
             act = self._random.choice([Act.CHOOSE, Act.CHOOSE, Act.SWITCH])
-            intent = self._intent(act, self._reworded(row["title"]), options=(self._random.choice(_VALUES),) * (act is Act.CHOOSE))
+            intent = self._intent(
+                act, self._reworded(row["title"]), options=(self._random.choice(_VALUES),) * (act is Act.CHOOSE)
+            )
             return intent, self._to(self._said(row["title"]), self._home(), 0.5), ""
         if self._chance(0.3) and page.get("title"):
             intent, walk = self._setting(page)
@@ -192,7 +253,10 @@ class Composer:
             walk = [(home, SCROLL)]
         elif self._said("Search") in home.bar:
             walk = [(home, self._said("Search")), (View(search=self._said("Search"), has_up=True), TYPE)]
-        bar = [*self._some(self._commands, 0, 3), *(self._said(e) for e in ("Edit", "Share", "More options") if self._chance(0.5))]
+        bar = [
+            *self._some(self._commands, 0, 3),
+            *(self._said(e) for e in ("Edit", "Share", "More options") if self._chance(0.5)),
+        ]
         rows = [Row(each) for each in self._some(self._names, 0, 3)]
         return [*walk, (there, item)], View(item, bar, rows, has_up=True, scrolls=self._chance(0.3), is_list=False)
 
@@ -216,17 +280,35 @@ class Composer:
                 walk = self._to(kind.title(), home, 0, 1)
                 home = replace(home, tabs=walk[0][0].tabs[::-1])
             typed = [(home, TYPE)] if act is Act.SEARCH and home.search else []
-            intent = self._intent(act, kind * (act is Act.CREATE), arguments={"query" if act is Act.SEARCH else "name": name})
+            intent = self._intent(
+                act, kind * (act is Act.CREATE), arguments={"query" if act is Act.SEARCH else "name": name}
+            )
             return intent, typed or [*walk, *self._to(label, home, 0.15)], ""
         arguments = {Act.SEND: {"text": "see you"}, Act.CHANGE: {"name": "Other"}}.get(act, {})
         if act in (Act.SEND, Act.CALL) and self._chance(0.45):
             item = "555-0142" if act is Act.CALL or self._chance(0.5) else name
-            way = self._to(self._said("Dialpad") if act is Act.CALL else label, self._home(), 0, 0.3 * (act is Act.CALL))
+            way = self._to(
+                self._said("Dialpad") if act is Act.CALL else label, self._home(), 0, 0.3 * (act is Act.CALL)
+            )
             return self._intent(act, "message" * (act is Act.SEND), item=item, arguments=arguments), way, ""
         walk, view = self._open(name)
         view = replace(view, bar=[each for each in view.bar if act is not Act.CHANGE or each != self._said("Edit")])
         topic = {Act.SEND: "message", Act.CALL: ""}.get(act, kind)
         return self._intent(act, topic, item=name, arguments=arguments), [*walk, *self._to(label, view, 0.35)], ""
+
+    def _in_a_tab(self, intent: Intent, walk: Walk) -> tuple[Intent, Walk]:
+        """The request names the tab to work in, which a reader may leave out of the topic."""
+        tab, (view, target) = self._random.choice(self._tabs), walk[0]
+        if target in view.tabs:
+            return intent, walk
+        way = self._to(tab, replace(view, rows=self._home().rows), 0, 1)
+        named = intent.model_copy(update={"goal": f"{intent.goal} in {tab.lower()}"})
+        return named, [*way, (replace(view, tabs=way[0][0].tabs[::-1]), target), *walk[1:]]
+
+    def _drop_down(self) -> tuple[Intent, Walk]:
+        old, new = self._random.sample(_VALUES, 2)
+        topic = self._reworded(self._random.choice(self._rows(self._random.choice(self._pages)))["title"])
+        return self._intent(Act.CHOOSE, topic, options=(new,)), [(replace(self._home(), drop_down=old), old)]
 
     def _with_mishaps(self, walk: Walk) -> Walk:
         """A run may begin on some other page, take a wrong turn, look for what is not there, or have a map."""
@@ -246,19 +328,28 @@ class Composer:
             return [*walk[:at], (view, f"!{self._random.choice(wrong)}"), (stray, GO_BACK), *walk[at:]]
         if self._chance(0.06):
             return [(replace(stray, has_up=False, is_menu=False), GIVE_UP)]
-        if self._chance(0.3):
-            return [(replace(view, behind=self._map(view, target, walk[at + 1 :])), target) for at, (view, target) in enumerate(walk)]
+        if self._chance(0.45):
+            return [
+                (replace(view, behind=self._map(view, target, walk[at + 1 :])), target)
+                for at, (view, target) in enumerate(walk)
+            ]
         return walk
 
     def _map(self, view: View, target: str, onward: Walk) -> dict[str, list[str]]:
-        known = {each: self._some(self._commands, 3, 8) for each in (*view.bar, *view.tabs[1:]) if self._chance(0.3)}
-        labels = [label for each, _ in onward for label in (*each.bar, *(row.label for row in each.rows))]
-        return {**known, target: labels} if labels and not target.startswith("<") and self._chance(0.8) else known
+        """A map knows a wrong way as often as the right one, and may know the right one only in part."""
+        doors = (*view.bar, *view.tabs[1:], *(row.label for row in view.rows if not row.is_switch))
+        titles = [row["title"] for page in self._pages for row in self._rows(page)]
+        known = {each: self._some(titles, 3, 25) for each in doors if self._chance(0.5)}
+        if target in known and self._chance(0.7):
+            known[target] += [label for each, _ in onward for label in (*each.bar, *(row.label for row in each.rows))]
+        return known
 
     def _peoples_tasks(self, count: int) -> Iterator[Case]:
         """AndroidControl's requests with the labels that were touched for them, among those of other requests."""
         labels = sorted({label for _, steps in self._tasks for label, _ in steps})[::4]
-        for request, steps in self._random.sample([each for each in self._tasks if each[1] and len(each[0]) < 70], count):
+        for request, steps in self._random.sample(
+            [each for each in self._tasks if each[1] and len(each[0]) < 70], count
+        ):
             walk = [(View(bar=self._mixed(label, *self._some(labels, 4, 7))), label) for label, _ in steps[:3]]
             yield from situations(self._intent(Act.OTHER, request), walk)
 
@@ -267,9 +358,20 @@ class Composer:
         records = [each for each in self._public.records("gui/refexp") if each["target"] is not None]
         for record in self._random.sample([each for each in records if len(each["elements"]) < 20], count):
             elements = [
-                Element(at, Box(*e["box"]), 0, id=e.get("id", ""), text=e.get("text", ""), description=e.get("desc", ""), clickable=True)
+                Element(
+                    at,
+                    Box(*e["box"]),
+                    0,
+                    id=e.get("id", ""),
+                    text=e.get("text", ""),
+                    description=e.get("desc", ""),
+                    clickable=True,
+                )
                 for at, e in enumerate(record["elements"], 1)
             ]
             screen = Screen(Geometry(1000, 1000), (Element(0, Box(0, 0, 1000, 1000)), *elements))
             item = re.sub(r"^\w+( on| to)?( the)? ", "", record["request"])
-            yield Situation(Intent(goal=record["request"], act=Act.TAP, item=item), screen), TouchElement(elements[record["target"]])
+            yield (
+                Situation(Intent(goal=record["request"], act=Act.TAP, item=item), screen),
+                TouchElement(elements[record["target"]]),
+            )

@@ -29,6 +29,8 @@ class View:
     """The first is in front."""
     search: str = ""
     """The hint of a search field."""
+    drop_down: str = ""
+    """The value that one shows."""
     has_up: bool = False
     is_menu: bool = False
     scrolls: bool = False
@@ -49,6 +51,8 @@ class View:
             add(root, (110, 80, 300, 180), text=self.title)
         if self.search:
             add(root, (0, 190, 1080, 290), kind="EditText", editable=True, hint=self.search)
+        if self.drop_down:
+            add(root, (0, 300, 390, 400), kind="Spinner", clickable=True, text=self.drop_down)
         for at, label in enumerate(self.bar):
             named = {"id": label[1:]} if label.startswith("#") else {"description": label}
             add(root, (310 + 90 * at, 80, 400 + 90 * at, 180), kind="ImageView", clickable=True, **named)

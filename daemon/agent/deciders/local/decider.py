@@ -49,6 +49,7 @@ def _best_way_on(progress: Progress, choices: Choices, shortfall: str) -> Propos
     if unproven and not (progress.intent.outputs or choices.switch):
         others.insert(1, Done())
     # Giving up ends the run. Short of a majority for that, the person can still pick from the shortlist.
+    ways = [pair for pair in ways if not pair[0].is_blind] or [(each, 0) for each, _ in ways]
     if not ways or (isinstance(chances[0][0].move, GiveUp) and chances[0][1] > 0.5):
         if Done() in others and progress.on_topic:
             return Proposal(Done(), shortfall, 0, tuple(others))
@@ -66,7 +67,7 @@ def _best_way_on(progress: Progress, choices: Choices, shortfall: str) -> Propos
 def _was_tried(move: Move, progress: Progress) -> bool:
     """The same move on a screen that looked just like this one led nowhere."""
     here = state_of(progress.page.screen)
-    alike = (step for step in progress.tried if type(step.move) is type(move) and state_of(step.past.before) == here)
+    alike = (step for step in progress.tried if type(step.move) is type(move) and state_of(step.before) == here)
     if isinstance(move, TouchElement | Fill | Scroll):
         return any(
             replace(step.move, element=move.element) == move and step.move.element.index == move.element.index

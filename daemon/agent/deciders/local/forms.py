@@ -5,16 +5,23 @@ from dataclasses import dataclass
 
 from sideclaw.daemon.agent.guard.secrets import secret_names
 from sideclaw.daemon.agent.moves import Ask, Fill
-from sideclaw.daemon.agent.page import Control, Role
+from sideclaw.daemon.agent.page import Control, Page, Role
 from sideclaw.daemon.agent.page.labels import NONE, Purpose, agreement
 from sideclaw.daemon.agent.referee.choices import Choices
-from sideclaw.daemon.agent.referee.matching import CLOSE, RELATED, closeness, share, squeezed
+from sideclaw.daemon.agent.referee.matching import CLOSE, NEAR, RELATED, SAME, closeness, share, squeezed
 from sideclaw.daemon.agent.referee.progress import MESSAGE, NAME, PASSWORD, RECIPIENT, TEXT, WRITING, Progress, partings
 from sideclaw.daemon.agent.values import Kind, kind_of
 from sideclaw.daemon.skills.intents import APPENDED, Act
 from sideclaw.daemon.text.words import spelt_out
 
 _ENOUGH = 0.45
+"""The least fit at which a value is typed into a field."""
+_BY_LAYOUT = 0.7
+"""The fit of a field that only its place or its size speaks for."""
+_TIE = 0.1
+"""Between fields that fit alike, the label and then the focus decide."""
+_TALL = 0.15
+"""A field that fills this share of the screen's height is for prose."""
 _SHAPED = {Kind.PHONE: Purpose.PHONE, Kind.EMAIL: Purpose.EMAIL}
 _REPLY = "reply"
 """The topic of a SEND that answers the conversation in front."""
@@ -32,7 +39,7 @@ def entries(progress: Progress, choices: Choices) -> list[Entry]:
     """The best field for each value that is still to be typed, in the order of the form."""
     page = progress.page
     done = set(map(squeezed, progress.typed))
-    filled = {e.control.key for e in progress.steps if e.typed and e.control and e.after.place == page.place}
+    filled = {e.control.key for e in progress.steps if e.typed and e.control and e.next_page.place == page.place}
     fields = [
         each for each in page.having(Role.FIELD) if not (each.key in filled and squeezed(each.element.text) in done)
     ]
@@ -76,23 +83,25 @@ def _wanted(progress: Progress, choices: Choices, fields: list[Control]) -> Iter
             yield from zip(("first name", "last name"), ways["name"], strict=True)
         elif "time" in ways and len(digits := [each for each in fields if each.element.text.isdecimal()]) > 1:
             yield from zip((each.name or each.label for each in digits), ways["time"], strict=False)
-        elif "file" in ways and any(f".{text.rpartition('.')[2]}" in each.label for each in page.headings):
+        elif "file" in ways and _adds_extension(page, fields, text.removeprefix(ways["file"][0])):
             yield name, ways["file"][0]
         else:
             yield name, text
     opened = progress.touches and progress.on_topic and not page.having(Role.OPTION)
-    if opened and (
-        page.is_dialog or len(fields) == 1 or any(share(progress.topic, _about(e)) > RELATED for e in fields)
-    ):
+    is_named = any(share(progress.topic, f"{each.label} {each.detail} {each.name}") > RELATED for each in fields)
+    if opened and (page.is_dialog or len(fields) == 1 or is_named):
         yield from ((progress.topic, each) for each in choices.pending_options[:1] if not choices.option(each, page))
+
+
+def _adds_extension(page: Page, fields: list[Control], extension: str) -> bool:
+    """The page shows the extension apart from the name, or suggests a name that has none."""
+    held = [each.element.text for each in fields if not page.is_blank(each)]
+    is_shown = any(extension in each.label for each in page.elements if each.label not in held)
+    return (is_shown or bool(held)) and not any("file" in partings(each) for each in held if each != extension)
 
 
 def _for(fields: list[Control], purpose: Purpose) -> list[Control]:
     return [each for each in fields if each.chances.get(purpose, 0) > RELATED]
-
-
-def _about(field: Control) -> str:
-    return f"{field.label} {field.detail} {field.name}"
 
 
 def _purposes(progress: Progress, name: str, text: str) -> Mapping[str, float]:
@@ -104,9 +113,9 @@ def _purposes(progress: Progress, name: str, text: str) -> Mapping[str, float]:
 
 
 def _fit(progress: Progress, field: Control, name: str, text: str, count: int) -> float:
+    """How well a value suits one of `count` fields."""
     page, purposes, element = progress.page, _purposes(progress, name, text), field.element
-    at_hand = progress.act is Act.TYPE and name == TEXT
-    if at_hand and (element.focused or count == 1):
+    if progress.act is Act.TYPE and name == TEXT and (element.focused or count == 1):
         return 1
     is_secret = purposes.get(Purpose.PASSWORD, 0) > RELATED
     if element.password or is_secret:
@@ -114,23 +123,28 @@ def _fit(progress: Progress, field: Control, name: str, text: str, count: int) -
         return float(is_secret and takes and field.chances.get(Purpose.REPEAT, 0) < RELATED)
     if name == RECIPIENT or field.chances.get(Purpose.RECIPIENT, 0) > CLOSE:
         return agreement(purposes, field.chances)
-    blank = page.is_blank(field)
-    labels = [field.label if blank or element.hint else "", field.detail, field.name]
+    blank, agreed = page.is_blank(field), _by_purpose(progress, field, name, text)
+    clash = (1 - purposes.get(NONE, 0)) * (1 - field.chances.get(NONE, 0)) - agreed > RELATED
+    labels = [field.label if blank or element.hint else "", field.detail, "" if clash and blank else field.name]
     said = max(closeness(progress.meaning, TEXT if name == APPENDED else spelt_out(name) or name, labels))
-    agreed = agreement(purposes, field.chances)
-    # What a field holds tells what it is for: the old name, or a value of the same kind.
-    if not blank and (kind := kind_of(element.text)) is not Kind.TEXT and kind is kind_of(text) and name != APPENDED:
-        agreed = max(agreed, 0.9 if kind in _SHAPED else 0.3)
-    if not blank and squeezed(element.text) == squeezed(progress.item):
-        agreed = purposes.get(Purpose.TITLE, 0)
-    titles = purposes.get(Purpose.TITLE, 0) * field.chances.get(Purpose.GIVEN_NAME, 0)
-    clash = (1 - purposes.get(NONE, 0)) * (1 - field.chances.get(NONE, 0)) - agreed - titles > RELATED
     # The one field of a dialog that was opened for this takes the value, whatever it is called.
     alone = count == 1 and (page.is_dialog or (blank and not clash) or name == APPENDED or progress.act in WRITING)
-    prose = purposes.get(Purpose.BODY, 0) > RELATED and element.box.height > 0.15 * page.screen.room.height
-    fit = max(agreed, 0.9 * titles, said if said >= CLOSE or not clash else 0, 0.7 * alone, 0.7 * prose)
+    prose = purposes.get(Purpose.BODY, 0) > RELATED and element.box.height > _TALL * page.screen.room.height
+    fit = max(agreed, said if said >= CLOSE or not clash else 0, _BY_LAYOUT * (alone or prose))
     # Of a text that is to be replaced, more must be known than of an empty field.
-    return fit + 0.1 * said + 0.02 * element.focused if blank or page.is_dialog or fit >= 0.6 else 0
+    return fit + _TIE * (said + element.focused / 5) if blank or page.is_dialog or fit >= NEAR else 0
+
+
+def _by_purpose(progress: Progress, field: Control, name: str, text: str) -> float:
+    """What a field holds tells what it is for too: the old name, or a value of the same kind."""
+    purposes, held = _purposes(progress, name, text), "" if progress.page.is_blank(field) else field.element.text
+    is_title = purposes.get(Purpose.TITLE, 0)
+    if held and squeezed(held) == squeezed(progress.item):
+        return is_title
+    is_alike = bool(held) and name != APPENDED and kind_of(held) is kind_of(text) and kind_of(text) in _SHAPED
+    return max(
+        agreement(purposes, field.chances), SAME * max(is_alike, is_title * field.chances.get(Purpose.GIVEN_NAME, 0))
+    )
 
 
 def _fill(progress: Progress, field: Control, name: str, text: str) -> Fill:
@@ -152,27 +166,29 @@ def unsaid(progress: Progress) -> Ask | None:
 
 def lacking(progress: Progress, choices: Choices) -> Ask | None:
     """The question for a field that has to be filled, although the intent has nothing for it."""
+    ask = _for_recipient(progress) or _for_blank(progress, choices)
+    return ask if ask and ask.name not in progress.answers else None
+
+
+def _for_recipient(progress: Progress) -> Ask | None:
+    is_unknown = progress.act in WRITING and progress.item in progress.typed and not progress.at_item
+    if is_unknown and _for(progress.page.having(Role.FIELD), Purpose.RECIPIENT):
+        return Ask(RECIPIENT, "The app offers nobody by that name. What is the number or the address?")
+    return None
+
+
+def _for_blank(progress: Progress, choices: Choices) -> Ask | None:
     page, act = progress.page, progress.act
     blank = [each for each in page.having(Role.FIELD) if page.is_blank(each)]
-    if (
-        act in WRITING
-        and not progress.at_item
-        and progress.item in progress.typed
-        and _for(page.having(Role.FIELD), Purpose.RECIPIENT)
-    ):
-        ask = Ask(RECIPIENT, "The app offers nobody by that name. What is the number or the address?")
-    elif not progress.touches or choices.pending_values or not progress.at_item or act is Act.SHOW:
+    if not progress.touches or choices.pending_values or not progress.at_item or act is Act.SHOW:
         return None
-    elif any(each.element.password for each in blank):
-        ask = Ask(PASSWORD, "What is the password? Keep it as a secret, and answer {{secret:NAME}}.")
-    elif act is not Act.CREATE or not progress.did(Role.CREATE):
+    if any(each.element.password for each in blank):
+        return Ask(PASSWORD, "What is the password? Keep it as a secret, and answer {{secret:NAME}}.")
+    if act is not Act.CREATE or not progress.did(Role.CREATE):
         return None
-    elif not progress.values and not progress.intent.options and _for(blank, Purpose.BODY):
-        ask = Ask(TEXT, "What should it say?")
-    elif (progress.refused or not (progress.values or page.having(Role.SWITCH))) and (
-        _for(blank, Purpose.TITLE) or _for(blank, Purpose.GIVEN_NAME)
-    ):
-        ask = Ask(NAME, "What should it be called?")
-    else:
-        return None
-    return None if ask.name in progress.answers else ask
+    if not (progress.values or progress.intent.options) and _for(blank, Purpose.BODY):
+        return Ask(TEXT, "What should it say?")
+    # A form with switches, such as an alarm's, may be saved as it comes.
+    needs_name = progress.refused or not (progress.values or page.having(Role.SWITCH))
+    has_place = _for(blank, Purpose.TITLE) or _for(blank, Purpose.GIVEN_NAME)
+    return Ask(NAME, "What should it be called?") if needs_name and has_place else None

@@ -6,18 +6,19 @@ from dataclasses import dataclass
 from sideclaw.daemon.agent.deciders.local import forms
 from sideclaw.daemon.agent.moves import GiveUp, Move, Scroll, TouchElement, Wait
 from sideclaw.daemon.agent.page import Control, Role
-from sideclaw.daemon.agent.page.wheels import plain_row, rows_for, wheels_of, wheels_show
+from sideclaw.daemon.agent.page.wheels import Wheel, plain_row, rows_for, wheels_of, wheels_show
 from sideclaw.daemon.agent.referee.choices import Choices
 from sideclaw.daemon.agent.referee.evidence import error
-from sideclaw.daemon.agent.referee.matching import CLOSE, RELATED, share, squeezed
-from sideclaw.daemon.agent.referee.progress import GESTURES, WRITING, Progress, keypad
+from sideclaw.daemon.agent.referee.matching import CLOSE, FAINT, RELATED, share, squeezed
+from sideclaw.daemon.agent.referee.progress import GESTURES, LEAVES_OPEN, WRITING, Progress, keypad
 from sideclaw.daemon.agent.referee.steps import ENTER, submitter
 from sideclaw.daemon.skills.intents import Act
 from sideclaw.daemon.skills.prompting import quoted
 
-CERTAIN, LIKELY, DOUBTFUL = 0.97, 0.7, 0.2
-"""The confidence of a step that rests on a fact, on a judgement, and on a guess."""
+CERTAIN, LIKELY = 0.97, 0.7
+"""The confidence of a step that rests on a fact, and on a judgement."""
 MAX_WAITS = 5
+_ACTING = {Act.CREATE: (Role.CREATE,), Act.CHANGE: (Role.EDIT, Role.RENAME), Act.CALL: (Role.CALL,)}
 
 
 @dataclass(frozen=True)
@@ -47,13 +48,14 @@ def proposals(progress: Progress, choices: Choices) -> Iterator[Proposal]:
         yield Proposal(ask, f"the request gives no {ask.name}")
     if (said := error(progress)) or progress.refused:
         yield Proposal(GiveUp(said or "The app did not accept the form."), "the app refused")
-    yield from _confirmation(progress, choices)
+    yield from _picker(progress, choices)
+    yield from (_dialog_answer if progress.page.is_dialog else _submission)(progress, choices)
     if progress.act is Act.SEARCH and progress.steps and progress.steps[-1].typed:
         yield Proposal(ENTER, "start the search")
 
 
-def _tap(control: Control, confidence: float = CERTAIN) -> Proposal:
-    return Proposal(TouchElement(control.element), f"tap {quoted(control.caption, 40)}", confidence)
+def _tap(control: Control, is_fact: bool = True) -> Proposal:
+    return Proposal(TouchElement(control.element), f"tap {quoted(control.caption, 40)}", CERTAIN if is_fact else LIKELY)
 
 
 def _named_control(progress: Progress) -> Iterator[Proposal]:
@@ -62,71 +64,61 @@ def _named_control(progress: Progress) -> Iterator[Proposal]:
     named = named or [each for each in page.elements if each.label and squeezed(each.label) == name][:6]
     moves = tuple(TouchElement(each, GESTURES[progress.act]) for each in named)
     if moves:
-        yield Proposal(
-            moves[0], f"it says {quoted(progress.topic, 40)}", CERTAIN if len(moves) == 1 else DOUBTFUL, moves
-        )
+        yield Proposal(moves[0], f"it says {quoted(progress.topic, 40)}", CERTAIN if len(moves) == 1 else 0, moves)
 
 
 def _wheel(progress: Progress, choices: Choices) -> Iterator[Proposal]:
     """A turn is a tap on a neighbouring row, because a fling lands nobody knows where."""
-    screen = progress.page.screen
+    screen, given = progress.page.screen, (*progress.intent.options, *progress.values.values())
     wheels, pending = wheels_of(screen), [*choices.pending_options, *choices.pending_values.values()]
-    if (
-        not wheels
-        or not pending
-        or any(wheels_show(each, screen) for each in (*progress.intent.options, *progress.values.values()))
-    ):
+    if not (wheels and pending) or any(wheels_show(each, screen) for each in given):
         return
     value = next((each for each in pending if rows_for(each, screen)), pending[0])
-    stuck = Proposal(
-        GiveUp(f"The wheel picker does not turn to {value}. Set it by hand.", by_hand=True), "the wheel is stuck"
-    )
     rows, now = rows_for(value, screen), [each.shown for each in wheels]
-    if (
-        not rows
-        or "" in now
-        or any([each.shown for each in wheels_of(e.past.before)] == now for e in progress.steps if e.edits)
-    ):
-        yield stuck
-        return
-    wheel, goal = next(pair for pair in zip(wheels, rows, strict=True) if pair[0].shown != pair[1])
-    reason = f"turn the wheel towards {value}"
-    yield from (Proposal(TouchElement(each), reason) for each in wheel.neighbours if plain_row(each.label) == goal)
+    came_round = any([each.shown for each in wheels_of(step.before)] == now for step in progress.steps if step.edits)
+    if rows and "" not in now and not came_round:
+        wheel, goal = next(pair for pair in zip(wheels, rows, strict=True) if pair[0].shown != pair[1])
+        yield from (Proposal(move, f"turn the wheel towards {value}") for move in _turns(wheel, goal))
+    stuck = GiveUp(f"The wheel picker does not turn to {value}. Set it by hand.", by_hand=True)
+    yield Proposal(stuck, "the wheel is stuck")
+
+
+def _turns(wheel: Wheel, goal: str) -> Iterator[Move]:
+    yield from (TouchElement(each) for each in wheel.neighbours if plain_row(each.label) == goal)
     if wheel.shown.isdecimal() and goal.isdecimal():
         rising = int(goal) > int(wheel.shown)
         ahead = [each for each in wheel.neighbours if (each.box.top > wheel.element.box.centre[1]) == rising]
-        short = [each for each in ahead if each.label.isdecimal() and (int(each.label) < int(goal)) == rising]
-        if short:
-            yield Proposal(TouchElement(min(short, key=lambda each: abs(int(each.label) - int(goal)))), reason)
+        if short := [each for each in ahead if each.label.isdecimal() and (int(each.label) < int(goal)) == rising]:
+            yield TouchElement(min(short, key=lambda each: abs(int(each.label) - int(goal))))
         elif not ahead:
-            yield Proposal(Scroll(wheel.element, "down" if rising else "up"), reason)
-    yield stuck
+            yield Scroll(wheel.element, "down" if rising else "up")
 
 
 def _keypad(progress: Progress, choices: Choices) -> Iterator[Proposal]:
     keys, keyed = keypad(progress.page), progress.keyed
     wanted = [*choices.pending_values.values(), *choices.pending_options] if progress.at_item else [progress.item]
+    # Without its sign or its point, it would be another number.
     for number in (squeezed(each) for each in wanted if keys and not {*"+.,"} & {*each}):
         if number.isdecimal() and number.isascii() and number.startswith(keyed) and number != keyed:
             yield Proposal(TouchElement(keys[number[len(keyed)]].element), "key in the number")
 
 
 def _item(progress: Progress, choices: Choices) -> Iterator[Proposal]:
-    page = progress.page
+    page, act = progress.page, progress.act
     rows = [each for each in progress.rows(page) if each.role is not Role.SWITCH]
     in_conversation = page.having(Role.SEND) and not progress.typed
     if progress.at_item or choices.switch or not rows or in_conversation:
         return
-    exact, looks = squeezed(rows[0].label) == squeezed(progress.item), progress.act is Act.SHOW
+    is_exact = squeezed(rows[0].label) == squeezed(progress.item)
     # Two mails from one sender are two things. One person who is listed twice is not.
-    differ = {each.detail for each in rows} - {""} if progress.act not in (*WRITING, Act.CALL) and not looks else set()
-    if len({each.label for each in rows}) > 1 or len(differ) > 1:
+    details = {each.detail for each in rows if each.detail and act not in (*WRITING, Act.CALL, Act.SHOW)}
+    if len({each.label for each in rows}) > 1 or len(details) > 1:
         moves = tuple(TouchElement(each.element) for each in rows)
         yield Proposal(moves[0], "several rows have that name", 0, moves)
-    if not exact and progress.act is Act.DELETE and page.scroller and progress.unexplored == "down":
+    if not is_exact and act is Act.DELETE and page.scroller and progress.unexplored == "down":
         yield Proposal(Scroll(page.scroller), "a row further on may have just that name", LIKELY)
-    yield _tap(rows[0], CERTAIN if exact or rows[0].listed else LIKELY)
-    if rows[0].receiver.long_clickable and not looks:
+    yield _tap(rows[0], is_exact or rows[0].listed)
+    if rows[0].receiver.long_clickable and act is not Act.SHOW:
         yield Proposal(TouchElement(rows[0].element, "long_press"), "a tap on the row led nowhere", LIKELY)
 
 
@@ -139,55 +131,71 @@ def _form(progress: Progress, choices: Choices) -> Iterator[Proposal]:
     if progress.at_item and progress.act is not Act.SHOW:
         offered = {choices.option(each, page): each for each in choices.pending_options}
         for control in (*filter(None, offered), *choices.implied(page)):
-            is_plain = share(offered.get(control, control.label), control.label) == 1
-            if not control.on and (progress.on_topic or (control.on is not None and is_plain)):
-                work[control.receiver.index] = _tap(control, CERTAIN if is_plain and progress.on_topic else LIKELY)
-    if choices.switch and (switch := choices.switch[0]).control in page.controls:
+            says_it = share(offered.get(control, control.label), control.label) == 1
+            if not control.on and (progress.on_topic or (control.on is not None and says_it)):
+                work[control.receiver.index] = _tap(control, says_it and progress.on_topic)
+    if choices.switch and (switch := choices.switch).control in page.controls:
         if choices.may_be_further_on and page.scroller:
             yield Proposal(Scroll(page.scroller), "a switch further on may fit better", LIKELY)
-        elif switch.wanted != choices.switch[1]:
-            work[switch.control.receiver.index] = _tap(switch.control, CERTAIN if switch.closeness >= CLOSE else LIKELY)
+        elif switch.is_on != switch.wanted:
+            work[switch.control.receiver.index] = _tap(switch.control, switch.closeness >= CLOSE)
     yield from (work[index] for index in sorted(work))
 
 
-def _confirmation(progress: Progress, choices: Choices) -> Iterator[Proposal]:
-    page, act = progress.page, progress.act
-    pending = bool(choices.pending_values or choices.pending_options)
-    opened = bool(progress.touches) and progress.touches[-1].role is not Role.MENU
-    if page.is_dialog and not page.confirmer and opened and not pending:
+def _picker(progress: Progress, choices: Choices) -> Iterator[Proposal]:
+    """A dialog's list may offer a value that no field takes, or have the wanted option further down."""
+    page, values = progress.page, set(map(squeezed, choices.pending_values.values()))
+    if not (page.is_dialog and progress.touches and progress.on_topic) or page.having(Role.FIELD):
+        return
+    yield from (_tap(each, False) for each in page.having(Role.PLAIN, Role.OPTION) if squeezed(each.label) in values)
+    seeks = values or (choices.pending_options and choices.is_picker(page))
+    if seeks and page.scroller and (way := progress.unexplored):
+        yield Proposal(Scroll(page.scroller, way), "the list goes on", LIKELY)
+
+
+def _dialog_answer(progress: Progress, choices: Choices) -> Iterator[Proposal]:
+    page, act, button = progress.page, progress.act, submitter(progress.page)
+    is_ours = bool(progress.touches) and progress.touches[-1].role is not Role.MENU
+    if is_ours and not page.confirmer and choices.is_complete:
         # A list whose wanted option is chosen already closes on a second tap.
         options = (*(choices.option(each, page) for each in progress.intent.options), *choices.implied(page))
         yield from (_tap(each) for each in options if each and each.on and each.role is Role.OPTION)
-    if not (button := submitter(page)) or act in (Act.DRAFT, Act.TYPE, Act.SEARCH) and not page.is_dialog:
+    if button is None:
         return
-    edited = any(step.edits and step.before.place == page.place for step in progress.steps)
-    if page.is_dialog:
-        inputs = page.having(Role.FIELD, Role.OPTION, Role.SWITCH) or wheels_of(page.screen)
-        if len(page.controls) == 1 and button.role is Role.CONFIRM:
-            yield _tap(button, CERTAIN if opened else LIKELY)
-        elif not opened or act in (Act.SHOW, Act.SEARCH, Act.TYPE, Act.DRAFT) or not progress.reached:
-            return
-        elif act is Act.DELETE:
-            yield from [_tap(button)] if progress.did(Role.DELETE, Role.CLEAR) else []
-        elif button.role in (Role.DELETE, Role.CLEAR, Role.DRASTIC) and not progress.did(button.role):
-            return
-        elif edited or (not inputs and (progress.on_topic or progress.item or any(e.edits for e in progress.steps))):
-            yield _tap(button, LIKELY if pending else CERTAIN)
-        elif not pending and (progress.on_topic or choices.switch):
-            needs_choice = act in (Act.SWITCH, Act.CHOOSE) and not (
-                progress.intent.options or choices.switch or choices.implied(page)
-            )
-            yield _tap(button, DOUBTFUL if needs_choice else CERTAIN if progress.intent.options else LIKELY)
-    elif (
-        button.role is Role.SEND
-        and act is not Act.SEND
-        and progress.topic_roles.get(Role.SEND, 0) < RELATED
-        and act is not Act.CREATE
-    ):
+    if page.controls == [button] and button.role is Role.CONFIRM:
+        yield _tap(button, is_ours)
+    elif not is_ours or act in LEAVES_OPEN or not progress.reached:
         return
-    elif (
-        not pending
-        and progress.at_item
-        and (progress.unsaved or (act is Act.CREATE and progress.did(Role.CREATE) and not progress.did(Role.CONFIRM)))
-    ):
-        yield _tap(button, CERTAIN if button is page.confirmer and progress.unsaved else LIKELY)
+    elif act is Act.DELETE:
+        yield from [_tap(button)] if progress.did(Role.DELETE, Role.CLEAR) else []
+    elif button.role not in (Role.DELETE, Role.CLEAR, Role.DRASTIC) or progress.did(button.role):
+        yield from _agreement(progress, choices, button)
+
+
+def _agreement(progress: Progress, choices: Choices, button: Control) -> Iterator[Proposal]:
+    """Yes to a dialog that this run filled in, or that a step towards the intent brought up."""
+    page, last = progress.page, progress.touches[-1]
+    if any(step.edits and step.page.place == page.place for step in progress.steps):
+        yield _tap(button, choices.is_complete)
+    elif not (page.having(Role.FIELD, Role.OPTION, Role.SWITCH) or wheels_of(page.screen)):
+        follows = last.edits or last.commits or last.role in _ACTING.get(progress.act, ())
+        if follows or (last.touched and progress.aims_at(last.touched) >= FAINT):
+            yield _tap(button, choices.is_complete)
+    elif choices.is_complete and (progress.on_topic or choices.switch):
+        is_settled = progress.intent.options or choices.switch or choices.implied(page)
+        if is_settled or progress.act not in (Act.SWITCH, Act.CHOOSE):
+            yield _tap(button, bool(progress.intent.options))
+
+
+def _submission(progress: Progress, choices: Choices) -> Iterator[Proposal]:
+    """The button of a form that is a whole page, once everything is in it."""
+    page, act, button = progress.page, progress.act, submitter(progress.page)
+    if button is None or act in (Act.DRAFT, Act.TYPE, Act.SEARCH) or not (choices.is_complete and progress.at_item):
+        return
+    is_post = act is Act.CREATE and progress.on_topic and progress.did(Role.CREATE)
+    if button.role is Role.SEND and not (act is Act.SEND or is_post or progress.topic_roles.get(Role.SEND, 0) > RELATED):
+        return
+    is_new = act is Act.CREATE and progress.did(Role.CREATE) and not progress.did(Role.CONFIRM)
+    is_ready = act is Act.OTHER and button.role is Role.CONFIRM and progress.on_topic and progress.is_prefilled
+    if progress.unsaved or is_new or is_ready:
+        yield _tap(button, progress.unsaved and button is page.confirmer)

@@ -52,7 +52,8 @@ class Run:
 
     def carry_out(self, wanted, meaning):
         apps = [App(self.phone.apps[self.app].package, self.app.title())]
-        self.phone.open(self.app)
+        if not self.history:
+            self.phone.open(self.app)
         for _ in range(25):
             screen, toasts = self.look(), len(self.phone.toasts)
             situation = Situation(wanted, screen, self.history, self.values, apps)
@@ -111,15 +112,39 @@ def test_a_setting_ends_as_asked_and_nothing_else_changes(do, app, wanted, chang
         ("notes.notes", intent("create", "note", title="Log", text="it failed"), {"title": "Log", "body": "it failed"}),
         ("notes.notes", intent("create", "note", text="level 3"), {"title": "", "body": "level 3"}),
         ("notes.notes", intent("change", "note", "shopping", add="milk"), {"body": "Bread, apples, coffee milk"}),
-        ("notes.notes", intent("change", "note", "Films", name="Cinema"), {"title": "Cinema", "body": "Ask Liam for the title"}),
+        (
+            "notes.notes",
+            intent("change", "note", "Films", name="Cinema"),
+            {"title": "Cinema", "body": "Ask Liam for the title"},
+        ),
         ("messages.sent", intent("send", "message", "Alex", text="ok"), {"to": "Alex Rivera", "body": "ok"}),
-        ("messages.sent", intent("send", "message", "Priya", text="I am late"), {"to": "Priya Nair", "body": "I am late"}),
+        (
+            "messages.sent",
+            intent("send", "message", "Priya", text="I am late"),
+            {"to": "Priya Nair", "body": "I am late"},
+        ),
         ("messages.sent", intent("send", "message", "555-0199", text="hi"), {"to": "555-0199", "body": "hi"}),
-        ("mail.sent", intent("send", "email", "bo@example.com", text="see you", subject="Hi"), {"to": "bo@example.com", "subject": "Hi", "body": "see you"}),
-        ("contacts.people", intent("create", "contact", name="Lena Fox", number="555-0177"), {"name": "Lena Fox", "phone": "555-0177"}),
-        ("contacts.people", intent("change", "contact", "Bob Stone", phone="555-0900"), {"name": "Bob Stone", "phone": "555-0900"}),
+        (
+            "mail.sent",
+            intent("send", "email", "bo@example.com", text="see you", subject="Hi"),
+            {"to": "bo@example.com", "subject": "Hi", "body": "see you"},
+        ),
+        (
+            "contacts.people",
+            intent("create", "contact", name="Lena Fox", number="555-0177"),
+            {"name": "Lena Fox", "phone": "555-0177"},
+        ),
+        (
+            "contacts.people",
+            intent("change", "contact", "Bob Stone", phone="555-0900"),
+            {"name": "Bob Stone", "phone": "555-0900"},
+        ),
         ("contacts.calls", intent("call", "", "Tom Baker"), {"name": "Tom Baker"}),
-        ("settings.joined", intent("other", "join the Wi-Fi network", "Corner Cafe", password="{{secret:CAFE}}"), {"name": "Corner Cafe", "password": "{{secret:CAFE}}"}),
+        (
+            "settings.joined",
+            intent("other", "join the Wi-Fi network", "Corner Cafe", password="{{secret:CAFE}}"),
+            {"name": "Corner Cafe", "password": "{{secret:CAFE}}"},
+        ),
     ],
 )
 def test_one_thing_is_made_with_the_values_given(do, table, wanted, row):
@@ -130,7 +155,9 @@ def test_one_thing_is_made_with_the_values_given(do, table, wanted, row):
     assert row.items() <= made.items()
 
 
-@pytest.mark.parametrize(("table", "kind", "name"), [("contacts.people", "contact", "Wendy Moore"), ("notes.notes", "note", "pancakes")])
+@pytest.mark.parametrize(
+    ("table", "kind", "name"), [("contacts.people", "contact", "Wendy Moore"), ("notes.notes", "note", "pancakes")]
+)
 def test_only_the_row_that_is_named_is_deleted(do, table, kind, name):
     app, rows = table.split(".")
     run = do(app, intent("delete", kind, name))
@@ -187,7 +214,10 @@ def test_a_missing_value_is_asked_for_and_then_used(do, app, wanted, name):
     assert isinstance(run.end, Ask)
     assert (run.end.name, run.phone.state) == (name, PracticePhone().state)
     answer = "555-0777" if name == "recipient" else "Heron"
-    run.values += [Value(each, text, kind_of(text), Provenance.PERSON) for each, text in {"recipient": "555-0777", name: answer}.items()]
+    run.values += [
+        Value(each, text, kind_of(text), Provenance.PERSON)
+        for each, text in {"recipient": "555-0777", name: answer}.items()
+    ]
     assert do(app, wanted, run).is_done
     assert answer in str(run.phone.state)
 

@@ -1,0 +1,62 @@
+"""What a search for the way on may touch. Whatever its score, nothing is touched that would do unasked harm."""
+
+from sideclaw.daemon.agent.page import Control, Page, Role
+from sideclaw.daemon.agent.referee.choices import Choices
+from sideclaw.daemon.agent.referee.matching import CLOSE, NEAR, RELATED, share
+from sideclaw.daemon.agent.referee.progress import GESTURES, WRITING, Progress
+from sideclaw.daemon.skills.intents import Act
+from sideclaw.daemon.skills.layout import is_button, row_of
+
+LOOKING = (Role.MENU, Role.SETTINGS, Role.TAB, Role.SEARCH, Role.DETAILS, Role.HELP, Role.KEYPAD)
+_COMMITTING = (Role.DELETE, Role.CLEAR, Role.CALL, Role.SHARE, Role.DRASTIC)
+_ANSWERING = (Role.CONFIRM, Role.SEND, Role.CANCEL, Role.UP, Role.HANG_UP)
+_MAKING = (Role.CREATE, Role.COMPOSE, Role.CAPTURE, Role.KEYPAD)
+
+
+def may_touch(control: Control, progress: Progress, choices: Choices, wanted: tuple[Role, ...]) -> bool:
+    """Fields, switches and a form's own buttons are left to the plain steps. `wanted` are the roles of the act."""
+    act, role = progress.act, control.role
+    if act in GESTURES:
+        return role not in _COMMITTING or progress.aims_at(control) >= CLOSE
+    if control.element.editable or role in (Role.SWITCH, Role.OPTION) or control.on:
+        return False
+    if role in _ANSWERING or control is progress.page.confirmer:
+        return act is Act.OTHER and not choices.pending_values and progress.aims_at(control) >= CLOSE
+    if role in _COMMITTING:
+        return _is_asked_for(control, progress, wanted)
+    # Nothing has to be made in order to change a setting, however alike its button is called.
+    if role in _MAKING and act in (Act.SWITCH, Act.CHOOSE):
+        return control.listed
+    # Another row would open some other person or thing, and what follows would fall on that.
+    seeks_row = act in (*WRITING, Act.CALL, Act.DELETE) and not (progress.at_item or progress.in_settings)
+    return not (seeks_row and (control.listed or share(progress.item, control.detail) == 1))
+
+
+def only_looks(control: Control, progress: Progress) -> bool:
+    """If it is the wrong one, it has cost a step and changed nothing."""
+    is_row = control.role is Role.PLAIN and control.label and not is_button(control.receiver)
+    return control.role in LOOKING or bool(is_row and progress.in_settings and not progress.page.is_dialog)
+
+
+def _is_asked_for(control: Control, progress: Progress, wanted: tuple[Role, ...]) -> bool:
+    aim, topic = progress.aims_at(control), progress.topic
+    if progress.act is Act.SHOW:
+        return control.listed and min(share(topic, control.label), share(control.label, topic)) > CLOSE
+    if not (control.role in wanted or progress.topic_roles.get(control.role, 0) > RELATED or aim >= CLOSE):
+        return False
+    if progress.item:
+        return _falls_on_item(control, progress, progress.page)
+    # With no name to go by, the topic must say what it falls on, and no unrelated row may have been opened.
+    touched = (step.touched for step in progress.touches if step.touched)
+    strayed = any(each.listed and progress.aims_at(each) < RELATED for each in touched) and not progress.in_settings
+    takes_all = control.role is Role.CLEAR and progress.act is Act.DELETE
+    said = aim if takes_all else max(aim, share(topic, f"{control.label} {progress.whereabouts}"))
+    return said >= NEAR and not strayed
+
+
+def _falls_on_item(control: Control, progress: Progress, page: Page) -> bool:
+    """Where each row has such a button, only the one in the item's row does."""
+    if sum(each.key == control.key for each in page.controls) == 1:
+        return progress.at_item
+    row = row_of(control.receiver, page.screen)
+    return row is not None and row in [row_of(each.receiver, page.screen) for each in progress.rows(page)]
