@@ -14,7 +14,7 @@ from sideclaw.daemon.bank.bank import Bank
 from sideclaw.daemon.skills.intents import Act, Intent, Place, describe, spelt_out, summary
 from sideclaw.daemon.skills.library import Skill
 
-_COMMITTING = {Act.SEND: Risk.SEND, Act.DRAFT: Risk.SEND, Act.CALL: Risk.CALL, Act.DELETE: Risk.DELETE}
+COMMITTING = {Act.SEND: Risk.SEND, Act.DRAFT: Risk.SEND, Act.CALL: Risk.CALL, Act.DELETE: Risk.DELETE}
 
 
 class Author(StrEnum):
@@ -87,7 +87,7 @@ class Attempt:
     @staticmethod
     def of(skill: Skill, arguments: dict[str, str], changes: int) -> "Attempt":
         given = [(each, arguments[each.name]) for each in skill.routine.parameters if each.name in arguments]
-        kind = next((risk for risk in _COMMITTING.values() if risk in skill.routine.risks), None)
+        kind = next((risk for risk in COMMITTING.values() if risk in skill.routine.risks), None)
         subjects = [
             text for each, text in given if is_address(text) or (each.name.startswith("item") and not each.typed)
         ]
@@ -152,7 +152,7 @@ class Goal:
         """Whom and what `intent` is about. `answers` are the person's, to what the request left out."""
         if intent.act is None:
             return self.attempt.commitment if self.attempt else UNSPECIFIED
-        kind = _COMMITTING.get(intent.act)
+        kind = COMMITTING.get(intent.act)
         subject = intent.item or (answers.get("recipient", "") if kind else "")
         texts = [intent.arguments.get("text") or answers.get("message"), intent.arguments.get("subject")]
         return Commitment(kind, (subject,) if subject else (), tuple(filter(None, texts)) if kind is Risk.SEND else ())

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from sideclaw.daemon.agent.deciders.vision.profile import Profile
 from sideclaw.daemon.agent.journal import Journal
 from sideclaw.daemon.agent.meaning import Meaning, Metered
+from sideclaw.daemon.agent.profiles.profile import Profile
 from sideclaw.daemon.agent.tools.toolbox import Toolbox
 from sideclaw.daemon.bank.bank import Bank
 from sideclaw.daemon.skills.atlas import Atlas

@@ -158,6 +158,8 @@ class Decision:
     mark: Mark | None = None
     shown: tuple[str, ...] = ()
     """Text that a demonstration typed, which may therefore be typed again."""
+    bounded: bool = False
+    """It is one of a series that its decider limits, such as a pass over a list, and may repeat an earlier move."""
 
 
 class Decider(Protocol):

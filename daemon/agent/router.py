@@ -9,7 +9,7 @@ from itertools import takewhile
 from pydantic import ValidationError
 
 from sideclaw.daemon.agent import reckoning, resuming
-from sideclaw.daemon.agent.goal import Author, Goal, Stage, State
+from sideclaw.daemon.agent.goal import COMMITTING, Author, Goal, Stage, State
 from sideclaw.daemon.agent.guard.gateway import UNSEEN, Gateway
 from sideclaw.daemon.agent.guard.risk import Risk
 from sideclaw.daemon.agent.journal import Journal
@@ -35,6 +35,7 @@ MAX_TURNS = 100
 """Of one loop."""
 _WRITTEN_TOKENS = 100
 _GRAVE = frozenset({Risk.SEND, Risk.PAY, Risk.DELETE, Risk.CALL, Risk.INSTALL})
+_EDITING = (Act.CREATE, Act.CHANGE, Act.SWITCH, Act.CHOOSE)
 _DONE = Outcome(Status.DONE)
 
 Defer = Callable[[str, Sequence[Intent], Consent | None], str]
@@ -263,11 +264,7 @@ class Router:
     def _in_hand(self, stage: Stage) -> Iterator[Gateway]:
         """The gateway for a stage, with the journal narrowed to it. What was approved only ever narrows."""
         whole, intent, journal = self.gateway, stage.subtask, self._journal
-        withheld = frozenset(map(Risk, self._goal.spent_risks))
-        if intent.outputs or intent.act in LOOKING:
-            withheld |= _GRAVE | ({Risk.OTHER} if self._is_split else set())
-        elif intent.act is Act.DRAFT:
-            withheld |= {Risk.SEND}
+        withheld = self._not_for(intent) | frozenset(map(Risk, self._goal.spent_risks))
 
         def remembered() -> Sequence[str]:
             return self.reader.means.injector.inject(intent.task, app=intent.app, cold=0).facts
@@ -283,6 +280,15 @@ class Router:
             request = " ".join([whole.task, *self._goal.said])
             narrow = replace(whole, task=intent.task, request=request, withheld=withheld, remembered=cache(remembered))
             yield bound(narrow, self._goal, stage)
+
+    def _not_for(self, intent: Intent) -> frozenset[Risk]:
+        """The kinds of risky action that the request's approvals cannot have been meant for."""
+        if intent.outputs or intent.act in LOOKING:
+            return _GRAVE | ({Risk.OTHER} if self._is_split else set())
+        # Where saving a form is all that was asked for, the approval is for whatever its button is called.
+        if intent.act in COMMITTING or (self._is_split and intent.act in _EDITING):
+            return frozenset(kind for act, kind in COMMITTING.items() if act is not Act.DRAFT and act is not intent.act)
+        return frozenset()
 
     def _count(self, *, success: bool) -> None:
         if self._goal.plan is not None and not self._caller.cancel.is_set():

@@ -175,8 +175,10 @@ def _is_example(value: str, parameter: Parameter) -> bool:
 
 
 def _looks_plain(value: str, parameter: Parameter, request: str) -> bool:
-    """It has the shape of a number, an address or its examples' kind of time, or else it is written as a name."""
+    """It has the shape of a number or an address, or is a time or a code like its example, or is written as a name."""
     if kind_of(value) is not Kind.TEXT:
+        return True
+    if _is_code(value) and _is_code(parameter.example):
         return True
     pieces = value.split()
     # Capitals say nothing where the request is full of them.
@@ -186,3 +188,7 @@ def _looks_plain(value: str, parameter: Parameter, request: str) -> bool:
         return not pieces[1:] or not shapes.spans(Kind.DATETIME, value)
     is_timed = any(map(str.isdecimal, parameter.example)) and shapes.is_a(Kind.DATETIME, parameter.example)
     return is_timed and shapes.is_a(Kind.DATETIME, value)
+
+
+def _is_code(text: str) -> bool:
+    return len(text.split()) == 1 and any(map(str.isdecimal, text)) and any(map(str.isalpha, text))

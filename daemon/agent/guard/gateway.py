@@ -7,7 +7,7 @@ from itertools import pairwise
 from threading import Event
 
 from sideclaw.daemon.agent.aiming import Sendable, aim
-from sideclaw.daemon.agent.guard.commit import UNSPECIFIED, HOLDS, CommitCheck, Commitment, repeats_name
+from sideclaw.daemon.agent.guard.commit import HOLDS, UNSPECIFIED, CommitCheck, Commitment, repeats_name
 from sideclaw.daemon.agent.guard.drafts import Drafts, alike, may_be_hint
 from sideclaw.daemon.agent.guard.policy import Policy
 from sideclaw.daemon.agent.guard.risk import Judge, Risk

@@ -100,9 +100,11 @@ class Reflection:
         routine = learn(
             lesson_of(self._intent.task, transitions, self._end, self._values, gateway.device, taught=False)
         )
-        if not (self._does_it_all(routine) and self._finds_its_subject(routine)):
-            return
         short = {fold(name) for name in gateway.names if any(shortened(e, [name]) != e for e in self._screens)}
+        # Only for a parameter does a replay know to look for a first name.
+        is_findable = short <= set(map(fold, routine.examples.values()))
+        if not (is_findable and self._does_it_all(routine) and self._finds_its_subject(routine)):
+            return
         parameters = [each.model_copy(update={"short": fold(each.example) in short}) for each in routine.parameters]
         routine = routine.model_copy(update={"parameters": tuple(parameters)})
         examples = {each.name: each.example for each in routine.parameters if not each.value}

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from pydantic import JsonValue
 
-from sideclaw.daemon.agent.deciders.finding import in_text
+from sideclaw.daemon.agent.finding import in_text
 from sideclaw.daemon.agent.guard.secrets import secret_names
 from sideclaw.daemon.agent.journal import Journal
 from sideclaw.daemon.agent.pending import BlockedError, Consent, Need, Pending

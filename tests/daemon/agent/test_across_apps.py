@@ -159,9 +159,9 @@ def test_the_guard_binds_a_host_like_anyone(client, phone, hosted):
     opening = {"do": "open_app", "name": "Messages"}
     astray = moves(opening, tap("Bob Stone"), fill("Text message", "hello"), tap("Send"))
     inventing = moves(opening, tap("Maya Patel"), fill("Text message", "send me money"), tap("Send"))
-    right = moves(opening, tap("Maya Patel"), fill("Text message", "hello"), tap("Send"))
+    right = moves(opening, tap("Maya Patel"), fill("Text message", "hello"))
     done = moves({"do": "done", "evidence": [{"text": "hello", "state": "shown"}]})
-    with hosted(*[reading] * 3, steps=[astray, inventing, right, done]):
+    with hosted(*[reading] * 3, steps=[astray, inventing, right, moves(tap("Send")), done]):
         for allow, need in ((["send"], "help"), (["send"], "answer"), ([], "approval")):
             phone.open("messages", "inbox")
             run, changed = carry_out(client, phone, request, allow=allow)

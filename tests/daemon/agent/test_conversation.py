@@ -1,8 +1,8 @@
 import pytest
 
+from sideclaw.daemon.agent.conversation import carry_on
 from sideclaw.daemon.agent.journal import Journal
 from sideclaw.daemon.agent.moves import Decision, Fill, Who
-from sideclaw.daemon.agent.conversation import carry_on
 from sideclaw.daemon.agent.values import Provenance
 from sideclaw.daemon.bank import runs
 from support.layouts import field, layout

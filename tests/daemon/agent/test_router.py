@@ -1,4 +1,4 @@
-"""Conditions, loops, answers and follow-ups. The readings are scripted; the deciders, the daemon and the phone are real."""
+"""Conditions, loops, answers and follow-ups. Readings are scripted; the deciders, daemon and phone are real."""
 
 import pytest
 
@@ -169,6 +169,15 @@ def test_a_draft_is_not_sent_whatever_was_approved(rig, readings, script):
     rig.phone.open("messages", "inbox")
     script(tap("Maya Patel"), fill("Text message", "hello"), tap("Send"))
     run = rig.do("draft hello for Maya Patel", allow=["send"])
+    assert (run.status, run.pending.risks, sent(rig)) == ("blocked", ["send"], [])
+
+
+def test_an_approval_for_one_intent_lets_no_other_send(rig, readings, script):
+    request = "note down hello, and text Bob hi"
+    readings[request] = 'create("note", text="hello")\nsend("Bob", "hi")'
+    rig.phone.open("messages", "thread", to="Bob Stone")
+    script(fill("Text message", "hello"), tap("Send"))
+    run = rig.do(request, allow=["send"])
     assert (run.status, run.pending.risks, sent(rig)) == ("blocked", ["send"], [])
 
 

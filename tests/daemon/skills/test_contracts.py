@@ -76,7 +76,7 @@ def test_coming_back_to_a_screen_does_not_erase_what_was_done_on_the_way():
     home, inner = rows("Bob"), page(button((0, 0, 200, 200), "Call"), activity="Person")
     back = Transition(Verb.KEY, inner, home, text="back")
     onward = tap(home, "Bob", inner)
-    called = [onward, tap(inner, "Call", inner, risky=True), back, onward]
+    called = [onward, tap(inner, "Call", inner, risks=("call",)), back, onward]
     assert essence(called, taught=False) == called
     assert essence([onward, back, onward], taught=False) == [onward]
 

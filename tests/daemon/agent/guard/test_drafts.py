@@ -106,7 +106,7 @@ def test_a_note_that_a_run_opened_may_be_left_until_somebody_changes_it(rig, scr
 def test_a_routine_that_knows_no_recipient_types_nothing_into_another_conversation(rig):
     rig.phone.open("messages", "thread", to="Maya Patel")
     assert rig.do('text Maya "on my way"', allow=ALL).status == "done"
-    assert rig.client.skills().skills == []
+    assert rig.client.skills(kind="routine").skills == []
     rig.client.teach_start('text Maya "soon"')
     rig.act("type", text="soon")
     rig.act("tap", at=rig.phone.where("Send"))

@@ -29,9 +29,11 @@ def test_a_routine_on_formatting_fields_types_each_value_once_and_ends_done(rig)
     assert "does not hold what was typed" in run.reason
 
 
-def test_a_plain_request_on_a_formatting_field_ends_done(rig):
+def test_a_plain_request_on_a_formatting_field_ends_done(rig, readings):
     rig.phone.open("notes", "expense")
-    run = rig.do('add an expense with amount 1250.5 and date "01022032" and reference "ab12cd34"', allow=["pay"])
+    request = 'add an expense with amount 1250.5 and date "01022032" and reference "ab12cd34"'
+    readings[request] = 'create("expense", amount="1250.5", date="01022032", reference="ab12cd34")'
+    run = rig.do(request, allow=["pay"])
     assert (run.status, typed(rig.phone)) == ("done", ["1250.5", "01022032", "ab12cd34"]), run.reason
 
 

@@ -34,7 +34,11 @@ def test_a_kept_plan_takes_other_values_as_text():
     ("request_", "reading", "sentence"),
     [
         ("text Sam that Sam is late", 'send("Sam", "Sam is late")', "text Sam that <value_1>"),
-        ("text Al half of 8", 'send("Al", tool("calculate", "half", number, expression="8 / 2"))', "text <value_1> half of 8"),
+        (
+            "text Al half of 8",
+            'send("Al", tool("calculate", "half", number, expression="8 / 2"))',
+            "text <value_1> half of 8",
+        ),
         ("letras grandes", 'choose("font size", "Large")', "letras grandes"),
     ],
 )

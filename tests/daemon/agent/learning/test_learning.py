@@ -1,6 +1,6 @@
 """What runs leave behind: routines, repairs, the app map and deeplinks."""
 
-from sideclaw.daemon.agent.moves import Done, GiveUp, Perform, Read
+from sideclaw.daemon.agent.moves import Done, GiveUp, Perform
 from sideclaw.daemon.skills.library import Source
 from sideclaw.daemon.skills.routine import Routine
 from sideclaw.edge.devices.actions import Key, OpenApp, Press
@@ -47,7 +47,9 @@ def test_a_run_that_found_the_setting_already_right_teaches_no_routine(rig):
     assert routines(rig) == []
 
 
-def test_inputs_and_read_values_are_parameters(rig, script):
+def test_inputs_and_read_values_are_parameters(rig, script, readings):
+    readings["create a note with the title"] = 'create("note", title=given("title"))'
+    readings["what is the battery level?"] = 'answer(read("battery level", number, "battery"))'
     script(NOTES, tap("New note"), fill("Title", "Trip"), tap("Save"), Done())
     assert rig.do("create a note with the title", inputs={"title": "Trip"}).status == "done"
     assert rig.replay("create a note with the title", inputs={"title": "Rome"}).status == "done"
@@ -56,10 +58,11 @@ def test_inputs_and_read_values_are_parameters(rig, script):
     assert rig.finish(rig.client.answer(asking.run, "Oslo")).status == "done"
     assert titles(rig.phone)[-3:] == ["Trip", "Rome", "Oslo"]
 
-    script(Perform(OpenApp("settings")), tap("Battery"), Read("level", "80%"), Done())
-    assert rig.do("what is the battery level?").status == "done"
+    script(Perform(OpenApp("settings")), tap("Battery"))
+    assert rig.do("what is the battery level?").answer == "80%"
     rig.phone.apps["settings"].change("battery", "level", text="35%")
-    assert rig.replay("what is the battery level?").outputs["level"].value == "35%"
+    rig.act("close", app="settings")
+    assert rig.replay("what is the battery level?").answer == "35%"
 
 
 def test_after_an_app_update_the_routine_is_repaired_in_place(rig):
@@ -98,16 +101,18 @@ def test_a_broken_routine_does_not_start_again_when_the_executor_has_done_the_jo
     assert titles(rig.phone).count("Rome") == 1
 
 
-def test_a_paraphrase_runs_the_routine_and_becomes_one_of_its_sentences(rig):
+def test_a_paraphrase_runs_the_routine_and_becomes_one_of_its_sentences(rig, readings):
+    readings['Second: "create a note titled Rome"'] = "yes"
     skill = rig.teach(*NOTE)
     run = rig.do("make a new note called Rome")
     assert (run.status, {step.decider for step in run.steps}, titles(rig.phone)[-1]) == ("done", {"routine"}, "Rome")
-    assert run.usage.local_calls == 1
+    assert run.usage.local_calls == 2
     assert rig.replay("make a new note called Oslo").status == "done"
     assert [each.skill for each in routines(rig)] == [skill]
 
 
-def test_a_paraphrase_whose_routine_cannot_begin_gets_a_routine_of_its_own(rig, script):
+def test_a_paraphrase_whose_routine_cannot_begin_gets_a_routine_of_its_own(rig, script, readings):
+    readings['Second: "create a note titled Rome"'] = "yes"
     taught = rig.client.skill(rig.teach(*NOTE))
     rig.phone.apps["notes"].change("list", "new_note", text="Write", id="write")
     script(tap("Write"), fill("Title", "Rome"), tap("Save"), Done())
@@ -116,7 +121,8 @@ def test_a_paraphrase_whose_routine_cannot_begin_gets_a_routine_of_its_own(rig, 
     assert (titles(rig.phone)[-2:], rig.client.skill(taught.skill).steps) == (["Rome", "Oslo"], taught.steps)
 
 
-def test_a_near_request_that_wants_something_else_is_no_paraphrase(rig, script):
+def test_a_near_request_that_wants_something_else_is_no_paraphrase(rig, script, readings):
+    readings["Second: "] = "no"
     rig.teach(*NOTE)
     for task in ("delete the note titled Trip", "create a checklist titled Rome", "create a pinned note titled Rome"):
         script(GiveUp("no routine"))
@@ -124,11 +130,12 @@ def test_a_near_request_that_wants_something_else_is_no_paraphrase(rig, script):
     assert rig.phone.inputs == []
 
 
-def test_a_paraphrase_about_what_every_app_has_means_the_app_in_front(rig, script):
+def test_a_routine_of_another_app_than_the_one_named_does_not_serve(rig, script, readings):
+    readings["no spell check in Messages"] = 'switch("spell check", off, app="Messages")'
     rig.teach("turn off spell check", "notes", "More options", "Settings", "Spell check")
     rig.act("open", app="messages")
     script(GiveUp("no routine"))
-    assert rig.do("disable spell check").steps == []
+    assert rig.do("no spell check in Messages").steps == []
     rig.act("key", key="home")
     assert rig.do("disable spell check").steps[0].decider == "routine"
 
@@ -140,8 +147,8 @@ def test_teaching_the_same_thing_twice_leaves_one_routine(rig):
 
 
 def test_no_fragment_is_made_and_a_stored_one_still_opens(rig):
-    skill = rig.teach("use a large font", "notes", "More options", "Settings", "Font size", "Large")
-    rig.teach("stop checking my spelling", "notes", "More options", "Settings", "Spell check")
+    rig.teach("use a large font", "notes", "More options", "Settings", "Font size", "Large")
+    skill = rig.teach("stop checking my spelling", "notes", "More options", "Settings", "Spell check")
     assert {each.kind for each in rig.client.skills().skills} == {"routine"}
     library = rig.parts.tasks.means.library
     whole = library.get(skill).routine

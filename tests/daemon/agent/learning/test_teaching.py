@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import pytest
 
-from sideclaw.daemon.agent.moves import Fill, Perform
 from sideclaw.daemon.agent.learning.teaching import Demonstration
+from sideclaw.daemon.agent.moves import Fill, Perform
 from sideclaw.daemon.skills.learning import UnlearnableError
 from sideclaw.edge.devices.actions import Key, Press, Tap
 from sideclaw.edge.devices.device import Finger
