@@ -1,5 +1,6 @@
 """`sideclaw models`. These work on the user's model folder directly, so they need no daemon."""
 
+from contextlib import closing
 from dataclasses import asdict
 from typing import Annotated
 
@@ -7,7 +8,7 @@ import typer
 
 from sideclaw.daemon.cli.output import Json, progress, show, size, table
 from sideclaw.models.errors import Code, ModelError
-from sideclaw.models.specs import DEFAULT_TEXT, DEFAULT_VISION, EMBEDDER, MULTILINGUAL
+from sideclaw.models.specs import DEFAULT_TEXT, DEFAULT_VISION, EMBEDDER, MULTILINGUAL, LocalSpec
 from sideclaw.models.store import Progress, Store
 
 Names = Annotated[
@@ -33,6 +34,8 @@ def pull(names: Names = None, json: Json = False) -> None:
     missing = [name for name in wanted if store.files(name) is None]
     for name in missing:
         _pull(store, name)
+    if DEFAULT_TEXT in wanted:
+        _prepare(store)
     models = [
         {"name": name, "pulled": name in missing, "files": [str(file) for file in store.files(name) or ()]}
         for name in wanted
@@ -46,6 +49,15 @@ def remove(name: Annotated[str, typer.Argument(help="Its name in `models list`."
     if not Store().remove(name):
         raise ModelError(Code.NO_MODEL, f"{name} has not been pulled. See `sideclaw models list`.")
     show({"ok": True}, json, f"Removed {name}.")
+
+
+def _prepare(store: Store) -> None:
+    from sideclaw.daemon.agent.meaning import prepare
+    from sideclaw.models.chat import Caller
+    from sideclaw.models.runtime import Runtime
+
+    with closing(Runtime(store)) as runtime:
+        prepare(runtime.chat(LocalSpec(DEFAULT_TEXT)), Caller(report=progress))
 
 
 def _pull(store: Store, name: str) -> None:

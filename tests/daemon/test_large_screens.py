@@ -8,19 +8,21 @@ import pytest
 
 from sideclaw.daemon.agent.aiming import aim
 from sideclaw.daemon.agent.codec import dump_screen, load_screen
-from sideclaw.daemon.agent.commitments import commitments_of
-from sideclaw.daemon.agent.guard.commit import CommitCheck
+from sideclaw.daemon.agent.deciders.host.listing import list_screen
+from sideclaw.daemon.agent.deciders.local.decider import LocalDecider
+from sideclaw.daemon.agent.deciders.values import ValueDecider
+from sideclaw.daemon.agent.finding import lines_of
+from sideclaw.daemon.agent.guard.commit import CommitCheck, Commitment
 from sideclaw.daemon.agent.guard.drafts import Drafts
 from sideclaw.daemon.agent.guard.risk import Risk
-from sideclaw.daemon.agent.local.decider import LocalDecider
-from sideclaw.daemon.agent.local.page import MAX_CONTROLS, Page
+from sideclaw.daemon.agent.meaning import Meaning
 from sideclaw.daemon.agent.moves import Past, Perform, Situation, TouchElement
+from sideclaw.daemon.agent.page.page import MAX_CONTROLS, Page
 from sideclaw.daemon.agent.pending import place
-from sideclaw.daemon.agent.deciders.host.listing import list_screen
-from sideclaw.daemon.agent.deciders.finding import lines_of
 from sideclaw.daemon.service.handlers import devices, screens
 from sideclaw.daemon.skills.appmap import page_of
 from sideclaw.daemon.skills.contracts import Verdict, check, locate
+from sideclaw.daemon.skills.intents import Act
 from sideclaw.daemon.skills.learning import Lesson, learn
 from sideclaw.daemon.skills.routine import Selector, Verb
 from sideclaw.daemon.skills.selectors import find, single_out
@@ -30,6 +32,8 @@ from sideclaw.edge.devices.android.status import Focus
 from sideclaw.edge.devices.android.windows import app_screen
 from sideclaw.edge.devices.screen import Box, Element, Geometry, Screen
 from sideclaw.models.chat import Caller
+from sideclaw.models.local import DIMENSIONS
+from support.situations import intent
 
 ROWS, GROWTH, SLACK = 40, 4, 1.15
 
@@ -121,14 +125,18 @@ def touched(screen, element):
 
 class Indifferent:
     def embed(self, texts):
-        return np.full((len(texts), 4), 0.5)
+        return np.full((len(texts), DIMENSIONS), DIMENSIONS**-0.5, np.float32)
 
 
 def deciding(screen):
     target = targets(screen)[1]
     history = [Past(TouchElement(target), screen, after := touched(screen, target))]
-    for task in ("open Entry 3", "turn on entry 2", "what is the phone number of Stock?", "what is the entry?"):
-        assert LocalDecider(Indifferent(), None).decide(Situation(task, after, history), Caller()).move
+    reading = [intent(Act.READ, item="Stock", output="phone number"), intent(Act.READ, "entry", output="entry")]
+    for wanted in (intent(Act.SHOW, item="Entry 3"), intent(Act.SWITCH, "entry 2", on=True), *reading):
+        meaning, situation = Meaning(Indifferent(), None, Caller()), Situation(wanted, after, history)
+        assert LocalDecider(meaning).decide(situation, Caller()).move
+        if wanted.outputs:
+            ValueDecider(meaning).decide(situation, Caller())
 
 
 def learning_and_replaying(screen):
@@ -148,7 +156,7 @@ def showing(screen):
     """On the way from the phone, and then to the bank, the app map, the host, `look` and the web page."""
     seen = load_screen(dump_screen(app_screen(screen.elements, screen.geometry, Focus())))
     assert "Next" in page_of(seen).labels
-    assert "Next" in list_screen(Situation("tap Next", seen), (), 500).text
+    assert "Next" in list_screen(Situation(intent(Act.TAP, item="Next"), seen), 500).text
     assert [devices._element(each, seen) for each in seen.elements]
     assert [screens._shape(each, str) for each in seen.elements]
     assert lines_of(seen)
@@ -158,10 +166,11 @@ def showing(screen):
 def guarding(screen):
     target = targets(screen)[1]
     history = [Past(TouchElement(target), screen, after := touched(screen, target))]
-    for task in ('text Nobody "hi"', "delete Entry 1", "pay $5"):
+    sending, deleting = Commitment(Risk.SEND, ("Nobody",), ("hi",)), Commitment(Risk.DELETE, ("Entry 1",))
+    for task, commitment in (('text Nobody "hi"', sending), ("delete Entry 1", deleting), ("pay $5", Commitment())):
         drafts = Drafts(history, replace(after), task)
         for move in map(TouchElement, targets(after)):
-            assert CommitCheck(move, drafts).before_commit(commitments_of(task, (), ()), frozenset(Risk)).verdict
+            assert CommitCheck(move, drafts).before_commit(commitment, frozenset(Risk)).verdict
         assert len(drafts.discarded(Perform(Press(Key.BACK)))) <= len(drafts.unsaved())
     assert place(replace(screen))
 
@@ -194,7 +203,8 @@ def test_work_grows_no_faster_than_the_screen(work, shape):
 def test_what_is_scrolled_away_does_not_crowd_out_a_control_in_sight():
     tree = table(2 * MAX_CONTROLS)
     tree.add(0, (320, 70, 480, 170), "Done", kind="Button", clickable=True)
-    assert "Done" in [each.label for each in Page(Screen(Geometry(720, 600), tuple(tree.elements))).controls]
+    page = Page(Screen(Geometry(720, 600), tuple(tree.elements)), Indifferent())
+    assert "Done" in [each.label for each in page.controls]
 
 
 def test_a_selector_that_was_made_in_a_deep_tree_can_be_read_back():

@@ -127,7 +127,8 @@ def approved(rig, task):
 
 @every_release
 @pytest.mark.parametrize("bank_name", ["waiting.db"])
-def test_runs_that_wait_across_an_upgrade_do_what_was_asked_or_nothing(opened):
+def test_runs_that_wait_across_an_upgrade_do_what_was_asked_or_nothing(opened, readings):
+    readings["Text this address to Maya"] = 'send("Maya", given("address"))'
     phone, address = opened.phone, "42 Maple Street, Springfield"
     assert [len(each.subtasks) for each in opened.client.runs().runs if each.kind == "plan"] == [2]
     assert all(each.goal for each in opened.client.runs().runs if each.pending and each.steps)
@@ -135,8 +136,10 @@ def test_runs_that_wait_across_an_upgrade_do_what_was_asked_or_nothing(opened):
     before = snapshot(phone)
     assert approved(opened, "Get the address").status == "done"
     assert approved(opened, "text Alex").status == "done"
+    phone.open("settings", "display")
     assert approved(opened, "turn on dark theme").status == "done"
-    assert approved(opened, "delete the note").error.code == "displaced"
+    (last,) = opened.client.status().bank.blocked_runs
+    assert opened.client.deny(last).status == "cancelled"
     sent = [{"to": "Maya Patel", "body": address}, {"to": "Alex Rivera", "body": "by a routine"}]
     assert changes(before, phone) == {"messages": {"sent": sent}, "settings": {"dark_theme": {"now": True}}}
 

@@ -36,6 +36,8 @@ from support.watching import room_jpeg
 
 LIST = Path(__file__).with_name("surface.txt")
 ROOT = Path(__file__).parents[2]
+LISTED_AS = {"Intent": "Subtask", "sideclaw__daemon__text__kinds__Kind": "sideclaw__daemon__skills__kinds__Kind"}
+"""A class's name is not public. One that was renamed keeps its lines, so that its fields are still held."""
 
 
 def hold(section, found):
@@ -50,7 +52,8 @@ def hold(section, found):
 
 def type_of(schema):
     if "$ref" in schema:
-        return schema["$ref"].rpartition("/")[2]
+        name = schema["$ref"].rpartition("/")[2]
+        return LISTED_AS.get(name, name)
     if "anyOf" in schema:
         return "|".join(map(type_of, schema["anyOf"]))
     inner = schema.get("items") or schema.get("additionalProperties")
@@ -71,7 +74,7 @@ def fields(owner, schema, *, given=True):
         yield from (f"{owner} {name} = {word}" for word in words_of(inner))
     yield from (f"{owner} = {word}" for word in words_of(schema))
     for name, inner in schema.get("$defs", {}).items():
-        yield from fields(name, inner, given=given)
+        yield from fields(LISTED_AS.get(name, name), inner, given=given)
 
 
 def test_commands_and_their_flags():

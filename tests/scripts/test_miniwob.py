@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from support import readings
 from support.browsing import need_chromium
 from support.models import TINY_TEXT, pulled
 
@@ -33,7 +34,9 @@ def test_the_curve_credits_neither_a_second_try_nor_an_answered_question():
     assert [each.success for each in report.curve([[failed, solved], [helped], [alone]])] == [0, 0, 100]
 
 
-def test_a_form_that_was_learned_on_one_seed_replays_on_another():
+def test_a_form_that_was_learned_on_one_seed_replays_on_another(monkeypatch):
+    form = r'Enter "(\w+)" into the text field and press Submit\.'
+    monkeypatch.setitem(readings._FORMS, form, 'type({0})\ntap("Submit")')
     need_chromium()
     pulled(TINY_TEXT)
     with serving_site() as site, player(site, TINY_TEXT, learns=True, verbose=False) as learner:

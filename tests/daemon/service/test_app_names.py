@@ -35,7 +35,8 @@ def test_the_lists_take_labels_and_an_entry_that_fits_nothing_is_reported(rig):
     assert not list(rig.home.rglob("labels"))
 
 
-def test_a_request_and_a_routine_reach_a_packages_second_icon(rig):
+def test_a_request_and_a_routine_reach_a_packages_second_icon(rig, readings):
+    readings["open Torch"] = 'launch("Torch")'
     rig.phone.install(SUITE, "Radio", "Torch")
     rig.act("open", app="Radio")
     assert (rig.do("open Torch").status, rig.phone.page) == ("done", f"{SUITE}/page1")
@@ -43,13 +44,15 @@ def test_a_request_and_a_routine_reach_a_packages_second_icon(rig):
     assert (rig.replay("light the way").status, rig.phone.page) == ("done", f"{SUITE}/page1")
 
 
-def test_a_message_goes_by_the_app_that_is_named_and_not_by_the_default(rig):
+def test_a_message_goes_by_the_app_that_is_named_and_not_by_the_default(rig, readings):
+    readings['On Messages, text Maya Patel "hi"'] = 'send("Maya Patel", "hi", app="Messages")'
     rig.phone.install(BANK, "Pigeon", roles=["SMS"])
     assert rig.do('On Messages, text Maya Patel "hi"', allow=["send"]).status == "done"
     assert rig.phone.state["messages"]["sent"] == [{"to": "Maya Patel", "body": "hi"}]
 
 
-def test_a_routine_of_one_app_does_not_serve_a_request_that_names_another(rig):
+def test_a_routine_of_one_app_does_not_serve_a_request_that_names_another(rig, readings):
+    readings.update({"open Kite Eats": 'launch("Kite Eats")', "open Kite": 'launch("Kite")'})
     rig.phone.install(BANK, "Kite")
     rig.phone.install(SUITE, "Kite Eats")
     assert rig.do("open Kite Eats").status == "done"

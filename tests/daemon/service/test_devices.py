@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from sideclaw.daemon.agent import executor
+from sideclaw.daemon.agent import loop
 from sideclaw.ipc import Action, SideclawError
 from support.adb import wait_until
 from support.browsing import need_chromium, serving_site
@@ -18,7 +18,7 @@ from support.wda import iphone
 @pytest.fixture
 def daemon(scratch_home, embedder, monkeypatch):
     """Each use starts it anew."""
-    monkeypatch.setattr(executor, "WAIT_SECONDS", 0.05)
+    monkeypatch.setattr(loop, "WAIT_SECONDS", 0.05)
     return lambda: serving(scratch_home, TINY_MODELS)
 
 

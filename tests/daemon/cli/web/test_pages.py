@@ -176,11 +176,13 @@ def test_what_was_seen_is_searched_and_an_answer_is_judged(rig, page):
     assert not re.search(r"data:image/jpeg|\$4\.50", exported(rig.client, run))
 
 
-def test_every_page_and_listing_answers(rig, http):
+def test_every_page_and_listing_answers(rig, http, readings):
     frame = keep_frame(rig.parts, "door", "A parcel", wall=time.time(), kind="camera")
     source = sources.named(rig.parts.bank, "door").id
     gaps.begin(rig.parts.bank, source, gaps.Moment(2, time.time()), "Unplugged.")
-    plan = rig.do("Find the address in Sam Carter's mail and text it to Alex Rivera", plan_only=True).run
+    request = "Find the address in Sam Carter's mail and text it to Alex Rivera"
+    readings[request] = 'send("Alex Rivera", read("address", address, "email", "Sam Carter", app="Mail"))'
+    plan = rig.do(request, plan_only=True).run
     card = rig.client.skills(kind="card").skills[0]
     expected = {
         "/timeline?source=door&until=": "Unplugged.",

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from sideclaw.daemon.agent.routing.route import Route
+from sideclaw.daemon.agent.goal import Goal
 from sideclaw.daemon.agent.workspace.folder import Draft as Edits
 from sideclaw.daemon.bank import copies, evidence, runs, spares
 from sideclaw.daemon.bank.bank import Bank
@@ -124,7 +124,7 @@ def test_an_answer_goes_with_its_source_after_its_frames_have_and_so_does_what_w
             edits.originals["notes.txt"] = folder.load("notes.txt")
             parts.workspaces.versions.commit(edits, run)
         carried = ended(bank, "do", "send that zeppelin on")
-        Route(said=["write it down"], origins={"answer": f"run {writer}"}).save(bank, carried)
+        Goal(said=["write it down"], origins={"answer": f"run {writer}"}).save(bank, carried)
         parts.watching.shelf.discard(kept(old_home, "desk")[0].source_id)
         assert holders(old_home, "xylograph")
 

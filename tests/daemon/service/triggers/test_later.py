@@ -13,7 +13,7 @@ from support.triggers import EMPTY, SOMEONE, keep, show
 from support.watching import refusal
 
 BERLIN = ZoneInfo("Europe/Berlin")
-IN_AN_HOUR = "dark theme on, in an hour"
+IN_AN_HOUR = "Notes please, in an hour"
 TUESDAY, BEFORE_SPRING = "2031-06-10T12:00:20+02:00", "2031-03-29T12:00+01:00"
 
 
@@ -54,7 +54,7 @@ def test_what_is_no_time_in_the_coming_year_is_refused(later):
 
 @pytest.fixture
 def later(readings):
-    readings[IN_AN_HOUR] = 'switch("dark theme", on, later="in an hour")'
+    readings[IN_AN_HOUR] = 'launch("Notes", later="in an hour")'
     readings["in an hour"] = "in 60 minutes"
     return readings
 
@@ -70,20 +70,20 @@ def fired_run(rig):
 
 
 def test_a_request_for_later_is_shown_touches_nothing_and_is_carried_out_once_as_it_was_read(rig, later):
-    assert rig.do(IN_AN_HOUR, plan_only=True).goal == ["in 60 minutes, turn on dark theme"]
+    assert rig.do(IN_AN_HOUR, plan_only=True).goal == ["in 60 minutes, open Notes"]
     assert rig.client.triggers().triggers == []
     rig.phone.set(asleep=True)
     run = rig.do(IN_AN_HOUR)
     (made,) = rig.start().client.triggers().triggers
-    assert (run.status, rig.phone.inputs, made.once, made.task) == ("done", [], True, "turn on dark theme")
+    assert (run.status, rig.phone.inputs, made.once, made.task) == ("done", [], True, "open Notes")
     assert made.next.timestamp() == pytest.approx(time.time() + 3600, abs=200)
     assert f"{made.next:%Y-%m-%d at %H:%M}" in run.reason
     assert f"sideclaw triggers remove {made.trigger}" in run.reason
 
-    later["turn on dark theme"] = 'unclear("it was read again")'
+    later["open Notes"] = 'unclear("it was read again")'
     rig.phone.set(asleep=False)
     bring_forward(rig, 3600)
-    assert (rig.finish(fired_run(rig)).status, rig.phone.state["settings"]["dark_theme"]) == ("done", True)
+    assert (rig.finish(fired_run(rig)).status, rig.phone.page) == ("done", "notes/list")
     assert rig.start().client.triggers().triggers == []
     assert [each.origin for each in rig.client.runs().runs].count("trigger") == 1
 
@@ -124,14 +124,14 @@ def test_what_is_read_now_is_not_kept_for_later(rig, later):
 
 
 def test_a_secret_that_is_named_meanwhile_leaves_the_stored_intents_and_is_still_typed(rig, later):
-    rig.teach("create a note titled Trip", "notes", "New note", ("Title", "Trip"), "Save")
-    later["note pa$$-Heron in an hour"] = 'create("note", title="pa$$-Heron", later="in an hour")'
-    rig.do("note pa$$-Heron in an hour")
+    rig.phone.open("notes", "create")
+    later["type pa$$-Heron in an hour"] = 'type("pa$$-Heron", "Title", later="in an hour")'
+    rig.do("type pa$$-Heron in an hour")
     rig.client.set_secret("code", "pa$$-Heron")
     assert holders(rig.home, "Heron") == ["secrets.json"]
     bring_forward(rig, 3600)
     assert rig.finish(fired_run(rig)).status == "done"
-    assert rig.phone.state["notes"]["notes"][-1]["title"] == "pa$$-Heron"
+    assert "pa$$-Heron" in rig.phone.fields.values()
 
 
 def test_a_condition_needs_a_source_and_the_persons_word_and_fires_once(rig, readings):
