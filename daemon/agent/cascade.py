@@ -11,6 +11,7 @@ from sideclaw.daemon.agent.meaning import Meaning
 from sideclaw.daemon.agent.moves import Ask, Decider, Decision, Done, GiveUp, Move, Perform, Read, Situation, Wait, Who
 from sideclaw.daemon.agent.pending import BlockedError, Need, Pending
 from sideclaw.daemon.agent.referee import citations, evidence, outright
+from sideclaw.daemon.agent.referee.steps import made_before
 from sideclaw.daemon.agent.signature import signature
 from sideclaw.daemon.agent.wording import tell
 from sideclaw.edge.devices.actions import Key, Press
@@ -98,13 +99,5 @@ def _repeats(move: Move, situation: Situation) -> int:
 
     One that left the screen as it was counts twice, since its effect may be out of sight.
     """
-    same = [past for past in situation.history if _bare(past.move) == _bare(move) and move not in _REPEATABLE]
-    here = signature(situation.screen) if same else ""
-    return sum(1 + (signature(past.after) == here) for past in same if signature(past.before) == here)
-
-
-def _bare(move: Move) -> object:
-    """On screens that are alike, an element is known by its index: its clock or its focus may differ."""
-    return type(move), [
-        getattr(part, "index", part) if name == "element" else part for name, part in vars(move).items()
-    ]
+    earlier = [] if move in _REPEATABLE else made_before(move, situation)
+    return sum(1 + (signature(past.after) == signature(past.before)) for past in earlier)

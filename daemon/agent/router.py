@@ -167,8 +167,6 @@ class Router:
         due = list(takewhile(lambda each: each.subtask.later == later, stages[stages.index(stage) :]))
         found_later = {output.name for each in due for output in each.subtask.outputs}
         known = {name: text for name, text in self._values.items() if name not in found_later}
-        if self._journal.private and any(name in known for each in due for name in each.subtask.inputs):
-            raise DaemonError(Code.FORBIDDEN, "What an excluded app showed is stored nowhere, so it cannot be put off.")
         intents = [each.subtask.bound(known).model_copy(update={"later": ""}) for each in due]
         self._goal.remarks.append(self.defer(later, intents, consent))
         for each in due:
@@ -209,17 +207,18 @@ class Router:
         """A value may have swallowed more of the request. Then all of it begins again, unless something was sent."""
         goal, old = self._goal, stage.subtask
         stages = self.reader.read(old.task)
+        with self._in_hand(stage) as gateway:
+            has_typed = any(isinstance(past.move, Fill) for past in self._journal.history(UNSEEN))
+            has_acted = has_typed or bool(gateway.committed())
         if len(stages) == 1 and stages[0].subtask.needs_device and not stages[0].subtask.later:
             kept = {"goal": old.goal, "outputs": old.outputs, "app": old.app or stages[0].subtask.app}
             stage.subtask, stage.author = stages[0].subtask.model_copy(update=kept), stages[0].author
-            goal.matched = goal.attempt is not None
+            # Another routine would begin at the top, and do it all twice.
+            goal.matched = goal.attempt is not None or has_acted
             return self._advance(stage, stage.state)
-        with self._in_hand(stage) as gateway:
-            has_typed = any(isinstance(past.move, Fill) for past in self._journal.history(UNSEEN))
-            if old.outputs or has_typed or gateway.committed():
-                return Outcome(
-                    Status.FAILED, f"The routine stopped: {goal.attempt.broke if goal.attempt else 'it is gone'}."
-                )
+        if old.outputs or has_acted:
+            why = goal.attempt.broke if goal.attempt else "it is gone"
+            return Outcome(Status.FAILED, f"The routine stopped: {why}.")
         at = goal.stages.index(stage)
         goal.stages[at : at + 1] = stages
         return self._advance(stages[0], State.PLANNED)

@@ -3,11 +3,12 @@
 import hashlib
 import re
 
-from sideclaw.edge.devices.screen import Element, Screen
+from sideclaw.edge.devices.screen import Element, Screen, per_screen
 
 _CLOCK = re.compile(r"\b\d\d?:\d\d(:\d\d)?\b")
 
 
+@per_screen
 def signature(screen: Screen) -> str:
     """Equal for screens with the same elements, words and states. A clock may have moved on; a field may not."""
     elements = [

@@ -5,10 +5,12 @@ from dataclasses import replace
 
 from sideclaw.daemon.agent.aiming import Sendable, aim
 from sideclaw.daemon.agent.deciders.matching import ByMeaning, by_sentence, flipped
-from sideclaw.daemon.agent.goal import Attempt, Goal
+from sideclaw.daemon.agent.goal import COMMITTING, Attempt, Goal
+from sideclaw.daemon.agent.guard.commit import speaks_of
 from sideclaw.daemon.agent.guard.gateway import Gateway
 from sideclaw.daemon.agent.guard.risk import Judge
 from sideclaw.daemon.agent.guard.secrets import secret_names
+from sideclaw.daemon.agent.guard.subjects import Scene, composer
 from sideclaw.daemon.agent.learning.short_names import shortened
 from sideclaw.daemon.agent.learning.steps import move_of, transitions_of
 from sideclaw.daemon.agent.meaning import Meaning
@@ -17,6 +19,7 @@ from sideclaw.daemon.agent.moves import (
     Ask,
     Decision,
     Done,
+    Fill,
     GiveUp,
     HideKeyboard,
     Mark,
@@ -97,6 +100,13 @@ class RoutineDecider:
         advice = _within_reach(advice, situation)
         if isinstance(advice, Take) and (why := gateway.mismatch(_decision(advice, skill, arguments), screen)):
             advice = Stuck(f"{why[0].lower()}{why[1:].removesuffix('.')}")
+        # What a learned routine is about was checked against a reading. Of a taught one's sentence that is not known.
+        is_unchecked = situation.intent.act is None and skill.origin != Source.LEARNED and gateway.terms.skill is None
+        move = _decision(advice, skill, arguments).move if is_unchecked and isinstance(advice, Take) else None
+        if move and (title := _merely_open(move, situation, gateway)):
+            if not gateway.terms.skills_only:
+                return None
+            advice = Stuck(f'only a reading can tell whether "{title}", which was open, is meant')
         if isinstance(advice, Stuck):
             if not is_broken:
                 attempt.broke, attempt.broke_at = advice.why, self.replay.position
@@ -138,6 +148,23 @@ def _only_cleared(since: Sequence[Past], situation: Situation, judge: Judge) -> 
     transitions = transitions_of(since, situation.screen, judge)
     harmless = (is_dialog(each.before) and each.verb in (Verb.TAP, Verb.KEY) and not each.risky for each in transitions)
     return len(transitions) <= _CLEARING_MOVES and all(harmless)
+
+
+def _merely_open(move: Move, situation: Situation, gateway: Gateway) -> str:
+    """The title of the page that `move` would commit something on, if nothing but its being open speaks for that."""
+    screen, history = situation.screen, situation.history
+    if gateway.commitment.subjects or not isinstance(move, TouchElement | Fill):
+        return ""
+    risks = gateway.judge(aim(move, screen), screen) if isinstance(move, TouchElement) else ()
+    commits = move.element == composer(screen) or any(each in risks for each in COMMITTING.values())
+    scene = Scene.of(move, screen, history)
+    came_here = any(each.activity != scene.page.activity for each in scene.passed) or scene.picks
+    if not commits or came_here or any(isinstance(past.move, Fill) for past in history):
+        return ""
+    words = gateway.task.replace(move.text, " ") if isinstance(move, Fill) else gateway.task
+    if any(speaks_of(words, each) for each in scene.titles):
+        return ""
+    return next((each.text for each in scene.page.elements if each.text in scene.titles), "this page")
 
 
 def _within_reach(advice: Advice, situation: Situation) -> Advice:

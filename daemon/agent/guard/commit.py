@@ -129,7 +129,7 @@ class CommitCheck:
         scene = self._scene
         shown = [*self._subject_lines(reaches), *(each.title for each in scene.selected)]
         for fact in (each for each in self.facts() if names(each, name)):
-            for title in (each for each in shown if _speaks_of(fact, each)):
+            for title in (each for each in shown if speaks_of(fact, each)):
                 # The fact may say that the title is this person, or that it is their sister.
                 return HOLDS if is_address(title) else _unconfirmed(name)
         if any(is_address(each) and self.drafts.is_own(each) for each in shown):
@@ -148,9 +148,9 @@ class CommitCheck:
         if row and any(title in row.others and title != row.title for title in scene.titles):
             return _mismatch(row.title, "")
         shown = [*self._subject_lines(reaches=True), *(each.title for each in scene.picks)]
-        if any(_speaks_of(self._words, each) for each in shown):
+        if any(speaks_of(self._words, each) for each in shown):
             return HOLDS
-        meant = (each for each in (row.others if row else ()) if _speaks_of(self._words, each))
+        meant = (each for each in (row.others if row else ()) if speaks_of(self._words, each))
         if row and risks & _REACHING and (other := next(meant, "")):
             return _mismatch(other, row.title)
         if any(names(line, name) or alike(line, name) for line in (*shown, *scene.lines) for name in mentioned):
@@ -256,7 +256,7 @@ def _sure_of(name: str, title: str, picked: Sequence[Pick]) -> Finding:
     return _unconfirmed(name) if own is Match.PART or rival >= own else HOLDS
 
 
-def _speaks_of(words: str, title: str) -> bool:
+def speaks_of(words: str, title: str) -> bool:
     """People are spoken of by their first name."""
     first = title.split()[0] if 1 < len(title.split()) <= 3 and title.istitle() else title
     is_address_said = is_address(title) and re.sub(r"\W", "", title) in re.sub(r"\W", "", words)

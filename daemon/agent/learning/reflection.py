@@ -95,6 +95,9 @@ class Reflection:
             self._report(f"Repaired routine {skill.id}.")
 
     def _mine(self) -> None:
+        # "Go back" is meant for whatever is in front, where a routine would first open its app.
+        if self._intent.act in (Act.PRESS, Act.SCROLL, Act.LAUNCH, Act.CLOSE, Act.VISIT):
+            return
         gateway = self._gateway
         transitions = repeatable(self._history, self._end, gateway)
         routine = learn(

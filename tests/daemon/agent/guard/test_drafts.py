@@ -115,6 +115,20 @@ def test_a_routine_that_knows_no_recipient_types_nothing_into_another_conversati
     run = rig.replay('text Maya "only for you"', allow=ALL)
     assert (run.status, run.steps, len(sent(rig))) == ("failed", [], 2)
     assert "Bob Stone" in run.reason
+    rig.do('text Maya "only for you"', allow=ALL)
+    assert sent(rig)[2:] == [("Maya Patel", "only for you")]
+
+
+def test_a_routine_for_whichever_conversation_is_open_runs_once_its_sentence_is_read(rig):
+    rig.phone.open("messages", "thread", to="Maya Patel")
+    rig.client.teach_start('reply "soon"')
+    rig.act("tap", at=rig.phone.where("Text message"))
+    rig.act("type", text="soon")
+    rig.act("tap", at=rig.phone.where("Send"))
+    rig.client.teach_stop()
+    rig.phone.open("messages", "thread", to="Bob Stone")
+    run = rig.do('reply "yes"', allow=ALL)
+    assert ({step.decider for step in run.steps}, sent(rig)[1:]) == ({"routine"}, [("Bob Stone", "yes")])
 
 
 def test_a_text_with_no_words_asks_for_them(rig):

@@ -27,6 +27,14 @@ def test_a_request_done_once_by_the_real_deciders_needs_no_model_the_next_time(r
     assert [(each.origin, each.successes) for each in routines(rig)] == [("learned", 1)]
 
 
+def test_a_bare_key_is_for_whatever_is_in_front_also_the_second_time(rig):
+    rig.phone.open("notes", "settings")
+    assert rig.do("go back").status == "done"
+    rig.phone.open("settings", "display")
+    run = rig.replay("go back")
+    assert ([step.action for step in run.steps], routines(rig)) == (["press back", "done"], [])
+
+
 def test_a_detour_is_dropped(rig, script):
     detour = (tap("Search"), Perform(Press(Key.BACK)))
     script(NOTES, *detour, tap("New note"), fill("Title", "Trip"), tap("Save"), Done())

@@ -147,6 +147,15 @@ def test_a_request_that_says_more_is_not_matched_without_a_model(rig):
     assert (run.status, rig.phone.inputs) == ("failed", [])
 
 
+def test_a_sentence_whose_routine_cannot_finish_is_read_and_may_turn_out_to_say_more(rig, readings):
+    rig.teach(*DELETE)
+    before, request = people(rig.phone), "delete the contact Alex Rivera & Jack Miller"
+    readings[request] = 'delete("contact", ["Alex Rivera", "Jack Miller"])'
+    run = rig.do(request, allow=["delete"])
+    assert (run.status, set(before) - set(people(rig.phone))) == ("done", {"Alex Rivera", "Jack Miller"}), run.reason
+    assert run.steps[0].number < run.subtasks[0].steps[0]
+
+
 def test_a_routine_serves_one_intent_of_several(rig):
     rig.teach(*DARK)
     rig.phone.state["settings"]["dark_theme"] = False
