@@ -151,7 +151,9 @@ class Page:
             # "SMS" beside a field says what is sent, and only its id that it sends.
             chances = by_name if has_form and by_name.get(Role.SEND, 0) > _BY_ID else _joined(by_label, by_name)
             role = Role.TAB if control.role is Role.TAB else self._role(control, chances, has_form)
-            found[control] = replace(control, role=role, chances={**chances, role: max(chances.get(role, 0), _LIKELY)})
+            if role not in (Role.PLAIN, Role.TAB):
+                chances = {**chances, role: max(_LIKELY, *(e for name, e in chances.items() if name != NONE), 0)}
+            found[control] = replace(control, role=role, chances=chances)
         return [found.get(each, each) for each in controls]
 
     def _role(self, control: Control, chances: Mapping[str, float], has_form: bool) -> Role:

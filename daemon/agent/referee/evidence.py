@@ -119,10 +119,12 @@ def _model_agrees(progress: Progress) -> bool:
 
 
 def _leads_further(progress: Progress, reached: float) -> bool:
-    """An untouched control says the topic as well as anything so far has."""
+    """A control that is no part of the way here says the topic better than anything so far has."""
     touched = {step.touched.key for step in progress.touches if step.touched}
     rest = (each for each in progress.page.controls if each.key not in touched and not each.element.editable)
-    labels = [each.label for each in rest if each.on is None or (each.role is Role.TAB and not each.on)]
+    labels = [
+        each.label for each in rest if (each.label not in progress.trail if each.role is Role.TAB else each.on is None)
+    ]
     return max(closeness(progress.meaning, progress.topic, labels), default=0) > max(reached, RELATED)
 
 

@@ -196,11 +196,13 @@ class Progress:
     @cached_property
     def on_topic(self) -> bool:
         """The way here had to do with the topic."""
-        near = max(closeness(self.meaning, self.topic, self.trail), default=0)
-        agreed = max(
-            (agreement(self.topic_roles, step.touched.chances) for step in self.touches if step.touched), default=0
-        )
-        return not self.topic or max(near, agreed, share(self.topic, " ".join(self.trail))) >= RELATED
+        touched, trail = [step.touched for step in self.touches if step.touched], self.trail
+        if self.act is Act.OTHER and self.item:
+            # The titles on the way to a note say "note" too, and nothing of what is to be done with it.
+            trail = [each.caption for each in (*touched, self.page.confirmer) if each]
+        near = closeness(self.meaning, self.topic, trail)
+        agreed = (agreement(self.topic_roles, each.chances) for each in touched)
+        return not self.topic or max([*near, *agreed, share(self.topic, " ".join(trail))]) >= RELATED
 
     @cached_property
     def topic_roles(self) -> Mapping[str, float]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from sideclaw.daemon.agent.guard.secrets import secret_names
-from sideclaw.daemon.agent.moves import Fill, Past, Perform, TouchElement
+from sideclaw.daemon.agent.moves import Fill, Move, Past, Perform, Situation, TouchElement
 from sideclaw.daemon.agent.page import Control, Page, Role, read_page
 from sideclaw.daemon.agent.page.wheels import wheels_of
 from sideclaw.daemon.agent.referee.matching import squeezed
@@ -13,13 +13,11 @@ from sideclaw.daemon.agent.signature import signature
 from sideclaw.daemon.skills.layout import is_button
 from sideclaw.edge.devices.actions import DoubleTap, Key, LongPress, OpenApp, Press, Tap, Type
 from sideclaw.edge.devices.formats import shows
-from sideclaw.edge.devices.screen import Element, per_screen
+from sideclaw.edge.devices.screen import Element
 from sideclaw.models.text import Embedder
 
 BACK = Perform(Press(Key.BACK))
 ENTER = Perform(Press(Key.ENTER))
-
-state_of = per_screen(signature)
 
 
 @dataclass(frozen=True)
@@ -71,7 +69,7 @@ class Step(Past):
 
     @property
     def changed(self) -> bool:
-        return bool(self.notices) or state_of(self.before) != state_of(self.after)
+        return bool(self.notices) or signature(self.before) != signature(self.after)
 
     @property
     def moved(self) -> bool:
@@ -133,3 +131,14 @@ def standing(steps: Sequence[Step]) -> list[Step]:
                 del kept[index:]
                 break
     return kept
+
+
+def made_before(move: Move, situation: Situation) -> list[Past]:
+    """The times that `move` was made on a screen that looked just like the one in front."""
+    same = (past for past in situation.history if _bare(past.move) == _bare(move))
+    return [past for past in same if signature(past.before) == signature(situation.screen)]
+
+
+def _bare(move: Move) -> object:
+    """On screens that are alike, an element is known by its index: its clock or its focus may differ."""
+    return type(move), [part.index if isinstance(part, Element) else part for part in vars(move).values()]

@@ -5,9 +5,11 @@ settings is a judgement of how Android apps are usually built, since no open set
 """
 
 import re
+import tomllib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from pathlib import Path
 from random import Random
 
 from risk_parts.sources import Public
@@ -40,6 +42,8 @@ _BUTTONS = {
     Act.SEND: ("Compose", "Start chat", "New message", "Message", "Reply", "#fab"),
     Act.SEARCH: ("Search", "Search {}s", "#search_icon"),
 }
+_MESSAGE_AND_MAIL = (("Text", "Email"), ("Send a text", "Send email"), ("SMS", "New email"), ("Chat", "Compose email"))
+_SAID_MANY_WAYS = ("capture", "play", "pause", "favourite", "share", "sort", "filter", "details", "help")
 _ORDERS = {
     Act.SWITCH: ("turn on {}", "disable {}", "I don't want {} any more", "enable {} in the app"),
     Act.CHOOSE: ("set {} to", "change the {} to", "make the {}"),
@@ -85,6 +89,8 @@ class Composer:
             )
             for each in public.records("gui/androidcontrol_steps")
         ]
+        seeds = tomllib.loads((Path(__file__).parent.parent / "labels.toml").read_text(encoding="utf-8"))["role"]
+        self._synonyms = [re.split("; |\n", seeds[role]["examples"]) for role in _SAID_MANY_WAYS]
         self._tabs = sorted({label.title() for _, steps in self._tasks for label, kind in steps if kind == "tab"})
 
     def cases(self, episodes: int) -> Iterator[Case]:
@@ -106,6 +112,8 @@ class Composer:
         self._language = "en"
         for _ in range(episodes // 40):
             yield from situations(*self._drop_down())
+            for maker in (self._by_role, self._by_map) * 2:
+                yield from situations(*maker())
         yield from self._peoples_tasks(episodes // 12)
         yield from self._peoples_taps(episodes // 20)
 
@@ -237,6 +245,9 @@ class Composer:
             intent, walk = self._setting({"title": "Settings", "rows": self._mixed(*self._rows(page)[:5], *rows)})
         home = self._home()
         home = replace(home, bar=[each for each in home.bar if each != self._said("Settings")])
+        if home.tabs and self._chance(0.4):
+            # A setting is often called after the part of the app that it is for.
+            home = replace(home, tabs=[*home.tabs, intent.topic.split()[0].title()])
         return intent, [*self._to(self._said("Settings"), home, 0.6, 0.1), *walk], ""
 
     def _page(self) -> tuple[Intent, Walk, str]:
@@ -270,12 +281,29 @@ class Composer:
             view = replace(view, title=tab.title(), tabs=walk[0][0].tabs[::-1])
         return self._intent(Act.OTHER, topic, item=item), [*walk, *self._to(self._said(label), view, 0.45)], ""
 
+    def _by_role(self) -> tuple[Intent, Walk, str]:
+        """The order and the label say one thing in quite other words, as "take a picture" and "Shutter" do."""
+        topic, label = self._random.sample(self._random.choice(self._synonyms), 2)
+        return self._intent(Act.OTHER, topic.lower()), self._to(self._said(label), self._home(), 0.3), ""
+
+    def _by_map(self) -> tuple[Intent, Walk, str]:
+        """The way leads through a control whose label tells nothing, and the map has been there."""
+        intent, walk = self._setting(self._random.choice(self._pages))
+        (view, door), *_ = self._to(self._said(self._random.choice(self._tabs)), self._home(), 0, 0.3)
+        behind = {**self._map(view, door, []), door: [row.label for each, _ in walk for row in each.rows]}
+        return intent, [(replace(view, behind=behind), door)], ""
+
     def _action(self) -> tuple[Intent, Walk, str]:
         act, kind, name = (self._random.choice(each) for each in (list(_BUTTONS), KINDS, self._names))
-        label = self._said(self._random.choice(_BUTTONS[act]).format(kind))
+        label = self._said((wording := self._random.choice(_BUTTONS[act])).format(kind))
+        # The like button for another kind of thing.
+        rival = [wording.format(self._random.choice(KINDS))] if "{}" in wording and self._chance(0.6) else []
+        if act is Act.SEND and self._chance(0.4):
+            label, *rival = self._random.choice(_MESSAGE_AND_MAIL)
         if act in (Act.CREATE, Act.SEARCH):
             home, walk = self._home(), []
             home = replace(home, bar=[e for e in home.bar if e != self._said("Add" if act is Act.CREATE else "Search")])
+            home = replace(home, bar=[*home.bar, *rival])
             if act is Act.CREATE and self._chance(0.25):
                 walk = self._to(kind.title(), home, 0, 1)
                 home = replace(home, tabs=walk[0][0].tabs[::-1])
@@ -293,6 +321,7 @@ class Composer:
             return self._intent(act, "message" * (act is Act.SEND), item=item, arguments=arguments), way, ""
         walk, view = self._open(name)
         view = replace(view, bar=[each for each in view.bar if act is not Act.CHANGE or each != self._said("Edit")])
+        view = replace(view, bar=[*view.bar, *rival])
         topic = {Act.SEND: "message", Act.CALL: ""}.get(act, kind)
         return self._intent(act, topic, item=name, arguments=arguments), [*walk, *self._to(label, view, 0.35)], ""
 

@@ -10,7 +10,7 @@ from sideclaw.daemon.agent.moves import Fill, GiveUp, Move, Scroll, TouchElement
 from sideclaw.daemon.agent.page import Control, Role
 from sideclaw.daemon.agent.page.labels import Purpose, agreement
 from sideclaw.daemon.agent.referee.choices import Choices
-from sideclaw.daemon.agent.referee.matching import FAINT, RELATED, closeness, cosines, leftover, share
+from sideclaw.daemon.agent.referee.matching import FAINT, RELATED, SAME, closeness, cosines, leftover, share
 from sideclaw.daemon.agent.referee.progress import GESTURES, WRITING, Progress
 from sideclaw.daemon.agent.referee.steps import BACK
 from sideclaw.daemon.skills.intents import Act
@@ -39,6 +39,10 @@ class Phase(StrEnum):
     """A row among the settings."""
     PAGE = auto()
     COMMAND = auto()
+
+
+_ANYWHERE = (Phase.PREFERENCE, Phase.SETTINGS)
+"""An app's settings are the same from each of its tabs."""
 
 
 @dataclass(frozen=True)
@@ -122,14 +126,12 @@ class Candidates:
         controls = [each for each in page.controls if may_touch(each, progress, self._choices, self._wanted_roles)]
         if self._search_field and phase is not Phase.TOUCH:
             controls = [each for each in controls if each.role is not Role.SEARCH]
-        touched = {step.touched.key for step in progress.touches if step.touched}
         for control, by_words in zip(controls, self._by_words(controls), strict=True):
             role, label = control.role, control.caption
             wanted = sum(control.chances.get(each, 0) for each in self._wanted_roles)
-            agreed = agreement(progress.topic_roles, control.chances)
             signs = {
                 **by_words,
-                f"{self._side}.role": agreed,
+                f"{self._side}.role": agreement(progress.topic_roles, control.chances),
                 f"wanted_role.{'there' if progress.at_item else 'seeking'}": wanted,
                 "option.drop_down": bool(self._choices.pending_options) and control.drops_down,
             }
@@ -137,11 +139,9 @@ class Candidates:
             features = {
                 **signs,
                 **by_map,
-                "other_role": role not in (*LOOKING, Role.PLAIN) and max(wanted, agreed) < RELATED,
-                "again": control.key in touched,
                 **{f"{door}.{phase}": chance for door, chance in doors.items()},
                 f"{'row' if control.listed else 'button'}.{phase}": 1 - sum(doors.values()),
-                f"tab.named.{phase}": role is Role.TAB and share(label, progress.intent.task) == 1,
+                "tab.named": role is Role.TAB and phase not in _ANYWHERE and share(label, progress.intent.task) == 1,
             }
             looks = only_looks(control, progress)
             is_blind = not looks and max(*signs.values(), *doors.values()) < FAINT and not by_map.get("map.nearer")
@@ -165,11 +165,10 @@ class Candidates:
                 f"{side}.cosine": by_topic[at],
                 f"{side}.cosine_high": max(0, by_topic[at] - RELATED),
                 f"{side}.cosine_rest": by_rest[at],
-                f"{side}.said": share(label, f"{topic} {options}"),
+                f"{side}.said": share(label, f"{topic} {options} {task}"),
                 f"{side}.says_rest": share(rest, label),
                 f"{side}.around": share(rest, f"{label} {control.detail} {control.name} {self._page.section(control)}"),
                 "task.cosine": by_task[at],
-                "task.said": share(label, task),
                 "option.like_detail": max(0, like_option[at] - _BY_CHANCE),
             }
 
@@ -179,7 +178,8 @@ class Candidates:
             return {}
         nearest = sorted(labels, key=lambda each: -share(self._sought, each))[:MAX_BEHIND]
         best = max(closeness(self._progress.meaning, self._sought, nearest))
-        return {"map.known": 1, "map.nearer": max(0, best - self._best_in_sight)}
+        nearer = max(0, best - self._best_in_sight)
+        return {"map.known": 1, "map.nearer": nearer, "map.has_it": best >= SAME > self._best_in_sight}
 
     @cached_property
     def _sought(self) -> str:

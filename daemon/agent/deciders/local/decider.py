@@ -1,16 +1,14 @@
 """The local decider: stop if the intent is met, else take a plain step, else rank the ways on."""
 
-from dataclasses import replace
-
 from sideclaw.daemon.agent.deciders.local.candidates import Candidates
 from sideclaw.daemon.agent.deciders.local.plain import CERTAIN, Proposal, proposals
 from sideclaw.daemon.agent.deciders.local.ranker import ranked
 from sideclaw.daemon.agent.meaning import Meaning
-from sideclaw.daemon.agent.moves import Decision, Done, Fill, GiveUp, Move, Scroll, Situation, TouchElement, Wait, Who
+from sideclaw.daemon.agent.moves import Decision, Done, GiveUp, Move, Situation, Wait, Who
 from sideclaw.daemon.agent.referee.choices import Choices
 from sideclaw.daemon.agent.referee.evidence import finding
 from sideclaw.daemon.agent.referee.progress import Progress
-from sideclaw.daemon.agent.referee.steps import state_of
+from sideclaw.daemon.agent.referee.steps import made_before
 from sideclaw.models.chat import Caller
 
 SURE = 0.9
@@ -18,6 +16,7 @@ SURE = 0.9
 WORTH_TRYING = 0.4
 """From this confidence up, an unsure step is still taken where there is no host to pass it to."""
 SHORTLIST = 6
+_MAJORITY = 0.5
 
 
 class LocalDecider:
@@ -32,7 +31,7 @@ class LocalDecider:
         if found.shortfall is None:
             best = Proposal(Done(found.evidence), "; ".join(found.evidence), CERTAIN)
         else:
-            plain = (each for each in proposals(progress, choices) if not _was_tried(each.move, progress))
+            plain = (each for each in proposals(progress, choices) if _is_new(each.move, progress))
             best = next(plain, None) or _best_way_on(progress, choices, found.shortfall)
         sure = best.confidence >= SURE and not isinstance(best.move, GiveUp)
         who = Who.LOCAL if len(self._meaning.asked) > asked else Who.RANKER
@@ -41,37 +40,25 @@ class LocalDecider:
 
 
 def _best_way_on(progress: Progress, choices: Choices, shortfall: str) -> Proposal:
-    chances = ranked([each for each in Candidates(progress, choices).all() if not _was_tried(each.move, progress)])
+    chances = ranked([each for each in Candidates(progress, choices).all() if _is_new(each.move, progress)])
+    lost = sum(chance for each, chance in chances if isinstance(each.move, GiveUp))
     ways = [pair for pair in chances if not isinstance(pair[0].move, GiveUp)]
-    others: list[Move] = [each.move for each, _ in ways[: SHORTLIST - 1]]
+    others: list[Move] = [each.move for each, _ in ways]
     # Only the person can say that a step which the referee cannot prove has finished the job.
-    unproven = progress.touches and progress.reached and not (choices.pending_values or choices.pending_options)
-    if unproven and not (progress.intent.outputs or choices.switch):
+    is_unproven = progress.touches and progress.reached and choices.is_complete
+    if may_be_done := is_unproven and not (progress.intent.outputs or choices.switch):
         others.insert(1, Done())
     # Giving up ends the run. Short of a majority for that, the person can still pick from the shortlist.
-    ways = [pair for pair in ways if not pair[0].is_blind] or [(each, 0) for each, _ in ways]
-    if not ways or (isinstance(chances[0][0].move, GiveUp) and chances[0][1] > 0.5):
-        if Done() in others and progress.on_topic:
-            return Proposal(Done(), shortfall, 0, tuple(others))
-        return Proposal(
-            GiveUp(f"Nothing on this screen leads on. {shortfall}"), "give up", chances[0][1], tuple(others)
-        )
-    best, chance = ways[0]
-    proposal = Proposal(best.move, best.reason, chance, tuple(others))
+    if lost > _MAJORITY and may_be_done and progress.on_topic:
+        return Proposal(Done(), shortfall, 0, tuple(others))
+    if lost > _MAJORITY:
+        return Proposal(GiveUp(f"Nothing on this screen leads on. {shortfall}"), "give up", lost, tuple(others))
+    best, chance = next((pair for pair in ways if not pair[0].is_blind), (ways[0][0], 0))
     if best.only_looks and chance < WORTH_TRYING:
         # Whichever of these is right, the others cost no more than a step.
-        return replace(proposal, confidence=min(WORTH_TRYING, sum(share for each, share in ways if each.only_looks)))
-    return proposal
+        chance = min(WORTH_TRYING, sum(share for each, share in ways if each.only_looks))
+    return Proposal(best.move, best.reason, chance, tuple(others))
 
 
-def _was_tried(move: Move, progress: Progress) -> bool:
-    """The same move on a screen that looked just like this one led nowhere."""
-    here = state_of(progress.page.screen)
-    alike = (step for step in progress.tried if type(step.move) is type(move) and state_of(step.before) == here)
-    if isinstance(move, TouchElement | Fill | Scroll):
-        return any(
-            replace(step.move, element=move.element) == move and step.move.element.index == move.element.index
-            for step in alike
-            if isinstance(step.move, TouchElement | Fill | Scroll)
-        )
-    return not isinstance(move, Wait) and any(step.move == move for step in alike)
+def _is_new(move: Move, progress: Progress) -> bool:
+    return isinstance(move, Wait) or not made_before(move, progress.situation)

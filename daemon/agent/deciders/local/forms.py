@@ -40,9 +40,9 @@ def entries(progress: Progress, choices: Choices) -> list[Entry]:
     page = progress.page
     done = set(map(squeezed, progress.typed))
     filled = {e.control.key for e in progress.steps if e.typed and e.control and e.next_page.place == page.place}
-    fields = [
-        each for each in page.having(Role.FIELD) if not (each.key in filled and squeezed(each.element.text) in done)
-    ]
+    # A name that the app did not know may be typed over.
+    filled = filled if progress.at_item else set()
+    fields = [e for e in page.having(Role.FIELD) if not (e.key in filled and squeezed(e.element.text) in done)]
     fields = [each for each in fields if not (each.element.password and not page.is_blank(each))]
     if progress.act is Act.TYPE:
         fields += page.having(Role.SEARCH) if not fields else []
@@ -72,6 +72,9 @@ def _wanted(progress: Progress, choices: Choices, fields: list[Control]) -> Iter
         return
     # Until the item has been reached, a form is some other thing's.
     if not progress.at_item or act in (Act.SEARCH, Act.SHOW):
+        return
+    # The item's own fields are not for an order that no control has taken up.
+    if act is Act.OTHER and progress.item and not (progress.on_topic or page.is_dialog):
         return
     if act is Act.CREATE and not progress.did(Role.CREATE, Role.COMPOSE) and not progress.typed:
         is_new = all(map(page.is_blank, fields)) or any(step.moved for step in progress.touches)

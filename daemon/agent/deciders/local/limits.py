@@ -2,13 +2,14 @@
 
 from sideclaw.daemon.agent.page import Control, Page, Role
 from sideclaw.daemon.agent.referee.choices import Choices
-from sideclaw.daemon.agent.referee.matching import CLOSE, NEAR, RELATED, share
+from sideclaw.daemon.agent.referee.matching import CLOSE, FAINT, NEAR, RELATED, SAME, share
 from sideclaw.daemon.agent.referee.progress import GESTURES, WRITING, Progress
 from sideclaw.daemon.skills.intents import Act
 from sideclaw.daemon.skills.layout import is_button, row_of
 
 LOOKING = (Role.MENU, Role.SETTINGS, Role.TAB, Role.SEARCH, Role.DETAILS, Role.HELP, Role.KEYPAD)
-_COMMITTING = (Role.DELETE, Role.CLEAR, Role.CALL, Role.SHARE, Role.DRASTIC)
+DESTROYING = (Role.DELETE, Role.CLEAR, Role.DRASTIC)
+_COMMITTING = (*DESTROYING, Role.CALL, Role.SHARE)
 _ANSWERING = (Role.CONFIRM, Role.SEND, Role.CANCEL, Role.UP, Role.HANG_UP)
 _MAKING = (Role.CREATE, Role.COMPOSE, Role.CAPTURE, Role.KEYPAD)
 
@@ -24,9 +25,8 @@ def may_touch(control: Control, progress: Progress, choices: Choices, wanted: tu
         return act is Act.OTHER and not choices.pending_values and progress.aims_at(control) >= CLOSE
     if role in _COMMITTING:
         return _is_asked_for(control, progress, wanted)
-    # Nothing has to be made in order to change a setting, however alike its button is called.
-    if role in _MAKING and act in (Act.SWITCH, Act.CHOOSE):
-        return control.listed
+    if role in _MAKING and not (control.listed or role in wanted):
+        return _asks_to_make(control, progress, choices)
     # Another row would open some other person or thing, and what follows would fall on that.
     seeks_row = act in (*WRITING, Act.CALL, Act.DELETE) and not (progress.at_item or progress.in_settings)
     return not (seeks_row and (control.listed or share(progress.item, control.detail) == 1))
@@ -38,11 +38,23 @@ def only_looks(control: Control, progress: Progress) -> bool:
     return control.role in LOOKING or bool(is_row and progress.in_settings and not progress.page.is_dialog)
 
 
+def _asks_to_make(control: Control, progress: Progress, choices: Choices) -> bool:
+    """ "New note" is no way to share a note or to set its font, however alike the words are."""
+    if progress.act in (Act.SWITCH, Act.CHOOSE, Act.DELETE) or not progress.at_item:
+        return False
+    adds_a_field = any(share(name, control.caption) == 1 for name in choices.pending_values)
+    return adds_a_field or progress.topic_roles.get(control.role, 0) > FAINT or progress.aims_at(control) >= SAME
+
+
 def _is_asked_for(control: Control, progress: Progress, wanted: tuple[Role, ...]) -> bool:
     aim, topic = progress.aims_at(control), progress.topic
     if progress.act is Act.SHOW:
         return control.listed and min(share(topic, control.label), share(control.label, topic)) > CLOSE
     if not (control.role in wanted or progress.topic_roles.get(control.role, 0) > RELATED or aim >= CLOSE):
+        return False
+    # "Remove the milk from the list" is no leave to remove the list.
+    covered = share(topic, f"{control.label} {progress.whereabouts}")
+    if control.role in DESTROYING and control.role not in wanted and max(covered, aim) <= CLOSE:
         return False
     if progress.item:
         return _falls_on_item(control, progress, progress.page)
@@ -50,7 +62,7 @@ def _is_asked_for(control: Control, progress: Progress, wanted: tuple[Role, ...]
     touched = (step.touched for step in progress.touches if step.touched)
     strayed = any(each.listed and progress.aims_at(each) < RELATED for each in touched) and not progress.in_settings
     takes_all = control.role is Role.CLEAR and progress.act is Act.DELETE
-    said = aim if takes_all else max(aim, share(topic, f"{control.label} {progress.whereabouts}"))
+    said = aim if takes_all else max(aim, covered)
     return said >= NEAR and not strayed
 
 

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from sideclaw.daemon.agent.deciders.local import forms
+from sideclaw.daemon.agent.deciders.local.limits import DESTROYING
 from sideclaw.daemon.agent.moves import GiveUp, Move, Scroll, TouchElement, Wait
-from sideclaw.daemon.agent.page import Control, Role
+from sideclaw.daemon.agent.page import Control, Page, Role
 from sideclaw.daemon.agent.page.wheels import Wheel, plain_row, rows_for, wheels_of, wheels_show
 from sideclaw.daemon.agent.referee.choices import Choices
 from sideclaw.daemon.agent.referee.evidence import error
@@ -13,6 +14,7 @@ from sideclaw.daemon.agent.referee.matching import CLOSE, FAINT, RELATED, share,
 from sideclaw.daemon.agent.referee.progress import GESTURES, LEAVES_OPEN, WRITING, Progress, keypad
 from sideclaw.daemon.agent.referee.steps import ENTER, submitter
 from sideclaw.daemon.skills.intents import Act
+from sideclaw.daemon.skills.layout import is_button
 from sideclaw.daemon.skills.prompting import quoted
 
 CERTAIN, LIKELY = 0.97, 0.7
@@ -168,7 +170,7 @@ def _dialog_answer(progress: Progress, choices: Choices) -> Iterator[Proposal]:
         return
     elif act is Act.DELETE:
         yield from [_tap(button)] if progress.did(Role.DELETE, Role.CLEAR) else []
-    elif button.role not in (Role.DELETE, Role.CLEAR, Role.DRASTIC) or progress.did(button.role):
+    elif button.role not in DESTROYING or progress.did(button.role):
         yield from _agreement(progress, choices, button)
 
 
@@ -177,7 +179,7 @@ def _agreement(progress: Progress, choices: Choices, button: Control) -> Iterato
     page, last = progress.page, progress.touches[-1]
     if any(step.edits and step.page.place == page.place for step in progress.steps):
         yield _tap(button, choices.is_complete)
-    elif not (page.having(Role.FIELD, Role.OPTION, Role.SWITCH) or wheels_of(page.screen)):
+    elif _is_a_question(page):
         follows = last.edits or last.commits or last.role in _ACTING.get(progress.act, ())
         if follows or (last.touched and progress.aims_at(last.touched) >= FAINT):
             yield _tap(button, choices.is_complete)
@@ -187,13 +189,21 @@ def _agreement(progress: Progress, choices: Choices, button: Control) -> Iterato
             yield _tap(button, bool(progress.intent.options))
 
 
+def _is_a_question(page: Page) -> bool:
+    """It has only buttons, and nothing to fill in or to pick."""
+    rows = [each for each in page.having(Role.PLAIN) if not is_button(each.receiver)]
+    return len(rows) < 2 and not (page.having(Role.FIELD, Role.OPTION, Role.SWITCH) or wheels_of(page.screen))
+
+
 def _submission(progress: Progress, choices: Choices) -> Iterator[Proposal]:
     """The button of a form that is a whole page, once everything is in it."""
     page, act, button = progress.page, progress.act, submitter(progress.page)
     if button is None or act in (Act.DRAFT, Act.TYPE, Act.SEARCH) or not (choices.is_complete and progress.at_item):
         return
     is_post = act is Act.CREATE and progress.on_topic and progress.did(Role.CREATE)
-    if button.role is Role.SEND and not (act is Act.SEND or is_post or progress.topic_roles.get(Role.SEND, 0) > RELATED):
+    if button.role is Role.SEND and not (
+        act is Act.SEND or is_post or progress.topic_roles.get(Role.SEND, 0) > RELATED
+    ):
         return
     is_new = act is Act.CREATE and progress.did(Role.CREATE) and not progress.did(Role.CONFIRM)
     is_ready = act is Act.OTHER and button.role is Role.CONFIRM and progress.on_topic and progress.is_prefilled

@@ -232,6 +232,8 @@ def test_a_missing_value_is_asked_for_and_then_used(do, app, wanted, name):
         ("settings", intent("other", "restart wifi")),
         ("settings", intent("switch", "location", "Notes", on=False)),
         ("notes", intent("other", "add a photo", "Films")),
+        ("notes", intent("other", "remove the apples from the note", "Shopping")),
+        ("notes", intent("other", "translate the note", "Films", name="Filme")),
         ("contacts", intent("delete", "contact", "Bob Marley")),
         ("notes", intent("delete", "note", "budget")),  # Only a preview has that word.
         ("notes", intent("delete", "note")),
