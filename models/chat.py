@@ -92,6 +92,8 @@ class Reply:
     """The mean log probability of its tokens, where the model can give one."""
     cut: bool = False
     """The model had more to say. Only where its start was all that was expected."""
+    chance: float | None = None
+    """The probability of just this text, and of its ending there. Only a model on this machine gives it."""
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """What passes between a process and its workers. Both ends are this package, on a private socket, so it is pickled."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from threading import Event
@@ -70,7 +70,7 @@ class Complete(Job[Reply]):
 @dataclass(frozen=True)
 class Choose(Job[Choice]):
     messages: tuple[Message, ...]
-    letters: str
+    labels: Sequence[str]
 
 
 @dataclass(frozen=True)

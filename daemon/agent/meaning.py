@@ -15,13 +15,14 @@ from sideclaw.daemon.skills.prompting import quoted
 from sideclaw.daemon.skills.templates import fold
 from sideclaw.models.chat import Abilities, Caller, ChatModel, Choice, Expect, Message, Reply, Usage
 from sideclaw.models.errors import Code, ModelError
-from sideclaw.models.lettering import lettered
+from sideclaw.models.lettering import YES_OR_NO, lettered
 from sideclaw.models.text import Embedder, Vectors
 
 Answer = TypeVar("Answer", Reply, Choice)
 
 _UNSCORED = 0.9
 """The chance given to the pick of a model that tells no probabilities."""
+_USUAL = ("reading.request", "reading.check", "deciders.apps", "deciders.same", "switch", "referee.finished")
 _STATES = ("on", "off", "the request is about something else")
 
 
@@ -79,11 +80,19 @@ def prompt(package: str, name: str) -> tuple[Message, ...]:
     messages = [Message("system", table["instructions"].strip(), fixed=True)]
     for example in table.get("example", ()):
         asked, answer = Message("user", example["question"].strip()), example["answer"].strip()
-        if options := example.get("options", table.get("options")):
+        if (options := tuple(example.get("options", table.get("options", ())))) not in ((), YES_OR_NO):
             (asked,), letters = lettered([asked], options)
             answer = letters[options.index(answer)]
         messages += [asked, Message("assistant", answer, fixed=True)]
     return tuple(messages)
+
+
+def prepare(model: ChatModel, caller: Caller) -> None:
+    """Have a local model read the usual prompts ahead of time, which takes a small machine some minutes."""
+    for number, path in enumerate(_USUAL, 1):
+        caller.report(f"{model.name}: reading its prompts ({number} of {len(_USUAL)})")
+        package, _, name = f"{__package__}.{path}".rpartition(".")
+        model.complete([*prompt(package, name), Message("user", "?")], caller, max_tokens=1, expect=Expect.START)
 
 
 @dataclass(frozen=True)

@@ -44,6 +44,8 @@ class Context:
         params = llama_cpp.llama_context_default_params()
         params.n_ctx, params.n_batch, params.n_ubatch = self.size, _BATCH, _BATCH
         params.n_threads = params.n_threads_batch = setup.threads
+        # On a processor, flash attention takes twice as long for a few tokens that follow a long prefix.
+        params.flash_attn_type = llama_cpp.LLAMA_FLASH_ATTN_TYPE_DISABLED
         params.abort_callback = self._abort
         handle = llama_cpp.llama_init_from_model(model, params)
         memory = llama_cpp.llama_get_memory(handle) if handle else None

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import math
 import os
 from collections.abc import Callable, Sequence
 from contextlib import closing
@@ -55,7 +56,7 @@ class Worker:
 
     def _choose(self, job: Choose) -> Choice:
         prompt, logits = self._start(job.messages)
-        scores = [_log_sum_exp(logits[self._vocabulary.letters[letter]]) for letter in job.letters]
+        scores = [_log_sum_exp(logits[self._vocabulary.spellings(label)]) for label in job.labels]
         return choice_from(scores, _usage(job.messages, length(prompt) + 1))
 
     def _complete(self, job: Complete) -> Reply:
@@ -91,15 +92,16 @@ class Worker:
         while len(tokens) < limit:
             logits = self._context.advance(tokens[-1]) if tokens else logits
             token = pick(logits)
+            logprobs.append(float(logits[token]) - _log_sum_exp(logits))
             if self._vocabulary.ends_reply(token):
                 break
             tokens.append(token)
-            logprobs.append(float(logits[token]) - _log_sum_exp(logits))
         text, last = self._vocabulary.decode(tokens), job.messages[-1]
         # After a start that was given, the first space joins the two.
         text = text.rstrip() if last.role == "assistant" and last.text[-1:].strip() else text.strip()
         usage = _usage(job.messages, length(prompt) + len(tokens))
-        return Reply(text, usage, fmean(logprobs) if logprobs else None, cut=len(tokens) == limit)
+        mean = fmean(logprobs[: len(tokens)]) if tokens else None
+        return Reply(text, usage, mean, cut=len(tokens) == limit, chance=math.exp(sum(logprobs)))
 
     def _start(self, messages: Sequence[Message]) -> tuple[list[Item], Logits]:
         """The prompt, and the logits for the answer's first token. A thought that the model opens is closed for it."""

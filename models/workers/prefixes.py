@@ -14,7 +14,7 @@ import llama_cpp
 
 from sideclaw.models.workers.context import Context
 
-_KEPT = 12
+_KEPT = 24
 
 
 class Prefixes:

@@ -1,13 +1,12 @@
 """A GGUF model's tokens."""
 
 import ctypes
-import re
-from collections import defaultdict
 
 import llama_cpp
 
-_LETTER = re.compile("[Ġ▁]?([A-Z])")
+_SPACES = ("", "Ġ", "▁")
 """Byte-level and SentencePiece vocabularies each have their own sign for a leading space."""
+_LONGEST_LABEL = 4
 _SPECIAL = llama_cpp.LLAMA_TOKEN_ATTR_CONTROL | llama_cpp.LLAMA_TOKEN_ATTR_UNKNOWN
 
 
@@ -21,14 +20,18 @@ class Vocabulary:
         self.eos = llama_cpp.llama_vocab_eos(handle)
         self.wants_bos = llama_cpp.llama_vocab_get_add_bos(handle)
         self.controls: dict[str, int] = {}
-        self.letters: dict[str, list[int]] = defaultdict(list)
-        """The tokens that spell a capital letter, with or without a space before it."""
+        self._short: dict[str, int] = {}
         for token in range(self.size):
             text = self.name(token)
             if text and llama_cpp.llama_vocab_get_attr(handle, token) & _SPECIAL:
                 self.controls[text] = token
-            elif letter := _LETTER.fullmatch(text):
-                self.letters[letter[1]].append(token)
+            elif len(text) <= _LONGEST_LABEL and text[-1:].isascii():
+                self._short[text] = token
+
+    def spellings(self, label: str) -> list[int]:
+        """The tokens that are a letter or a short word, as it is or capitalised, with or without a space before it."""
+        forms = (space + form for space in _SPACES for form in {label, label.capitalize()})
+        return [self._short[form] for form in forms if form in self._short] or self.encode(label)[:1]
 
     def name(self, token: int) -> str:
         return llama_cpp.llama_vocab_get_text(self.handle, token).decode(errors="replace") if token >= 0 else ""

@@ -16,6 +16,7 @@ from sideclaw.edge.devices.actions import OpenApp
 from sideclaw.edge.devices.device import App, AppRole
 from sideclaw.edge.devices.naming import bearing
 from sideclaw.models.chat import Caller
+from sideclaw.models.text import Vectors
 
 _ON_THE_SPOT = (Act.TAP, Act.LONG_PRESS, Act.DOUBLE_TAP, Act.TYPE)
 _CANDIDATES = 5
@@ -49,7 +50,8 @@ class AppChooser:
             why = f"There is no default {role} app that may be used. Say which app to use."
             return Decision(GiveUp(why), Who.RANKER, None, True, "it has no app for that")
         # A dialog of the system's may be where the request is meant. An icon on the home screen is not.
-        if (front or is_dialog(situation.screen)) and self._is_offered(situation):
+        is_whole_list = intent.act is Act.LIST and self._namesake(situation) is not None
+        if (front or is_dialog(situation.screen)) and not is_whole_list and self._is_offered(situation):
             return self._open(front, front, 1.0, Who.RANKER) if front else None
         return self._by_model(situation, front)
 
@@ -58,23 +60,30 @@ class AppChooser:
         labels = [*page_of(situation.screen).labels, *(e for each in situation.behind.values() for e in each)]
         if intent.item and any(names(label, intent.item) for label in labels) and not self.afresh:
             return True
-        likeness = self.meaning.similarity(intent.topic or describe(intent), labels[:_MOST_LABELS])
-        return bool(labels) and bool(likeness.max() >= _OFFERED)
+        near = self.meaning.similarity(intent.topic or describe(intent), labels[:_MOST_LABELS])
+        return bool(labels) and bool(near.max() >= _OFFERED)
+
+    def _nearness(self, situation: Situation) -> Vectors:
+        intent = situation.intent
+        return self.meaning.similarity(intent.topic or describe(intent), [app.name for app in situation.apps])
+
+    def _namesake(self, situation: Situation) -> App | None:
+        named = [app for app, near in zip(situation.apps, self._nearness(situation), strict=True) if near >= _NAMESAKE]
+        return named[0] if len(named) == 1 else None
 
     def _by_model(self, situation: Situation, front: App | None) -> Decision | None:
-        order, apps = describe(situation.intent), situation.apps
-        near = self.meaning.similarity(situation.intent.topic or order, [app.name for app in apps])
+        order, apps, near = describe(situation.intent), situation.apps, self._nearness(situation)
         nearest = [apps[at] for at in (-near).argsort(kind="stable")[:_CANDIDATES]]
-        is_namesake = near.max() >= _NAMESAKE and sum(near >= _NAMESAKE) == 1
-        if is_namesake and front in (None, nearest[0]):
-            return self._open(nearest[0], front, float(near.max()), Who.RANKER)
+        namesake = self._namesake(situation)
+        if namesake and (front in (None, namesake) or situation.intent.act is Act.LIST):
+            return self._open(namesake, front, float(near.max()), Who.RANKER)
         others = [app for app in dict.fromkeys([*nearest, *settings_apps(apps)[:1]]) if app is not front]
         candidates = sorted([*others, *filter(None, [front])], key=lambda app: app.name.casefold())
         question = f"Request: {situation.task}\nOpen now: {quoted(front.name) if front else 'the home screen'}"
         chances = self.meaning.chances(prompt(__package__, "apps"), question, [*map(_label, candidates), _NONE])
         if chances is None:
             usual = settings_apps(apps) if _is_setting(situation.intent) else []
-            best = nearest[0] if is_namesake else next(iter([*filter(None, [front]), *usual]), None)
+            best = next(filter(None, [namesake, front, *usual]), None)
             return best and self._open(best, front, _LIKELY, Who.RANKER)
         *shares, none = chances
         ranked = sorted(zip(candidates, shares, strict=True), key=lambda pair: -pair[1])

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from sideclaw.daemon.agent.reading.calls import Misread
-from sideclaw.models.chat import Caller, ChatModel, Message
+from sideclaw.models.chat import Caller, ChatModel, Message, Reply
 from sideclaw.models.errors import Code, ModelError
 
 Reading = TypeVar("Reading")
@@ -14,21 +14,21 @@ _REPLY_TOKENS = 200
 
 
 def ask(
-    model: ChatModel, messages: Sequence[Message], caller: Caller, grammar: str, interpret: Callable[[str], Reading]
+    model: ChatModel, messages: Sequence[Message], caller: Caller, grammar: str, interpret: Callable[[Reply], Reading]
 ) -> Reading:
     """Raises the last Misread where `interpret` takes none of the replies."""
     # A reading may copy out all of the request.
     room, fault = _REPLY_TOKENS + len(messages[-1].text) // 2, Misread()
     for _ in range(ATTEMPTS):
         try:
-            text = model.complete(messages, caller, max_tokens=room, grammar=grammar).text
+            reply = model.complete(messages, caller, max_tokens=room, grammar=grammar)
         except ModelError as error:
             if error.code is not Code.BAD_REPLY:
                 raise
             raise Misread("its reading did not come to an end") from error
         try:
-            return interpret(text)
+            return interpret(reply)
         except Misread as misread:
             fault, again = misread, f"That cannot be used: {misread}. Write all the calls for that request again."
-            messages = [*messages, Message("assistant", text), Message("user", again)]
+            messages = [*messages, Message("assistant", reply.text), Message("user", again)]
     raise fault

@@ -8,15 +8,17 @@ from sideclaw.daemon.agent.meaning import Meaning, prompt
 from sideclaw.daemon.agent.reading.calls import Misread
 from sideclaw.daemon.agent.reading.language import Reading
 from sideclaw.daemon.agent.reading.spans import quotations
-from sideclaw.daemon.skills.intents import DEVICELESS, LOOKING, Act, describe, spelt_out, summary
+from sideclaw.daemon.skills.intents import DEVICELESS, LOOKING, Act, Intent, describe, spelt_out, summary
 from sideclaw.daemon.skills.prompting import quoted
 from sideclaw.daemon.skills.templates import fold
-from sideclaw.daemon.text.words import mentions
+from sideclaw.daemon.text.words import mentions, words
+from sideclaw.models.lettering import YES_OR_NO
 
 _COMMITTING = (Act.SEND, Act.CALL, Act.DELETE, Act.CREATE)
-_VERDICTS = ("right", "wrong")
-_LEAST_CHANCE = 0.5
+_SURE = 0.6
+"""From this chance up, the model that made a reading is not asked whether it is right."""
 _ALIKE = 0.5
+_SHOWN = 600
 
 
 def require_sound(reading: Reading) -> None:
@@ -27,27 +29,50 @@ def require_sound(reading: Reading) -> None:
 
 
 def doubt(request: str, earlier: Sequence[str], reading: Reading, meaning: Meaning) -> str:
-    """What the person must be told about the reading before it is carried out, or ""."""
+    """What the person must be told about the reading before it is carried out, or "".
+
+    Asked whether a whole reading is right, a small model overlooks a time or a correction. So each has its question.
+    """
     lines = [*summary(reading.intents), *(f"leave {each} as it is" for each in reading.left)]
-    if part := next(_unaccounted(request, [*lines, *reading.times], meaning), None):
+    if part := next(unaccounted(request, [*lines, *reading.times], meaning), None):
         return f"It found no place for {quoted(part, 80)}."
-    if all(each.act in (*LOOKING, *DEVICELESS) and each.act is not Act.LAUNCH for each in reading.intents):
-        return ""
-    said = "".join(f"Earlier: {quoted(each, 300)}\n" for each in earlier)
-    question = f"{said}Request: {quoted(request, 600)}\nReading: {'; '.join(each[:300] for each in lines)}"
-    chances = meaning.chances(prompt(__package__, "check"), question, _VERDICTS)
-    return "It is not sure that it has understood." if chances and chances[0] < _LEAST_CHANCE else ""
+    orders = [each for each in reading.intents if each.act not in (*LOOKING, *DEVICELESS) or each.act is Act.LAUNCH]
+    if reading.doubt or not orders or set(words(request)) == set(words(" ".join(lines))):
+        return reading.doubt
+    bare, is_put_off = without_texts(request, orders), any(each.later for each in orders)
+    if not any(each.only_if for each in orders) and waits(bare, meaning) not in (None, is_put_off):
+        return "It is not sure when this is to be done."
+    if len(orders) > 1 and _affirms("corrects", bare, meaning):
+        return "It is not sure whether you took something back."
+    said = " ".join(" ".join(each[:_SHOWN].split()) for each in (*earlier, request))
+    question = f"{said}\nTo do: {'; '.join(each[:_SHOWN] for each in lines)}"
+    is_wrong = reading.chance < _SURE and _affirms("check", question, meaning) is False
+    return "It is not sure that it has understood." if is_wrong else ""
 
 
-def _unaccounted(request: str, lines: Sequence[str], meaning: Meaning) -> Iterator[str]:
+def waits(request: str, meaning: Meaning) -> bool | None:
+    """Whether it is for another time, or has a condition. None where no model can say."""
+    return _affirms("waits", request, meaning)
+
+
+def without_texts(request: str, intents: Sequence[Intent]) -> str:
+    """What a message says has no bearing on what is done with it."""
+    for text in sorted((text for each in intents for text in each.arguments.values() if text), key=len, reverse=True):
+        request = request.replace(text.replace("$$", "$"), "…", 1)
+    return " ".join(request[:_SHOWN].split())
+
+
+def unaccounted(request: str, lines: Sequence[str], meaning: Meaning) -> Iterator[str]:
     """The quotations and numbers that a reading has dropped. A quoted label may have been put into English."""
     told = "\n".join(lines)
     for inner in (each[each.lastindex or 0] for each in quotations(request)):
-        if (
-            not mentions(told, inner)
-            and fold(inner) not in fold(told)
-            and meaning.similarity(inner, lines).max() < _ALIKE
-        ):
+        is_told = mentions(told, inner) or fold(inner) in fold(told)
+        if not is_told and meaning.similarity(inner, lines).max() < _ALIKE:
             yield inner
     digits = re.sub(r"\D", "", told)
     yield from (each for each in re.findall(r"(?<!\w)\d+(?!\w)", request) if each not in digits)
+
+
+def _affirms(name: str, question: str, meaning: Meaning) -> bool | None:
+    chances = meaning.chances(prompt(__package__, name), question, YES_OR_NO)
+    return None if chances is None else chances[0] > chances[1]

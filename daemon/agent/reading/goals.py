@@ -85,7 +85,7 @@ class Reader:
             self._go_on_without(error)
             return []
         self.goal.general = self.goal.general and not reading.from_facts
-        is_new = reading.intents and not reading.unclear and reading.intents[0].goal != failed.subtask.goal
+        is_new = reading.intents and not reading.unclear and _way(reading.intents[0]) != _way(failed.subtask)
         return [Stage(each, Author.HOST) for each in reading.intents] if is_new else []
 
     def _known(self) -> bool:
@@ -166,6 +166,10 @@ class Reader:
         if isinstance(error, ModelError) and error.code is ModelCode.CANCELLED:
             raise error
         self.caller.report(f"Going on without the host. {error}")
+
+
+def _way(intent: Intent) -> tuple[str, str]:
+    return intent.goal, intent.app
 
 
 def _kept(intent: Intent, arguments: Arguments) -> Stage:

@@ -90,6 +90,10 @@ class Reading:
     """The one that a host wants to be shown before it reads the request."""
     from_facts: bool = False
     """A value came from a remembered fact, which a plan would outlive."""
+    doubt: str = ""
+    """What came up in reading it that the person must be told."""
+    chance: float = 0
+    """How likely the model thought just these calls, where it tells."""
 
 
 def interpret(text: str, given: Given) -> Reading:

@@ -1,7 +1,7 @@
 """Has a model read a request, once. Nothing after this looks at the request's words."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cache
 from importlib.resources import files
@@ -17,7 +17,7 @@ from sideclaw.daemon.skills.prompting import defused, fitting, quoted, section, 
 from sideclaw.daemon.text.later import due
 from sideclaw.edge.devices.device import App
 from sideclaw.edge.devices.naming import called
-from sideclaw.models.chat import Caller, ChatModel, Message
+from sideclaw.models.chat import Caller, ChatModel, Message, Reply
 
 MAX_REQUEST = 4000
 _LONG_QUOTATION, _KEPT_OF_ONE = 80, 40
@@ -52,7 +52,7 @@ def read_locally(request: Request, model: ChatModel, caller: Caller) -> Reading:
     shown, whole = _abridged([request.text, *request.earlier])
     rules = [_text("language.gbnf"), span_rules(shown), _given_rule(request.values)]
     messages = [*prompt(__package__, "request"), Message("user", _question(shown[0], shown[1:], request.values))]
-    reading = ask(model, messages, caller, "\n".join(rules), lambda text: _checked(text, request, whole, ()))
+    reading = ask(model, messages, caller, "\n".join(rules), lambda reply: _checked(reply, request, whole, ()))
     return _timed(reading, model, caller)
 
 
@@ -75,31 +75,31 @@ def read_by_host(request: Request, briefing: Briefing, host: ChatModel, caller: 
     system = "\n\n".join([instructions.text, _text("host.txt"), *section("Examples", fitting(pairs, room * 2 // 5))])
     messages = [Message("system", system), Message("user", defused("\n\n".join(filter(None, parts))))]
     rules = [_text("language.gbnf"), span_rules([request.text, *request.earlier]), _given_rule(request.values)]
-    reading = ask(host, messages, caller, "\n".join(rules), lambda text: _checked(text, request, {}, briefing.facts))
+    reading = ask(host, messages, caller, "\n".join(rules), lambda reply: _checked(reply, request, {}, briefing.facts))
     return _timed(reading, host, caller)
 
 
-def _checked(text: str, request: Request, whole: dict[str, str], facts: Sequence[str]) -> Reading:
+def _checked(reply: Reply, request: Request, whole: dict[str, str], facts: Sequence[str]) -> Reading:
     def find_app(name: str) -> str:
         if len(found := {app.id for app in called(name, request.apps)}) != 1:
             raise Misread(f"there is {'more than one' if found else 'no'} app called {quoted(name, 60)} to be used")
         return called(name, request.apps)[0].handle
 
     tools = [each.name for each in request.tools]
-    reading = interpret(text, Given([request.text, *request.earlier], find_app, request.values, tools, facts, whole))
-    checks.require_sound(reading)
-    return reading
+    given = Given([request.text, *request.earlier], find_app, request.values, tools, facts, whole)
+    checks.require_sound(reading := interpret(reply.text, given))
+    return replace(reading, chance=reply.chance or 0)
 
 
 def _timed(reading: Reading, model: ChatModel, caller: Caller) -> Reading:
     """With each "later" in a form that code can reckon with. A small model does that well only as a job of its own."""
 
-    def form(text: str) -> str:
+    def form(reply: Reply) -> str:
         try:
-            if (later := text.strip().strip('"')) != "now":
+            if (later := reply.text.strip().strip('"')) != "now":
                 due(later, datetime.now().astimezone())
         except ValueError as error:
-            raise Misread(f'"{text[:60]}" cannot be waited for: {error}') from None
+            raise Misread(f'"{reply.text[:60]}" cannot be waited for: {error}') from None
         return later.removeprefix("now")
 
     start, times = prompt(__package__, "time"), {"": ""}

@@ -71,8 +71,8 @@ def test_a_host_sees_the_date_the_apps_and_the_names_of_values_and_may_use_a_fac
     [
         ('text Bo "hi" and "pay the rent"', 'send("Bo", "hi")', None, "pay the rent"),
         ("call Bo at 18", 'call("Bo")', None, '"18"'),
-        ("call Bo after lunch", 'call("Bo")', "wrong", "not sure"),
-        ("ring Bo", 'call("Bo")', "right", ""),
+        ("call Bo after lunch", 'call("Bo")', "no", "not sure"),
+        ("ring Bo", 'call("Bo")', "yes", ""),
         ("is NFC on?", 'answer(is_on("NFC"))', None, ""),
     ],
 )
