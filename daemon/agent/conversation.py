@@ -28,12 +28,10 @@ def carry_on(bank: Bank, earlier: int, journal: Journal) -> None:
     moves = (past.move for past in Journal(bank, earlier).history(UNSEEN))
     typed = [move.text for move in moves if isinstance(move, Fill)]
     used = {name: value for name, value in found.items() if any(value[0] in text for text in typed)}
-    carried = {"answer": (row.outcome.answer, Kind.TEXT)} if row.outcome.answer else {}
-    carried = (
-        (fresh if len(fresh) == 1 and row.outcome.answer in (t for t, _ in fresh.values()) else carried)
-        or fresh
-        or used
-    )
+    answer = row.outcome.answer
+    # An answer that is the one value found keeps that value's name and type.
+    is_own = answer and [text for text, _ in fresh.values()] != [answer]
+    carried = {"answer": (answer, Kind.TEXT)} if answer and is_own else fresh or used
     if runs.is_private(bank, earlier):
         runs.keep_private(bank, journal.run)
     for name, (text, kind) in carried.items():

@@ -265,7 +265,7 @@ class Loop:
         # A secret that was seen is masked as its placeholder, which must not travel on to be typed.
         if output and secret_names(text):
             raise DaemonError(Code.NOT_SEEN, f"The {output.spoken} is a secret, so the rest was not done.")
-        journal.put(name, text, Provenance.SCREEN, output and output.type)
+        journal.put(name, text, Provenance.SCREEN, output.type if output else None)
         place = place_of(text, screen, self._intent) if output and is_shown else None
         # A plan keeps the words before a value, which an excluded app must not give it.
         if place and not (journal.private and place.lead):

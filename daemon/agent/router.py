@@ -28,7 +28,8 @@ from sideclaw.daemon.plurals import counted
 from sideclaw.daemon.skills.intents import LINE, LOOKING, Act, Intent
 from sideclaw.daemon.skills.prompting import quoted
 from sideclaw.daemon.skills.templates import slots
-from sideclaw.models.chat import Caller, Message
+from sideclaw.models.chat import Caller, ChatModel, Message
+from sideclaw.models.errors import ModelError
 
 MAX_OTHER_WAYS = 2
 MAX_TURNS = 100
@@ -54,10 +55,13 @@ class Router:
         goal = self._goal
         while stage := goal.current:
             try:
+                if self._caller.cancel.is_set():
+                    raise DaemonError(Code.CANCELLED, "The person stopped it.")
                 if goal.doubt:
                     self._confirm(consent)
                     consent = None
-                outcome, consent = self._take(stage, consent), None
+                is_aside = stage.state is State.PLANNED and self._set_aside(stage, consent)
+                outcome, consent = None if is_aside else self._take(stage, consent), None
             except UnreadError:
                 outcome, consent = self._read_after_all(stage), None
             except DaemonError:
@@ -104,19 +108,21 @@ class Router:
         self._goal.doubt = ""
         self._goal.save(self.reader.means.bank, self._journal.run)
 
-    def _take(self, stage: Stage, consent: Consent | None) -> Outcome | None:
-        """None where the stage has been dealt with in another way than by carrying it out."""
-        if self._caller.cancel.is_set():
-            raise DaemonError(Code.CANCELLED, "The person stopped it.")
+    def _set_aside(self, stage: Stage, consent: Consent | None) -> bool:
+        """Deal with a stage that is not to be carried out as it stands: put it off, pass it over or unroll it."""
+        intent = stage.subtask
+        if intent.later:
+            self._put_off(stage, consent)
+        elif not self._applies(stage):
+            if not intent.outputs and intent.act is not Act.ANSWER:
+                self._goal.remarks.append(f'It did not "{intent.task}": the condition does not hold.')
+            self._advance(stage, State.SKIPPED)
+        elif intent.each and stage.line is None:
+            self._unroll(stage)
+        return stage.state is not State.PLANNED
+
+    def _take(self, stage: Stage, consent: Consent | None) -> Outcome:
         if stage.state is State.PLANNED:
-            if stage.subtask.later:
-                return self._put_off(stage, consent)
-            if not self._applies(stage):
-                if not stage.subtask.outputs and stage.subtask.act is not Act.ANSWER:
-                    self._goal.remarks.append(f'It did not "{stage.subtask.task}": the condition does not hold.')
-                return self._advance(stage, State.SKIPPED)
-            if stage.subtask.each and stage.line is None:
-                return self._unroll(stage)
             limit, spent = self.gateway.terms.max_steps, len(self._journal.history(UNSEEN)) - self._goal.redone
             if limit and stage.subtask.needs_device and spent >= limit:
                 why = f"It was not done within {counted(limit, 'step')}. Allow more with --max-steps."
@@ -199,9 +205,19 @@ class Router:
         means, material = self.reader.means, intent.arguments.get("from")
         asked = f"Request: {self.gateway.task}\nWrite: {intent.arguments['about']}"
         asked += f"\nMaterial: {quoted(material, 4000)}" if material else ""
-        model = means.host(self._journal) or means.local(self._journal)
         messages = [*prompt(__package__, "write"), Message("user", asked)]
-        return " ".join(model.complete(messages, self._showing, max_tokens=_WRITTEN_TOKENS).text.split()).strip('"')
+
+        def written_by(model: ChatModel) -> str:
+            return " ".join(model.complete(messages, self._showing, max_tokens=_WRITTEN_TOKENS).text.split()).strip('"')
+
+        if host := means.host(self._journal):
+            try:
+                return written_by(host)
+            except ModelError as error:
+                if self._caller.cancel.is_set():
+                    raise
+                self._caller.report(f"Going on without the host. {error}")
+        return written_by(means.local(self._journal))
 
     def _read_after_all(self, stage: Stage) -> Outcome | None:
         """A value may have swallowed more of the request. Then all of it begins again, unless something was sent."""
@@ -215,13 +231,15 @@ class Router:
             stage.subtask, stage.author = stages[0].subtask.model_copy(update=kept), stages[0].author
             # Another routine would begin at the top, and do it all twice.
             goal.matched = goal.attempt is not None or has_acted
-            return self._advance(stage, stage.state)
+            self._advance(stage, stage.state)
+            return None
         if old.outputs or has_acted:
             why = goal.attempt.broke if goal.attempt else "it is gone"
             return Outcome(Status.FAILED, f"The routine stopped: {why}.")
         at = goal.stages.index(stage)
         goal.stages[at : at + 1] = stages
-        return self._advance(stages[0], State.PLANNED)
+        self._advance(stages[0], State.PLANNED)
+        return None
 
     def _find_another_way(self, failed: Stage) -> bool:
         """An intent that took a risky action may have had its effect, so it is never tried in another way."""

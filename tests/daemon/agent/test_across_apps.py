@@ -2,6 +2,7 @@
 
 import json
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 
@@ -223,6 +224,32 @@ def test_a_host_may_use_a_fact_of_which_no_skill_is_made(client, phone, hosted):
     assert "My door code is 4921" in prompt(server.requests[0])
     assert (run.status, changed) == ("done", {"messages": {"sent": [{"to": "Alex Rivera", "body": "4921"}]}}), run
     assert client.skills().skills == []
+
+
+def test_a_text_is_composed_by_the_local_model_where_the_host_fails(rig, client, phone, hosted, readings):
+    request = "wish Maya luck"
+    readings[f"{request}\nWrite: good luck wishes"] = '"Good luck,\nMaya!"'
+    with hosted() as server:
+        server.answers.clear()
+        server.answers.append('send("Maya", compose("good luck wishes"))')
+        run, changed = carry_out(client, phone, request)
+    assert changed == {"messages": {"sent": [{"to": "Maya Patel", "body": "Good luck, Maya!"}]}}, run
+    assert run.outputs["text"].origin == "written by a model"
+
+
+def test_a_plan_of_the_first_release_runs_on_its_routines_and_is_read_where_they_are_gone(client, phone, readings):
+    client.import_bank(Path(__file__).parents[2] / "release/0.1.0/export.json")
+    run, changed = carry_out(client, phone, AGAIN["request"])
+    assert (run.status, changed, model_calls(run)) == ("done", AGAIN["leaves"], 0), run
+
+    for each in client.skills(kind="routine").skills:
+        client.remove_skill(each.skill)
+    readings["Open the email from Sam"] = 'show("email", "Sam")'
+    readings["Text this address to Alex"] = 'send("Alex", given("address"))'
+    run, changed = carry_out(client, phone, FIRST["request"])
+    assert (run.status, changed) == ("done", FIRST["leaves"]), run
+    run, changed = carry_out(client, phone, AGAIN["request"])
+    assert (run.status, changed, model_calls(run)) == ("done", AGAIN["leaves"], 0), run
 
 
 def test_nothing_is_touched_where_a_later_app_is_forbidden(rig, readings):
