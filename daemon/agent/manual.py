@@ -35,7 +35,7 @@ class ScrollPage:
 
 
 Gesture = Action | ScrollPage
-Witness = Callable[[Past, Who], None]
+OnSent = Callable[[Past, Who], None]
 """Is told of an action that was sent, and who chose it."""
 
 
@@ -44,7 +44,7 @@ def name_of(gesture: Gesture) -> str:
     return re.sub(r"(?<=.)(?=[A-Z])", " ", type(gesture).__name__).lower()
 
 
-def act(gateway: Gateway, gesture: Gesture, on_sent: Witness | None = None) -> None:
+def act(gateway: Gateway, gesture: Gesture, on_sent: OnSent | None = None) -> None:
     """A look costs seconds on a stock phone, so one is taken only where something depends on it."""
     own = gateway.terms.origin is Origin.PERSON
     if isinstance(gesture, Type):
@@ -64,7 +64,7 @@ def act(gateway: Gateway, gesture: Gesture, on_sent: Witness | None = None) -> N
         on_sent(gateway.journal.history(screen)[-1], who)
 
 
-def act_approved(gateway: Gateway, consent: Consent, on_sent: Witness | None = None) -> None:
+def act_approved(gateway: Gateway, consent: Consent, on_sent: OnSent | None = None) -> None:
     screen = gateway.look()
     if (decision := consent.pending.release(consent.index, screen)) is None:
         raise DaemonError(Code.NOT_WAITING, "The screen has changed since this was asked, so nothing was sent.")

@@ -7,7 +7,7 @@ from dataclasses import asdict
 from enum import StrEnum, auto
 
 from sideclaw.daemon.bank.bank import Bank
-from sideclaw.daemon.bank.ledger import Stretch
+from sideclaw.daemon.bank.ledger import Period
 
 _KEPT_SIGHTS = 100
 """Of one page. Earlier ones are joined into one, so that forgetting any time between them takes the page."""
@@ -47,19 +47,19 @@ def inherit(bank: Bank, kind: Kind, key: int, *, runs: Iterable[int] = (), memor
         )
 
 
-def note_readers(bank: Bank, stretch: Stretch) -> None:
+def note_readers(bank: Bank, period: Period) -> None:
     """A question or a workspace task cites its keyframes only at its end, so one under way may have read any."""
     with bank.write() as db:
         db.execute(
             "INSERT INTO derivations SELECT 'run', id, NULL, '', NULL, :since, :until FROM runs"
             " WHERE status = 'running' AND kind IN ('ask', 'workspace')",
-            asdict(stretch),
+            asdict(period),
         )
 
 
-def within(bank: Bank, kind: Kind, stretch: Stretch) -> set[int]:
-    """The things of a kind that came of `stretch`."""
-    arguments = {**asdict(stretch), "kind": kind, "now": time.time()}
+def within(bank: Bank, kind: Kind, period: Period) -> set[int]:
+    """The things of a kind that came of `period`."""
+    arguments = {**asdict(period), "kind": kind, "now": time.time()}
     with bank.write() as db:
         keys = db.execute(f"SELECT key FROM derivations WHERE kind = :kind AND {_SEEN}", arguments).fetchall()
         if kind is Kind.RUN:
@@ -83,12 +83,12 @@ def note_pages(bank: Bank, app: str, pages: Iterable[int]) -> None:
                 db.execute("INSERT INTO derivations VALUES ('page', ?, ?, NULL, '', ?, ?)", (app, page, since, until))
 
 
-def take_pages(bank: Bank, stretch: Stretch) -> dict[str, set[int]]:
-    """The pages of each app that came of `stretch`. The caller deletes them, in this transaction."""
+def take_pages(bank: Bank, period: Period) -> dict[str, set[int]]:
+    """The pages of each app that came of `period`. The caller deletes them, in this transaction."""
     found: dict[str, set[int]] = {}
     with bank.write() as db:
         query = f"SELECT DISTINCT key, page FROM derivations WHERE kind = 'page' AND {_SEEN} ORDER BY page DESC"
-        for app, page in db.execute(query, asdict(stretch)).fetchall():
+        for app, page in db.execute(query, asdict(period)).fetchall():
             found.setdefault(app, set()).add(page)
             db.execute("DELETE FROM derivations WHERE kind = 'page' AND key = ? AND page = ?", (app, page))
             db.execute(

@@ -1,4 +1,4 @@
-"""Deletes the rows that came of a forgotten stretch. It works on any bank from schema 10 on."""
+"""Deletes the rows that came of a forgotten period. It works on any bank from schema 10 on."""
 
 import json
 import re
@@ -9,7 +9,7 @@ from dataclasses import asdict
 from sideclaw.daemon.bank import derivations, memories
 from sideclaw.daemon.bank.bank import Bank
 from sideclaw.daemon.bank.derivations import Kind
-from sideclaw.daemon.bank.ledger import Stretch
+from sideclaw.daemon.bank.ledger import Period
 
 FORGOTTEN = "forgotten"
 """The error of a run that was ended by `forget`. Its row stays, emptied, for whoever waits for it."""
@@ -18,9 +18,9 @@ _OF_A_RUN = ("steps", "run_values", "routes", "replays", "verdicts", "evidence",
 _WORD_INDEXES = ("picture_words", "skill_words", "memory_words")
 
 
-def runs_within(bank: Bank, stretch: Stretch) -> set[int]:
+def runs_within(bank: Bank, period: Period) -> set[int]:
     """Those that saw it, and those that cannot go on without one of them."""
-    found = derivations.within(bank, Kind.RUN, stretch)
+    found = derivations.within(bank, Kind.RUN, period)
     with bank.write() as db:
         rows = db.execute(
             "SELECT run_id, json_extract(body, '$.origins'), json_extract(body, '$.said[0]') FROM routes"
@@ -72,7 +72,7 @@ def delete_runs(bank: Bank, runs: Collection[int]) -> tuple[int, int]:
     return int(counts[0]), counts[1]
 
 
-def delete_firings(bank: Bank, stretch: Stretch) -> None:
+def delete_firings(bank: Bank, period: Period) -> None:
     """A trigger's event, and so its notice, says what was seen. It ends with the keyframe's time, and may be later."""
     local = "strftime('%Y-%m-%d %H:%M:%S', :{}, 'unixepoch', 'localtime')".format
     with bank.write() as db:
@@ -80,17 +80,15 @@ def delete_firings(bank: Bank, stretch: Stretch) -> None:
             "DELETE FROM events WHERE type = 'trigger_fired' AND source COLLATE NOCASE = coalesce(:source, source)"
             " AND (at BETWEEN :since AND :until"
             f" OR substr(message, -20, 19) BETWEEN {local('since')} AND {local('until')})",
-            asdict(stretch),
+            asdict(period),
         )
 
 
-def delete_knowledge(bank: Bank, stretch: Stretch) -> None:
+def delete_knowledge(bank: Bank, period: Period) -> None:
     """The lessons and the evolved cards. A card that the person has edited since is theirs, and loses only its past."""
     with bank.write() as db:
-        memories.delete(bank, derivations.within(bank, Kind.MEMORY, stretch))
-        cards, changes = (
-            (json.dumps([*derivations.within(bank, each, stretch)]),) for each in (Kind.CARD, Kind.CHANGE)
-        )
+        memories.delete(bank, derivations.within(bank, Kind.MEMORY, period))
+        cards, changes = ((json.dumps([*derivations.within(bank, each, period)]),) for each in (Kind.CARD, Kind.CHANGE))
         db.execute(f"DELETE FROM cards WHERE id IN {_GIVEN} AND origin = 'evolved'", cards)
         db.execute(f"DELETE FROM card_changes WHERE card_id IN {_GIVEN}", cards)
         db.execute(f"DELETE FROM card_changes WHERE id IN {_GIVEN}", changes)

@@ -1,4 +1,4 @@
-"""What must outlast any one bank: the stretches that were forgotten, and where copies of it were written.
+"""What must outlast any one bank: the periods that were forgotten, and where copies of it were written.
 
 Both are files beside the bank, a JSON object a line, and hold nothing that was seen.
 """
@@ -15,7 +15,7 @@ from uuid import uuid4
 
 
 @dataclass(frozen=True)
-class Stretch:
+class Period:
     """Unix times, of one source or of all. Sources are held by name, since each bank numbers its own."""
 
     since: float
@@ -38,18 +38,18 @@ class Export:
     """Set where it holds this run and nothing else."""
 
 
-Entry = TypeVar("Entry", Stretch, Export)
+Entry = TypeVar("Entry", Period, Export)
 
 
 class Ledger:
     def __init__(self, data: Path) -> None:
-        self._stretches, self._exports = data / "forgotten.jsonl", data / "exports.jsonl"
+        self._periods, self._exports = data / "forgotten.jsonl", data / "exports.jsonl"
 
-    def forget(self, stretch: Stretch) -> None:
-        _append(self._stretches, stretch)
+    def forget(self, period: Period) -> None:
+        _append(self._periods, period)
 
-    def forgotten(self) -> list[Stretch]:
-        return list(_entries(self._stretches, Stretch))
+    def forgotten(self) -> list[Period]:
+        return list(_entries(self._periods, Period))
 
     def exported(self, path: Path, run: int | None = None) -> None:
         _append(self._exports, Export(str(path.absolute()), time.time(), run))
@@ -67,7 +67,7 @@ def _is_gone(path: Path) -> bool:
         return False
 
 
-def _append(path: Path, entry: Stretch | Export) -> None:
+def _append(path: Path, entry: Period | Export) -> None:
     path.touch(0o600)
     with path.open("a", encoding="ascii") as file:
         # The line break comes first, so that a line which a power cut tore spoils no other.

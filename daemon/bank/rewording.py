@@ -22,8 +22,10 @@ _STRUCTURE = frozenset(
 )
 """Keys under which stand the words of a format, which a secret may equal by chance."""
 _WORDLESS_VERBS = ("key", "scroll", "open", "close")
-_TEMPLATES = ("requests", "request", "label", "near", "holds", "only", "text", "goal", "hints", "arguments")
-_TEMPLATES += ("item", "options", "but", "left", "right")
+_TEMPLATES = frozenset(
+    {"arguments", "but", "goal", "hints", "holds", "item", "label", "left", "near", "only", "options", "request"}
+    | {"requests", "right", "text"}
+)
 _INTENTS = ("subtask", "intents")
 """In a goal and in a run's terms, templates stand only under these keys."""
 _NAMED = ("spellings", "arguments", "files", "inputs", "outputs", "places")

@@ -1,11 +1,11 @@
-"""Takes what a forgotten stretch showed out of a bank's routines, plans and app maps."""
+"""Takes what a forgotten period showed out of a bank's routines, plans and app maps."""
 
 from dataclasses import replace
 
 from sideclaw.daemon.bank import derivations, plans, skills
 from sideclaw.daemon.bank.bank import Bank
 from sideclaw.daemon.bank.derivations import Kind
-from sideclaw.daemon.bank.ledger import Stretch
+from sideclaw.daemon.bank.ledger import Period
 from sideclaw.daemon.bank.skills import Content
 from sideclaw.daemon.skills.appmap import AppMap
 from sideclaw.daemon.skills.paring import plan_without_values, without_values
@@ -14,17 +14,17 @@ from sideclaw.daemon.skills.routine import Part, Routine
 from sideclaw.daemon.skills.telling import title
 
 
-def forget_learned(bank: Bank, stretch: Stretch) -> None:
+def forget_learned(bank: Bank, period: Period) -> None:
     # Each is read while the writer is held, so that nothing that a run learns meanwhile is lost.
-    for skill_id in derivations.within(bank, Kind.SKILL, stretch):
+    for skill_id in derivations.within(bank, Kind.SKILL, period):
         with bank.write():
             _pare_routine(bank, skill_id)
-    for plan_id in derivations.within(bank, Kind.PLAN, stretch):
+    for plan_id in derivations.within(bank, Kind.PLAN, period):
         with bank.write():
             if row := plans.get(bank, plan_id):
                 plans.rewrite(bank, plan_id, _body(plan_without_values(Plan.model_validate_json(row.body))))
     with bank.write():
-        for app, pages in derivations.take_pages(bank, stretch).items():
+        for app, pages in derivations.take_pages(bank, period).items():
             if stored := skills.app_map(bank, app):
                 left = AppMap.model_validate_json(stored).without(pages)
                 skills.save_app_map(bank, app, _body(left) if left.pages else None)

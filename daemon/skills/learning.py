@@ -14,7 +14,7 @@ from sideclaw.daemon.skills.parameters import read_parameters
 from sideclaw.daemon.skills.routine import ANYWHERE, MAX_STEPS, TOUCHES, Routine, Selector, Step, Verb
 from sideclaw.daemon.skills.selectors import edges, find, single_out
 from sideclaw.daemon.skills.templates import abstract, fold, literal, names, slot
-from sideclaw.daemon.skills.trace import Transition, essence
+from sideclaw.daemon.skills.trace import Transition, without_detours
 from sideclaw.daemon.skills.vocabulary import DISMISSAL, LATEST
 from sideclaw.edge.devices.formats import shows
 from sideclaw.edge.devices.screen import Element, Screen
@@ -36,17 +36,17 @@ class Lesson:
 
 
 def learn(lesson: Lesson) -> Routine:
-    transitions = essence([_as_typed(transition) for transition in lesson.transitions], taught=lesson.taught)
+    transitions = without_detours([_as_typed(transition) for transition in lesson.transitions], taught=lesson.taught)
     if len(transitions) > MAX_STEPS:
         raise UnlearnableError(f"A routine has at most {MAX_STEPS} steps. Teach it in parts.")
-    reading = read_parameters(lesson.request, transitions, lesson.blackboard)
-    deriver = Deriver(lesson.request, reading.arguments)
+    sentence = read_parameters(lesson.request, transitions, lesson.blackboard)
+    deriver = Deriver(lesson.request, sentence.arguments)
     steps: list[Step] = []
     popups: list[Step] = []
     for number, transition in enumerate(transitions):
         step = make_step(transitions, number, deriver)
         (popups if _dismisses(transition, transitions[number + 1 :], lesson.request) else steps).append(step)
-    parts = {"app": lesson.app, "requests": [reading.template], "parameters": reading.parameters}
+    parts = {"app": lesson.app, "requests": [sentence.template], "parameters": sentence.parameters}
     risks = sorted({risk for each in transitions for risk in each.risks})
     return assemble(**parts, risks=risks, steps=steps, popups=popups, end=deriver.end(lesson.end, transitions))
 

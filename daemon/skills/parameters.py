@@ -19,8 +19,8 @@ QUOTES = "'\"‘’“”«»「」"
 
 
 @dataclass(frozen=True)
-class Reading:
-    """A request, read as a sentence with values in it."""
+class Sentence:
+    """A request as a template, with the values that stood in it."""
 
     template: str
     parameters: tuple[Parameter, ...]
@@ -35,7 +35,7 @@ class _Use:
     if_quoted: bool = False
 
 
-def read_parameters(request: str, transitions: Sequence[Transition], blackboard: Mapping[str, str]) -> Reading:
+def read_parameters(request: str, transitions: Sequence[Transition], blackboard: Mapping[str, str]) -> Sentence:
     parameters: list[Parameter] = []
     arguments: dict[str, str] = {}
     taken: dict[tuple[int, int], str] = {}
@@ -59,7 +59,7 @@ def read_parameters(request: str, transitions: Sequence[Transition], blackboard:
         parameters.append(parameter)
         arguments[name] = use.text
         taken |= dict.fromkeys(spans, name)
-    return Reading(_template(request, taken), tuple(parameters), arguments)
+    return Sentence(_template(request, taken), tuple(parameters), arguments)
 
 
 def reworded(request: str, arguments: Arguments) -> str:

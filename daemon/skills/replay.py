@@ -40,7 +40,7 @@ class Seek:
 
 
 @dataclass(frozen=True)
-class Linger:
+class Pause:
     why: str
 
 
@@ -59,7 +59,7 @@ class Stuck:
     why: str
 
 
-Advice = Take | Enter | Seek | Linger | Reveal | Arrived | Stuck
+Advice = Take | Enter | Seek | Pause | Reveal | Arrived | Stuck
 
 
 @dataclass
@@ -138,7 +138,7 @@ class Replay:
         waits = LOADING_PATIENCE if is_loading(screen) else 0 if self._entries or search.scrolled else PATIENCE
         if search.waits < waits:
             search.waits += 1
-            return Linger(finding.why)
+            return Pause(finding.why)
         if self._entries:
             # The app was left on another page. Taking a later step from there could do it to the wrong thing.
             self._entries, self._search = [], _Search()

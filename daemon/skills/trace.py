@@ -40,7 +40,7 @@ def looks_alike(one: Screen, other: Screen) -> bool:
     return content(one) == content(other)
 
 
-def essence(transitions: Sequence[Transition], *, taught: bool) -> list[Transition]:
+def without_detours(transitions: Sequence[Transition], *, taught: bool) -> list[Transition]:
     """`transitions` without detours, second thoughts and the scrolling that a routine does for itself."""
     kept: list[Transition] = []
     for number, transition in enumerate(transitions):

@@ -36,7 +36,7 @@ from sideclaw.daemon.agent.referee.evidence import complaint
 from sideclaw.daemon.skills.intents import describe
 from sideclaw.daemon.skills.layout import is_dialog
 from sideclaw.daemon.skills.library import Skill, Source, State
-from sideclaw.daemon.skills.replay import Advice, Arrived, Enter, Linger, Replay, Reveal, Seek, Stuck, Take
+from sideclaw.daemon.skills.replay import Advice, Arrived, Enter, Pause, Replay, Reveal, Seek, Stuck, Take
 from sideclaw.daemon.skills.routine import Step, Verb
 from sideclaw.daemon.skills.selectors import bears_name
 from sideclaw.daemon.skills.templates import Arguments, fill
@@ -183,7 +183,7 @@ def _shows_no_name(step: Step, field: Element, arguments: Arguments) -> bool:
     return bool(named and named.label and not bears_name(field, named, arguments))
 
 
-def _decision(advice: Take | Enter | Seek | Linger | Reveal, skill: Skill, arguments: Arguments) -> Decision:
+def _decision(advice: Take | Enter | Seek | Pause | Reveal, skill: Skill, arguments: Arguments) -> Decision:
     move: Move
     number: int | None = None
     shown = ""
@@ -192,7 +192,7 @@ def _decision(advice: Take | Enter | Seek | Linger | Reveal, skill: Skill, argum
             move, reason = Perform(OpenApp(skill.app, fresh)), "the routine begins there"
         case Seek(scroller, direction):
             move, reason = Scroll(scroller, direction), "the target is out of sight"
-        case Linger(reason):
+        case Pause(reason):
             move = Wait()
         case Reveal():
             move, reason = HideKeyboard(), "the next step may lie behind it"

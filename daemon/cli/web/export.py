@@ -33,9 +33,8 @@ def _without_request(run: Run) -> Run:
     """Nothing says which words were the password, so all that may quote it is left out."""
     task = "A request that held a password"
     steps = [step.model_copy(update={"reason": ""}) for step in run.steps]
-    return run.model_copy(
-        update={"task": task, "reason": "", "pending": None, "inputs": {}, "subtasks": [], "steps": steps}
-    )
+    emptied: dict[str, object] = {"reason": "", "pending": None, "inputs": {}, "goal": [], "subtasks": []}
+    return run.model_copy(update=emptied | {"task": task, "steps": steps})
 
 
 def _inline(path: str) -> str | None:

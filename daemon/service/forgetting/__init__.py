@@ -1,1 +1,1 @@
-"""Forgetting a stretch, and masking a secret that was named late, in every file that sideclaw made."""
+"""Forgetting a period, and masking a secret that was named late, in every file that sideclaw made."""

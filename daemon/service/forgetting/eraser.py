@@ -18,7 +18,7 @@ from sideclaw.daemon.agent.workspace.versions import Versions
 from sideclaw.daemon.bank import derivations, erasing, rewording, runs, sources, spares
 from sideclaw.daemon.bank.bank import Bank
 from sideclaw.daemon.bank.events import EventRow
-from sideclaw.daemon.bank.ledger import Ledger, Stretch
+from sideclaw.daemon.bank.ledger import Ledger, Period
 from sideclaw.daemon.bank.retention import Span
 from sideclaw.daemon.bank.runs import ACTIVE, Outcome, Status
 from sideclaw.daemon.errors import DaemonError
@@ -83,15 +83,15 @@ class Eraser:
 
     def forget(self, since: float, until: float | None, name: str | None) -> Erased:
         with self._lock:
-            stretch = self._watching.stretch(since, until, name)
-            self._watching.withhold(stretch)
-            others = self._holders.timekeeper.other_dates(stretch.since, stretch.until)
-            misdated = (replace(stretch, since=start, until=end, id=uuid4().hex) for start, end in others)
-            return self._forget_now(stretch, *misdated)
+            period = self._watching.period(since, until, name)
+            self._watching.withhold(period)
+            others = self._holders.timekeeper.other_dates(period.since, period.until)
+            misdated = (replace(period, since=start, until=end, id=uuid4().hex) for start, end in others)
+            return self._forget_now(period, *misdated)
 
     def remove_source(self, name: str) -> Erased:
-        with self._lock, self._watching.removing(name) as stretch:
-            return self._forget_now(stretch)
+        with self._lock, self._watching.removing(name) as period:
+            return self._forget_now(period)
 
     def mask_secrets(self) -> Erased:
         """Take the vault's secrets out of all that was stored before they were named."""
@@ -113,48 +113,48 @@ class Eraser:
             self._settle([stamp], busy)
         return erased
 
-    def _forget_now(self, *stretches: Stretch) -> Erased:
-        for stretch in stretches:
-            self.ledger.forget(stretch)
-            derivations.note_readers(self._bank, stretch)
-        return self._forget(stretches)
+    def _forget_now(self, *periods: Period) -> Erased:
+        for period in periods:
+            self.ledger.forget(period)
+            derivations.note_readers(self._bank, period)
+        return self._forget(periods)
 
-    def _forget(self, stretches: Sequence[Stretch]) -> Erased:
-        erased, since = Erased(), min(each.since for each in stretches)
+    def _forget(self, periods: Sequence[Period]) -> Erased:
+        erased, since = Erased(), min(each.since for each in periods)
         with self._then_again():
-            doomed = set[int]().union(*(erasing.runs_within(self._bank, each) for each in stretches))
+            doomed = set[int]().union(*(erasing.runs_within(self._bank, each) for each in periods))
             busy = self._stop(doomed)
             # Words first, in every copy: the frames' disk may be away.
             for bank, _ in self._banks(since, erased):
-                for stretch in stretches:
-                    self._forget_words(bank, stretch, erased if bank is self._bank else Erased())
+                for period in periods:
+                    self._forget_words(bank, period, erased if bank is self._bank else Erased())
             for bank, shelf in self._banks(since, erased):
                 try:
-                    for stretch in stretches:
-                        self._forget_frames(bank, shelf, stretch, erased if bank is self._bank else Erased())
+                    for period in periods:
+                        self._forget_frames(bank, shelf, period, erased if bank is self._bank else Erased())
                 finally:
                     erasing.compact(bank)
             # Frames that no bank names may be any source's, so they go by their time alone.
-            for stretch in (each for each in stretches if each.added is None):
-                self._watching.shelf.delete_strays(stretch.since, stretch.until)
-            self._settle([each.id for each in stretches], busy)
+            for period in (each for each in periods if each.added is None):
+                self._watching.shelf.delete_strays(period.since, period.until)
+            self._settle([each.id for each in periods], busy)
         held = (e for e in self.ledger.exports(since) if e.run is None or e.run in doomed or not self._has(e.run))
         erased.copies = [each.path for each in held]
         return erased
 
-    def _forget_words(self, bank: Bank, stretch: Stretch, erased: Erased) -> None:
-        doomed = erasing.runs_within(bank, stretch)
-        self._holders.versions.forget(doomed, stretch.since)
-        forget_learned(bank, stretch)
-        erasing.delete_knowledge(bank, stretch)
-        erasing.delete_firings(bank, stretch)
+    def _forget_words(self, bank: Bank, period: Period, erased: Erased) -> None:
+        doomed = erasing.runs_within(bank, period)
+        self._holders.versions.forget(doomed, period.since)
+        forget_learned(bank, period)
+        erasing.delete_knowledge(bank, period)
+        erasing.delete_firings(bank, period)
         answers, others = erasing.delete_runs(bank, doomed)
         erased.answers, erased.runs = erased.answers + answers, erased.runs + others
 
-    def _forget_frames(self, bank: Bank, shelf: Shelf, stretch: Stretch, erased: Erased) -> None:
-        source = sources.find(bank, stretch.source) if stretch.source else None
-        if source or not stretch.source:
-            gone = shelf.forget(Span(stretch.since, stretch.until, source.id if source else None))
+    def _forget_frames(self, bank: Bank, shelf: Shelf, period: Period, erased: Erased) -> None:
+        source = sources.find(bank, period.source) if period.source else None
+        if source or not period.source:
+            gone = shelf.forget(Span(period.since, period.until, source.id if source else None))
             erased.keyframes += gone.keyframes
             erased.pictures += gone.pictures
             erased.bytes += gone.bytes

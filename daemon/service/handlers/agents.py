@@ -15,7 +15,7 @@ from sideclaw.ipc import Found, Run, Screen, SideclawError
 from sideclaw.ipc.devices import Act, Look
 from sideclaw.ipc.recall import Ask, Search
 from sideclaw.ipc.runs import Cancel, Do, GetRun
-from sideclaw.ipc.skills import ListSkills, Skills, StartTeaching, StopTeaching
+from sideclaw.ipc.skills import ListSkills, Skill, Skills, StartTeaching, StopTeaching
 from sideclaw.ipc.wire import Message, Request
 
 Handler = Callable[[Daemon, Any], Message]
@@ -104,12 +104,16 @@ def _sifted(daemon: Daemon, reply: Screen | Found | Skills) -> tuple[Message, st
     if isinstance(reply, Screen):
         return reply, f"the screen of {reply.app or 'an unknown app'} on {reply.device}"
     workers = [worker for worker in daemon.devices.all() if worker.presence.has_answered]
-    planned = {each.id: [part.app for part in each.plan.subtasks] for each in daemon.tasks.plans.listed()}
-    shown = [
-        each
-        for each in reply.skills
-        if all(sight.has_app(workers, app) for app in planned.get(each.skill, [each.app]) if app)
-    ]
+    planned = {each.id: each.plan.subtasks for each in daemon.tasks.plans.listed()}
+
+    def may_see(skill: Skill) -> bool:
+        apps = [each.app for each in planned.get(skill.skill, ()) if each.needs_device]
+        # An intent that names no app may have been met in any.
+        if "" in apps and sight.is_limited:
+            return False
+        return all(sight.has_app(workers, app) for app in (*apps, skill.app) if app)
+
+    shown = list(filter(may_see, reply.skills))
     return Skills(skills=shown), counted(len(shown), "skill")
 
 

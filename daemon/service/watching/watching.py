@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from sideclaw.daemon.bank import gaps, sources
 from sideclaw.daemon.bank.bank import Bank
 from sideclaw.daemon.bank.gaps import GapRow, Moment
-from sideclaw.daemon.bank.ledger import Stretch
+from sideclaw.daemon.bank.ledger import Period
 from sideclaw.daemon.bank.retention import Span
 from sideclaw.daemon.bank.sources import Progress, SourceRow, State
 from sideclaw.daemon.errors import Code, DaemonError
@@ -117,36 +117,36 @@ class Watching:
     def shelf(self) -> Shelf:
         return self._shelf
 
-    def stretch(self, since: float, until: float | None, name: str | None) -> Stretch:
+    def period(self, since: float, until: float | None, name: str | None) -> Period:
         """What a request to forget means. A device may be named also where its screen is not watched."""
         now = time.time()
         if since > now:
             raise DaemonError(Code.BAD_REQUEST, "That time is still to come. Give one that has passed.")
-        stretch = Stretch(since, now if until is None else min(until, now))
+        period = Period(since, now if until is None else min(until, now))
         if name is None:
-            return stretch
+            return period
         if not sources.find(self._bank, name) and (worker := self._devices.find(name)):
             screens = (row.name for row in sources.listed(self._bank) if _device_of(row) == worker.name)
-            return replace(stretch, source=next(screens, worker.name), device=worker.name)
+            return replace(period, source=next(screens, worker.name), device=worker.name)
         row = sources.named(self._bank, name)
-        return replace(stretch, source=row.name, device=_device_of(row))
+        return replace(period, source=row.name, device=_device_of(row))
 
-    def withhold(self, stretch: Stretch) -> None:
-        """Store no frame of `stretch` that a gate still holds, and leave a gap for it."""
-        for row in (each for each in sources.listed(self._bank) if stretch.source in (None, each.name)):
+    def withhold(self, period: Period) -> None:
+        """Store no frame of `period` that a gate still holds, and leave a gap for it."""
+        for row in (each for each in sources.listed(self._bank) if period.source in (None, each.name)):
             if session := self.sessions.of(row):
-                session.forget(Span(stretch.since, stretch.until))
-            if (first := row.progress.first_wall) and first < stretch.until:
-                start, end = (Moment(wall - first, wall) for wall in (max(first, stretch.since), stretch.until))
+                session.forget(Span(period.since, period.until))
+            if (first := row.progress.first_wall) and first < period.until:
+                start, end = (Moment(wall - first, wall) for wall in (max(first, period.since), period.until))
                 gaps.add(self._bank, row.id, GapRow(start, end, FORGOTTEN))
 
     @contextmanager
-    def removing(self, name: str) -> Iterator[Stretch]:
+    def removing(self, name: str) -> Iterator[Period]:
         """Stop a source, and remove it once the block has forgotten all that it showed."""
         with self._changing:
             row = sources.named(self._bank, name)
             self._halt([] if row.over else [row], State.ENDED, "The source was removed.")
-            yield Stretch(0, time.time(), row.name, _device_of(row), sources.added(self._bank, row.id))
+            yield Period(0, time.time(), row.name, _device_of(row), sources.added(self._bank, row.id))
             self._shelf.discard(row.id)  # Any that a wrong clock dated later.
             self._addresses.put(row.name, None)
             self.rotations.put(row.name, 0)

@@ -36,3 +36,12 @@ def test_what_is_not_understood_is_said_and_nothing_is_touched(rig, readings):
     run = sideclaw_json("do", "the thing, you know", exit_code=1)
     assert (run["status"], run["error"]["code"], run["goal"]) == ("failed", "not_understood", [])
     assert ("which thing" in run["reason"], rig.phone.inputs) == (True, [])
+
+
+def test_an_agent_that_is_kept_from_some_apps_is_not_shown_a_plan_that_may_use_them(rig, readings):
+    readings["remind Maya in an hour"] = 'send("Maya", later="in an hour")'
+    readings["in an hour"] = "in 60 minutes"
+    rig.do("remind Maya in an hour")
+    assert len(rig.client.for_agent().skills(kind="plan").skills) == 1
+    rig.start('[outbound.agent]\napps = ["Notes"]')
+    assert rig.client.for_agent().skills(kind="plan").skills == []

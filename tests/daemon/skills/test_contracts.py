@@ -8,7 +8,7 @@ from sideclaw.daemon.skills.contracts import Verdict, locate
 from sideclaw.daemon.skills.learning import Lesson, learn
 from sideclaw.daemon.skills.merging import loosened, merged
 from sideclaw.daemon.skills.routine import Contract, Selector, Step, Verb
-from sideclaw.daemon.skills.trace import Transition, essence
+from sideclaw.daemon.skills.trace import Transition, without_detours
 from support.layouts import button, field, layout, node
 
 WHOLE = (0, 0, 1080, 2400)
@@ -77,8 +77,8 @@ def test_coming_back_to_a_screen_does_not_erase_what_was_done_on_the_way():
     back = Transition(Verb.KEY, inner, home, text="back")
     onward = tap(home, "Bob", inner)
     called = [onward, tap(inner, "Call", inner, risks=("call",)), back, onward]
-    assert essence(called, taught=False) == called
-    assert essence([onward, back, onward], taught=False) == [onward]
+    assert without_detours(called, taught=False) == called
+    assert without_detours([onward, back, onward], taught=False) == [onward]
 
 
 def confirmed(request, message):

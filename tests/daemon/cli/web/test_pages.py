@@ -239,6 +239,14 @@ def test_an_export_holds_no_secret_and_no_password(rig):
     assert ("hunter2" in page, "Corner Cafe" in page) == (False, True)
 
 
+def test_an_export_leaves_out_a_goal_that_may_quote_a_password(rig):
+    run = rig.do("open Notes")
+    typed = run.steps[0].model_copy(update={"action": 'type "••••••" into "Password"'})
+    run = run.model_copy(update={"goal": ["join with hunter2"], "steps": [typed]})
+    client = SimpleNamespace(run=lambda number: run, step_screen=rig.client.step_screen)
+    assert "hunter2" not in exported(client, run.run)
+
+
 def test_another_server_on_the_machine_is_not_sent_the_cookie(browser, rig, monkeypatch):
     monkeypatch.setenv("SIDECLAW_HOME", str(rig.home))
     command = [SIDECLAW, "ui", "--listen", "127.0.0.1:0"]

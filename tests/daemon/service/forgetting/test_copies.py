@@ -13,7 +13,7 @@ from sideclaw.daemon.agent.goal import Goal
 from sideclaw.daemon.agent.workspace.folder import Draft as Edits
 from sideclaw.daemon.bank import copies, evidence, runs, spares
 from sideclaw.daemon.bank.bank import Bank
-from sideclaw.daemon.bank.ledger import Ledger, Stretch
+from sideclaw.daemon.bank.ledger import Ledger, Period
 from sideclaw.daemon.bank.runs import Outcome, Status
 from sideclaw.daemon.skills.library import JUDGED_WRONG, State
 from sideclaw.daemon.skills.memories import Among, Author, Draft, Kind
@@ -62,7 +62,7 @@ def test_the_copy_that_an_upgrade_made_is_cleaned_and_stays_a_bank_of_its_releas
     assert one(copy, "PRAGMA user_version") == 10
 
 
-def test_a_stretch_after_all_that_an_old_bank_saw_takes_nothing_from_it(old_home):
+def test_a_period_after_all_that_an_old_bank_saw_takes_nothing_from_it(old_home):
     with serving(old_home, KEEP_ALL) as (_, client):
         client.forget(datetime.now(UTC))
     assert all("bank.db" in holders(old_home, words) for words in SEEN)
@@ -105,7 +105,7 @@ def test_what_a_restore_left_behind_is_forgotten_though_the_bank_does_not_know_i
 
 
 def test_an_erasure_that_a_crash_cut_short_is_finished_at_the_next_start(old_home):
-    Ledger(old_home).forget(Stretch(0, time.time(), "desk"))
+    Ledger(old_home).forget(Period(0, time.time(), "desk"))
     with (old_home / "forgotten.jsonl").open("a") as ledger:
         ledger.write('\n{"since": 1')
     with serving(old_home, KEEP_ALL) as (_, client):
