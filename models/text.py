@@ -1,6 +1,6 @@
 """The protocols of the small models that are not counted as calls: the embedders and OCR."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -12,7 +12,7 @@ from sideclaw.models.chat import Caller
 Vectors = NDArray[np.float32]
 
 
-class Embedder(Protocol):
+class Embedder(Hashable, Protocol):
     def embed(self, texts: Sequence[str]) -> Vectors:
         """A row of unit length for each text, so that a dot product is a cosine. Safe from any thread."""
 

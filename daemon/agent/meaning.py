@@ -22,7 +22,7 @@ Answer = TypeVar("Answer", Reply, Choice)
 
 _UNSCORED = 0.9
 """The chance given to the pick of a model that tells no probabilities."""
-_USUAL = ("reading.request", "reading.check", "deciders.apps", "deciders.same", "switch", "referee.finished")
+_USUAL = ("reading.request", "reading.check", "reading.waits", "deciders.apps", "deciders.same", "switch")
 _STATES = ("on", "off", "the request is about something else")
 
 

@@ -19,6 +19,7 @@ from sideclaw.daemon.agent.meaning import prompt
 from sideclaw.daemon.agent.moves import Fill, Read
 from sideclaw.daemon.agent.pending import BlockedError, Consent, Need, Pending
 from sideclaw.daemon.agent.reading.goals import Reader
+from sideclaw.daemon.agent.reading.recognising import may_be_one_routine, recognise
 from sideclaw.daemon.agent.tools import calling
 from sideclaw.daemon.agent.values import Kind, Provenance, Value
 from sideclaw.daemon.bank import plans
@@ -27,7 +28,7 @@ from sideclaw.daemon.errors import Code, DaemonError
 from sideclaw.daemon.plurals import counted
 from sideclaw.daemon.skills.intents import LINE, LOOKING, Act, Intent
 from sideclaw.daemon.skills.prompting import quoted
-from sideclaw.daemon.skills.templates import slots
+from sideclaw.daemon.skills.templates import literal, slots
 from sideclaw.models.chat import Caller, ChatModel, Message
 from sideclaw.models.errors import ModelError
 
@@ -53,6 +54,8 @@ class Router:
     def run(self, consent: Consent | None) -> Outcome:
         """Raises BlockedError where the person is needed. A new Router goes on from there."""
         goal = self._goal
+        if consent is None:
+            self._recognise()
         while stage := goal.current:
             try:
                 if self._caller.cancel.is_set():
@@ -98,6 +101,19 @@ class Router:
                 raise DaemonError(Code.DISPLACED, why)
         goal.helped = True
         return self._advance(stage, stage.state)
+
+    def _recognise(self) -> None:
+        goal, means, gateway = self._goal, self.reader.means, self.gateway
+        if not (goal.needs_device and may_be_one_routine(goal) and means.library.listed(kind="routine", limit=1)):
+            return
+        meaning = means.meaning(self._journal, self._caller.showing(), thinks=True)
+        if attempt := recognise(gateway.task, goal, means.library, gateway.look(), self.reader.find_apps(), meaning):
+            self._caller.report(f"That is routine {attempt.skill} in other words.")
+            # As for the routine's own sentence: should the routine break, the request is read after all.
+            goal.stages, goal.doubt = [stage := Stage(Intent(goal=literal(gateway.task)), Author.SKILL)], ""
+            self._begin(stage)
+            goal.attempt, goal.matched = attempt, True
+            goal.save(means.bank, self._journal.run)
 
     def _confirm(self, consent: Consent | None) -> None:
         """Whatever kinds of action the request approved, they do not approve a reading."""

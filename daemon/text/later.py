@@ -21,9 +21,13 @@ class Due:
     condition: str = ""
 
 
+def is_condition(later: str) -> bool:
+    return later.startswith("when ")
+
+
 def due(later: str, now: datetime) -> Due:
     """A time that has passed means its next occurrence. Raises ValueError for no such time in the coming year."""
-    if later.startswith("when "):
+    if is_condition(later):
         return Due(condition=later.removeprefix("when "))
     if delay := re.fullmatch(r"in ([1-9]\d{0,3}) (minutes|hours|days)", later):
         span = timedelta(**{delay[2]: int(delay[1])})

@@ -86,8 +86,9 @@ class Context:
 
     def save(self, path: Path) -> bool:
         """Write out the KV cache of all that has been read, which must be text."""
-        tokens = (llama_cpp.llama_token * len(self._read))(*self._read)
-        return llama_cpp.llama_state_seq_save_file(self._handle, os.fsencode(path), 0, tokens, len(tokens)) > 0
+        text = [each for each in self._read if isinstance(each, int)]
+        tokens = (llama_cpp.llama_token * len(text))(*text)
+        return bool(llama_cpp.llama_state_seq_save_file(self._handle, os.fsencode(path), 0, tokens, len(tokens)))
 
     def load(self, path: Path, expected: Sequence[int]) -> bool:
         """Put a saved KV cache in the place of the present one. After a failure nothing has been read."""

@@ -21,7 +21,7 @@ _LIKELY = 256
 
 def rules_of(schema: Mapping[str, object]) -> str:
     try:
-        return json_schema_to_gbnf(json.dumps(schema))
+        return str(json_schema_to_gbnf(json.dumps(schema)))
     except Exception as error:  # The converter has no error of its own.
         raise _refusal() from error
 

@@ -43,6 +43,11 @@ class AppChooser:
         has_begun = any(not isinstance(past.move, Wait) for past in situation.history)
         if has_begun or intent.app or not apps or intent.act in _ON_THE_SPOT:
             return None
+        if intent.act in (Act.LAUNCH, Act.CLOSE):
+            if front and any(names(label, intent.topic) for label in _labels(situation)):
+                return None
+            why = f"There is no app called {quoted(intent.topic, 60)} to be used."
+            return Decision(GiveUp(why), Who.RANKER, None, True, "it has no app for that")
         if (role := default_role(intent)) and any(app.roles for app in apps) and not (front and self.launched):
             if default := next((app for app in apps if role in app.roles), None):
                 return self._open(default, front, 1.0, Who.RANKER)
@@ -56,8 +61,7 @@ class AppChooser:
         return self._by_model(situation, front)
 
     def _is_offered(self, situation: Situation) -> bool:
-        intent = situation.intent
-        labels = [*page_of(situation.screen).labels, *(e for each in situation.behind.values() for e in each)]
+        intent, labels = situation.intent, _labels(situation)
         if intent.item and any(names(label, intent.item) for label in labels) and not self.afresh:
             return True
         near = self.meaning.similarity(intent.topic or describe(intent), labels[:_MOST_LABELS])
@@ -84,7 +88,7 @@ class AppChooser:
         if chances is None:
             usual = settings_apps(apps) if _is_setting(situation.intent) else []
             best = next(filter(None, [namesake, front, *usual]), None)
-            return best and self._open(best, front, _LIKELY, Who.RANKER)
+            return self._open(best, front, _LIKELY, Who.RANKER) if best else None
         *shares, none = chances
         ranked = sorted(zip(candidates, shares, strict=True), key=lambda pair: -pair[1])
         best, chance = ranked[0]
@@ -126,6 +130,11 @@ def default_role(intent: Intent) -> AppRole | None:
 def settings_apps(apps: Sequence[App]) -> list[App]:
     """Android's own is called Settings in English, which is among its names in any language."""
     return [app for app in apps if AppRole.SETTINGS in app.roles] or bearing("Settings", apps)
+
+
+def _labels(situation: Situation) -> list[str]:
+    """Those on the screen, and those that the app map knows to lie behind them."""
+    return [*page_of(situation.screen).labels, *(label for each in situation.behind.values() for label in each)]
 
 
 def _second_start(situation: Situation) -> App | None:

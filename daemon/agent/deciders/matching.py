@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from sideclaw.daemon.agent.deciders.apps import default_role
-from sideclaw.daemon.agent.goal import Attempt
+from sideclaw.daemon.agent.goal import COMMITTING, Attempt
+from sideclaw.daemon.agent.guard.risk import Risk
 from sideclaw.daemon.agent.meaning import Meaning, prompt
 from sideclaw.daemon.agent.moves import Decision, Perform, Situation, Who
 from sideclaw.daemon.agent.pending import BlockedError, Need, Pending
@@ -176,7 +177,11 @@ def _may_serve(skill: Skill, situation: Situation, *, exactly: bool) -> bool:
     intent, routine = situation.intent, skill.routine
     if skill.app not in (*(app.id for app in situation.apps), situation.screen.app):
         return False
-    if intent.act in LOOKING and set(routine.risks) - {"other", "permission"}:
+    is_changing = set(routine.risks) - {Risk.OTHER, Risk.PERMISSION} or any(e.want is not None for e in routine.steps)
+    if intent.act in LOOKING and is_changing:
+        return False
+    others = {kind for act, kind in COMMITTING.items() if act not in (Act.DRAFT, intent.act)}
+    if intent.act in COMMITTING and others & set(routine.risks):
         return False
     defaults = {app.id for app in situation.apps if default_role(intent) in app.roles and not exactly}
     meant = {intent.app.partition("/")[0]} if intent.app else defaults

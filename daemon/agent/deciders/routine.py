@@ -101,7 +101,8 @@ class RoutineDecider:
         if isinstance(advice, Take) and (why := gateway.mismatch(_decision(advice, skill, arguments), screen)):
             advice = Stuck(f"{why[0].lower()}{why[1:].removesuffix('.')}")
         # What a learned routine is about was checked against a reading. Of a taught one's sentence that is not known.
-        is_unchecked = situation.intent.act is None and skill.origin != Source.LEARNED and gateway.terms.skill is None
+        is_unread = situation.intent.act is None and not attempt.by_meaning
+        is_unchecked = is_unread and skill.origin != Source.LEARNED and gateway.terms.skill is None
         move = _decision(advice, skill, arguments).move if is_unchecked and isinstance(advice, Take) else None
         if move and (title := _merely_open(move, situation, gateway)):
             if not gateway.terms.skills_only:

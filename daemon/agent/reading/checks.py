@@ -33,21 +33,28 @@ def doubt(request: str, earlier: Sequence[str], reading: Reading, meaning: Meani
 
     Asked whether a whole reading is right, a small model overlooks a time or a correction. So each has its question.
     """
+    if reading.doubt:
+        return reading.doubt
     lines = [*summary(reading.intents), *(f"leave {each} as it is" for each in reading.left)]
     if part := next(unaccounted(request, [*lines, *reading.times], meaning), None):
         return f"It found no place for {quoted(part, 80)}."
     orders = [each for each in reading.intents if each.act not in (*LOOKING, *DEVICELESS) or each.act is Act.LAUNCH]
-    if reading.doubt or not orders or set(words(request)) == set(words(" ".join(lines))):
-        return reading.doubt
+    if not orders or set(words(request)) == set(words(" ".join(lines))):
+        return ""
     bare, is_put_off = without_texts(request, orders), any(each.later for each in orders)
     if not any(each.only_if for each in orders) and waits(bare, meaning) not in (None, is_put_off):
         return "It is not sure when this is to be done."
     if len(orders) > 1 and _affirms("corrects", bare, meaning):
         return "It is not sure whether you took something back."
-    said = " ".join(" ".join(each[:_SHOWN].split()) for each in (*earlier, request))
-    question = f"{said}\nTo do: {'; '.join(each[:_SHOWN] for each in lines)}"
-    is_wrong = reading.chance < _SURE and _affirms("check", question, meaning) is False
+    is_wrong = reading.chance < _SURE and is_asked_for([*earlier, request], lines, meaning) is False
     return "It is not sure that it has understood." if is_wrong else ""
+
+
+def is_asked_for(requests: Sequence[str], lines: Sequence[str], meaning: Meaning) -> bool | None:
+    """Whether `lines` are all that the last of `requests` wants. None where no model can say."""
+    *earlier, last = (" ".join(each[:_SHOWN].split()) for each in requests)
+    said = [*(f"Earlier: {each}" for each in earlier), last, f"To do: {'; '.join(each[:_SHOWN] for each in lines)}"]
+    return _affirms("check", "\n".join(said), meaning)
 
 
 def waits(request: str, meaning: Meaning) -> bool | None:

@@ -17,6 +17,7 @@ from sideclaw.daemon.agent.reading.calls import Misread, call_in, parse, text_in
 from sideclaw.daemon.agent.reading.spans import as_given
 from sideclaw.daemon.skills.intents import LINE, UNSAID, Act, Condition, Intent, Output, describe
 from sideclaw.daemon.skills.plans import MAX_INTENTS
+from sideclaw.daemon.skills.prompting import quoted
 from sideclaw.daemon.skills.routine import Direction
 from sideclaw.daemon.skills.templates import literal, slot
 from sideclaw.daemon.text.kinds import Kind
@@ -69,7 +70,7 @@ class Given:
     sources: Sequence[str]
     """The request, and the one before it."""
     find_app: Callable[[str], str]
-    """The handle of the app of that name. Raises Misread where there is none."""
+    """The handle of the app of that name, or "" where there is none. Raises Misread where there are several."""
     values: Collection[str] = ()
     """The names on the blackboard."""
     tools: Collection[str] = ()
@@ -170,6 +171,7 @@ class _Interpreter:
         fields: dict[str, object] = {"act": act, "topic": topic or ("message" if act in (Act.SEND, Act.DRAFT) else "")}
         fields |= {"later": text_in(parts.pop("later")) if "later" in parts else "", "app": self._app(parts)}
         if act in (Act.LAUNCH, Act.CLOSE):
+            # What is no app may be a folder or a tab. Only the screen can tell.
             fields["app"] = self._given.find_app(topic)
         if act is Act.SWITCH:
             if (state := text_in(parts.pop("on", ast.Constant(""))).lower()) not in _STATES:
@@ -277,7 +279,11 @@ class _Interpreter:
         return literal(_json(node)) if is_json else self._option(node)
 
     def _app(self, keywords: dict[str, ast.expr]) -> str:
-        return self._given.find_app(text_in(keywords.pop("app"))) if "app" in keywords else ""
+        if "app" not in keywords:
+            return ""
+        if not (handle := self._given.find_app(name := text_in(keywords.pop("app")))):
+            self.reading.doubt = f"There is no app called {quoted(name, 60)} to be used."
+        return handle
 
     def _output(self, about: str, kind: Kind) -> Output:
         stem = re.sub(r"[^a-z0-9]+", "_", about.lower()).lstrip("_0123456789")[:30].rstrip("_") or "value"

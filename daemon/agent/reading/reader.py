@@ -81,9 +81,10 @@ def read_by_host(request: Request, briefing: Briefing, host: ChatModel, caller: 
 
 def _checked(reply: Reply, request: Request, whole: dict[str, str], facts: Sequence[str]) -> Reading:
     def find_app(name: str) -> str:
-        if len(found := {app.id for app in called(name, request.apps)}) != 1:
-            raise Misread(f"there is {'more than one' if found else 'no'} app called {quoted(name, 60)} to be used")
-        return called(name, request.apps)[0].handle
+        found = called(name, request.apps)
+        if len({app.id for app in found}) > 1:
+            raise Misread(f"there is more than one app called {quoted(name, 60)}")
+        return found[0].handle if found else ""
 
     tools = [each.name for each in request.tools]
     given = Given([request.text, *request.earlier], find_app, request.values, tools, facts, whole)
@@ -106,6 +107,8 @@ def _timed(reading: Reading, model: ChatModel, caller: Caller) -> Reading:
     for said in dict.fromkeys(each.later for each in reading.intents if each.later):
         times[said] = ask(model, [*start, Message("user", said)], caller, _text("time.gbnf"), form)
     reading.times = [said for said in times if said]
+    if dropped := next((said for said in reading.times if not times[said]), None):
+        reading.doubt = f"It takes {quoted(dropped, 80)} to mean now."
     reading.intents = [each.model_copy(update={"later": times[each.later]}) for each in reading.intents]
     return reading
 

@@ -48,7 +48,7 @@ class Step(Past):
 
     @cached_property
     def control(self) -> Control | None:
-        return self.element and self.page.control(self.element)
+        return self.page.control(self.element) if self.element else None
 
     @property
     def touched(self) -> Control | None:

@@ -123,7 +123,7 @@ def read_order(model: ChatModel, task: str, names: Sequence[str], caller: Caller
     grammar = "\n".join([*rules, _GRAMMAR, span_rules([task])])
     messages = [*prompt(__package__, "order"), Message("user", defused(task))]
     try:
-        return ask(model, messages, caller, grammar, lambda text: _Reading(task, files).order(text, is_question))
+        return ask(model, messages, caller, grammar, lambda said: _Reading(task, files).order(said.text, is_question))
     except Misread as fault:
         raise RefusedError(f"The task was not understood: {fault}. Put it in other words, or pair a host.") from None
 

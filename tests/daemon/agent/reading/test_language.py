@@ -11,9 +11,7 @@ from sideclaw.daemon.skills.intents import Act, summary
 
 
 def find_app(name):
-    if name.casefold() != "notes":
-        raise Misread(f"there is no app called {name}")
-    return "com.example.notes"
+    return "com.example.notes" if name.casefold() == "notes" else ""
 
 
 def read(calls, request, **more):
@@ -77,8 +75,6 @@ def test_what_a_later_order_needs_is_found_out_later_too():
         ('send("B", "hi")', "not in the request"),
         ('send("Bo", "{{secret:pin}}")', "not in the request"),
         ('send("Bo", given("code"))', "no value `given`"),
-        ('send("Bo", "hi", app="Signal")', "no app called"),
-        ('launch("Clock")', "no app called"),
         ('tool("shell", command="rm")', "tools that can be used"),
         ('switch("NFC", sideways)', "on, off or toggle"),
         ('press("power")', "takes one of"),
@@ -94,7 +90,29 @@ def test_a_faulty_reading_is_refused_with_the_reason(calls, why):
         read(calls, "text Bo hi")
 
 
-_NAMES = st.sampled_from("send switch choose do read every count sum is_on answer tool given compose type".split())
+def test_an_order_for_an_app_that_is_not_there_is_doubted():
+    reading = interpret('send("Bo", "hi", app="Signal")', Given(["text Bo hi on Signal"], find_app))
+    assert (reading.doubt, reading.intents[0].app) == ('There is no app called "Signal" to be used.', "")
+
+
+_NAMES = st.sampled_from(
+    [
+        "send",
+        "switch",
+        "choose",
+        "do",
+        "read",
+        "every",
+        "count",
+        "sum",
+        "is_on",
+        "answer",
+        "tool",
+        "given",
+        "compose",
+        "type",
+    ]
+)
 _CALLS = st.recursive(
     st.sampled_from(['"Bo"', '"x"', "on", "text", "None", "5", "[]", '["Bo"]', '""', "app=None", 'later="Bo"']),
     lambda inner: st.builds(lambda name, parts: f"{name}({', '.join(parts)})", _NAMES, st.lists(inner, max_size=4)),

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import time
 from contextlib import closing
+from types import SimpleNamespace
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
