@@ -105,7 +105,7 @@ def test_a_file_that_the_hub_lacks_is_told_from_no_network(store):
 
 @pytest.mark.parametrize("name", ["smollm", "", "/", "maker/repo", "a/b/../../c.gguf", "gone.gguf", "a\0", "x" * 5000])
 def test_an_unknown_name_is_answered_with_what_can_be_named(store, name):
-    assert "Use one of smollm2-1.7b" in refusal(store, name)
+    assert "Use one of smollm3-3b" in refusal(store, name)
 
 
 def test_a_file_that_is_not_gguf_is_refused(store, tmp_path):

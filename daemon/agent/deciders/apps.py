@@ -10,8 +10,9 @@ from sideclaw.daemon.skills.appmap import page_of
 from sideclaw.daemon.skills.intents import Act, Intent, describe
 from sideclaw.daemon.skills.layout import is_dialog, switch_of
 from sideclaw.daemon.skills.prompting import quoted
-from sideclaw.daemon.skills.templates import names
+from sideclaw.daemon.skills.templates import fold, names
 from sideclaw.daemon.text.kinds import Kind
+from sideclaw.daemon.text.words import mentions
 from sideclaw.edge.devices.actions import OpenApp
 from sideclaw.edge.devices.device import App, AppRole
 from sideclaw.edge.devices.naming import bearing
@@ -19,6 +20,8 @@ from sideclaw.models.chat import Caller
 from sideclaw.models.text import Vectors
 
 _ON_THE_SPOT = (Act.TAP, Act.LONG_PRESS, Act.DOUBLE_TAP, Act.TYPE)
+_ON_THINGS = (Act.CREATE, Act.CHANGE, Act.DELETE, Act.READ, Act.LIST)
+"""Their topic is a kind of thing that some app keeps."""
 _CANDIDATES = 5
 _MOST_LABELS = 150
 _OFFERED = 0.6
@@ -54,9 +57,11 @@ class AppChooser:
             # Where the default app is out of bounds, another is not put in its place.
             why = f"There is no default {role} app that may be used. Say which app to use."
             return Decision(GiveUp(why), Who.RANKER, None, True, "it has no app for that")
+        namesake = self._namesake(situation)
+        if namesake and (front is None or intent.act in _ON_THINGS) and not _keeps_such_things(situation, front):
+            return self._open(namesake, front, 1.0, Who.RANKER)
         # A dialog of the system's may be where the request is meant. An icon on the home screen is not.
-        is_whole_list = intent.act is Act.LIST and self._namesake(situation) is not None
-        if (front or is_dialog(situation.screen)) and not is_whole_list and self._is_offered(situation):
+        if (front or is_dialog(situation.screen)) and self._is_offered(situation):
             return self._open(front, front, 1.0, Who.RANKER) if front else None
         return self._by_model(situation, front)
 
@@ -78,8 +83,7 @@ class AppChooser:
     def _by_model(self, situation: Situation, front: App | None) -> Decision | None:
         order, apps, near = describe(situation.intent), situation.apps, self._nearness(situation)
         nearest = [apps[at] for at in (-near).argsort(kind="stable")[:_CANDIDATES]]
-        namesake = self._namesake(situation)
-        if namesake and (front in (None, namesake) or situation.intent.act is Act.LIST):
+        if (namesake := self._namesake(situation)) and namesake is front:
             return self._open(namesake, front, float(near.max()), Who.RANKER)
         others = [app for app in dict.fromkeys([*nearest, *settings_apps(apps)[:1]]) if app is not front]
         candidates = sorted([*others, *filter(None, [front])], key=lambda app: app.name.casefold())
@@ -135,6 +139,16 @@ def settings_apps(apps: Sequence[App]) -> list[App]:
 def _labels(situation: Situation) -> list[str]:
     """Those on the screen, and those that the app map knows to lie behind them."""
     return [*page_of(situation.screen).labels, *(label for each in situation.behind.values() for label in each)]
+
+
+def _keeps_such_things(situation: Situation, front: App | None) -> bool:
+    """The app in front has the very item, or a control for its kind. A row's text that says "note" is neither."""
+    intent, screen = situation.intent, situation.screen
+    if front is None or intent.act is Act.LIST:
+        return False
+    controls = [each.label for each in screen.elements if each.clickable and len(each.label.split()) <= 4]
+    has_item = intent.act is not Act.READ and any(fold(each) == fold(intent.item) for each in _labels(situation))
+    return (bool(intent.item) and has_item) or any(mentions(each, intent.topic) for each in controls)
 
 
 def _second_start(situation: Situation) -> App | None:

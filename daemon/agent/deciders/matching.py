@@ -4,6 +4,8 @@ import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from sideclaw.daemon.agent.deciders.apps import default_role
 from sideclaw.daemon.agent.goal import COMMITTING, Attempt
 from sideclaw.daemon.agent.guard.risk import Risk
@@ -11,17 +13,18 @@ from sideclaw.daemon.agent.meaning import Meaning, prompt
 from sideclaw.daemon.agent.moves import Decision, Perform, Situation, Who
 from sideclaw.daemon.agent.pending import BlockedError, Need, Pending
 from sideclaw.daemon.agent.referee import outright
-from sideclaw.daemon.skills.binding import as_typed, suits
+from sideclaw.daemon.skills.binding import as_typed, skeleton, suits
 from sideclaw.daemon.skills.intents import LOOKING, Act, Intent, describe
 from sideclaw.daemon.skills.library import Library, Match, Skill, State
 from sideclaw.daemon.skills.paring import apps_of
 from sideclaw.daemon.skills.prompting import quoted
 from sideclaw.daemon.skills.routine import Contract, Fact, Parameter, Routine, Step
-from sideclaw.daemon.skills.templates import Arguments, fill, fold, names
+from sideclaw.daemon.skills.templates import Arguments, abstract, fill, fold, names
 from sideclaw.daemon.text.words import words
 from sideclaw.edge.devices.actions import OpenApp
 from sideclaw.models.chat import Message
 from sideclaw.models.errors import Code, ModelError
+from sideclaw.models.text import Vectors
 
 _NEWEST, _NEAREST = 300, 20
 """The routines that are compared by meaning: so many of the latest, and so many that the bank's own index finds."""
@@ -66,17 +69,25 @@ class ByMeaning:
         return next(filter(None, map(self._serving, self.candidates())), None)
 
     def candidates(self) -> list[Skill]:
-        order, front = describe(self.situation.intent), self.situation.screen.app
+        intent, front = self.situation.intent, self.situation.screen.app
+        order = describe(intent)
         known = [*self.library.listed(kind="routine", limit=_NEWEST)]
         known += self.library.similar(order, _NEAREST) if len(known) == _NEWEST else []
         usable = {e.id: e for e in known if e.state == State.ACTIVE and _may_serve(e, self.situation, exactly=False)}
         if not (skills := list(usable.values())):
             return []
-        titles = [each.title for each in skills]
-        scores = (self.meaning.similarity(order, titles) + self.meaning.similarity(self.situation.task, titles)) / 2
+        # Other values make two sentences of one kind look unlike, so they are also compared without any.
+        said, values = (order, self.situation.task), [*_texts(intent), *filter(None, [intent.item])]
+        bare = [skeleton(abstract(each, {f"v{n}": text for n, text in enumerate(values)})) for each in said]
+        titles, forms = [each.title for each in skills], [skeleton(each.routine.requests[0]) for each in skills]
+        scores = np.maximum(*(self._nearness(*pair) for pair in ((said, titles), (bare, forms))))
         scores += [_IN_FRONT * (each.app == front) for each in skills]
         least = max(_LEAST_SIMILARITY, scores.max() - _BEHIND_THE_BEST)
         return [skills[at] for at in (-scores).argsort(kind="stable")[:_CANDIDATES] if scores[at] >= least]
+
+    def _nearness(self, wordings: Sequence[str], sentences: Sequence[str]) -> Vectors:
+        mean: Vectors = np.mean([self.meaning.similarity(each, sentences) for each in wordings], axis=0)
+        return mean
 
     def _serving(self, skill: Skill) -> Attempt | None:
         intent, routine = self.situation.intent, skill.routine

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from sideclaw.daemon.agent.meaning import Meaning, prompt
 from sideclaw.daemon.agent.reading.calls import Misread
-from sideclaw.daemon.agent.reading.language import Reading
+from sideclaw.daemon.agent.reading.language import Reading, no_app
 from sideclaw.daemon.agent.reading.spans import quotations
 from sideclaw.daemon.skills.intents import DEVICELESS, LOOKING, Act, Intent, describe, spelt_out, summary
 from sideclaw.daemon.skills.prompting import quoted
@@ -33,8 +33,10 @@ def doubt(request: str, earlier: Sequence[str], reading: Reading, meaning: Meani
 
     Asked whether a whole reading is right, a small model overlooks a time or a correction. So each has its question.
     """
-    if reading.doubt:
-        return reading.doubt
+    # Alone, such an intent fails before anything is touched, unless its name is on the screen.
+    missing = [no_app(e.topic) for e in reading.intents if e.act in (Act.LAUNCH, Act.CLOSE) and not e.app]
+    if reading.doubt or (missing and len(reading.intents) > 1):
+        return reading.doubt or missing[0]
     lines = [*summary(reading.intents), *(f"leave {each} as it is" for each in reading.left)]
     if part := next(unaccounted(request, [*lines, *reading.times], meaning), None):
         return f"It found no place for {quoted(part, 80)}."

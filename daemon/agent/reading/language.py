@@ -110,6 +110,10 @@ def interpret(text: str, given: Given) -> Reading:
     return interpreter.reading
 
 
+def no_app(name: str) -> str:
+    return f"There is no app called {quoted(name, 60)} to be used."
+
+
 class _Interpreter:
     def __init__(self, given: Given) -> None:
         self.reading, self._given = Reading(), given
@@ -282,7 +286,7 @@ class _Interpreter:
         if "app" not in keywords:
             return ""
         if not (handle := self._given.find_app(name := text_in(keywords.pop("app")))):
-            self.reading.doubt = f"There is no app called {quoted(name, 60)} to be used."
+            self.reading.doubt = no_app(name)
         return handle
 
     def _output(self, about: str, kind: Kind) -> Output:

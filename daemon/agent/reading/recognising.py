@@ -26,7 +26,8 @@ def may_be_one_routine(goal: Goal) -> bool:
     is_fresh = goal.general and all(e.author is Author.LOCAL and e.state is State.PLANNED for e in goal.stages)
     is_plain = all(e.needs_device and not (e.inputs or e.outputs or e.only_if) for e in intents)
     is_timed = any(each.later and not is_condition(each.later) for each in intents)
-    is_single = sum(each.act in COMMITTING for each in intents) < 2 and len({e.app for e in intents} - {""}) < 2
+    changes = [each.act for each in intents if each.act not in (*LOOKING, Act.TAP)]
+    is_single = (len(changes) < 2 or COMMITTING.keys().isdisjoint(changes)) and len({e.app for e in intents} - {""}) < 2
     is_settled = len(intents) == 1 and not (goal.doubt or intents[0].later)
     return is_fresh and is_plain and is_single and not (is_timed or is_settled)
 

@@ -256,5 +256,5 @@ def test_nothing_is_touched_where_a_later_app_is_forbidden(rig, readings):
     rig.start('[policy]\nforbidden_apps = ["Messages"]')
     readings[FIRST["request"]] = f'send("Alex", {ADDRESS}, app="Messages")'
     run, _ = carry_out(rig.client, rig.phone, FIRST["request"])
-    assert (run.status, run.steps, rig.phone.page) == ("failed", [], "launcher/home")
-    assert 'no app called "Messages"' in run.reason
+    assert (run.status, run.steps, rig.phone.page) == ("blocked", [], "launcher/home")
+    assert 'no app called "Messages"' in run.pending.question

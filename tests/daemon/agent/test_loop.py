@@ -174,8 +174,8 @@ def test_an_action_is_in_the_bank_before_it_is_sent_and_a_retry_does_not_repeat_
 
 def test_the_policy_forbids_apps_and_kinds_whatever_was_approved(rig, script):
     rig.start('[policy]\nforbidden_apps = ["Notes"]\nforbidden_actions = ["SEND"]')
-    seen = script(NEW_NOTE[0], *DRAFT, tap("Send"), Perform(Press(Key.HOME)), Ask("x", "?"))
     assert 'no app called "Notes"' in rig.do("open Notes").reason
+    seen = script(NEW_NOTE[0], *DRAFT, tap("Send"), Perform(Press(Key.HOME)), Ask("x", "?"))
     assert rig.do("jot something down").error.code == "forbidden"
     assert (rig.do(TEXTING, allow=["send"]).error.code, sent(rig)) == ("forbidden", [])
     rig.phone.open("notes", "list")

@@ -8,9 +8,9 @@ import pytest
 from PIL import Image
 
 from sideclaw.daemon.agent.aiming import aim
-from sideclaw.daemon.agent.local.control import Role
-from sideclaw.daemon.agent.local.page import Page
 from sideclaw.daemon.agent.moves import Scroll, TouchElement
+from sideclaw.daemon.agent.page.control import Role
+from sideclaw.daemon.agent.page.page import Page
 from sideclaw.daemon.skills.layout import is_dialog, scroller
 from sideclaw.edge.devices import base
 from sideclaw.edge.devices.actions import CloseApp, Key, OpenApp, OpenLink, Press, Tap, Type
