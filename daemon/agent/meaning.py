@@ -95,6 +95,21 @@ def prepare(model: ChatModel, caller: Caller) -> None:
         model.complete([*prompt(package, name), Message("user", "?")], caller, max_tokens=1, expect=Expect.START)
 
 
+def chances_of(
+    model: ChatModel, messages: Sequence[Message], options: Sequence[str], caller: Caller
+) -> list[float] | None:
+    """The model's probability for each option. None where it gave no answer."""
+    try:
+        choice = model.choose(messages, options, caller)
+    except ModelError as error:
+        if error.code not in (Code.BAD_REPLY, Code.CONTEXT_OVERFLOW):
+            raise
+        return None
+    rest = (1 - _UNSCORED) / (len(options) - 1)
+    guessed = [_UNSCORED if index == choice.index else rest for index in range(len(options))]
+    return [math.exp(each) for each in choice.logprobs] if choice.logprobs else guessed
+
+
 @dataclass(frozen=True)
 class Meaning:
     embedder: Embedder
@@ -116,15 +131,9 @@ class Meaning:
         if self.model is None:
             return None
         if (key := (start, question, *options)) not in self.asked:
-            try:
-                choice = self.model.choose([*start, Message("user", question)], options, self.caller)
-            except ModelError as error:
-                if error.code not in (Code.BAD_REPLY, Code.CONTEXT_OVERFLOW):
-                    raise
+            if (found := chances_of(self.model, [*start, Message("user", question)], options, self.caller)) is None:
                 return None
-            rest = (1 - _UNSCORED) / (len(options) - 1)
-            guessed = [_UNSCORED if index == choice.index else rest for index in range(len(options))]
-            self.asked[key] = [math.exp(each) for each in choice.logprobs] if choice.logprobs else guessed
+            self.asked[key] = found
         return self.asked[key]
 
     def wanted_state(self, intent: Intent, label: str) -> bool | None:
@@ -135,6 +144,8 @@ class Meaning:
         on = intent.on is not False
         if fold(label) == fold(intent.topic):
             return on
-        question = f"Request: turn {'on' if on else 'off'} {quoted(intent.topic)}\nSwitch: {quoted(label)}"
-        chances = self.chances(prompt(__package__, "switch"), question, _STATES)
+        return self.state_for(f"turn {'on' if on else 'off'} {quoted(intent.topic)}", label)
+
+    def state_for(self, request: str, label: str) -> bool | None:
+        chances = self.chances(prompt(__package__, "switch"), f"Request: {request}\nSwitch: {quoted(label)}", _STATES)
         return None if not chances or max(chances[:2]) < 0.6 else chances[0] > chances[1]

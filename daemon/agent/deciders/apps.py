@@ -87,7 +87,9 @@ class AppChooser:
             return self._open(namesake, front, float(near.max()), Who.RANKER)
         others = [app for app in dict.fromkeys([*nearest, *settings_apps(apps)[:1]]) if app is not front]
         candidates = sorted([*others, *filter(None, [front])], key=lambda app: app.name.casefold())
-        question = f"Request: {situation.task}\nOpen now: {quoted(front.name) if front else 'the home screen'}"
+        is_state = any(each.type is Kind.STATE for each in situation.intent.outputs)
+        task = f"see whether {situation.intent.topic} is turned on" if is_state else situation.task
+        question = f"Request: {task}\nOpen now: {quoted(front.name) if front else 'the home screen'}"
         chances = self.meaning.chances(prompt(__package__, "apps"), question, [*map(_label, candidates), _NONE])
         if chances is None:
             usual = settings_apps(apps) if _is_setting(situation.intent) else []
@@ -96,9 +98,11 @@ class AppChooser:
         *shares, none = chances
         ranked = sorted(zip(candidates, shares, strict=True), key=lambda pair: -pair[1])
         best, chance = ranked[0]
-        if none >= (_CERTAIN if front else _LIKELY):
+        if none >= (_CERTAIN if front else _LIKELY) and not _is_setting(situation.intent):
             why = f'No app that may be used seems able to "{order[:80]}". Install one, or say which to use.'
             return Decision(GiveUp(why), Who.LOCAL, none, True, "it has no app for that")
+        # A setting is harmless to look for, so the likeliest app is tried.
+        chance /= max(1 - none, 1e-6) if _is_setting(situation.intent) else 1
         if front and (best is front or chance < _CERTAIN):
             return self._open(front, front, 1.0, Who.LOCAL)
         shortlist = tuple(Perform(OpenApp(app.handle, fresh=True)) for app, _ in ranked)

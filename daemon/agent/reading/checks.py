@@ -10,7 +10,7 @@ from sideclaw.daemon.agent.reading.language import Reading, no_app
 from sideclaw.daemon.agent.reading.spans import quotations
 from sideclaw.daemon.skills.intents import DEVICELESS, LOOKING, Act, Intent, describe, spelt_out, summary
 from sideclaw.daemon.skills.prompting import quoted
-from sideclaw.daemon.skills.templates import fold
+from sideclaw.daemon.skills.templates import fold, names
 from sideclaw.daemon.text.words import mentions, words
 from sideclaw.models.lettering import YES_OR_NO
 
@@ -21,11 +21,15 @@ _ALIKE = 0.5
 _SHOWN = 600
 
 
-def require_sound(reading: Reading) -> None:
+def require_sound(reading: Reading, request: str, earlier: Sequence[str]) -> None:
     """Raises Misread for what cannot be meant."""
     orders = Counter(describe(each, whole=True).casefold() for each in reading.intents if each.act in _COMMITTING)
     if twice := next((order for order, times in orders.items() if times > 1), None):
         raise Misread(f"it would {spelt_out(twice)} twice")
+    # "Once more" draws all on the earlier request. Beside an order that is new, such a one is the model's echo.
+    old = [each for each in reading.intents if earlier and each.act in _COMMITTING and not _draws_on(each, request)]
+    if old and len(old) < len(reading.intents) and any(_draws_on(each, request) for each in reading.intents):
+        raise Misread(f"the earlier request is done already, so do not {spelt_out(describe(old[0]))} again")
 
 
 def doubt(request: str, earlier: Sequence[str], reading: Reading, meaning: Meaning) -> str:
@@ -80,6 +84,10 @@ def unaccounted(request: str, lines: Sequence[str], meaning: Meaning) -> Iterato
             yield inner
     digits = re.sub(r"\D", "", told)
     yield from (each for each in re.findall(r"(?<!\w)\d+(?!\w)", request) if each not in digits)
+
+
+def _draws_on(intent: Intent, request: str) -> bool:
+    return bool(intent.inputs) or any(names(request, text) for text in (intent.item, *intent.arguments.values()))
 
 
 def _affirms(name: str, question: str, meaning: Meaning) -> bool | None:

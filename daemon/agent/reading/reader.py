@@ -1,23 +1,26 @@
 """Has a model read a request, once. Nothing after this looks at the request's words."""
 
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cache
 from importlib.resources import files
 
-from sideclaw.daemon.agent.meaning import prompt
+from sideclaw.daemon.agent.meaning import chances_of, prompt
 from sideclaw.daemon.agent.reading import checks
 from sideclaw.daemon.agent.reading.asking import ask
 from sideclaw.daemon.agent.reading.calls import Misread
 from sideclaw.daemon.agent.reading.language import Given, Reading, interpret
 from sideclaw.daemon.agent.reading.spans import quotations, span_rules
 from sideclaw.daemon.agent.tools.toolbox import Tool
+from sideclaw.daemon.skills.intents import Act
 from sideclaw.daemon.skills.prompting import defused, fitting, quoted, section, tokens
 from sideclaw.daemon.text.later import due
 from sideclaw.edge.devices.device import App
 from sideclaw.edge.devices.naming import called
 from sideclaw.models.chat import Caller, ChatModel, Message, Reply
+from sideclaw.models.lettering import YES_OR_NO
 
 MAX_REQUEST = 4000
 _LONG_QUOTATION, _KEPT_OF_ONE = 80, 40
@@ -50,9 +53,23 @@ class Briefing:
 def read_locally(request: Request, model: ChatModel, caller: Caller) -> Reading:
     """Raises Misread, and ModelError."""
     shown, whole = _abridged([request.text, *request.earlier])
-    rules = [_text("language.gbnf"), span_rules(shown), _given_rule(request.values)]
     messages = [*prompt(__package__, "request"), Message("user", _question(shown[0], shown[1:], request.values))]
-    reading = ask(model, messages, caller, "\n".join(rules), lambda reply: _checked(reply, request, whole, ()))
+
+    def read(**rules: str) -> Reading:
+        grammar = _grammar(shown, request.values, **rules)
+        return ask(model, messages, caller, grammar, lambda reply: _checked(reply, request, whole, ()))
+
+    reading = read()
+    # A small model takes "the note about eggs" for all such notes, and tells them apart if that is all it is asked.
+    if any(each.each for each in reading.intents):
+        asked = [*prompt(__package__, "several"), Message("user", shown[0])]
+        several, one = chances_of(model, asked, YES_OR_NO, caller) or (1, 0)
+        reading = read(items="span") if one > several else reading
+    # Many languages "open" a setting to turn it on.
+    if [(each.act, each.app) for each in reading.intents] in ([(Act.LAUNCH, "")], [(Act.CLOSE, "")]):
+        with suppress(Misread):
+            other = read(launch='"unclear(" free ")"')
+            reading = other if [each.act for each in other.intents] == [Act.SWITCH] else reading
     return _timed(reading, model, caller)
 
 
@@ -74,8 +91,8 @@ def read_by_host(request: Request, briefing: Briefing, host: ChatModel, caller: 
     ]
     system = "\n\n".join([instructions.text, _text("host.txt"), *section("Examples", fitting(pairs, room * 2 // 5))])
     messages = [Message("system", system), Message("user", defused("\n\n".join(filter(None, parts))))]
-    rules = [_text("language.gbnf"), span_rules([request.text, *request.earlier]), _given_rule(request.values)]
-    reading = ask(host, messages, caller, "\n".join(rules), lambda reply: _checked(reply, request, {}, briefing.facts))
+    grammar = _grammar([request.text, *request.earlier], request.values)
+    reading = ask(host, messages, caller, grammar, lambda reply: _checked(reply, request, {}, briefing.facts))
     return _timed(reading, host, caller)
 
 
@@ -88,7 +105,7 @@ def _checked(reply: Reply, request: Request, whole: dict[str, str], facts: Seque
 
     tools = [each.name for each in request.tools]
     given = Given([request.text, *request.earlier], find_app, request.values, tools, facts, whole)
-    checks.require_sound(reading := interpret(reply.text, given))
+    checks.require_sound(reading := interpret(reply.text, given), request.text, request.earlier)
     return replace(reading, chance=reply.chance or 0)
 
 
@@ -131,10 +148,12 @@ def _abridged(texts: Sequence[str]) -> tuple[list[str], dict[str, str]]:
     return shown, whole
 
 
-def _given_rule(values: Collection[str]) -> str:
-    names = [name for name in values if name.isidentifier() and name.isascii()]
-    choices = " | ".join(f'"{name}"' for name in names)
-    return f'given ::= "given(\\"" ({choices}) "\\")"' if names else "given ::= span"
+def _grammar(sources: Sequence[str], values: Collection[str], **rules: str) -> str:
+    """`rules` take the place of the usual ones of those names."""
+    choices = " | ".join(f'"{name}"' for name in values if name.isidentifier() and name.isascii())
+    given = f'"given(\\"" ({choices}) "\\")"' if choices else "span"
+    usual = {"given": given, "launch": '("launch(" | "close(") free ")"', "items": "every"}
+    return "\n".join([_text("language.gbnf"), span_rules(sources), *map(" ::= ".join, (usual | rules).items())])
 
 
 @cache
