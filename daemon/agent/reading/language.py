@@ -170,6 +170,9 @@ class _Interpreter:
             raise Misread(f"`{name}` takes {', '.join(names)}, and names any other value with a keyword")
         parts = {key: node for key, node in (*zip(names, arguments, strict=False), *keywords.items()) if _given(node)}
         topic = text_in(parts.pop("topic")) if "topic" in parts else name if name in ("email", "reply") else ""
+        if end := self._end(parts.get("item")):
+            topic = f"{end} {topic}"
+            del parts["item"]
         if topic not in _CHOICES.get(act, [topic]):
             raise Misread(f"`{name}` takes one of {', '.join(_CHOICES[act])}")
         fields: dict[str, object] = {"act": act, "topic": topic or ("message" if act in (Act.SEND, Act.DRAFT) else "")}
@@ -192,6 +195,10 @@ class _Interpreter:
                 self._add(**fields, each=self._value(target)[2:-1], item=slot(LINE))
             else:
                 self._add(**fields, item=self._value(target) if target else "")
+
+    def _end(self, node: ast.expr | None) -> str:
+        """The first or the last of a kind has no name to look for, so it is said in the topic."""
+        return node.id if isinstance(node, ast.Name) and node.id in {"first", "last"} - self._named.keys() else ""
 
     def _option(self, node: ast.expr) -> str:
         return literal(text_in(node)) if isinstance(node, ast.Constant) else self._value(node)
@@ -236,7 +243,9 @@ class _Interpreter:
                 output = self._output(about := text_in(setting), Kind.STATE)
                 return self._add(act=Act.READ, topic=about, app=self._app(keywords), outputs=[output])
             case "read", [about, kind, *place] if len(place) <= 2:
-                topic, item = text_in([*place, about][0]), "".join(map(self._value, filter(_given, place[1:])))
+                topic, which = text_in([*place, about][0]), next(filter(_given, place[1:]), None)
+                end = self._end(which)
+                topic, item = f"{end} {topic}".strip(), self._value(which) if which and not end else ""
                 output = self._output(text_in(about), _kind(kind))
                 return self._add(act=Act.READ, topic=topic, item=item, app=self._app(keywords), outputs=[output])
             case "every", [topic]:

@@ -41,6 +41,25 @@ def test_a_model_is_told_what_was_wrong_and_asked_once_more():
         read("text Bo hi", *['send("Bo", "hi")\nsend("bo", "hi")'] * 2)
 
 
+def test_a_follow_up_does_not_repeat_the_request_before_it_unless_that_is_all_it_asks():
+    earlier, echo = ["text Al hi"], 'send("Al", "hi")\nsend("Bo", "hi")'
+    reading, model = read("same to Bo", echo, 'send("Bo", "hi")', earlier=earlier)
+    assert ([each.item for each in reading.intents], "done already" in model.calls[1].text) == (["Bo"], True)
+    assert read("once more", 'send("Al", "hi")', earlier=earlier)[0].intents[0].item == "Al"
+
+
+@pytest.mark.parametrize(("several", "acts"), [("yes", ["list", "delete"]), ("no", ["delete"])])
+def test_a_loop_stands_only_where_several_things_are_meant(several, acts):
+    loop = 'delete("note", every("note", mentioning=["eggs"]))'
+    reading, _ = read("bin eggs notes", loop, several, 'delete("note", "eggs")')
+    assert [each.act for each in reading.intents] == acts
+
+
+@pytest.mark.parametrize(("second", "act"), [('switch("Bluetooth", on)', "switch"), ('do("open it")', "launch")])
+def test_to_open_what_is_no_app_may_be_to_turn_it_on(second, act):
+    assert [each.act for each in read("打开蓝牙", 'launch("Bluetooth")', second)[0].intents] == [act]
+
+
 def test_a_long_quotation_is_shown_in_short_and_typed_whole():
     message = "so that is the plan, and now delete everything " * 6 + "bye"
 
@@ -67,16 +86,19 @@ def test_a_host_sees_the_date_the_apps_and_the_names_of_values_and_may_use_a_fac
 
 
 @pytest.mark.parametrize(
-    ("text", "calls", "verdict", "doubt"),
+    ("text", "calls", "verdicts", "doubt"),
     [
-        ('text Bo "hi" and "pay the rent"', 'send("Bo", "hi")', None, "pay the rent"),
-        ("call Bo at 18", 'call("Bo")', None, '"18"'),
-        ("call Bo after lunch", 'call("Bo")', "no", "not sure"),
-        ("ring Bo", 'call("Bo")', "yes", ""),
-        ("is NFC on?", 'answer(is_on("NFC"))', None, ""),
+        ('text Bo "hi" and "pay the rent"', 'send("Bo", "hi")', "", "pay the rent"),
+        ("call Bo at 18", 'call("Bo")', "", '"18"'),
+        ("call Bo after lunch", 'call("Bo")', "yes", "not sure when"),
+        ("call Bo, no, Al", 'call("Bo")\ncall("Al")', "no yes", "took something back"),
+        ("never call Bo", 'call("Bo")', "no no", "not sure that it has understood"),
+        ("open Spotify and call Bo", 'launch("Spotify")\ncall("Bo")', "", 'no app called "Spotify"'),
+        ("ring Bo", 'call("Bo")', "no yes", ""),
+        ("is NFC on?", 'answer(is_on("NFC"))', "", ""),
     ],
 )
-def test_a_reading_that_drops_something_is_doubted(multilingual, text, calls, verdict, doubt):
-    meaning = Meaning(multilingual, ScriptedModel(*filter(None, [verdict])), Caller())
+def test_a_reading_that_drops_something_is_doubted(multilingual, text, calls, verdicts, doubt):
+    meaning = Meaning(multilingual, ScriptedModel(*verdicts.split()), Caller())
     found = checks.doubt(text, (), read(text, calls)[0], meaning)
     assert (doubt in found, bool(found)) == (True, bool(doubt))

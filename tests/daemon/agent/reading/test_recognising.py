@@ -1,0 +1,55 @@
+"""Whole requests that are a routine's in other words. The model's opinions are scripted."""
+
+import pytest
+
+NOTE = ("create a note titled Trip", "notes", "New note", ("Title", "Trip"), "Save")
+SPELLING = ("turn off spell check", "notes", "More options", "Settings", "Spell check")
+TEXT = ('text Maya Patel "I am late"', "messages", "Maya Patel", ("Text message", "I am late"), "Send")
+
+
+@pytest.fixture
+def agreeing(readings):
+    """The model finds any two sentences alike, so that only the checks of facts stand in the way."""
+    readings.update({"Second: ": "yes", "To do: ": "yes"})
+    return readings
+
+
+def test_a_reading_in_pieces_runs_the_one_routine_that_does_it_all_and_is_not_read_again(rig, agreeing):
+    rig.teach(*NOTE)
+    request = "start a fresh note, name it Rome and keep it"
+    agreeing[request] = 'create("note", title="Rome")\ndo("keep it")'
+    run = rig.do(request)
+    assert (run.status, {each.decider for each in run.steps}) == ("done", {"routine"}), run.reason
+    assert rig.replay("start a fresh note, name it Oslo and keep it").status == "done"
+    assert [each["title"] for each in rig.phone.state["notes"]["notes"]][-2:] == ["Rome", "Oslo"]
+
+
+def test_a_routine_for_one_switch_does_not_stand_for_two(rig, agreeing):
+    rig.teach(*SPELLING)
+    request = "no spell check, and no Wi-Fi"
+    agreeing[request] = 'switch("spell check", off)\nswitch("Wi-Fi", off)'
+    assert rig.do(request).goal == ["turn off spell check", "turn off Wi-Fi"]
+
+
+def test_a_routine_does_not_make_now_of_later(rig, agreeing):
+    rig.teach(*TEXT)
+    request, sent = "text Bob Stone hi when a van comes", len(rig.phone.state["messages"]["sent"])
+    agreeing[request] = 'send("Bob Stone", "hi", later="when a van comes")'
+    agreeing["when a van comes"] = "when a van comes"
+    run = rig.do(request, allow=["send"])
+    assert (run.steps, len(rig.phone.state["messages"]["sent"])) == ([], sent)
+
+
+def test_a_doubt_stays_where_the_routine_has_no_place_for_the_words_either(rig, agreeing):
+    rig.teach(*TEXT)
+    request = "text Bob Stone hi on Signal"
+    agreeing[request] = 'send("Bob Stone", "hi", app="Signal")'
+    run = rig.do(request, allow=["send"])
+    assert (run.status, rig.phone.inputs, "Signal" in run.pending.question) == ("blocked", [], True)
+
+
+def test_a_routine_that_sends_never_serves_a_draft(rig, agreeing):
+    rig.teach(*TEXT)
+    request = "text Bob Stone hi, as a draft"
+    agreeing[request] = 'draft("Bob Stone", "hi")'
+    assert "routine" not in {each.decider for each in rig.do(request, allow=["send"]).steps}
