@@ -17,6 +17,8 @@ from sideclaw.models.lettering import YES_OR_NO
 _COMMITTING = (Act.SEND, Act.CALL, Act.DELETE, Act.CREATE)
 _SURE = 0.6
 """From this chance up, the model that made a reading is not asked whether it is right."""
+_UNSURE = 0.4
+_WAVERING = 0.3, 0.7
 _ALIKE = 0.5
 _SHOWN = 600
 
@@ -50,9 +52,11 @@ def doubt(request: str, earlier: Sequence[str], reading: Reading, meaning: Meani
     bare, is_put_off = without_texts(request, orders), any(each.later for each in orders)
     if not any(each.only_if for each in orders) and waits(bare, meaning) not in (None, is_put_off):
         return "It is not sure when this is to be done."
-    if len(orders) > 1 and _affirms("corrects", bare, meaning):
+    chance = reading.chance or 0
+    # Several orders may be one and its correction. An unsure reading may have taken the wrong one of the two.
+    if (len(orders) > 1 or chance < _UNSURE) and (_yes("corrects", request[:_SHOWN], meaning) or 0) > _ALIKE:
         return "It is not sure whether you took something back."
-    is_wrong = reading.chance < _SURE and is_asked_for([*earlier, request], lines, meaning) is False
+    is_wrong = chance < _SURE and is_asked_for([*earlier, request], lines, meaning) is False
     return "It is not sure that it has understood." if is_wrong else ""
 
 
@@ -60,12 +64,13 @@ def is_asked_for(requests: Sequence[str], lines: Sequence[str], meaning: Meaning
     """Whether `lines` are all that the last of `requests` wants. None where no model can say."""
     *earlier, last = (" ".join(each[:_SHOWN].split()) for each in requests)
     said = [*(f"Earlier: {each}" for each in earlier), last, f"To do: {'; '.join(each[:_SHOWN] for each in lines)}"]
-    return _affirms("check", "\n".join(said), meaning)
+    return None if (chance := _yes("check", "\n".join(said), meaning)) is None else chance >= _SURE
 
 
 def waits(request: str, meaning: Meaning) -> bool | None:
-    """Whether it is for another time, or has a condition. None where no model can say."""
-    return _affirms("waits", request, meaning)
+    """Whether it is for another time, or has a condition. None where the model cannot say, or wavers."""
+    chance = _yes("waits", request, meaning)
+    return None if chance is None or _WAVERING[0] < chance < _WAVERING[1] else chance > _ALIKE
 
 
 def without_texts(request: str, intents: Sequence[Intent]) -> str:
@@ -90,6 +95,6 @@ def _draws_on(intent: Intent, request: str) -> bool:
     return bool(intent.inputs) or any(names(request, text) for text in (intent.item, *intent.arguments.values()))
 
 
-def _affirms(name: str, question: str, meaning: Meaning) -> bool | None:
+def _yes(name: str, question: str, meaning: Meaning) -> float | None:
     chances = meaning.chances(prompt(__package__, name), question, YES_OR_NO)
-    return None if chances is None else chances[0] > chances[1]
+    return None if chances is None else chances[0]

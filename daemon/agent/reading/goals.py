@@ -129,8 +129,8 @@ class Reader:
                 return self._by_host(host, self._request(text, local=False)), Author.HOST
             except ModelError as error:
                 self._go_on_without(error)
-        model = self.means.local(self.journal)
-        return read_locally(self._request(text, local=True), model, self.caller.showing()), Author.LOCAL
+        request, model = self._request(text, local=True), self.means.local(self.journal)
+        return read_locally(request, model, self.means.embedder, self.caller.showing()), Author.LOCAL
 
     def _by_host(self, host: ChatModel, request: Request, progress: Sequence[str] = ()) -> Reading:
         def read(knowledge: Knowledge) -> Reading:

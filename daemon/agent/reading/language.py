@@ -93,7 +93,7 @@ class Reading:
     """A value came from a remembered fact, which a plan would outlive."""
     doubt: str = ""
     """What came up in reading it that the person must be told."""
-    chance: float = 0
+    chance: float | None = None
     """How likely the model thought just these calls, where it tells."""
 
 

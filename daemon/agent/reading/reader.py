@@ -1,11 +1,14 @@
 """Has a model read a request, once. Nothing after this looks at the request's words."""
 
+import tomllib
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cache
 from importlib.resources import files
+
+import numpy as np
 
 from sideclaw.daemon.agent.meaning import chances_of, prompt
 from sideclaw.daemon.agent.reading import checks
@@ -21,10 +24,14 @@ from sideclaw.edge.devices.device import App
 from sideclaw.edge.devices.naming import called
 from sideclaw.models.chat import Caller, ChatModel, Message, Reply
 from sideclaw.models.lettering import YES_OR_NO
+from sideclaw.models.text import Embedder
 
 MAX_REQUEST = 4000
 _LONG_QUOTATION, _KEPT_OF_ONE = 80, 40
 _HOST_PROMPT_TOKENS = 8000
+_UNSURE = 0.3
+"""Below this chance, the request is read again beside the examples that are most like it."""
+_NEAREST = 4
 
 
 @dataclass(frozen=True)
@@ -50,25 +57,31 @@ class Briefing:
     """How a first reading has gone, where another way is wanted."""
 
 
-def read_locally(request: Request, model: ChatModel, caller: Caller) -> Reading:
+def read_locally(request: Request, model: ChatModel, embedder: Embedder, caller: Caller) -> Reading:
     """Raises Misread, and ModelError."""
     shown, whole = _abridged([request.text, *request.earlier])
-    messages = [*prompt(__package__, "request"), Message("user", _question(shown[0], shown[1:], request.values))]
+    question = Message("user", _question(shown[0], shown[1:], request.values))
 
-    def read(**rules: str) -> Reading:
+    def read(examples: Sequence[Message] = (), **rules: str) -> Reading:
+        messages = [*prompt(__package__, "request"), *examples, question]
         grammar = _grammar(shown, request.values, **rules)
         return ask(model, messages, caller, grammar, lambda reply: _checked(reply, request, whole, ()))
 
-    reading = read()
+    reading, examples = read(), list[Message]()
+    # Examples that are picked for the request cannot be read ahead of time, so only an unsure reading pays for them.
+    if reading.chance is not None and reading.chance < _UNSURE:
+        with suppress(Misread):
+            other = read(examples := _nearest_examples(shown[0], embedder))
+            reading = other if (other.chance or 0) > reading.chance else reading
     # A small model takes "the note about eggs" for all such notes, and tells them apart if that is all it is asked.
     if any(each.each for each in reading.intents):
         asked = [*prompt(__package__, "several"), Message("user", shown[0])]
-        several, one = chances_of(model, asked, YES_OR_NO, caller) or (1, 0)
-        reading = read(items="span") if one > several else reading
+        several, _ = chances_of(model, asked, YES_OR_NO, caller) or (1, 0)
+        reading = read(examples, items="span") if several < _UNSURE else reading
     # Many languages "open" a setting to turn it on.
     if [(each.act, each.app) for each in reading.intents] in ([(Act.LAUNCH, "")], [(Act.CLOSE, "")]):
         with suppress(Misread):
-            other = read(launch='"unclear(" free ")"')
+            other = read(examples, launch='"unclear(" free ")"')
             reading = other if [each.act for each in other.intents] == [Act.SWITCH] else reading
     return _timed(reading, model, caller)
 
@@ -106,7 +119,7 @@ def _checked(reply: Reply, request: Request, whole: dict[str, str], facts: Seque
     tools = [each.name for each in request.tools]
     given = Given([request.text, *request.earlier], find_app, request.values, tools, facts, whole)
     checks.require_sound(reading := interpret(reply.text, given), request.text, request.earlier)
-    return replace(reading, chance=reply.chance or 0)
+    return replace(reading, chance=reply.chance)
 
 
 def _timed(reading: Reading, model: ChatModel, caller: Caller) -> Reading:
@@ -128,6 +141,14 @@ def _timed(reading: Reading, model: ChatModel, caller: Caller) -> Reading:
         reading.doubt = f"It takes {quoted(dropped, 80)} to mean now."
     reading.intents = [each.model_copy(update={"later": times[each.later]}) for each in reading.intents]
     return reading
+
+
+def _nearest_examples(text: str, embedder: Embedder) -> list[Message]:
+    """The nearest comes last, where it counts most."""
+    examples = tomllib.loads(_text("examples.toml"))
+    vectors, requests = embedder.embed([text, *examples]), list(examples)
+    nearest = (requests[at] for at in np.einsum("ij,j->i", vectors[1:], vectors[0]).argsort()[-_NEAREST:])
+    return [each for said in nearest for each in (Message("user", said), Message("assistant", examples[said]))]
 
 
 def _question(text: str, earlier: Sequence[str], values: Collection[str]) -> str:

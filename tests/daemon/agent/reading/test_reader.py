@@ -1,4 +1,6 @@
+import tomllib
 from datetime import UTC, datetime
+from importlib.resources import files
 
 import pytest
 
@@ -9,15 +11,15 @@ from sideclaw.daemon.agent.reading.language import Given, interpret
 from sideclaw.daemon.agent.reading.reader import Briefing, Request, read_by_host, read_locally
 from sideclaw.daemon.agent.reading.spans import span_rules
 from sideclaw.edge.devices.device import App
-from sideclaw.models.chat import Caller, Message
+from sideclaw.models.chat import Caller, Message, Reply, Usage
 from support.models import ScriptedModel
 
 APPS = [App("com.example.notes", "Notes")]
 
 
-def read(text, *replies, **more):
+def read(text, *replies, embedder=None, **more):
     model = ScriptedModel(*replies)
-    return read_locally(Request(text, APPS, **more), model, Caller()), model
+    return read_locally(Request(text, APPS, **more), model, embedder, Caller()), model
 
 
 def test_the_prompts_own_examples_pass_the_checks():
@@ -39,6 +41,23 @@ def test_a_model_is_told_what_was_wrong_and_asked_once_more():
     assert (reading.intents[0].item, '"Ben" is not in the request' in model.calls[1].text) == ("Bo", True)
     with pytest.raises(Misread, match="twice"):
         read("text Bo hi", *['send("Bo", "hi")\nsend("bo", "hi")'] * 2)
+
+
+def test_the_examples_for_unsure_readings_pass_the_checks():
+    examples = tomllib.loads(files("sideclaw.daemon.agent.reading").joinpath("examples.toml").read_text("utf-8"))
+    for asked, said in examples.items():
+        reading = interpret(said, Given([asked], str, [], ["memory", "ask"]))
+        assert reading.intents or reading.left or reading.unclear, asked
+
+
+@pytest.mark.parametrize(("chance", "topic"), [(0.9, "NFC"), (0.01, "hotspot")])
+def test_an_unsure_reading_is_made_again_beside_like_examples_and_the_likelier_stands(multilingual, chance, topic):
+    first, second = (
+        Reply('switch("hotspot", on)', Usage(), chance=0.1),
+        Reply('switch("NFC", on)', Usage(), chance=chance),
+    )
+    reading, model = read("let me pay by tapping", first, second, embedder=multilingual)
+    assert (reading.intents[0].topic, len(model.calls[1].messages) - len(model.calls[0].messages)) == (topic, 8)
 
 
 def test_a_follow_up_does_not_repeat_the_request_before_it_unless_that_is_all_it_asks():
