@@ -20,6 +20,7 @@ from sideclaw.models.text import Embedder, Vectors
 
 Answer = TypeVar("Answer", Reply, Choice)
 
+_NO_ANSWER = (Code.BAD_REPLY, Code.CONTEXT_OVERFLOW)
 _UNSCORED = 0.9
 """The chance given to the pick of a model that tells no probabilities."""
 _USUAL = ("reading.request", "reading.check", "reading.waits", "deciders.apps", "deciders.same", "switch")
@@ -102,7 +103,7 @@ def chances_of(
     try:
         choice = model.choose(messages, options, caller)
     except ModelError as error:
-        if error.code not in (Code.BAD_REPLY, Code.CONTEXT_OVERFLOW):
+        if error.code not in _NO_ANSWER:
             raise
         return None
     rest = (1 - _UNSCORED) / (len(options) - 1)
@@ -135,6 +136,17 @@ class Meaning:
                 return None
             self.asked[key] = found
         return self.asked[key]
+
+    def written(self, start: tuple[Message, ...], question: str, grammar: str) -> Reply | None:
+        """The language model's short answer. None where it cannot be asked, or gave none."""
+        if self.model is None:
+            return None
+        try:
+            return self.model.complete([*start, Message("user", question)], self.caller, max_tokens=40, grammar=grammar)
+        except ModelError as error:
+            if error.code not in _NO_ANSWER:
+                raise
+            return None
 
     def wanted_state(self, intent: Intent, label: str) -> bool | None:
         """How a switch with this label stands once a SWITCH intent is met. None if it is another switch, or in doubt.

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from sideclaw.daemon.agent.meaning import Meaning, prompt
 from sideclaw.daemon.agent.reading.calls import Misread
 from sideclaw.daemon.agent.reading.language import Reading, no_app
-from sideclaw.daemon.agent.reading.spans import quotations
+from sideclaw.daemon.agent.reading.spans import as_given, quotations, span_rules
 from sideclaw.daemon.skills.intents import DEVICELESS, LOOKING, Act, Intent, describe, spelt_out, summary
 from sideclaw.daemon.skills.prompting import quoted
 from sideclaw.daemon.skills.templates import fold, names
@@ -17,8 +17,9 @@ from sideclaw.models.lettering import YES_OR_NO
 _COMMITTING = (Act.SEND, Act.CALL, Act.DELETE, Act.CREATE)
 _SURE = 0.6
 """From this chance up, the model that made a reading is not asked whether it is right."""
-_UNSURE = 0.4
-_WAVERING = 0.3, 0.7
+_FOUND, _SURELY_NONE = 0.35, 0.9
+"""The chances from which a model is believed that a request has certain words, and that it has none."""
+_CLAUSE = re.compile(r"[,;.!?–—] |\s-\s|[，。、…]")
 _ALIKE = 0.5
 _SHOWN = 600
 
@@ -37,7 +38,7 @@ def require_sound(reading: Reading, request: str, earlier: Sequence[str]) -> Non
 def doubt(request: str, earlier: Sequence[str], reading: Reading, meaning: Meaning) -> str:
     """What the person must be told about the reading before it is carried out, or "".
 
-    Asked whether a whole reading is right, a small model overlooks a time or a correction. So each has its question.
+    Asked whether a whole reading is right, a small model overlooks a time or a correction. So it looks for each.
     """
     # Alone, such an intent fails before anything is touched, unless its name is on the screen.
     missing = [no_app(e.topic) for e in reading.intents if e.act in (Act.LAUNCH, Act.CLOSE) and not e.app]
@@ -52,11 +53,9 @@ def doubt(request: str, earlier: Sequence[str], reading: Reading, meaning: Meani
     bare, is_put_off = without_texts(request, orders), any(each.later for each in orders)
     if not any(each.only_if for each in orders) and waits(bare, meaning) not in (None, is_put_off):
         return "It is not sure when this is to be done."
-    chance = reading.chance or 0
-    # Several orders may be one and its correction. An unsure reading may have taken the wrong one of the two.
-    if (len(orders) > 1 or chance < _UNSURE) and (_yes("corrects", request[:_SHOWN], meaning) or 0) > _ALIKE:
-        return "It is not sure whether you took something back."
-    is_wrong = chance < _SURE and is_asked_for([*earlier, request], lines, meaning) is False
+    if words_back := _taken_back(request, reading, orders, meaning):
+        return f"It is not sure what you took back with {quoted(words_back, 80)}."
+    is_wrong = (reading.chance or 0) < _SURE and is_asked_for([*earlier, request], lines, meaning) is False
     return "It is not sure that it has understood." if is_wrong else ""
 
 
@@ -64,13 +63,14 @@ def is_asked_for(requests: Sequence[str], lines: Sequence[str], meaning: Meaning
     """Whether `lines` are all that the last of `requests` wants. None where no model can say."""
     *earlier, last = (" ".join(each[:_SHOWN].split()) for each in requests)
     said = [*(f"Earlier: {each}" for each in earlier), last, f"To do: {'; '.join(each[:_SHOWN] for each in lines)}"]
-    return None if (chance := _yes("check", "\n".join(said), meaning)) is None else chance >= _SURE
+    chances = meaning.chances(prompt(__package__, "check"), "\n".join(said), YES_OR_NO)
+    return None if chances is None else chances[0] >= _SURE
 
 
 def waits(request: str, meaning: Meaning) -> bool | None:
     """Whether it is for another time, or has a condition. None where the model cannot say, or wavers."""
-    chance = _yes("waits", request, meaning)
-    return None if chance is None or _WAVERING[0] < chance < _WAVERING[1] else chance > _ALIKE
+    found, chance = _copied("waits", request, meaning)
+    return bool(found) if chance >= (_FOUND if found else _SURELY_NONE) else None
 
 
 def without_texts(request: str, intents: Sequence[Intent]) -> str:
@@ -95,6 +95,26 @@ def _draws_on(intent: Intent, request: str) -> bool:
     return bool(intent.inputs) or any(names(request, text) for text in (intent.item, *intent.arguments.values()))
 
 
-def _yes(name: str, question: str, meaning: Meaning) -> float | None:
-    chances = meaning.chances(prompt(__package__, name), question, YES_OR_NO)
-    return None if chances is None else chances[0]
+def _taken_back(request: str, reading: Reading, orders: Sequence[Intent], meaning: Meaning) -> str:
+    """The words of a correction, where the reading may hold both what was said first and what took its place."""
+    in_quotes = [each[each.lastindex or 0] for each in quotations(request)]
+    texts = [text for each in orders for text in each.arguments.values() if text not in in_quotes]
+    is_double = len(orders) + len(reading.left) > 1
+    if not (is_double or any(_CLAUSE.search(text) for text in texts)):
+        return ""
+    for text in in_quotes:
+        request = request.replace(text, "…")
+    found, chance = _copied("corrects", request, meaning)
+    return found if chance >= _FOUND and (is_double or any(names(text, found) for text in texts)) else ""
+
+
+def _copied(name: str, request: str, meaning: Meaning) -> tuple[str, float]:
+    """The words that the prompt `name` asks for, or "", and their chance.
+
+    A small model that is asked whether there are such words does little better than guess. It finds them well.
+    """
+    request = " ".join(request[:_SHOWN].split())
+    reply = meaning.written(prompt(__package__, name), request, f'root ::= "None" | span\n{span_rules([request])}')
+    if reply is None or (found := "" if reply.text.strip() == "None" else as_given(reply.text, [request])) is None:
+        return "", 0
+    return found, 1 if reply.chance is None else reply.chance

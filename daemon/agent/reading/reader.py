@@ -29,9 +29,10 @@ from sideclaw.models.text import Embedder
 MAX_REQUEST = 4000
 _LONG_QUOTATION, _KEPT_OF_ONE = 80, 40
 _HOST_PROMPT_TOKENS = 8000
-_UNSURE = 0.3
+_UNSURE = 0.2
 """Below this chance, the request is read again beside the examples that are most like it."""
-_NEAREST = 4
+_JUST_ONE = 0.7
+_NEAREST = 3
 
 
 @dataclass(frozen=True)
@@ -76,8 +77,8 @@ def read_locally(request: Request, model: ChatModel, embedder: Embedder, caller:
     # A small model takes "the note about eggs" for all such notes, and tells them apart if that is all it is asked.
     if any(each.each for each in reading.intents):
         asked = [*prompt(__package__, "several"), Message("user", shown[0])]
-        several, _ = chances_of(model, asked, YES_OR_NO, caller) or (1, 0)
-        reading = read(examples, items="span") if several < _UNSURE else reading
+        _, one = chances_of(model, asked, YES_OR_NO, caller) or (1, 0)
+        reading = read(examples, items="span") if one > _JUST_ONE else reading
     # Many languages "open" a setting to turn it on.
     if [(each.act, each.app) for each in reading.intents] in ([(Act.LAUNCH, "")], [(Act.CLOSE, "")]):
         with suppress(Misread):

@@ -47,7 +47,8 @@ def recognise(
     if any(checks.unaccounted(f"{request}\n{goal.doubt}", [sentence], meaning)):
         return None
     # "Mute it when I get home" must wait, where "Start recording when the app opens" names a setting.
-    must_wait = any(each.later for each in intents) or checks.waits(checks.without_texts(request, intents), meaning)
+    is_put_off = checks.waits(checks.without_texts(request, intents), meaning)
+    must_wait = any(each.later for each in intents) if is_put_off is None else is_put_off
     if (must_wait and not checks.waits(sentence, meaning)) or not checks.is_asked_for([request], [sentence], meaning):
         return None
     if committing := next((each for each in intents if each.act in COMMITTING), None):

@@ -57,7 +57,7 @@ def test_an_unsure_reading_is_made_again_beside_like_examples_and_the_likelier_s
         Reply('switch("NFC", on)', Usage(), chance=chance),
     )
     reading, model = read("let me pay by tapping", first, second, embedder=multilingual)
-    assert (reading.intents[0].topic, len(model.calls[1].messages) - len(model.calls[0].messages)) == (topic, 8)
+    assert (reading.intents[0].topic, len(model.calls[1].messages) - len(model.calls[0].messages)) == (topic, 6)
 
 
 def test_a_follow_up_does_not_repeat_the_request_before_it_unless_that_is_all_it_asks():
@@ -109,15 +109,16 @@ def test_a_host_sees_the_date_the_apps_and_the_names_of_values_and_may_use_a_fac
     [
         ('text Bo "hi" and "pay the rent"', 'send("Bo", "hi")', "", "pay the rent"),
         ("call Bo at 18", 'call("Bo")', "", '"18"'),
-        ("call Bo after lunch", 'call("Bo")', "yes", "not sure when"),
-        ("call Bo, no, Al", 'call("Bo")\ncall("Al")', "no yes", "took something back"),
-        ("never call Bo", 'call("Bo")', "no no", "not sure that it has understood"),
+        ("call Bo after lunch", 'call("Bo")', '"after lunch"', "not sure when"),
+        ("call Bo, no, Al", 'call("Bo")\ncall("Al")', 'None|"no"', 'took back with "no"'),
+        ("text Bo at 5, make that 6", 'send("Bo", "at 5, make that 6")', 'None|"make that"', "took back"),
+        ("never call Bo", 'call("Bo")', "None|no", "not sure that it has understood"),
         ("open Spotify and call Bo", 'launch("Spotify")\ncall("Bo")', "", 'no app called "Spotify"'),
-        ("ring Bo", 'call("Bo")', "no yes", ""),
+        ("ring Bo", 'call("Bo")', "None|yes", ""),
         ("is NFC on?", 'answer(is_on("NFC"))', "", ""),
     ],
 )
 def test_a_reading_that_drops_something_is_doubted(multilingual, text, calls, verdicts, doubt):
-    meaning = Meaning(multilingual, ScriptedModel(*verdicts.split()), Caller())
+    meaning = Meaning(multilingual, ScriptedModel(*filter(None, verdicts.split("|"))), Caller())
     found = checks.doubt(text, (), read(text, calls)[0], meaning)
     assert (doubt in found, bool(found)) == (True, bool(doubt))
