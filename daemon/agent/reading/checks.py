@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 from sideclaw.daemon.agent.meaning import Meaning, prompt
 from sideclaw.daemon.agent.reading.calls import Misread
 from sideclaw.daemon.agent.reading.language import Reading, no_app
-from sideclaw.daemon.agent.reading.spans import as_given, quotations, span_rules
+from sideclaw.daemon.agent.reading.spans import as_given, quoted_texts, span_rules
 from sideclaw.daemon.skills.intents import DEVICELESS, LOOKING, Act, Intent, describe, spelt_out, summary
 from sideclaw.daemon.skills.prompting import quoted
-from sideclaw.daemon.skills.templates import fold, names
+from sideclaw.daemon.skills.templates import fold, literal, names
 from sideclaw.daemon.text.words import mentions, words
 from sideclaw.models.lettering import YES_OR_NO
 
@@ -48,7 +48,8 @@ def doubt(request: str, earlier: Sequence[str], reading: Reading, meaning: Meani
     if part := next(unaccounted(request, [*lines, *reading.times], meaning), None):
         return f"It found no place for {quoted(part, 80)}."
     orders = [each for each in reading.intents if each.act not in (*LOOKING, *DEVICELESS) or each.act is Act.LAUNCH]
-    if not orders or set(words(request)) == set(words(" ".join(lines))):
+    # A reading that says the request word for word is right, unless a text of it has swallowed the rest.
+    if not orders or (set(words(request)) == set(words(" ".join(lines))) and not _unquoted(request, orders)):
         return ""
     bare, is_put_off = without_texts(request, orders), any(each.later for each in orders)
     if not any(each.only_if for each in orders) and waits(bare, meaning) not in (None, is_put_off):
@@ -83,7 +84,7 @@ def without_texts(request: str, intents: Sequence[Intent]) -> str:
 def unaccounted(request: str, lines: Sequence[str], meaning: Meaning) -> Iterator[str]:
     """The quotations and numbers that a reading has dropped. A quoted label may have been put into English."""
     told = "\n".join(lines)
-    for inner in (each[each.lastindex or 0] for each in quotations(request)):
+    for inner in quoted_texts(request):
         is_told = mentions(told, inner) or fold(inner) in fold(told)
         if not is_told and meaning.similarity(inner, lines).max() < _ALIKE:
             yield inner
@@ -95,14 +96,18 @@ def _draws_on(intent: Intent, request: str) -> bool:
     return bool(intent.inputs) or any(names(request, text) for text in (intent.item, *intent.arguments.values()))
 
 
+def _unquoted(request: str, orders: Sequence[Intent]) -> list[str]:
+    """The texts to be typed whose ends the person has not marked."""
+    marked = list(map(literal, quoted_texts(request)))
+    return [text for each in orders for text in each.arguments.values() if text not in marked]
+
+
 def _taken_back(request: str, reading: Reading, orders: Sequence[Intent], meaning: Meaning) -> str:
     """The words of a correction, where the reading may hold both what was said first and what took its place."""
-    in_quotes = [each[each.lastindex or 0] for each in quotations(request)]
-    texts = [text for each in orders for text in each.arguments.values() if text not in in_quotes]
-    is_double = len(orders) + len(reading.left) > 1
+    texts, is_double = _unquoted(request, orders), len(orders) + len(reading.left) > 1
     if not (is_double or any(_CLAUSE.search(text) for text in texts)):
         return ""
-    for text in in_quotes:
+    for text in quoted_texts(request):
         request = request.replace(text, "…")
     found, chance = _copied("corrects", request, meaning)
     return found if chance >= _FOUND and (is_double or any(names(text, found) for text in texts)) else ""

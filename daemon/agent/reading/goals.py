@@ -12,7 +12,7 @@ from sideclaw.daemon.agent.reading import checks
 from sideclaw.daemon.agent.reading.calls import Misread
 from sideclaw.daemon.agent.reading.language import Reading
 from sideclaw.daemon.agent.reading.reader import MAX_REQUEST, Briefing, Request, read_by_host, read_locally
-from sideclaw.daemon.agent.reading.spans import quotations
+from sideclaw.daemon.agent.reading.spans import quoted_texts
 from sideclaw.daemon.agent.terms import Terms
 from sideclaw.daemon.errors import Code, DaemonError
 from sideclaw.daemon.host.errors import WithheldError
@@ -112,7 +112,7 @@ class Reader:
         tools = {e.name for e in self.means.toolbox.tools(self.caller)} if any(e.tool for e in intents) else set()
         at_hand = {each.name for each in self.journal.values} | {o.name for each in intents for o in each.outputs}
         # A plan of 0.1.0 may spell out what a fact said, and lasts only while that is remembered.
-        spelt = [e[e.lastindex or 0] for each in intents if not each.act for e in quotations(each.task)]
+        spelt = [text for each in intents if not each.act for text in quoted_texts(each.task)]
         if lacking := [text for text in spelt if not names(self.request, text)]:
             facts = "\n".join(self.means.injector.inject(self.request, cold=0).facts)
             if not all(names(facts, text) for text in lacking):

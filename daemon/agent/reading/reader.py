@@ -15,7 +15,7 @@ from sideclaw.daemon.agent.reading import checks
 from sideclaw.daemon.agent.reading.asking import ask
 from sideclaw.daemon.agent.reading.calls import Misread
 from sideclaw.daemon.agent.reading.language import Given, Reading, interpret
-from sideclaw.daemon.agent.reading.spans import quotations, span_rules
+from sideclaw.daemon.agent.reading.spans import quoted_texts, span_rules
 from sideclaw.daemon.agent.tools.toolbox import Tool
 from sideclaw.daemon.skills.intents import Act
 from sideclaw.daemon.skills.prompting import defused, fitting, quoted, section, tokens
@@ -161,7 +161,7 @@ def _abridged(texts: Sequence[str]) -> tuple[list[str], dict[str, str]]:
     """The texts with each long quotation cut short, and what was cut. A small machine copies ten words a second."""
     whole: dict[str, str] = {}
     for text in texts:
-        for inner in (each[each.lastindex or 0] for each in quotations(text)):
+        for inner in quoted_texts(text):
             if len(inner) > _LONG_QUOTATION:
                 whole[f"{' '.join(inner[:_KEPT_OF_ONE].split()[:-1])}{'…' * (len(whole) + 1)}"] = inner
     shown = list(texts)

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from sideclaw.daemon.skills.templates import whole
 
@@ -36,9 +36,8 @@ def as_given(text: str, sources: Sequence[str]) -> str | None:
     return next((each[0] for each in found if each), None)
 
 
-def quotations(text: str) -> Iterator[re.Match[str]]:
-    """The passages in quotes. Each match's last group is what stands between them."""
-    return _QUOTED.finditer(text)
+def quoted_texts(text: str) -> list[str]:
+    return [each[each.lastindex or 0] for each in _QUOTED.finditer(text)]
 
 
 def _either_case(word: str) -> str:

@@ -12,7 +12,7 @@ from pathlib import PurePosixPath
 from sideclaw.daemon.agent.meaning import prompt
 from sideclaw.daemon.agent.reading.asking import ask
 from sideclaw.daemon.agent.reading.calls import Misread, call_in, parse, text_in
-from sideclaw.daemon.agent.reading.spans import as_given, quotations, span_rules
+from sideclaw.daemon.agent.reading.spans import as_given, quoted_texts, span_rules
 from sideclaw.daemon.agent.workspace.folder import RefusedError
 from sideclaw.daemon.agent.workspace.views import CITATION
 from sideclaw.daemon.skills.prompting import defused, quoted
@@ -183,7 +183,7 @@ class _Reading:
         if target and is_question:
             raise Misread("this is a question")
         reads = tuple(dict.fromkeys(each for each in (self.reads if target else self.files.values()) if each != target))
-        quotes = [each[each.lastindex or 0] for each in quotations(self.task)]
+        quotes = quoted_texts(self.task)
         creates = any(targets.values()) or all(each.name in quotes for each in entries)
         sees = self.sees or bool(CITATION.search(self.task)) or (action is Action.COMPARE and len(reads) == 1)
         order = Order(action, tuple(entries), target, creates, reads, sees)
