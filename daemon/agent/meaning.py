@@ -12,7 +12,7 @@ import numpy as np
 
 from sideclaw.daemon.skills.intents import Intent
 from sideclaw.daemon.skills.prompting import quoted
-from sideclaw.daemon.skills.templates import fold
+from sideclaw.daemon.text.words import words
 from sideclaw.models.chat import Abilities, Caller, ChatModel, Choice, Expect, Message, Reply, Usage
 from sideclaw.models.errors import Code, ModelError
 from sideclaw.models.lettering import YES_OR_NO, lettered
@@ -21,6 +21,7 @@ from sideclaw.models.text import Embedder, Vectors
 Answer = TypeVar("Answer", Reply, Choice)
 
 _NO_ANSWER = (Code.BAD_REPLY, Code.CONTEXT_OVERFLOW)
+_THAT_SWITCH = 0.7
 _UNSCORED = 0.9
 """The chance given to the pick of a model that tells no probabilities."""
 _USUAL = ("reading.request", "reading.check", "reading.waits", "deciders.apps", "deciders.same", "switch")
@@ -154,10 +155,8 @@ class Meaning:
         It is the other way round than `intent.on` for "Hide seconds", where the seconds are to be shown.
         """
         on = intent.on is not False
-        if fold(label) == fold(intent.topic):
+        if words(label) == words(intent.topic) != []:
             return on
-        return self.state_for(f"turn {'on' if on else 'off'} {quoted(intent.topic)}", label)
-
-    def state_for(self, request: str, label: str) -> bool | None:
-        chances = self.chances(prompt(__package__, "switch"), f"Request: {request}\nSwitch: {quoted(label)}", _STATES)
-        return None if not chances or max(chances[:2]) < 0.6 else chances[0] > chances[1]
+        question = f"Request: turn {'on' if on else 'off'} {quoted(intent.topic)}\nSwitch: {quoted(label)}"
+        chances = self.chances(prompt(__package__, "switch"), question, _STATES)
+        return None if not chances or max(chances[:2]) < _THAT_SWITCH else chances[0] > chances[1]

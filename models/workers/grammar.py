@@ -45,17 +45,23 @@ class Grammar:
             token = self._best(np.arange(len(logits)), logits)
         if token is None:
             raise ModelError(Code.BAD_REPLY, "No answer can fit the JSON schema. Use a simpler one.")
-        llama_cpp.llama_sampler_accept(self._sampler, token)
+        self.accept(token)
         return token
+
+    def accept(self, token: int) -> None:
+        llama_cpp.llama_sampler_accept(self._sampler, token)
+
+    def allowed(self, tokens: NDArray[np.intp]) -> list[int]:
+        """Those of `tokens` that may come next."""
+        candidates = np.zeros(len(tokens), _CANDIDATE)
+        candidates["id"] = tokens
+        data = candidates.ctypes.data_as(llama_cpp.llama_token_data_p)
+        array = llama_cpp.llama_token_data_array(data, len(tokens), -1, False)
+        llama_cpp.llama_sampler_apply(self._sampler, ctypes.pointer(array))
+        return [int(each) for each in candidates["id"][np.isfinite(candidates["logit"])]]
 
     def close(self) -> None:
         llama_cpp.llama_sampler_free(self._sampler)
 
     def _best(self, tokens: NDArray[np.intp], logits: Logits) -> int | None:
-        candidates = np.zeros(len(tokens), _CANDIDATE)
-        candidates["id"], candidates["logit"] = tokens, logits[tokens]
-        data = candidates.ctypes.data_as(llama_cpp.llama_token_data_p)
-        array = llama_cpp.llama_token_data_array(data, len(tokens), -1, False)
-        llama_cpp.llama_sampler_apply(self._sampler, ctypes.pointer(array))
-        best = candidates[candidates["logit"].argmax()]
-        return int(best["id"]) if np.isfinite(best["logit"]) else None
+        return max(self.allowed(tokens), key=logits.__getitem__, default=None)

@@ -22,6 +22,7 @@ from sideclaw.models.workers.context import Context, Logits, length, shared_leng
 from sideclaw.models.workers.grammar import Grammar, rules_of
 from sideclaw.models.workers.prefixes import Prefixes
 from sideclaw.models.workers.projector import Item, Projector
+from sideclaw.models.workers.search import Search
 from sideclaw.models.workers.template import Part, Template
 from sideclaw.models.workers.vocabulary import Vocabulary
 
@@ -61,11 +62,7 @@ class Worker:
 
     def _complete(self, job: Complete) -> Reply:
         if job.grammar is not None:
-            with closing(Grammar(job.grammar, self._vocabulary)) as grammar:
-                reply = self._generate(job, job.max_tokens, grammar.pick)
-            if reply.cut:
-                raise self._unfinished(job.max_tokens, reply)
-            return reply
+            return self._likeliest(job, job.grammar)
         if job.schema is None:
             limit = job.max_tokens * (1 if job.expect is Expect.START else _OVERRUN)
             reply = self._generate(job, limit, lambda logits: int(logits.argmax()))
@@ -80,6 +77,18 @@ class Worker:
         except ValueError:
             raise self._unfinished(job.max_tokens, reply) from None
         return Reply(json.dumps(value, ensure_ascii=False), reply.usage, reply.logprob)
+
+    def _likeliest(self, job: Complete, rules: str) -> Reply:
+        prompt, logits = self._start(job.messages)
+        path = (search := Search(rules, prompt, self._context, self._vocabulary)).run(logits, job.max_tokens)
+        text, usage = (
+            self._vocabulary.decode(list(path.tokens[:-1])),
+            _usage(job.messages, length(prompt) + search.spent),
+        )
+        reply = Reply(text.strip(), usage, -path.cost / len(path.tokens), chance=math.exp(-path.cost))
+        if not search.has_ended(path):
+            raise self._unfinished(job.max_tokens, reply)
+        return reply
 
     def _unfinished(self, limit: int, reply: Reply) -> ModelError:
         message = f"{self._name} did not finish in {limit} tokens. Ask for less, or use a stronger model."
@@ -101,7 +110,7 @@ class Worker:
         text = text.rstrip() if last.role == "assistant" and last.text[-1:].strip() else text.strip()
         usage = _usage(job.messages, length(prompt) + len(tokens))
         mean = fmean(logprobs[: len(tokens)]) if tokens else None
-        return Reply(text, usage, mean, cut=len(tokens) == limit, chance=math.exp(sum(logprobs)))
+        return Reply(text, usage, mean, cut=len(tokens) == limit)
 
     def _start(self, messages: Sequence[Message]) -> tuple[list[Item], Logits]:
         """The prompt, and the logits for the answer's first token. A thought that the model opens is closed for it."""

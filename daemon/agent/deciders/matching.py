@@ -1,6 +1,7 @@
 """Finds the routine that serves an intent: by its sentence, or else by its meaning."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -16,6 +17,7 @@ from sideclaw.daemon.agent.referee import outright
 from sideclaw.daemon.skills.binding import as_typed, skeleton, suits
 from sideclaw.daemon.skills.intents import LOOKING, Act, Intent, describe
 from sideclaw.daemon.skills.library import Library, Match, Skill, State
+from sideclaw.daemon.skills.parameters import QUOTES
 from sideclaw.daemon.skills.paring import apps_of
 from sideclaw.daemon.skills.prompting import quoted
 from sideclaw.daemon.skills.routine import Contract, Fact, Parameter, Routine, Step
@@ -29,8 +31,10 @@ from sideclaw.models.text import Vectors
 _NEWEST, _NEAREST = 300, 20
 """The routines that are compared by meaning: so many of the latest, and so many that the bank's own index finds."""
 _CANDIDATES = 3
-_LEAST_SIMILARITY, _IN_FRONT, _BEHIND_THE_BEST = 0.45, 0.1, 0.15
-_SAME = 0.5
+_LEAST_SIMILARITY, _IN_FRONT, _BEHIND_THE_BEST = 0.45, 0.25, 0.15
+"""An app has few routines, so those of the one in front are put to the model on a faint likeness."""
+_SAME, _SURELY_SAME = 0.5, 0.85
+_IN_OTHER_WORDS = 0.7
 _ANSWERS = ("yes", "no")
 
 
@@ -39,7 +43,7 @@ def by_sentence(library: Library, situation: Situation, sentence: str) -> Attemp
     screen = situation.screen
     matches = [each for each in library.match(sentence) if _may_serve(each.skill, situation, exactly=_is_exact(each))]
     if situation.intent.act:
-        matches = [e for e in matches if _accounts_for(situation, e.skill.routine, e.binding.arguments)]
+        matches = [e for e in matches if _unused(situation, e.skill.routine, e.binding.arguments) == []]
     if not matches:
         return None
     best = matches[0].binding
@@ -92,20 +96,32 @@ class ByMeaning:
     def _serving(self, skill: Skill) -> Attempt | None:
         intent, routine = self.situation.intent, skill.routine
         arguments = self._arguments(routine)
-        if arguments is None or not _accounts_for(self.situation, routine, arguments):
+        if arguments is None or (unused := _unused(self.situation, routine, arguments)) is None:
+            return None
+        sentence = fill(routine.requests[0], arguments)
+        if not all(self._may_be_told(text, sentence) for text in unused):
             return None
         changes = sum(fold(text) != fold(routine.examples[name]) for name, text in arguments.items())
         attempt = replace(Attempt.of(skill, arguments, changes), by_meaning=True)
-        if intent.act is Act.SWITCH and (step := sole_switch(routine)) and step.target:
+        if intent.act is Act.SWITCH and not unused and (step := sole_switch(routine)) and step.target:
             label = fill(step.target.label or step.target.near, arguments)
             wanted = None if intent.on is None else self.meaning.wanted_state(intent, label)
             if wanted is not None:
                 return replace(attempt, flipped=wanted != step.want)
-        question = (
-            f"First: {quoted(self.situation.task, 300)}\nSecond: {quoted(fill(routine.requests[0], arguments), 300)}"
-        )
+        question = f"First: {quoted(self.situation.task, 300)}\nSecond: {quoted(sentence, 300)}"
         chances = self.meaning.chances(prompt(__package__, "same"), question, _ANSWERS)
-        return attempt if chances and chances[0] >= _SAME else None
+        return attempt if chances and chances[0] >= (_SURELY_SAME if unused else _SAME) else None
+
+    def _may_be_told(self, text: str, sentence: str) -> bool:
+        """Whether a value that the routine has no place for may only describe what its sentence says anyway."""
+        intent, parts = self.situation.intent, sentence.split()
+        if intent.act in (Act.SEND, Act.DRAFT, Act.TYPE) or any(map(str.isdecimal, text)):
+            return False
+        is_name = text != text.lower() or re.search(f"[{QUOTES}]{re.escape(text)}[{QUOTES}]", self.situation.task)
+        if not is_name and intent.act not in (*COMMITTING, Act.CREATE, Act.CHANGE):
+            return True
+        phrases = [" ".join(parts[at : at + size]) for size in (1, 2, 3) for at in range(len(parts))][:200]
+        return bool(self.meaning.similarity(text, phrases).max() >= _IN_OTHER_WORDS)
 
     def _arguments(self, routine: Routine) -> dict[str, str] | None:
         """What is typed comes from the intent, and never from the routine's last use. What is picked may stay."""
@@ -114,20 +130,34 @@ class ByMeaning:
         picks = [text for text in (intent.item, *intent.options) if text]
         for parameter in (each for each in spoken if not each.typed):
             found[parameter.name] = self._pick(parameter, picks, len([e for e in spoken if not e.typed]))
+        # What is sent, called or deleted is never the one of last time, unless the request names that again.
+        if _commits(routine) and not all(names(self._said, text) for text in found.values()):
+            return None
         typed = [each for each in spoken if each.typed]
         left = [text for text in dict.fromkeys([*texts, *picks]) if text not in found.values()]
         if len(typed) == len(left) == 1:
             found[typed[0].name] = left[0]
         elif typed and left and (filled := self._fill_in(routine, typed, left)):
             found |= filled
+        else:
+            # The reader may have put into its topic what the routine types.
+            found |= {each.name: text for each in typed for text in each.examples if names(self._said, text)}
         is_whole = all(each.name in found and suits(found[each.name], each) for each in typed)
         return dict(as_typed(found, {each.name: each for each in spoken})) if is_whole else None
+
+    @property
+    def _said(self) -> str:
+        """The intent's own sentence, and the values that it only names."""
+        intent = self.situation.intent
+        return "\n".join([intent.task, intent.item, *intent.options, *_texts(intent)])
 
     def _pick(self, parameter: Parameter, picks: Sequence[str], how_many: int) -> str:
         """An option that is only called something else, as "tiny" for "Small", keeps the screen's word for it."""
         intent = self.situation.intent
         if same := next((e for e in parameter.examples for text in picks if fold(text) == fold(e)), None):
             return same
+        if names(self._said, parameter.example) and not names(intent.item, parameter.example):
+            return parameter.example
         if intent.item and parameter.name.startswith("item") and not names(intent.item, parameter.example):
             return intent.item
         return intent.options[0] if how_many == len(intent.options) == 1 else parameter.example
@@ -188,8 +218,7 @@ def _may_serve(skill: Skill, situation: Situation, *, exactly: bool) -> bool:
     intent, routine = situation.intent, skill.routine
     if skill.app not in (*(app.id for app in situation.apps), situation.screen.app):
         return False
-    is_changing = set(routine.risks) - {Risk.OTHER, Risk.PERMISSION} or any(e.want is not None for e in routine.steps)
-    if intent.act in LOOKING and is_changing:
+    if intent.act in LOOKING and (_commits(routine) or any(each.want is not None for each in routine.steps)):
         return False
     others = {kind for act, kind in COMMITTING.items() if act not in (Act.DRAFT, intent.act)}
     if intent.act in COMMITTING and others & set(routine.risks):
@@ -199,18 +228,22 @@ def _may_serve(skill: Skill, situation: Situation, *, exactly: bool) -> bool:
     return not meant or bool(meant & {skill.app, *apps_of(routine)})
 
 
-def _accounts_for(situation: Situation, routine: Routine, arguments: Arguments) -> bool:
-    """Every name and text of the intent is used, and the routine types nothing that the intent does not give."""
+def _commits(routine: Routine) -> bool:
+    return bool(set(routine.risks) - {Risk.OTHER, Risk.PERMISSION})
+
+
+def _unused(situation: Situation, routine: Routine, arguments: Arguments) -> list[str] | None:
+    """The intent's names and texts that the routine has no place for. None if it types what is not given."""
     intent, at_hand = situation.intent, {each.name.casefold(): each.text for each in situation.values}
     if not at_hand.keys() >= {name.casefold() for name in routine.inputs}:
-        return False
-    given = [*_texts(intent), *filter(None, [intent.item]), *intent.options]
+        return None
+    given = [*_texts(intent), *filter(None, [intent.item]), *intent.options, intent.task]
     typed = (arguments[each.name] for each in routine.parameters if each.typed and not each.value)
     if not all(any(names(each, text) or fold(each) == fold(text) for each in given) for text in typed):
-        return False
+        return None
     said = [fill(routine.requests[0], arguments), *(at_hand[name.casefold()] for name in routine.inputs)]
     used = set(words(" ".join(said)))
-    return all(used.issuperset(words(text)) for text in (*_texts(intent), intent.item))
+    return [text for text in (*_texts(intent), intent.item) if not used.issuperset(words(text))]
 
 
 def _texts(intent: Intent) -> Iterator[str]:

@@ -24,15 +24,20 @@ _ALIKE = 0.5
 _SHOWN = 600
 
 
-def require_sound(reading: Reading, request: str, earlier: Sequence[str]) -> None:
+def require_sound(reading: Reading) -> None:
     """Raises Misread for what cannot be meant."""
     orders = Counter(describe(each, whole=True).casefold() for each in reading.intents if each.act in _COMMITTING)
     if twice := next((order for order, times in orders.items() if times > 1), None):
         raise Misread(f"it would {spelt_out(twice)} twice")
-    # "Once more" draws all on the earlier request. Beside an order that is new, such a one is the model's echo.
-    old = [each for each in reading.intents if earlier and each.act in _COMMITTING and not _draws_on(each, request)]
-    if old and len(old) < len(reading.intents) and any(_draws_on(each, request) for each in reading.intents):
-        raise Misread(f"the earlier request is done already, so do not {spelt_out(describe(old[0]))} again")
+
+
+def without_echo(intents: Sequence[Intent], request: str) -> list[Intent]:
+    """A small model that reads a follow-up may write the earlier order out again, ahead of the new one.
+
+    "Once more" also draws all on the earlier request, but then no order is new.
+    """
+    new = {each.act for each in intents if _draws_on(each, request)}
+    return [each for each in intents if each.act not in new or each.act not in _COMMITTING or _draws_on(each, request)]
 
 
 def doubt(request: str, earlier: Sequence[str], reading: Reading, meaning: Meaning) -> str:
@@ -56,16 +61,16 @@ def doubt(request: str, earlier: Sequence[str], reading: Reading, meaning: Meani
         return "It is not sure when this is to be done."
     if words_back := _taken_back(request, reading, orders, meaning):
         return f"It is not sure what you took back with {quoted(words_back, 80)}."
-    is_wrong = (reading.chance or 0) < _SURE and is_asked_for([*earlier, request], lines, meaning) is False
-    return "It is not sure that it has understood." if is_wrong else ""
+    chance = None if (reading.chance or 0) >= _SURE else asked_for([*earlier, request], lines, meaning)
+    return "It is not sure that it has understood." if chance is not None and chance < _SURE else ""
 
 
-def is_asked_for(requests: Sequence[str], lines: Sequence[str], meaning: Meaning) -> bool | None:
-    """Whether `lines` are all that the last of `requests` wants. None where no model can say."""
+def asked_for(requests: Sequence[str], lines: Sequence[str], meaning: Meaning) -> float | None:
+    """The chance that `lines` are all that the last of `requests` wants. None where no model can say."""
     *earlier, last = (" ".join(each[:_SHOWN].split()) for each in requests)
     said = [*(f"Earlier: {each}" for each in earlier), last, f"To do: {'; '.join(each[:_SHOWN] for each in lines)}"]
     chances = meaning.chances(prompt(__package__, "check"), "\n".join(said), YES_OR_NO)
-    return None if chances is None else chances[0] >= _SURE
+    return None if chances is None else chances[0]
 
 
 def waits(request: str, meaning: Meaning) -> bool | None:
@@ -122,4 +127,4 @@ def _copied(name: str, request: str, meaning: Meaning) -> tuple[str, float]:
     reply = meaning.written(prompt(__package__, name), request, f'root ::= "None" | span\n{span_rules([request])}')
     if reply is None or (found := "" if reply.text.strip() == "None" else as_given(reply.text, [request])) is None:
         return "", 0
-    return found, 1 if reply.chance is None else reply.chance
+    return found if words(found) else "", 1 if reply.chance is None else reply.chance

@@ -29,7 +29,7 @@ from sideclaw.models.text import Embedder
 MAX_REQUEST = 4000
 _LONG_QUOTATION, _KEPT_OF_ONE = 80, 40
 _HOST_PROMPT_TOKENS = 8000
-_UNSURE = 0.2
+_UNSURE = 0.1
 """Below this chance, the request is read again beside the examples that are most like it."""
 _JUST_ONE = 0.7
 _NEAREST = 3
@@ -74,6 +74,8 @@ def read_locally(request: Request, model: ChatModel, embedder: Embedder, caller:
         with suppress(Misread):
             other = read(examples := _nearest_examples(shown[0], embedder))
             reading = other if (other.chance or 0) > reading.chance else reading
+    if request.earlier:
+        reading.intents = checks.without_echo(reading.intents, request.text)
     # A small model takes "the note about eggs" for all such notes, and tells them apart if that is all it is asked.
     if any(each.each for each in reading.intents):
         asked = [*prompt(__package__, "several"), Message("user", shown[0])]
@@ -119,7 +121,7 @@ def _checked(reply: Reply, request: Request, whole: dict[str, str], facts: Seque
 
     tools = [each.name for each in request.tools]
     given = Given([request.text, *request.earlier], find_app, request.values, tools, facts, whole)
-    checks.require_sound(reading := interpret(reply.text, given), request.text, request.earlier)
+    checks.require_sound(reading := interpret(reply.text, given))
     return replace(reading, chance=reply.chance)
 
 

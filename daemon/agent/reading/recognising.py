@@ -19,6 +19,9 @@ from sideclaw.daemon.text.later import is_condition
 from sideclaw.edge.devices.device import App
 from sideclaw.edge.devices.screen import Screen
 
+_VETO = 0.4
+"""The model has found the two alike already. Asked in another way, it must not plainly deny that."""
+
 
 def may_be_one_routine(goal: Goal) -> bool:
     """Conditions, loops, values and clock times are run by code, and a host's reading is not put right."""
@@ -49,7 +52,9 @@ def recognise(
     # "Mute it when I get home" must wait, where "Start recording when the app opens" names a setting.
     is_put_off = checks.waits(checks.without_texts(request, intents), meaning)
     must_wait = any(each.later for each in intents) if is_put_off is None else is_put_off
-    if (must_wait and not checks.waits(sentence, meaning)) or not checks.is_asked_for([request], [sentence], meaning):
+    if must_wait and not checks.waits(sentence, meaning):
+        return None
+    if (checks.asked_for([request], [sentence], meaning) or 0) < _VETO:
         return None
     if committing := next((each for each in intents if each.act in COMMITTING), None):
         return replace(attempt, commitment=goal.commitment(committing, {}))

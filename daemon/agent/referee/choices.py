@@ -19,8 +19,6 @@ _BY_SECTION = 0.2
 """How much the heading above a switch counts beside its label."""
 _PICKED = 0.6
 """The chance from which the language model's pick of an option is taken."""
-_SURELY_PICKED = 0.8
-"""And of a switch that nothing else speaks for."""
 _MOST_OPTIONS, _MOST_SWITCHES = 6, 2
 _NONE = "none of these"
 
@@ -94,19 +92,7 @@ class Choices:
             floor = FAINT if act is Act.SWITCH else CLOSE if act is Act.OTHER else RELATED
             if scores[at] >= floor and (wanted := self._by_meaning(phrase, labels[at], scores[at])) is not None:
                 return Switch(switches[at], wanted, min(scores[at], 0.99))
-        return self._picked_switch(switches, labels, ranks) if act is Act.SWITCH else None
-
-    def _picked_switch(self, switches: list[Control], labels: list[str], ranks: list[float]) -> Switch | None:
-        """The model knows names that the embedder does not, and here sees the person's own words."""
-        intent, meaning = self._intent, self._meaning
-        listed = sorted(sorted(range(len(switches)), key=lambda at: -ranks[at])[:_MOST_OPTIONS])
-        options = [*(quoted(labels[at], 80) for at in listed), _NONE]
-        chances = meaning.chances(prompt(__package__, "switches"), f"Request: {quoted(intent.task, 300)}", options)
-        at = next((at for at, chance in zip(listed, chances or (), strict=False) if chance > _SURELY_PICKED), None)
-        if at is None or intent.on is None or (wanted := meaning.state_for(intent.task[:300], labels[at])) is None:
-            return None
-        is_disputed = meaning.wanted_state(intent, labels[at]) == (not wanted)
-        return None if is_disputed else Switch(switches[at], wanted, RELATED)
+        return None
 
     def _by_words(self, phrase: str, label: str) -> bool | None:
         """How the switch must stand, where the two differ by no more than a "use" or a "hide"."""

@@ -62,8 +62,7 @@ def test_an_unsure_reading_is_made_again_beside_like_examples_and_the_likelier_s
 
 def test_a_follow_up_does_not_repeat_the_request_before_it_unless_that_is_all_it_asks():
     earlier, echo = ["text Al hi"], 'send("Al", "hi")\nsend("Bo", "hi")'
-    reading, model = read("same to Bo", echo, 'send("Bo", "hi")', earlier=earlier)
-    assert ([each.item for each in reading.intents], "done already" in model.calls[1].text) == (["Bo"], True)
+    assert [each.item for each in read("same to Bo", echo, earlier=earlier)[0].intents] == ["Bo"]
     assert read("once more", 'send("Al", "hi")', earlier=earlier)[0].intents[0].item == "Al"
 
 
