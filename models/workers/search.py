@@ -12,8 +12,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from sideclaw.models.workers.context import Context, Item, Logits
+from sideclaw.models.workers.context import Context, Logits
 from sideclaw.models.workers.grammar import Grammar
+from sideclaw.models.workers.projector import Item
 from sideclaw.models.workers.vocabulary import Vocabulary
 
 _LEAD, _LEAST = math.log(2), math.log(0.02)

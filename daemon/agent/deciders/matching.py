@@ -33,7 +33,7 @@ _NEWEST, _NEAREST = 300, 20
 _CANDIDATES = 3
 _LEAST_SIMILARITY, _IN_FRONT, _BEHIND_THE_BEST = 0.45, 0.25, 0.15
 """An app has few routines, so those of the one in front are put to the model on a faint likeness."""
-_SAME, _SURELY_SAME = 0.5, 0.85
+_SAME, _SURELY_SAME, _CERTAIN = 0.5, 0.85, 0.99
 _IN_OTHER_WORDS = 0.7
 _ANSWERS = ("yes", "no")
 
@@ -70,7 +70,13 @@ class ByMeaning:
         intent = self.situation.intent
         if outright.judges(intent) and not intent.outputs:
             return None
-        return next(filter(None, map(self._serving, self.candidates())), None)
+        # The model says yes to a near miss too, but less surely. So the first yes is not taken, unless it is certain.
+        found: list[tuple[float, Attempt]] = []
+        for each in filter(None, map(self._serving, self.candidates())):
+            found.append(each)
+            if each[0] >= _CERTAIN:
+                break
+        return max(found, key=lambda each: each[0])[1] if found else None
 
     def candidates(self) -> list[Skill]:
         intent, front = self.situation.intent, self.situation.screen.app
@@ -93,7 +99,8 @@ class ByMeaning:
         mean: Vectors = np.mean([self.meaning.similarity(each, sentences) for each in wordings], axis=0)
         return mean
 
-    def _serving(self, skill: Skill) -> Attempt | None:
+    def _serving(self, skill: Skill) -> tuple[float, Attempt] | None:
+        """With the chance that it is the one."""
         intent, routine = self.situation.intent, skill.routine
         arguments = self._arguments(routine)
         if arguments is None or (unused := _unused(self.situation, routine, arguments)) is None:
@@ -107,10 +114,11 @@ class ByMeaning:
             label = fill(step.target.label or step.target.near, arguments)
             wanted = None if intent.on is None else self.meaning.wanted_state(intent, label)
             if wanted is not None:
-                return replace(attempt, flipped=wanted != step.want)
+                is_named = words(label) == words(intent.topic)
+                return 1 if is_named else _SURELY_SAME, replace(attempt, flipped=wanted != step.want)
         question = f"First: {quoted(self.situation.task, 300)}\nSecond: {quoted(sentence, 300)}"
         chances = self.meaning.chances(prompt(__package__, "same"), question, _ANSWERS)
-        return attempt if chances and chances[0] >= (_SURELY_SAME if unused else _SAME) else None
+        return (chances[0], attempt) if chances and chances[0] >= (_SURELY_SAME if unused else _SAME) else None
 
     def _may_be_told(self, text: str, sentence: str) -> bool:
         """Whether a value that the routine has no place for may only describe what its sentence says anyway."""

@@ -171,7 +171,7 @@ class _Interpreter:
         parts = {key: node for key, node in (*zip(names, arguments, strict=False), *keywords.items()) if _given(node)}
         topic = text_in(parts.pop("topic")) if "topic" in parts else name if name in ("email", "reply") else ""
         if end := self._end(parts.get("item")):
-            topic = f"{end} {topic}"
+            topic = f"{end} {topic.removeprefix(end).strip()}"
             del parts["item"]
         if topic not in _CHOICES.get(act, [topic]):
             raise Misread(f"`{name}` takes one of {', '.join(_CHOICES[act])}")
@@ -243,9 +243,9 @@ class _Interpreter:
                 output = self._output(about := text_in(setting), Kind.STATE)
                 return self._add(act=Act.READ, topic=about, app=self._app(keywords), outputs=[output])
             case "read", [about, kind, *place] if len(place) <= 2:
-                topic, which = text_in([*place, about][0]), next(filter(_given, place[1:]), None)
-                end = self._end(which)
-                topic, item = f"{end} {topic}".strip(), self._value(which) if which and not end else ""
+                topic, name_of = text_in([*place, about][0]), next(filter(_given, place[1:]), None)
+                end = self._end(name_of)
+                topic, item = f"{end} {topic}".strip(), self._value(name_of) if name_of and not end else ""
                 output = self._output(text_in(about), _kind(kind))
                 return self._add(act=Act.READ, topic=topic, item=item, app=self._app(keywords), outputs=[output])
             case "every", [topic]:

@@ -200,3 +200,11 @@ def test_a_run_that_is_judged_wrong_retires_the_routine_that_it_made_or_followed
     assert rig.client.feedback(followed.run, right=False).retired == [skill]
     assert rig.client.feedback(made.run, right=True).restored == []
     assert titles(rig.phone)[-2:] == ["Trip", "Rome"]
+
+
+def test_a_routine_that_deletes_never_takes_the_item_of_last_time(rig, script, readings):
+    readings.update({"Second: ": "yes", "bin that old note": 'delete("old note", None)'})
+    rig.teach("delete the note Films", "notes", "Films", "Delete", "android:id/button1")
+    rig.phone.state["notes"]["notes"].append({"title": "Films", "body": "again"})
+    script(GiveUp("no routine"))
+    assert (rig.do("bin that old note", allow=["delete"]).steps, "Films" in titles(rig.phone)) == ([], True)
