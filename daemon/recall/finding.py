@@ -13,7 +13,7 @@ from sideclaw.daemon.recall.question import Edge, Question
 from sideclaw.daemon.recall.words import FILLER, KINDS, LETTERED, OF_LETTERED, OF_SCREENS, stem
 from sideclaw.models.text import Embedder
 
-STRETCH = 300
+WINDOW = 300
 """How many keyframes are followed one by one. Those beyond are reached through the index."""
 _SHORTLIST = 40
 _COMPARED_WORDS = 1500
@@ -36,16 +36,16 @@ def find(index: Index, question: Question, scope: Scope, hints: Sequence[str] = 
     """In time order. `hints` are further words that the right keyframe may show."""
     bank, terms = index.bank, list(dict.fromkeys([*question.terms, *hints]))
     vector = index.embedder.embed([question.wording])[0]
-    stretch = _stretch(index, question, scope)
-    pictures = {each.picture_id for each in stretch}
+    window = _window(index, question, scope)
+    pictures = {each.picture_id for each in window}
     beyond: set[int] = set()
-    if len(stretch) == STRETCH and question.edge is None and question.occasion is None:
+    if len(window) == WINDOW and question.edge is None and question.occasion is None:
         beyond.update(search.by_words(bank, scope, _with_kinds(terms), _SHORTLIST, any_word=True))
         beyond.update(search.by_words(bank, scope, question.subject, _SHORTLIST))
         beyond.update(embeddings.nearest(bank, scope, vector, _SHORTLIST))
     read = readings.get(bank, pictures | beyond)
     scattered = sightings.of_pictures(bank, scope, (beyond - pictures) & read.keys())
-    pool = [*in_sequence(stretch, read), *(Candidate(each, read[each.picture_id]) for each in scattered)]
+    pool = [*in_sequence(window, read), *(Candidate(each, read[each.picture_id]) for each in scattered)]
     pool.sort(key=lambda each: each.sighting.id)
 
     wanted = list(dict.fromkeys([*terms, *question.subject]))
@@ -99,7 +99,7 @@ def _with_kinds(terms: Collection[str]) -> list[str]:
     return [word for term in terms for word in KINDS.get(stem(term), (term,))]
 
 
-def _stretch(index: Index, question: Question, scope: Scope) -> list[sightings.Sighting]:
+def _window(index: Index, question: Question, scope: Scope) -> list[sightings.Sighting]:
     """The keyframes at the end of time that the question counts from; from its subject on, if that is further in."""
     bank = index.bank
     if question.edge is Edge.NOW:
@@ -108,14 +108,14 @@ def _stretch(index: Index, question: Question, scope: Scope) -> list[sightings.S
         return [each for one in chosen for each in sightings.latest(bank, replace(scope, source_id=one), 2)]
     forwards = question.edge is Edge.START or (question.occasion is not None and question.occasion >= 0)
     take = sightings.earliest if forwards else sightings.latest
-    stretch = take(bank, scope, STRETCH)
-    if question.occasion is None or len(stretch) < STRETCH:
-        return stretch
+    window = take(bank, scope, WINDOW)
+    if question.occasion is None or len(window) < WINDOW:
+        return window
     order = Order.OLDEST if forwards else Order.NEWEST
-    pictures = search.by_words(bank, scope, _with_kinds(question.subject), STRETCH, any_word=True, order=order)
+    pictures = search.by_words(bank, scope, _with_kinds(question.subject), WINDOW, any_word=True, order=order)
     if not (seen := sightings.of_pictures(bank, scope, pictures, first=forwards)):
-        return stretch
+        return window
     # One keyframe more, so that the first has one before it and the last one after it.
     if forwards:
-        return take(bank, replace(scope, after_id=max(scope.after_id, seen[0].id - 2)), STRETCH)
-    return take(bank, replace(scope, before_id=min(scope.before_id, seen[-1].id + 2)), STRETCH)
+        return take(bank, replace(scope, after_id=max(scope.after_id, seen[0].id - 2)), WINDOW)
+    return take(bank, replace(scope, before_id=min(scope.before_id, seen[-1].id + 2)), WINDOW)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sideclaw.daemon.recall import choosing, layout
-from sideclaw.daemon.recall.finding import STRETCH, Fit
+from sideclaw.daemon.recall.finding import WINDOW, Fit
 from sideclaw.daemon.recall.question import Question, Wants
 from sideclaw.daemon.recall.words import FILLER, KINDS, NUMBERS, OF_SCREENS, stem, stems, words
 
@@ -60,7 +60,7 @@ def _occasions(question: Question, fits: Sequence[Fit], best: Fit) -> Found | No
     if question.wants is Wants.TIMES:
         if all(each.has_subject for each in fits):
             return None
-        return Found(f"{'At least ' * (len(fits) >= STRETCH)}{len(found)}", [run[0] for run in found])
+        return Found(f"{'At least ' * (len(fits) >= WINDOW)}{len(found)}", [run[0] for run in found])
     run = choosing.matches(next((run for run in found if best in run), [best]))
     run = run[::-1] if question.occasion == -1 else run
     return Found(f"At {run[0].candidate.sighting.when}", run)

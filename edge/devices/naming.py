@@ -90,11 +90,11 @@ def folded(name: str) -> str:
 
 
 def nearest(name: str, apps: Sequence[App], count: int = 3) -> list[App]:
-    def likeness(app: App) -> float:
+    def similarity(app: App) -> float:
         spellings = (*map(folded, app.names), *_id_words(app.id))
         return max(difflib.SequenceMatcher(None, folded(name[:MAX_NAME]), each).ratio() for each in spellings)
 
-    return sorted(apps, key=likeness, reverse=True)[:count]
+    return sorted(apps, key=similarity, reverse=True)[:count]
 
 
 def listed(apps: Sequence[App], joint: str) -> str:

@@ -32,7 +32,7 @@ _NEWEST, _NEAREST = 300, 20
 """The routines that are compared by meaning: so many of the latest, and so many that the bank's own index finds."""
 _CANDIDATES = 3
 _LEAST_SIMILARITY, _IN_FRONT, _BEHIND_THE_BEST = 0.45, 0.25, 0.15
-"""An app has few routines, so those of the one in front are put to the model on a faint likeness."""
+"""An app has few routines, so those of the one in front are put to the model on a faint similarity."""
 _SAME, _SURELY_SAME, _CERTAIN = 0.5, 0.85, 0.99
 _IN_OTHER_WORDS = 0.7
 _ANSWERS = ("yes", "no")

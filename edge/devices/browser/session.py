@@ -185,20 +185,20 @@ class Session:
                 self._nodes[field.index].text = text if replace else field.text + text
                 return None
             case Tap(x, y) if target := screen.element_at(x, y):
-                deed = next(row.tapped for row in sheet.rows if row.node is self._nodes[target.index])
-                if deed is None:
+                callback = next(row.tapped for row in sheet.rows if row.node is self._nodes[target.index])
+                if callback is None:
                     return None
             case Press(Key.ENTER) if not sheet.is_menu:
-                deed = sheet.rows[-1].tapped
+                callback = sheet.rows[-1].tapped
             case Press(Key.BACK):
-                deed = sheet.dismissed
+                callback = sheet.dismissed
             case Tap() if sheet.is_menu:
-                deed = None
+                callback = None
             case _:
                 return None
         del self.tabs.sheets[page]
-        if deed:
-            await deed()
+        if callback:
+            await callback()
         return None
 
     async def _handle(self, node: Node, name: str) -> ElementHandle:

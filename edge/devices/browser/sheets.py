@@ -13,19 +13,19 @@ from sideclaw.edge.devices.screen import Geometry
 _ROW, _LETTER, _WIDEST = 36, 8, 360
 _MESSAGE_ROWS = 3
 
-Deed = Callable[[], Awaitable[object]]
+Callback = Callable[[], Awaitable[object]]
 
 
 @dataclass
 class Row:
     node: Node
-    tapped: Deed | None = None
+    tapped: Callback | None = None
 
 
 @dataclass
 class Sheet:
     rows: Sequence[Row]
-    dismissed: Deed | None = None
+    dismissed: Callback | None = None
     """What Back does, beside closing it."""
     is_menu: bool = False
     first: int = 0

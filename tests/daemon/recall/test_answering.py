@@ -92,7 +92,7 @@ def test_a_fuller_description_finds_what_the_caption_left_out(index):
 
 
 def test_the_index_reaches_keyframes_beyond_those_that_are_followed(index, monkeypatch):
-    monkeypatch.setattr(finding, "STRETCH", 3)
+    monkeypatch.setattr(finding, "WINDOW", 3)
     film(index, [*[EMPTY] * 4, *PORCH, *[EMPTY] * 4])
     assert ask(index, "What colour is the dog?")[1] == [10]
     assert ask(index, "What does the first person wear?")[1] == [5]
@@ -166,7 +166,7 @@ def test_on_a_live_screen_the_latest_value_wins(index):
 
 
 def test_now_reaches_a_quiet_source_behind_a_busy_one(index, monkeypatch):
-    monkeypatch.setattr(finding, "STRETCH", 3)
+    monkeypatch.setattr(finding, "WINDOW", 3)
     film(index, ["A van in a garage."], name="garage", began=1000)
     film(index, PORCH, began=2000)
     assert ask(index, "Is the van there now?") == ("unsure", [0])
