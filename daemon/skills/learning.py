@@ -107,7 +107,11 @@ def _text(transition: Transition, element: Element, deriver: Deriver) -> str:
         before, _, after = element.label.partition(transition.text)
         name = next(name for name, text in deriver.arguments.items() if fold(text) == fold(transition.text))
         return literal(before) + slot(name) + literal(after)
-    return abstract(transition.text, deriver.arguments) if transition.verb is Verb.TYPE else transition.text
+    if transition.verb is not Verb.TYPE:
+        return transition.text
+    # The space that sets an addition apart belongs to the step, and not to its value.
+    value = transition.text.lstrip() if transition.append else transition.text
+    return transition.text.removesuffix(value) + abstract(value, deriver.arguments)
 
 
 def _want(transitions: Sequence[Transition], target: Selector, deriver: Deriver) -> bool | None:

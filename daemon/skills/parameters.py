@@ -82,7 +82,7 @@ def _uses(transitions: Sequence[Transition], request: str) -> Iterator[_Use]:
         screen, element = transition.before, anchor(transition, request)
         if transition.verb in (Verb.TYPE, Verb.READ, Verb.LINK) and transition.text.strip():
             yield _Use(
-                transition.text,
+                transition.text.lstrip() if transition.append else transition.text,
                 transition.value or (element and (name_of(element) or element.id)) or "text",
                 typed=True,
             )

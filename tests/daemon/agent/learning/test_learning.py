@@ -208,3 +208,10 @@ def test_a_routine_that_deletes_never_takes_the_item_of_last_time(rig, script, r
     rig.phone.state["notes"]["notes"].append({"title": "Films", "body": "again"})
     script(GiveUp("no routine"))
     assert (rig.do("bin that old note", allow=["delete"]).steps, "Films" in titles(rig.phone)) == ([], True)
+
+
+def test_what_a_routine_adds_to_a_text_is_set_apart_as_it_was_the_first_time(rig, readings):
+    readings["add milk to my Shopping note"] = 'change("note", "Shopping", add="milk")'
+    assert rig.do("add milk to my Shopping note").status == "done"
+    assert rig.replay('add "eggs" to my Shopping note').status == "done"
+    assert rig.phone.state["notes"]["notes"][-1]["body"].split()[-3:] == ["coffee", "milk", "eggs"]
