@@ -97,21 +97,6 @@ def prepare(model: ChatModel, caller: Caller) -> None:
         model.complete([*prompt(package, name), Message("user", "?")], caller, max_tokens=1, expect=Expect.START)
 
 
-def chances_of(
-    model: ChatModel, messages: Sequence[Message], options: Sequence[str], caller: Caller
-) -> list[float] | None:
-    """The model's probability for each option. None where it gave no answer."""
-    try:
-        choice = model.choose(messages, options, caller)
-    except ModelError as error:
-        if error.code not in _NO_ANSWER:
-            raise
-        return None
-    rest = (1 - _UNSCORED) / (len(options) - 1)
-    guessed = [_UNSCORED if index == choice.index else rest for index in range(len(options))]
-    return [math.exp(each) for each in choice.logprobs] if choice.logprobs else guessed
-
-
 @dataclass(frozen=True)
 class Meaning:
     embedder: Embedder
@@ -133,9 +118,15 @@ class Meaning:
         if self.model is None:
             return None
         if (key := (start, question, *options)) not in self.asked:
-            if (found := chances_of(self.model, [*start, Message("user", question)], options, self.caller)) is None:
+            try:
+                choice = self.model.choose([*start, Message("user", question)], options, self.caller)
+            except ModelError as error:
+                if error.code not in _NO_ANSWER:
+                    raise
                 return None
-            self.asked[key] = found
+            rest = (1 - _UNSCORED) / (len(options) - 1)
+            guessed = [_UNSCORED if index == choice.index else rest for index in range(len(options))]
+            self.asked[key] = [math.exp(each) for each in choice.logprobs] if choice.logprobs else guessed
         return self.asked[key]
 
     def written(self, start: tuple[Message, ...], question: str, grammar: str) -> Reply | None:

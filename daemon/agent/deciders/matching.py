@@ -24,6 +24,7 @@ from sideclaw.daemon.skills.routine import Contract, Fact, Parameter, Routine, S
 from sideclaw.daemon.skills.templates import Arguments, abstract, fill, fold, names
 from sideclaw.daemon.text.words import words
 from sideclaw.edge.devices.actions import OpenApp
+from sideclaw.edge.devices.device import AppRole
 from sideclaw.models.chat import Message
 from sideclaw.models.errors import Code, ModelError
 from sideclaw.models.text import Vectors
@@ -118,7 +119,11 @@ class ByMeaning:
                 return 1 if is_named else _SURELY_SAME, replace(attempt, flipped=wanted != step.want)
         question = f"First: {quoted(self.situation.task, 300)}\nSecond: {quoted(sentence, 300)}"
         chances = self.meaning.chances(prompt(__package__, "same"), question, _ANSWERS)
-        return (chances[0], attempt) if chances and chances[0] >= (_SURELY_SAME if unused else _SAME) else None
+        return (
+            (chances[0], attempt)
+            if chances and chances[0] >= (_SURELY_SAME if unused or _commits(routine) else _SAME)
+            else None
+        )
 
     def _may_be_told(self, text: str, sentence: str) -> bool:
         """Whether a value that the routine has no place for may only describe what its sentence says anyway."""
@@ -230,6 +235,8 @@ def _may_serve(skill: Skill, situation: Situation, *, exactly: bool) -> bool:
         return False
     others = {kind for act, kind in COMMITTING.items() if act not in (Act.DRAFT, intent.act)}
     if intent.act in COMMITTING and others & set(routine.risks):
+        return False
+    if intent.topic == "email" and any(app.id == skill.app and AppRole.SMS in app.roles for app in situation.apps):
         return False
     defaults = {app.id for app in situation.apps if default_role(intent) in app.roles and not exactly}
     meant = {intent.app.partition("/")[0]} if intent.app else defaults

@@ -20,6 +20,7 @@ _SURE = 0.6
 _FOUND, _SURELY_NONE = 0.35, 0.9
 """The chances from which a model is believed that a request has certain words, and that it has none."""
 _CLAUSE = re.compile(r"[,;.!?–—] |\s-\s|[，。、…]")
+_FOLLOWED = 0.15
 _ALIKE = 0.5
 _SHOWN = 600
 
@@ -43,7 +44,7 @@ def without_echo(intents: Sequence[Intent], request: str) -> list[Intent]:
 def doubt(request: str, earlier: Sequence[str], reading: Reading, meaning: Meaning) -> str:
     """What the person must be told about the reading before it is carried out, or "".
 
-    Asked whether a whole reading is right, a small model overlooks a time or a correction. So it looks for each.
+    Asked whether a whole reading is right, a small model overlooks a time. So it looks for that by itself.
     """
     # Alone, such an intent fails before anything is touched, unless its name is on the screen.
     missing = [no_app(e.topic) for e in reading.intents if e.act in (Act.LAUNCH, Act.CLOSE) and not e.app]
@@ -52,31 +53,32 @@ def doubt(request: str, earlier: Sequence[str], reading: Reading, meaning: Meani
     lines = [*summary(reading.intents), *(f"leave {each} as it is" for each in reading.left)]
     if part := next(unaccounted(request, [*lines, *reading.times], meaning), None):
         return f"It found no place for {quoted(part, 80)}."
-    orders = [each for each in reading.intents if each.act not in (*LOOKING, *DEVICELESS) or each.act is Act.LAUNCH]
+    orders, chance = _orders(reading), reading.chance or 0
     # A reading that says the request word for word is right, unless a text of it has swallowed the rest.
     if not orders or (set(words(request)) == set(words(" ".join(lines))) and not _unquoted(request, orders)):
         return ""
     bare, is_put_off = without_texts(request, orders), any(each.later for each in orders)
-    if not any(each.only_if for each in orders) and waits(bare, meaning) not in (None, is_put_off):
+    if not any(each.only_if for each in orders) and waits(bare, meaning, chance) not in (None, is_put_off):
         return "It is not sure when this is to be done."
-    if words_back := _taken_back(request, reading, orders, meaning):
-        return f"It is not sure what you took back with {quoted(words_back, 80)}."
-    chance = None if (reading.chance or 0) >= _SURE else asked_for([*earlier, request], lines, meaning)
-    return "It is not sure that it has understood." if chance is not None and chance < _SURE else ""
+    if earlier:
+        # A follow-up says too little to be compared with a reading, so the reader's own odds must do.
+        is_wrong = reading.chance is not None and chance < _FOLLOWED
+    else:
+        is_wrong = chance < _SURE and (agreed := asked_for(request, lines, meaning)) is not None and agreed < _SURE
+    return "It is not sure that it has understood." if is_wrong else ""
 
 
-def asked_for(requests: Sequence[str], lines: Sequence[str], meaning: Meaning) -> float | None:
-    """The chance that `lines` are all that the last of `requests` wants. None where no model can say."""
-    *earlier, last = (" ".join(each[:_SHOWN].split()) for each in requests)
-    said = [*(f"Earlier: {each}" for each in earlier), last, f"To do: {'; '.join(each[:_SHOWN] for each in lines)}"]
+def asked_for(request: str, lines: Sequence[str], meaning: Meaning) -> float | None:
+    """The chance that `lines` are all that `request` wants. None where no model can say."""
+    said = [" ".join(request[:_SHOWN].split()), f"To do: {'; '.join(each[:_SHOWN] for each in lines)}"]
     chances = meaning.chances(prompt(__package__, "check"), "\n".join(said), YES_OR_NO)
     return None if chances is None else chances[0]
 
 
-def waits(request: str, meaning: Meaning) -> bool | None:
-    """Whether it is for another time, or has a condition. None where the model cannot say, or wavers."""
+def waits(request: str, meaning: Meaning, least: float = 0) -> bool | None:
+    """Whether it is for another time, or has a condition. None where the model wavers, or is less sure than `least`."""
     found, chance = _copied("waits", request, meaning)
-    return bool(found) if chance >= (_FOUND if found else _SURELY_NONE) else None
+    return bool(found) if chance >= max(least, _FOUND if found else _SURELY_NONE) else None
 
 
 def without_texts(request: str, intents: Sequence[Intent]) -> str:
@@ -101,14 +103,19 @@ def _draws_on(intent: Intent, request: str) -> bool:
     return bool(intent.inputs) or any(names(request, text) for text in (intent.item, *intent.arguments.values()))
 
 
+def _orders(reading: Reading) -> list[Intent]:
+    return [each for each in reading.intents if each.act not in (*LOOKING, *DEVICELESS) or each.act is Act.LAUNCH]
+
+
 def _unquoted(request: str, orders: Sequence[Intent]) -> list[str]:
     """The texts to be typed whose ends the person has not marked."""
     marked = list(map(literal, quoted_texts(request)))
     return [text for each in orders for text in each.arguments.values() if text not in marked]
 
 
-def _taken_back(request: str, reading: Reading, orders: Sequence[Intent], meaning: Meaning) -> str:
+def taken_back(request: str, reading: Reading, meaning: Meaning) -> str:
     """The words of a correction, where the reading may hold both what was said first and what took its place."""
+    orders = _orders(reading)
     texts, is_double = _unquoted(request, orders), len(orders) + len(reading.left) > 1
     if not (is_double or any(_CLAUSE.search(text) for text in texts)):
         return ""

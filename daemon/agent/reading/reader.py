@@ -8,9 +8,7 @@ from datetime import datetime
 from functools import cache
 from importlib.resources import files
 
-import numpy as np
-
-from sideclaw.daemon.agent.meaning import chances_of, prompt
+from sideclaw.daemon.agent.meaning import Meaning, prompt
 from sideclaw.daemon.agent.reading import checks
 from sideclaw.daemon.agent.reading.asking import ask
 from sideclaw.daemon.agent.reading.calls import Misread
@@ -20,6 +18,7 @@ from sideclaw.daemon.agent.tools.toolbox import Tool
 from sideclaw.daemon.skills.intents import Act
 from sideclaw.daemon.skills.prompting import defused, fitting, quoted, section, tokens
 from sideclaw.daemon.text.later import due
+from sideclaw.daemon.text.words import mentions
 from sideclaw.edge.devices.device import App
 from sideclaw.edge.devices.naming import called
 from sideclaw.models.chat import Caller, ChatModel, Message, Reply
@@ -31,7 +30,7 @@ _LONG_QUOTATION, _KEPT_OF_ONE = 80, 40
 _HOST_PROMPT_TOKENS = 8000
 _UNSURE = 0.1
 """Below this chance, the request is read again beside the examples that are most like it."""
-_JUST_ONE = 0.7
+_JUST_ONE, _MEANT = 0.7, 0.3
 _NEAREST = 3
 
 
@@ -60,33 +59,72 @@ class Briefing:
 
 def read_locally(request: Request, model: ChatModel, embedder: Embedder, caller: Caller) -> Reading:
     """Raises Misread, and ModelError."""
-    shown, whole = _abridged([request.text, *request.earlier])
-    question = Message("user", _question(shown[0], shown[1:], request.values))
-
-    def read(examples: Sequence[Message] = (), **rules: str) -> Reading:
-        messages = [*prompt(__package__, "request"), *examples, question]
-        grammar = _grammar(shown, request.values, **rules)
-        return ask(model, messages, caller, grammar, lambda reply: _checked(reply, request, whole, ()))
-
-    reading, examples = read(), list[Message]()
-    # Examples that are picked for the request cannot be read ahead of time, so only an unsure reading pays for them.
-    if reading.chance is not None and reading.chance < _UNSURE:
+    reader = _LocalReader(request, model, Meaning(embedder, model, caller))
+    reading = reader.read()
+    for mend in (reader.beside_examples, reader.without_needless_loop, reader.without_missing_app, reader.corrected):
         with suppress(Misread):
-            other = read(examples := _nearest_examples(shown[0], embedder))
-            reading = other if (other.chance or 0) > reading.chance else reading
+            reading = mend(reading)
     if request.earlier:
         reading.intents = checks.without_echo(reading.intents, request.text)
-    # A small model takes "the note about eggs" for all such notes, and tells them apart if that is all it is asked.
-    if any(each.each for each in reading.intents):
-        asked = [*prompt(__package__, "several"), Message("user", shown[0])]
-        _, one = chances_of(model, asked, YES_OR_NO, caller) or (1, 0)
-        reading = read(examples, items="span") if one > _JUST_ONE else reading
-    # Many languages "open" a setting to turn it on.
-    if [(each.act, each.app) for each in reading.intents] in ([(Act.LAUNCH, "")], [(Act.CLOSE, "")]):
-        with suppress(Misread):
-            other = read(examples, launch='"unclear(" free ")"')
-            reading = other if [each.act for each in other.intents] == [Act.SWITCH] else reading
     return _timed(reading, model, caller)
+
+
+class _LocalReader:
+    """A small model makes the same few slips. Each method looks for one, and where it is found reads again."""
+
+    def __init__(self, request: Request, model: ChatModel, meaning: Meaning) -> None:
+        self._request, self._model, self._meaning = request, model, meaning
+        (self._text, *self._earlier), self._whole = _abridged([request.text, *request.earlier])
+
+    def read(self, text: str = "", examples: Sequence[Message] = (), **rules: str) -> Reading:
+        """Whichever `text` is shown in the request's place, values are held to the request's own words."""
+        request = self._request
+        question = Message("user", _question(text or self._text, self._earlier, request.values))
+        messages = [*prompt(__package__, "request"), *examples, question]
+        grammar, caller = _grammar([self._text, *self._earlier], request.values, **rules), self._meaning.caller
+        return ask(self._model, messages, caller, grammar, lambda reply: _checked(reply, request, self._whole, ()))
+
+    def beside_examples(self, reading: Reading) -> Reading:
+        """Examples that are picked for a request cannot be read ahead of time, so only an unsure reading pays."""
+        if reading.chance is None or reading.chance >= _UNSURE:
+            return reading
+        pool = tomllib.loads(_text("examples.toml"))
+        requests = list(pool)
+        # The nearest comes last, where it counts most.
+        nearest = [requests[at] for at in self._meaning.similarity(self._text, requests).argsort()[-_NEAREST:]]
+        other = self.read(
+            "", [e for said in nearest for e in (Message("user", said), Message("assistant", pool[said]))]
+        )
+        return other if (other.chance or 0) > reading.chance else reading
+
+    def without_needless_loop(self, reading: Reading) -> Reading:
+        """It takes "the note about eggs" for all such notes, and tells the two apart if that is all it is asked."""
+        if not any(each.each for each in reading.intents):
+            return reading
+        _, one = self._meaning.chances(prompt(__package__, "several"), self._text, YES_OR_NO) or (1, 0)
+        if one <= _JUST_ONE:
+            return reading
+        reading.doubt = "It is not sure whether you mean one or all."
+        return self.read(items="span")
+
+    def without_missing_app(self, reading: Reading) -> Reading:
+        """What is no app may be a page or a thing, and many languages "open" a setting to turn it on."""
+        if [(each.act, each.app) for each in reading.intents] not in ([(Act.LAUNCH, "")], [(Act.CLOSE, "")]):
+            return reading
+        other = self.read(launch='"unclear(" free ")"')
+        is_switch = [each.act for each in other.intents] == [Act.SWITCH]
+        return other if is_switch or (other.chance or 0) > (reading.chance or 0) / 2 else reading
+
+    def corrected(self, reading: Reading) -> Reading:
+        """It reads what was taken back as well, unless it has first said the request as it is finally meant."""
+        if not (correction := checks.taken_back(self._request.text, reading, self._meaning)):
+            return reading
+        reading.doubt = f"It is not sure what you took back with {quoted(correction, 80)}."
+        meant = self._meaning.written(prompt(__package__, "meant"), self._text, r"root ::= [^\n]+")
+        if meant is None or (meant.chance or 0) < _MEANT or mentions(meant.text, correction):
+            return reading
+        other = self.read(meant.text)
+        return replace(other, chance=(other.chance or 0) * (meant.chance or 0))
 
 
 def read_by_host(request: Request, briefing: Briefing, host: ChatModel, caller: Caller) -> Reading:
@@ -144,14 +182,6 @@ def _timed(reading: Reading, model: ChatModel, caller: Caller) -> Reading:
         reading.doubt = f"It takes {quoted(dropped, 80)} to mean now."
     reading.intents = [each.model_copy(update={"later": times[each.later]}) for each in reading.intents]
     return reading
-
-
-def _nearest_examples(text: str, embedder: Embedder) -> list[Message]:
-    """The nearest comes last, where it counts most."""
-    examples = tomllib.loads(_text("examples.toml"))
-    vectors, requests = embedder.embed([text, *examples]), list(examples)
-    nearest = (requests[at] for at in np.einsum("ij,j->i", vectors[1:], vectors[0]).argsort()[-_NEAREST:])
-    return [each for said in nearest for each in (Message("user", said), Message("assistant", examples[said]))]
 
 
 def _question(text: str, earlier: Sequence[str], values: Collection[str]) -> str:

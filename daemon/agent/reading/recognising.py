@@ -54,7 +54,7 @@ def recognise(
     must_wait = any(each.later for each in intents) if is_put_off is None else is_put_off
     if must_wait and not checks.waits(sentence, meaning):
         return None
-    if (checks.asked_for([request], [sentence], meaning) or 0) < _VETO:
+    if (checks.asked_for(request, [sentence], meaning) or 0) < _VETO:
         return None
     if committing := next((each for each in intents if each.act in COMMITTING), None):
         return replace(attempt, commitment=goal.commitment(committing, {}))

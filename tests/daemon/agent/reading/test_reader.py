@@ -53,16 +53,23 @@ def test_the_examples_for_unsure_readings_pass_the_checks():
 @pytest.mark.parametrize(("chance", "topic"), [(0.9, "NFC"), (0.01, "hotspot")])
 def test_an_unsure_reading_is_made_again_beside_like_examples_and_the_likelier_stands(multilingual, chance, topic):
     first, second = (
-        Reply('switch("hotspot", on)', Usage(), chance=0.1),
+        Reply('switch("hotspot", on)', Usage(), chance=0.05),
         Reply('switch("NFC", on)', Usage(), chance=chance),
     )
     reading, model = read("let me pay by tapping", first, second, embedder=multilingual)
     assert (reading.intents[0].topic, len(model.calls[1].messages) - len(model.calls[0].messages)) == (topic, 6)
 
 
+@pytest.mark.parametrize(("chance", "goal", "is_doubted"), [(0.9, 'text Al "hi"', False), (0.1, "no, Al", True)])
+def test_a_correction_is_read_as_finally_meant_or_else_asked_about(chance, goal, is_doubted):
+    meant = Reply("text Al hi", Usage(), chance=chance)
+    reading, _ = read("text Bo hi, no, Al", 'send("Bo", "hi, no, Al")', '"no"', meant, 'send("Al", "hi")')
+    assert (goal in reading.intents[0].goal, "took back" in reading.doubt) == (True, is_doubted)
+
+
 def test_a_follow_up_does_not_repeat_the_request_before_it_unless_that_is_all_it_asks():
     earlier, echo = ["text Al hi"], 'send("Al", "hi")\nsend("Bo", "hi")'
-    assert [each.item for each in read("same to Bo", echo, earlier=earlier)[0].intents] == ["Bo"]
+    assert [each.item for each in read("same to Bo", echo, "None", earlier=earlier)[0].intents] == ["Bo"]
     assert read("once more", 'send("Al", "hi")', earlier=earlier)[0].intents[0].item == "Al"
 
 
@@ -109,8 +116,7 @@ def test_a_host_sees_the_date_the_apps_and_the_names_of_values_and_may_use_a_fac
         ('text Bo "hi" and "pay the rent"', 'send("Bo", "hi")', "", "pay the rent"),
         ("call Bo at 18", 'call("Bo")', "", '"18"'),
         ("call Bo after lunch", 'call("Bo")', '"after lunch"', "not sure when"),
-        ("call Bo, no, Al", 'call("Bo")\ncall("Al")', 'None|"no"', 'took back with "no"'),
-        ("text Bo at 5, make that 6", 'send("Bo", "at 5, make that 6")', 'None|"make that"', "took back"),
+        ("text Bo hi, and mute it", 'send("Bo", "hi, and mute it")', "None|no", "not sure that it has understood"),
         ("never call Bo", 'call("Bo")', "None|no", "not sure that it has understood"),
         ("open Spotify and call Bo", 'launch("Spotify")\ncall("Bo")', "", 'no app called "Spotify"'),
         ("ring Bo", 'call("Bo")', "None|yes", ""),
@@ -119,5 +125,5 @@ def test_a_host_sees_the_date_the_apps_and_the_names_of_values_and_may_use_a_fac
 )
 def test_a_reading_that_drops_something_is_doubted(multilingual, text, calls, verdicts, doubt):
     meaning = Meaning(multilingual, ScriptedModel(*filter(None, verdicts.split("|"))), Caller())
-    found = checks.doubt(text, (), read(text, calls)[0], meaning)
+    found = checks.doubt(text, (), read(text, calls, "None")[0], meaning)
     assert (doubt in found, bool(found)) == (True, bool(doubt))
