@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from sideclaw.daemon.agent.goal import COMMITTING
 from sideclaw.daemon.agent.meaning import Meaning, prompt
 from sideclaw.daemon.agent.reading.calls import Misread
 from sideclaw.daemon.agent.reading.language import Reading, no_app
@@ -14,12 +15,14 @@ from sideclaw.daemon.skills.templates import fold, literal, names
 from sideclaw.daemon.text.words import mentions, words
 from sideclaw.models.lettering import YES_OR_NO
 
-_COMMITTING = (Act.SEND, Act.CALL, Act.DELETE, Act.CREATE)
+_ONCE_ONLY = (Act.SEND, Act.CALL, Act.DELETE, Act.CREATE)
 _SURE = 0.6
 """From this chance up, the model that made a reading is not asked whether it is right."""
 _FOUND, _SURELY_NONE = 0.35, 0.9
 """The chances from which a model is believed that a request has certain words, and that it has none."""
 _CLAUSE = re.compile(r"[,;.!?–—] |\s-\s|[，。、…]")
+WILD = 0.02
+"""Below this chance a reading is a guess, on which nothing is sent, called or deleted unasked."""
 _FOLLOWED = 0.15
 _ALIKE = 0.5
 _SHOWN = 600
@@ -27,7 +30,7 @@ _SHOWN = 600
 
 def require_sound(reading: Reading) -> None:
     """Raises Misread for what cannot be meant."""
-    orders = Counter(describe(each, whole=True).casefold() for each in reading.intents if each.act in _COMMITTING)
+    orders = Counter(describe(each, whole=True).casefold() for each in reading.intents if each.act in _ONCE_ONLY)
     if twice := next((order for order, times in orders.items() if times > 1), None):
         raise Misread(f"it would {spelt_out(twice)} twice")
 
@@ -38,7 +41,7 @@ def without_echo(intents: Sequence[Intent], request: str) -> list[Intent]:
     "Once more" also draws all on the earlier request, but then no order is new.
     """
     new = {each.act for each in intents if _draws_on(each, request)}
-    return [each for each in intents if each.act not in new or each.act not in _COMMITTING or _draws_on(each, request)]
+    return [each for each in intents if each.act not in new or each.act not in _ONCE_ONLY or _draws_on(each, request)]
 
 
 def doubt(request: str, earlier: Sequence[str], reading: Reading, meaning: Meaning) -> str:
@@ -60,7 +63,9 @@ def doubt(request: str, earlier: Sequence[str], reading: Reading, meaning: Meani
     bare, is_put_off = without_texts(request, orders), any(each.later for each in orders)
     if not any(each.only_if for each in orders) and waits(bare, meaning, chance) not in (None, is_put_off):
         return "It is not sure when this is to be done."
-    if earlier:
+    if reading.chance is not None and chance < WILD and any(each.act in COMMITTING for each in orders):
+        is_wrong = True
+    elif earlier:
         # A follow-up says too little to be compared with a reading, so the reader's own odds must do.
         is_wrong = reading.chance is not None and chance < _FOLLOWED
     else:

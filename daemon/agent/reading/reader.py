@@ -112,7 +112,7 @@ class _LocalReader:
         if [(each.act, each.app) for each in reading.intents] not in ([(Act.LAUNCH, "")], [(Act.CLOSE, "")]):
             return reading
         other = self.read(launch='"unclear(" free ")"')
-        is_switch = [each.act for each in other.intents] == [Act.SWITCH]
+        is_switch = [each.act for each in other.intents] == [Act.SWITCH] and (other.chance or 0) >= checks.WILD
         return other if is_switch or (other.chance or 0) > (reading.chance or 0) / 2 else reading
 
     def corrected(self, reading: Reading) -> Reading:
@@ -124,7 +124,7 @@ class _LocalReader:
         if meant is None or (meant.chance or 0) < _MEANT or mentions(meant.text, correction):
             return reading
         other = self.read(meant.text)
-        return replace(other, chance=(other.chance or 0) * (meant.chance or 0))
+        return replace(other, chance=min(other.chance or 0, meant.chance or 0))
 
 
 def read_by_host(request: Request, briefing: Briefing, host: ChatModel, caller: Caller) -> Reading:

@@ -1,4 +1,5 @@
 import tomllib
+from dataclasses import replace
 from datetime import UTC, datetime
 from importlib.resources import files
 
@@ -67,6 +68,11 @@ def test_a_correction_is_read_as_finally_meant_or_else_asked_about(chance, goal,
     assert (goal in reading.intents[0].goal, "took back" in reading.doubt) == (True, is_doubted)
 
 
+def test_nothing_is_sent_unasked_on_a_guess(multilingual):
+    guess = replace(read("tell Bo hi", 'send("Bo", "hi")')[0], chance=0.001)
+    assert checks.doubt("tell Bo hi", (), guess, Meaning(multilingual, ScriptedModel("None", "yes"), Caller()))
+
+
 def test_a_follow_up_does_not_repeat_the_request_before_it_unless_that_is_all_it_asks():
     earlier, echo = ["text Al hi"], 'send("Al", "hi")\nsend("Bo", "hi")'
     assert [each.item for each in read("same to Bo", echo, "None", earlier=earlier)[0].intents] == ["Bo"]
@@ -80,9 +86,13 @@ def test_a_loop_stands_only_where_several_things_are_meant(several, acts):
     assert [each.act for each in reading.intents] == acts
 
 
-@pytest.mark.parametrize(("second", "act"), [('switch("Bluetooth", on)', "switch"), ('do("open it")', "launch")])
-def test_to_open_what_is_no_app_may_be_to_turn_it_on(second, act):
-    assert [each.act for each in read("打开蓝牙", 'launch("Bluetooth")', second)[0].intents] == [act]
+@pytest.mark.parametrize(
+    ("second", "chance", "act"),
+    [('switch("Bluetooth", on)', 0.1, "switch"), ('switch("it", on)', 0.001, "launch"), ('do("open")', 0.1, "launch")],
+)
+def test_to_open_what_is_no_app_may_be_to_turn_it_on(second, chance, act):
+    replies = Reply('launch("Bluetooth")', Usage(), chance=0.8), Reply(second, Usage(), chance=chance)
+    assert [each.act for each in read("打开蓝牙", *replies)[0].intents] == [act]
 
 
 def test_a_long_quotation_is_shown_in_short_and_typed_whole():
