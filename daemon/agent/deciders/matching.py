@@ -34,7 +34,7 @@ _NEWEST, _NEAREST = 300, 20
 _CANDIDATES = 3
 _LEAST_SIMILARITY, _IN_FRONT, _BEHIND_THE_BEST = 0.45, 0.25, 0.15
 """An app has few routines, so those of the one in front are put to the model on a faint similarity."""
-_SAME, _SURELY_SAME, _CERTAIN = 0.5, 0.85, 0.99
+_SAME, _SAME_BACK, _SURELY_SAME, _CERTAIN = 0.5, 0.3, 0.85, 0.99
 _IN_OTHER_WORDS = 0.7
 _ANSWERS = ("yes", "no")
 
@@ -66,6 +66,8 @@ class ByMeaning:
     library: Library
     meaning: Meaning
     situation: Situation
+    trusts_reading: bool = True
+    """The intent is what would be done anyway, so the likeliest routine may also fit that, and not the request."""
 
     def find(self) -> Attempt | None:
         intent = self.situation.intent
@@ -73,10 +75,11 @@ class ByMeaning:
             return None
         # The model says yes to a near miss too, but less surely. So the first yes is not taken, unless it is certain.
         found: list[tuple[float, Attempt]] = []
-        for each in filter(None, map(self._serving, self.candidates())):
-            found.append(each)
-            if each[0] >= _CERTAIN:
-                break
+        for rank, skill in enumerate(self.candidates()):
+            if serving := self._serving(skill, by_reading=self.trusts_reading and not rank):
+                found.append(serving)
+                if serving[0] >= _CERTAIN:
+                    break
         return max(found, key=lambda each: each[0])[1] if found else None
 
     def candidates(self) -> list[Skill]:
@@ -100,7 +103,7 @@ class ByMeaning:
         mean: Vectors = np.mean([self.meaning.similarity(each, sentences) for each in wordings], axis=0)
         return mean
 
-    def _serving(self, skill: Skill) -> tuple[float, Attempt] | None:
+    def _serving(self, skill: Skill, *, by_reading: bool) -> tuple[float, Attempt] | None:
         """With the chance that it is the one."""
         intent, routine = self.situation.intent, skill.routine
         arguments = self._arguments(routine)
@@ -117,13 +120,16 @@ class ByMeaning:
             if wanted is not None:
                 is_named = words(label) == words(intent.topic)
                 return 1 if is_named else _SURELY_SAME, replace(attempt, flipped=wanted != step.want)
-        question = f"First: {quoted(self.situation.task, 300)}\nSecond: {quoted(sentence, 300)}"
-        chances = self.meaning.chances(prompt(__package__, "same"), question, _ANSWERS)
-        return (
-            (chances[0], attempt)
-            if chances and chances[0] >= (_SURELY_SAME if unused or _commits(routine) else _SAME)
-            else None
-        )
+        least = _SURELY_SAME if unused or _commits(routine) else _SAME
+        for wording in dict.fromkeys([intent.task, *([describe(intent)] if by_reading else [])]):
+            # What the model says of a near miss depends on which of the two comes first.
+            if (chance := self._same(wording, sentence)) >= least and self._same(sentence, wording) >= _SAME_BACK:
+                return chance, attempt
+        return None
+
+    def _same(self, first: str, second: str) -> float:
+        question = f"First: {quoted(first, 300)}\nSecond: {quoted(second, 300)}"
+        return (self.meaning.chances(prompt(__package__, "same"), question, _ANSWERS) or [0])[0]
 
     def _may_be_told(self, text: str, sentence: str) -> bool:
         """Whether a value that the routine has no place for may only describe what its sentence says anyway."""

@@ -21,7 +21,7 @@ _SURE = 0.6
 _FOUND, _SURELY_NONE = 0.35, 0.9
 """The chances from which a model is believed that a request has certain words, and that it has none."""
 _CLAUSE = re.compile(r"[,;.!?–—] |\s-\s|[，。、…]")
-WILD = 0.02
+_GUESS = 0.02
 """Below this chance a reading is a guess, on which nothing is sent, called or deleted unasked."""
 _FOLLOWED = 0.15
 _ALIKE = 0.5
@@ -63,7 +63,7 @@ def doubt(request: str, earlier: Sequence[str], reading: Reading, meaning: Meani
     bare, is_put_off = without_texts(request, orders), any(each.later for each in orders)
     if not any(each.only_if for each in orders) and waits(bare, meaning, chance) not in (None, is_put_off):
         return "It is not sure when this is to be done."
-    if reading.chance is not None and chance < WILD and any(each.act in COMMITTING for each in orders):
+    if reading.chance is not None and chance < _GUESS and any(each.act in COMMITTING for each in orders):
         is_wrong = True
     elif earlier:
         # A follow-up says too little to be compared with a reading, so the reader's own odds must do.

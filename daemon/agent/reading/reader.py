@@ -30,7 +30,7 @@ _LONG_QUOTATION, _KEPT_OF_ONE = 80, 40
 _HOST_PROMPT_TOKENS = 8000
 _UNSURE = 0.1
 """Below this chance, the request is read again beside the examples that are most like it."""
-_JUST_ONE, _MEANT = 0.7, 0.3
+_JUST_ONE, _SURE, _MEANT, _CONCEIVABLE = 0.7, 0.5, 0.3, 0.01
 _NEAREST = 3
 
 
@@ -61,7 +61,7 @@ def read_locally(request: Request, model: ChatModel, embedder: Embedder, caller:
     """Raises Misread, and ModelError."""
     reader = _LocalReader(request, model, Meaning(embedder, model, caller))
     reading = reader.read()
-    for mend in (reader.beside_examples, reader.without_needless_loop, reader.without_missing_app, reader.corrected):
+    for mend in (reader.beside_examples, reader.without_needless_loop, reader.without_bare_app, reader.corrected):
         with suppress(Misread):
             reading = mend(reading)
     if request.earlier:
@@ -107,13 +107,16 @@ class _LocalReader:
         reading.doubt = "It is not sure whether you mean one or all."
         return self.read(items="span")
 
-    def without_missing_app(self, reading: Reading) -> Reading:
+    def without_bare_app(self, reading: Reading) -> Reading:
         """What is no app may be a page or a thing, and many languages "open" a setting to turn it on."""
-        if [(each.act, each.app) for each in reading.intents] not in ([(Act.LAUNCH, "")], [(Act.CLOSE, "")]):
+        if [each.act for each in reading.intents] not in ([Act.LAUNCH], [Act.CLOSE]):
+            return reading
+        # It also opens the app for a job, and leaves the job out. Of an app that is asked for by name it is sure.
+        if reading.intents[0].app and (reading.chance is None or reading.chance >= _SURE):
             return reading
         other = self.read(launch='"unclear(" free ")"')
-        is_switch = [each.act for each in other.intents] == [Act.SWITCH] and (other.chance or 0) >= checks.WILD
-        return other if is_switch or (other.chance or 0) > (reading.chance or 0) / 2 else reading
+        is_switch = [each.act for each in other.intents] == [Act.SWITCH] and (other.chance or 0) >= _CONCEIVABLE
+        return other if is_switch or (other.chance or 0) > (reading.chance or 0) / 4 else reading
 
     def corrected(self, reading: Reading) -> Reading:
         """It reads what was taken back as well, unless it has first said the request as it is finally meant."""

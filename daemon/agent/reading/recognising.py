@@ -39,7 +39,8 @@ def recognise(
     request: str, goal: Goal, library: Library, screen: Screen, apps: Sequence[App], meaning: Meaning
 ) -> Attempt | None:
     intents = [each.subtask.filled({}) for each in goal.stages]
-    attempt = ByMeaning(library, meaning, Situation(_joined(request, intents), screen, apps=apps)).find()
+    situation = Situation(_joined(request, intents), screen, apps=apps)
+    attempt = ByMeaning(library, meaning, situation, trusts_reading=False).find()
     if attempt is None or attempt.flipped:
         return None
     routine = library.get(attempt.skill).routine

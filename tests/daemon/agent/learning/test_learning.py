@@ -110,23 +110,30 @@ def test_a_broken_routine_does_not_start_again_when_the_executor_has_done_the_jo
 
 
 def test_a_paraphrase_runs_the_routine_and_becomes_one_of_its_sentences(rig, readings):
-    readings['Second: "create a note titled Rome"'] = "yes"
+    readings[': "create a note titled Rome"'] = "yes"
     skill = rig.teach(*NOTE)
     run = rig.do("make a new note called Rome")
     assert (run.status, {step.decider for step in run.steps}, titles(rig.phone)[-1]) == ("done", {"routine"}, "Rome")
-    assert run.usage.local_calls == 2
+    assert run.usage.local_calls == 4
     assert rig.replay("make a new note called Oslo").status == "done"
     assert [each.skill for each in routines(rig)] == [skill]
 
 
 def test_a_paraphrase_whose_routine_cannot_begin_gets_a_routine_of_its_own(rig, script, readings):
-    readings['Second: "create a note titled Rome"'] = "yes"
+    readings[': "create a note titled Rome"'] = "yes"
     taught = rig.client.skill(rig.teach(*NOTE))
     rig.phone.apps["notes"].change("list", "new_note", text="Write", id="write")
     script(tap("Write"), fill("Title", "Rome"), tap("Save"), Done())
     assert rig.do("make a new note called Rome").status == "done"
     assert rig.replay("make a new note called Oslo").status == "done"
     assert (titles(rig.phone)[-2:], rig.client.skill(taught.skill).steps) == (["Rome", "Oslo"], taught.steps)
+
+
+def test_a_likeness_that_holds_only_one_way_round_is_no_paraphrase(rig, script, readings):
+    readings.update({'Second: "create a note titled Rome"': "yes", 'First: "create a note titled Rome"': "no"})
+    rig.teach(*NOTE)
+    script(GiveUp("no routine"))
+    assert rig.do("make a new note called Rome").steps == []
 
 
 def test_a_near_request_that_wants_something_else_is_no_paraphrase(rig, script, readings):
