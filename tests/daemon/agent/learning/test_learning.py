@@ -114,7 +114,7 @@ def test_a_paraphrase_runs_the_routine_and_becomes_one_of_its_sentences(rig, rea
     skill = rig.teach(*NOTE)
     run = rig.do("make a new note called Rome")
     assert (run.status, {step.decider for step in run.steps}, titles(rig.phone)[-1]) == ("done", {"routine"}, "Rome")
-    assert run.usage.local_calls == 4
+    assert run.usage.local_calls == 3
     assert rig.replay("make a new note called Oslo").status == "done"
     assert [each.skill for each in routines(rig)] == [skill]
 
