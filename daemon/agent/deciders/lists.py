@@ -103,6 +103,9 @@ class ListReader:
         if (rows := joined(screens)) is None or not all(each.title for each in rows):
             raise _IncompleteError("The rows of this list could not be told apart.")
         self._require_no_more(screens[-1])
+        # A misspelt exception would spare nothing.
+        if stray := next((each for each in intent.but if not any(mentions(row.title, each) for row in rows)), None):
+            raise _IncompleteError(f"No row is called {quoted(stray, 60)}, which was to be left out.")
         kept = [at for at, row in enumerate(rows) if not any(mentions(row.title, each) for each in intent.but)]
         if intent.options:
             unsure = [at for at in kept if not self._mentions(rows[at].title, *rows[at].texts)]

@@ -79,6 +79,13 @@ def test_a_loop_acts_on_the_matching_items_and_on_no_other(rig, readings):
     assert "There was nothing to" in run.reason
 
 
+def test_a_loop_does_nothing_where_its_exception_is_misspelt(rig, readings):
+    before, request = titles(rig), "bin all notes but Shoping"
+    readings[request] = 'delete("note", every("note", but="Shoping"))'
+    run = rig.do(request, allow=["delete"])
+    assert (run.status, titles(rig), 'No row is called "Shoping"' in run.reason) == ("failed", before, True)
+
+
 def test_a_count_and_a_list_are_answered_over_scrolls_with_their_evidence(rig, readings):
     people = [each["name"] for each in rig.phone.state["contacts"]["people"]]
     readings["how many contacts have I got?"] = 'answer(count(every("contact")))'
