@@ -134,8 +134,12 @@ def standing(steps: Sequence[Step]) -> list[Step]:
 
 
 def made_before(move: Move, situation: Situation) -> list[Past]:
-    """The times that `move` was made on a screen that looked just like the one in front."""
-    same = (past for past in situation.history if _bare(past.move) == _bare(move))
+    """The times that `move` was made on a screen that looked just like the one in front.
+
+    Typing begins with a tap on its field, and is no more than that tap where the field does not take the focus.
+    """
+    moves = [move, *([TouchElement(move.element)] if isinstance(move, Fill) and not move.element.focused else [])]
+    same = (past for past in situation.history if _bare(past.move) in map(_bare, moves))
     return [past for past in same if signature(past.before) == signature(situation.screen)]
 
 

@@ -11,8 +11,8 @@ from sideclaw.daemon.agent.referee.progress import Progress
 from sideclaw.daemon.agent.referee.steps import made_before
 from sideclaw.models.chat import Caller
 
-SURE = 0.9
-"""From this confidence up, a step is not passed up."""
+SURE = 0.97
+"""From this confidence up a step is called sure. `scripts/bench/steps` shows how often each band is right."""
 WORTH_TRYING = 0.4
 """From this confidence up, an unsure step is still taken where there is no host to pass it to."""
 SHORTLIST = 6
