@@ -17,7 +17,7 @@ from sideclaw.daemon.agent.guard.clearing import clear_leftover
 from sideclaw.daemon.agent.guard.gateway import Gateway
 from sideclaw.daemon.agent.guard.secrets import secret_names
 from sideclaw.daemon.agent.learning.reflection import Reflection
-from sideclaw.daemon.agent.meaning import Meaning
+from sideclaw.daemon.agent.meaning import Meaning, Metered
 from sideclaw.daemon.agent.means import Means
 from sideclaw.daemon.agent.moves import (
     Ask,
@@ -116,7 +116,7 @@ class Loop:
 
     def _look(self) -> Screen:
         means = self._means
-        by_sight = bool(means.executor_profile or means.planner_profile) and not self._gateway.terms.skills_only
+        by_sight = bool(means.vision_executor or means.planner_profile) and not self._gateway.terms.skills_only
         screen = self._gateway.look(picture=by_sight)
         attempt = self._goal.attempt
         host = None if by_sight or (attempt and not attempt.broke and not attempt.arrived) else self._leader()
@@ -162,10 +162,10 @@ class Loop:
             deciders.append(replace(values[0], defers=self._leader() is not None))
         if self._gateway.terms.skills_only or stage.subtask.act is None:
             return deciders
-        profile = self._means.executor_profile
-        local = VisionDecider(self._means.local(self._journal), profile) if profile else LocalDecider(meaning)
+        seer = self._means.vision_executor
+        local = VisionDecider(Metered(seer[0], self._journal.spend), seer[1]) if seer else LocalDecider(meaning)
         chooser = AppChooser(meaning, afresh, launched=before is not None and before.act is Act.LAUNCH)
-        return [*deciders, _Asking(self._ask_host), *([] if profile else [chooser]), *values, WithSecondStart(local)]
+        return [*deciders, _Asking(self._ask_host), *([] if seer else [chooser]), *values, WithSecondStart(local)]
 
     def _leader(self) -> HostDecider | VisionDecider | None:
         if self._host_is_away or self._gateway.terms.skills_only or not (model := self._means.host(self._journal)):

@@ -27,11 +27,12 @@ class Means:
     embedder: Embedder
     """The multilingual one."""
     executor: ChatModel
+    """It reads requests and judges meanings."""
     find_planner: Callable[[], ChatModel | None]
     """Asked at each use, since a host can be paired or unpaired at any time."""
-    executor_profile: Profile | None = None
+    vision_executor: tuple[ChatModel, Profile] | None = None
     planner_profile: Profile | None = None
-    """A role with a profile decides from the screen's picture, and one without from its elements."""
+    """A role with a profile decides from the screen's picture. It is trained to point, and is not asked to read."""
 
     def local(self, journal: Journal) -> ChatModel:
         return Metered(self.executor, journal.spend)

@@ -55,6 +55,7 @@ from sideclaw.daemon.skills.routine_shelf import RoutineShelf
 from sideclaw.ipc import Event
 from sideclaw.models.chat import Priority
 from sideclaw.models.runtime import Runtime
+from sideclaw.models.specs import DEFAULT_TEXT, LocalSpec
 from sideclaw.models.store import Store
 
 
@@ -133,6 +134,7 @@ def assemble(paths: Paths, config: Config, publish: Callable[[Event], None]) -> 
         toolbox = parts.enter_context(equipped(config, paths.config.parent, index, injector, roles, vault, events))
         reflector = Reflector(bank, memories, roles.find_planner, events)
 
+        profile = profile_of(models.executor, paths.config.parent)
         means = Means(
             bank=bank,
             library=library,
@@ -141,9 +143,9 @@ def assemble(paths: Paths, config: Config, publish: Callable[[Event], None]) -> 
             injector=injector,
             toolbox=toolbox,
             embedder=runtime.multilingual,
-            executor=roles.executor,
+            executor=runtime.chat(LocalSpec(DEFAULT_TEXT)) if profile else roles.executor,
             find_planner=roles.find_planner,
-            executor_profile=profile_of(models.executor, paths.config.parent),
+            vision_executor=(roles.executor, profile) if profile else None,
             planner_profile=profile_of(models.planner, paths.config.parent) if roles.planner else None,
         )
         devices = parts.enter_context(closing(Devices(bank, events, runtime.reader, vault, paths.device_notes)))

@@ -22,7 +22,7 @@ from sideclaw.models.text import Vectors
 _ON_THE_SPOT = (Act.TAP, Act.LONG_PRESS, Act.DOUBLE_TAP, Act.TYPE)
 _ON_THINGS = (Act.CREATE, Act.CHANGE, Act.DELETE, Act.READ, Act.LIST)
 """Their topic is a kind of thing that some app keeps."""
-_CANDIDATES = 5
+_CANDIDATES = 6
 _MOST_LABELS = 150
 _OFFERED = 0.6
 """From this similarity up, a label in the app in front is about what the intent is."""
@@ -82,7 +82,9 @@ class AppChooser:
 
     def _by_model(self, situation: Situation, front: App | None) -> Decision | None:
         order, apps, near = describe(situation.intent), situation.apps, self._nearness(situation)
-        nearest = [apps[at] for at in (-near).argsort(kind="stable")[:_CANDIDATES]]
+        # One word, such as "alarm", lies near many names by chance. The whole order says more.
+        ranks = near + self.meaning.similarity(order, [app.name for app in apps])
+        nearest = [apps[at] for at in (-ranks).argsort(kind="stable")[:_CANDIDATES]]
         if (namesake := self._namesake(situation)) and namesake is front:
             return self._open(namesake, front, float(near.max()), Who.RANKER)
         others = [app for app in dict.fromkeys([*nearest, *settings_apps(apps)[:1]]) if app is not front]

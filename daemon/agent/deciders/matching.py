@@ -20,8 +20,8 @@ from sideclaw.daemon.skills.library import Library, Match, Skill, State
 from sideclaw.daemon.skills.parameters import QUOTES
 from sideclaw.daemon.skills.paring import apps_of
 from sideclaw.daemon.skills.prompting import quoted
-from sideclaw.daemon.skills.routine import Contract, Fact, Parameter, Routine, Step
-from sideclaw.daemon.skills.templates import Arguments, abstract, fill, fold, names
+from sideclaw.daemon.skills.routine import Contract, Fact, Parameter, Routine, Step, Verb
+from sideclaw.daemon.skills.templates import Arguments, abstract, fill, fold, names, slots
 from sideclaw.daemon.text.words import words
 from sideclaw.edge.devices.actions import OpenApp
 from sideclaw.edge.devices.device import AppRole
@@ -109,6 +109,8 @@ class ByMeaning:
         arguments = self._arguments(routine)
         if arguments is None or (unused := _unused(self.situation, routine, arguments)) is None:
             return None
+        if intent.act in (Act.CHANGE, Act.DELETE) and _only_types(routine, arguments, intent.item):
+            return None
         sentence = fill(routine.requests[0], arguments)
         if not all(self._may_be_told(text, sentence) for text in unused):
             return None
@@ -121,6 +123,7 @@ class ByMeaning:
                 is_named = words(label) == words(intent.topic)
                 return 1 if is_named else _SURELY_SAME, replace(attempt, flipped=wanted != step.want)
         least = _SURELY_SAME if unused or _commits(routine) else _SAME
+        by_reading = by_reading and not any(each.typed for each in routine.parameters)
         for wording in dict.fromkeys([intent.task, *([describe(intent)] if by_reading else [])]):
             # What the model says of a near miss depends on which of the two comes first.
             if (chance := self._same(wording, sentence)) >= least and self._same(sentence, wording) >= _SAME_BACK:
@@ -247,6 +250,13 @@ def _may_serve(skill: Skill, situation: Situation, *, exactly: bool) -> bool:
     defaults = {app.id for app in situation.apps if default_role(intent) in app.roles and not exactly}
     meant = {intent.app.partition("/")[0]} if intent.app else defaults
     return not meant or bool(meant & {skill.app, *apps_of(routine)})
+
+
+def _only_types(routine: Routine, arguments: Arguments, item: str) -> bool:
+    """A routine that types a thing's name and never picks it makes a new one, and does nothing to the old."""
+    picked = {name for step in routine.steps if step.target for name in slots(step.target.label + step.target.near)}
+    holders = {name for name, text in arguments.items() if fold(text) == fold(item)}
+    return bool(holders) and holders.isdisjoint(picked) and not any(step.verb is Verb.LINK for step in routine.steps)
 
 
 def _commits(routine: Routine) -> bool:

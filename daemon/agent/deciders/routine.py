@@ -39,7 +39,7 @@ from sideclaw.daemon.skills.library import Skill, Source, State
 from sideclaw.daemon.skills.replay import Advice, Arrived, Enter, Pause, Replay, Reveal, Seek, Stuck, Take
 from sideclaw.daemon.skills.routine import Step, Verb
 from sideclaw.daemon.skills.selectors import bears_name
-from sideclaw.daemon.skills.templates import Arguments, fill
+from sideclaw.daemon.skills.templates import Arguments, fill, names
 from sideclaw.edge.devices.actions import OpenApp
 from sideclaw.edge.devices.screen import Element
 from sideclaw.edge.errors import DeviceError
@@ -160,7 +160,10 @@ def _merely_open(move: Move, situation: Situation, gateway: Gateway) -> str:
     commits = move.element == composer(screen) or any(each in risks for each in COMMITTING.values())
     scene = Scene.of(move, screen, history)
     came_here = any(each.activity != scene.page.activity for each in scene.passed) or scene.picks
-    if not commits or came_here or any(isinstance(past.move, Fill) for past in history):
+    # A tab that the request names was looked for, though it changes no activity.
+    tapped = (past.move.element.label for past in history if isinstance(past.move, TouchElement))
+    is_sought = came_here or any(names(gateway.task, label) for label in tapped)
+    if not commits or is_sought or any(isinstance(past.move, Fill) for past in history):
         return ""
     words = gateway.task.replace(move.text, " ") if isinstance(move, Fill) else gateway.task
     if any(speaks_of(words, each) for each in scene.titles):

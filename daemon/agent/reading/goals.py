@@ -72,7 +72,7 @@ class Reader:
 
     def another_way(self, failed: Stage) -> list[Stage]:
         """For the rest of the request, where a host knows one."""
-        if self.terms.skills_only or (host := self.means.host(self.journal)) is None:
+        if self.terms.skills_only or (host := self._host) is None:
             return []
         done = [quoted(each.words, 300) for each in self.goal.stages if each.state is State.DONE]
         progress = [
@@ -124,7 +124,7 @@ class Reader:
         )
 
     def _by_anyone(self, text: str) -> tuple[Reading, Author]:
-        if host := self.means.host(self.journal):
+        if host := self._host:
             try:
                 return self._by_host(host, self._request(text, local=False)), Author.HOST
             except ModelError as error:
@@ -157,6 +157,10 @@ class Reader:
         tools = [e for e in toolbox.own if e.name in _LOCAL_TOOLS] if local else toolbox.tools(self.caller)
         request = Request(text, self._apps, self.goal.said, [each.name for each in self.journal.values])
         return replace(request, tools=[each for each in tools if each.name != "skill"])
+
+    @property
+    def _host(self) -> ChatModel | None:
+        return None if self.means.planner_profile else self.means.host(self.journal)
 
     @cached_property
     def _apps(self) -> Sequence[App]:

@@ -136,6 +136,13 @@ def test_a_likeness_that_holds_only_one_way_round_is_no_paraphrase(rig, script, 
     assert rig.do("make a new note called Rome").steps == []
 
 
+def test_a_routine_that_makes_a_thing_does_not_serve_to_change_one(rig, script, readings):
+    readings.update({"Second: ": "yes", "touch up the note Films": 'change("note", "Films")'})
+    rig.teach(*NOTE)
+    script(GiveUp("no routine"))
+    assert rig.do("touch up the note Films").steps == []
+
+
 def test_a_near_request_that_wants_something_else_is_no_paraphrase(rig, script, readings):
     readings["Second: "] = "no"
     rig.teach(*NOTE)

@@ -159,7 +159,7 @@ def test_done_is_offered_to_the_person_and_not_claimed_when_nothing_shows_it(dec
 
 
 def test_a_field_that_does_not_take_the_focus_is_not_tapped_again_and_again(decide):
-    screen, wanted = page(lambda box: field(box, "Title"), "Save"), intent("create", "note", title="Trip")
+    screen, wanted = page(lambda box: field(box, hint="Title", focused=False)), intent("type", title="Trip")
     first = decide(Situation(wanted, screen)).move
     assert isinstance(first, Fill)
     assert not isinstance(decide(after(wanted, screen, TouchElement(first.element), screen)).move, Fill)
