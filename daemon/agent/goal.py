@@ -88,9 +88,9 @@ class Attempt:
     def of(skill: Skill, arguments: dict[str, str], changes: int) -> "Attempt":
         given = [(each, arguments[each.name]) for each in skill.routine.parameters if each.name in arguments]
         kind = next((risk for risk in COMMITTING.values() if risk in skill.routine.risks), None)
-        subjects = [
-            text for each, text in given if is_address(text) or (each.name.startswith("item") and not each.typed)
-        ]
+        picked = [text for each, text in given if each.name.startswith("item") and not each.typed]
+        # What is deleted is picked. A long number that is typed on the way there is no phone number.
+        subjects = [text for _, text in given if text in picked or (is_address(text) and kind is not Risk.DELETE)]
         contents = [text for each, text in given if kind is Risk.SEND and each.typed and text not in subjects]
         commitment = Commitment(kind, tuple(subjects), tuple(contents))
         short_names = [text for each, text in given if each.short]

@@ -91,6 +91,8 @@ class AppChooser:
         candidates = sorted([*others, *filter(None, [front])], key=lambda app: app.name.casefold())
         is_state = any(each.type is Kind.STATE for each in situation.intent.outputs)
         task = f"see whether {situation.intent.topic} is turned on" if is_state else situation.task
+        if front is None and (usual := self._usual(task, apps)):
+            return self._open(usual, front, _CERTAIN, Who.LOCAL)
         question = f"Request: {task}\nOpen now: {quoted(front.name) if front else 'the home screen'}"
         chances = self.meaning.chances(prompt(__package__, "apps"), question, [*map(_label, candidates), _NONE])
         if chances is None:
@@ -109,6 +111,12 @@ class AppChooser:
             return self._open(front, front, 1.0, Who.LOCAL)
         shortlist = tuple(Perform(OpenApp(app.handle, fresh=True)) for app, _ in ranked)
         return Decision(shortlist[0], Who.LOCAL, chance, chance >= _CERTAIN, f"open {best.name}", shortlist)
+
+    def _usual(self, task: str, apps: Sequence[App]) -> App | None:
+        """A small model names the right app more often than it picks that from a list."""
+        reply = self.meaning.written(prompt(__package__, "usual_app"), task[:300], r"root ::= [^\n]{1,30}")
+        named = bearing(reply.text, apps) if reply and (reply.chance or 0) >= _LIKELY else []
+        return named[0] if len(named) == 1 else None
 
     def _open(self, app: App, front: App | None, chance: float, who: Who) -> Decision | None:
         if front and front.id == app.id and app.first_icon and not self.afresh:
