@@ -24,7 +24,7 @@ _NO_ANSWER = (Code.BAD_REPLY, Code.CONTEXT_OVERFLOW)
 _THAT_SWITCH = 0.7
 _UNSCORED = 0.9
 """The chance given to the pick of a model that tells no probabilities."""
-_USUAL = ("reading.request", "reading.check", "reading.waits", "deciders.apps", "deciders.same", "switch")
+_USUAL = ("reading.request", "reading.check", "reading.waits", "deciders.usual_app", "deciders.same", "switch")
 _STATES = ("on", "off", "the request is about something else")
 
 

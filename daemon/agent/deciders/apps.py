@@ -29,6 +29,8 @@ _OFFERED = 0.6
 _NAMESAKE = 0.7
 """From this similarity up, an app is called after the kind of thing that is meant, as Notes is after a note."""
 _LIKELY, _CERTAIN = 0.5, 0.8
+_NAMED = 0.3
+"""The chance from which a name that the model writes freely is taken. Its other ways to put it share the rest."""
 _NONE = "none of these apps can do it"
 
 
@@ -115,7 +117,9 @@ class AppChooser:
     def _usual(self, task: str, apps: Sequence[App]) -> App | None:
         """A small model names the right app more often than it picks that from a list."""
         reply = self.meaning.written(prompt(__package__, "usual_app"), task[:300], r"root ::= [^\n]{1,30}")
-        named = bearing(reply.text, apps) if reply and (reply.chance or 0) >= _LIKELY else []
+        if reply is None or (reply.chance or 0) < _NAMED:
+            return None
+        named = bearing(reply.text, apps) or [app for app in apps if names(reply.text, app.name)]
         return named[0] if len(named) == 1 else None
 
     def _open(self, app: App, front: App | None, chance: float, who: Who) -> Decision | None:
