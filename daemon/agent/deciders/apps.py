@@ -93,8 +93,8 @@ class AppChooser:
         candidates = sorted([*others, *filter(None, [front])], key=lambda app: app.name.casefold())
         is_state = any(each.type is Kind.STATE for each in situation.intent.outputs)
         task = f"see whether {situation.intent.topic} is turned on" if is_state else situation.task
-        if front is None and (usual := self._usual(task, apps)):
-            return self._open(usual, front, _CERTAIN, Who.LOCAL)
+        if front is None and (named := self._usual(task, apps)):
+            return self._open(named, front, _CERTAIN, Who.LOCAL)
         question = f"Request: {task}\nOpen now: {quoted(front.name) if front else 'the home screen'}"
         chances = self.meaning.chances(prompt(__package__, "apps"), question, [*map(_label, candidates), _NONE])
         if chances is None:
