@@ -67,7 +67,7 @@ def visit(tmp_path_factory):
         yield Visit(browser, site)
 
 
-def test_a_form_reads_as_the_decider_expects(visit):
+def test_a_form_reads_as_the_decider_expects(visit, multilingual):
     screen = visit.open("""
         <label for=a>Name</label><input id=a value=Ann> <label>Town <input></label> <input placeholder="Search">
         <span id=c>Notes</span><textarea aria-labelledby=c></textarea>
@@ -76,7 +76,7 @@ def test_a_form_reads_as_the_decider_expects(visit):
         <style>.own input { opacity: 0; position: absolute }</style><label class=own><input type=checkbox>Olives</label>
         <div role=switch aria-checked=true>Alerts</div> <button disabled>Later</button> <input type=submit value=Save>
         <p>Hello, <b>big</b> world</p> <p hidden>Unseen</p> <details><summary>Extra</summary>Folded</details>""")
-    assert [(each.role, each.label, each.on) for each in Page(screen).controls] == [
+    assert [(each.role, each.label, each.on) for each in Page(screen, multilingual).controls] == [
         (Role.FIELD, "Name", None),
         (Role.FIELD, "Town", None),
         (Role.SEARCH, "Search", None),
@@ -128,10 +128,10 @@ def test_whatever_takes_a_click_can_be_tapped(visit):
         visit.until(said)
 
 
-def test_a_select_menu_opens_as_a_list_that_scrolls(visit):
+def test_a_select_menu_opens_as_a_list_that_scrolls(visit, multilingual):
     options = "".join(f"<option>Item {n}" for n in range(12))
     screen = visit.open(f"<select aria-label=Stock onchange='say(`chose ${{this.value}}`)'>{options}</select>")
-    (menu,) = Page(screen).controls
+    (menu,) = Page(screen, multilingual).controls
     assert (menu.label, menu.detail, menu.drops_down) == ("Item 0", "Stock", True)
     visit.tap("Item 0")
     screen = visit.until("Item 1")
@@ -165,11 +165,11 @@ def test_alerts_are_dialogs_that_wait_for_an_answer(visit):
     visit.until("Maya")
 
 
-def test_a_modal_dialog_hides_the_page_until_back(visit):
+def test_a_modal_dialog_hides_the_page_until_back(visit, multilingual):
     visit.open("<button onclick='d.showModal()'>Open</button><dialog id=d>Sure?<button>Yes</button></dialog>")
     visit.tap("Open")
     screen = visit.until("Sure?")
-    assert Page(screen).popup
+    assert Page(screen, multilingual).is_dialog
     assert "Open" not in labels(screen)
     visit.browser.perform(Press(Key.BACK))
     visit.until("Open")
@@ -190,13 +190,13 @@ def test_a_frame_of_another_origin_is_part_of_the_page(visit):
     assert [each.app for each in visit.browser.look().elements if each.editable] == visit.browser.in_sight() == sites
 
 
-def test_what_is_covered_or_scrolled_away_is_not_offered(visit):
+def test_what_is_covered_or_scrolled_away_is_not_offered(visit, multilingual):
     screen = visit.open("""
         <style>button { position: absolute; left: 0; width: 300px } div { position: absolute; background: red }</style>
         <button style="top: 50px">Under</button><button style="top: 120px" onclick="say('half')">Half</button>
         <div style="top: 40px; left: 0; width: 400px; height: 50px"></div>
         <div style="top: 110px; left: 0; width: 190px; height: 50px"></div><button style="top: 600px">Far</button>""")
-    assert [each.label for each in Page(screen).controls] == ["Half"]
+    assert [each.label for each in Page(screen, multilingual).controls] == ["Half"]
     assert "Far" in labels(screen.whole)
     visit.tap("Half")
     visit.until("half")
