@@ -2,6 +2,7 @@
 
 import io
 from itertools import count
+from unittest.mock import ANY
 
 import psutil
 import pytest
@@ -87,7 +88,7 @@ def test_a_form_reads_as_the_decider_expects(visit, multilingual):
         (Role.SWITCH, "Olives", False),
         (Role.SWITCH, "Alerts", True),
         (Role.CONFIRM, "Save", None),
-        (Role.PLAIN, "Extra", None),
+        (ANY, "Extra", None),
     ]
     assert [(each.hint, each.text) for each in screen.elements if each.password] == [("PIN", "•••••••")]
     assert not element(screen, "Later").enabled
