@@ -64,6 +64,8 @@ class Message:
     """JPEG or PNG pictures, which the model sees before the text."""
     exact: bool = False
     """The pictures are sized for this model, which will name their pixels, so they are not reduced on the way."""
+    fixed: bool = False
+    """The prompt up to here ships with the program and holds nothing of anyone's, so its cache may go on the disk."""
 
 
 @dataclass(frozen=True)
@@ -90,6 +92,8 @@ class Reply:
     """The mean log probability of its tokens, where the model can give one."""
     cut: bool = False
     """The model had more to say. Only where its start was all that was expected."""
+    chance: float | None = None
+    """The probability of just this text, and of its ending there. Only a model on this machine gives it."""
 
 
 @dataclass(frozen=True)
@@ -135,6 +139,7 @@ class ChatModel(Protocol):
         max_tokens: int = 128,
         schema: Mapping[str, object] | None = None,
         expect: Expect = Expect.WHOLE,
+        grammar: str | None = None,
     ) -> Reply:
         """Answer greedily. With a JSON `schema` the text is JSON that fits it, or the call fails.
 
@@ -142,6 +147,7 @@ class ChatModel(Protocol):
         runs over is given more room, and if it does not finish in that, the call fails. A required property that a
         reply lacks gets its `default`, if it has one.
 
+        A `grammar`, in GBNF, binds only a model on llama.cpp here, so the caller still checks the text.
         A last message from the assistant is the start of the answer, and is not repeated in the reply.
         """
 

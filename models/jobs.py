@@ -1,6 +1,6 @@
 """What passes between a process and its workers. Both ends are this package, on a private socket, so it is pickled."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from threading import Event
@@ -25,6 +25,8 @@ class Setup:
     files: tuple[Path, ...] = ()
     threads: int = 1
     context: int = 0
+    prefixes: Path | None = None
+    """The folder for the KV cache of fixed prompts."""
 
 
 @dataclass(frozen=True)
@@ -62,12 +64,13 @@ class Complete(Job[Reply]):
     max_tokens: int
     schema: Mapping[str, object] | None
     expect: Expect = Expect.WHOLE
+    grammar: str | None = None
 
 
 @dataclass(frozen=True)
 class Choose(Job[Choice]):
     messages: tuple[Message, ...]
-    letters: str
+    labels: Sequence[str]
 
 
 @dataclass(frozen=True)

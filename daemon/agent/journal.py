@@ -11,7 +11,6 @@ from itertools import zip_longest
 
 from sideclaw.daemon.agent.codec import dump_move, dump_screen, load_move, load_screen
 from sideclaw.daemon.agent.guard.secrets import secret_names
-from sideclaw.daemon.agent.likeness import same_field
 from sideclaw.daemon.agent.moves import (
     Decision,
     Done,
@@ -25,6 +24,7 @@ from sideclaw.daemon.agent.moves import (
     TouchElement,
     Wait,
 )
+from sideclaw.daemon.agent.signature import same_field
 from sideclaw.daemon.agent.values import Kind, Provenance, Value, kind_of
 from sideclaw.daemon.agent.wording import tell
 from sideclaw.daemon.bank import runs, steps
@@ -51,6 +51,7 @@ class _View:
     first_step: int = 0
     inherited: frozenset[str] = frozenset()
     hidden: frozenset[str] = frozenset()
+    own: tuple[Value, ...] = ()
 
 
 class Journal:
@@ -75,7 +76,7 @@ class Journal:
 
     @property
     def values(self) -> list[Value]:
-        return [each for each in self._values if each.name not in self._view.hidden]
+        return [*(each for each in self._values if each.name not in self._view.hidden), *self._view.own]
 
     @property
     def private(self) -> bool:
@@ -100,13 +101,19 @@ class Journal:
 
     @property
     def earlier(self) -> int:
-        """How many moves were made before the subtask in hand."""
+        """How many moves were made before the intent in hand."""
         return sum(entry.number < self._view.first_step for entry in self._moves())
 
     @contextmanager
-    def narrowed(self, first_step: int, inherited: Collection[str] = (), shown: Collection[str] = ()) -> Iterator[None]:
-        """For a subtask: its history starts at `first_step`, and of the values that it `inherited` it sees few."""
-        self._view = _View(first_step, frozenset(inherited), frozenset(inherited).difference(shown))
+    def narrowed(
+        self, first_step: int, inherited: Collection[str] = (), shown: Collection[str] = (), own: Sequence[Value] = ()
+    ) -> Iterator[None]:
+        """For an intent: its history starts at `first_step`, and of the values that it `inherited` it sees few.
+
+        Its `own` values, such as the line that a loop is at, are not stored.
+        """
+        fixed = frozenset([*inherited, *(each.name for each in own)])
+        self._view = _View(first_step, fixed, fixed.difference(shown), tuple(own))
         try:
             yield
         finally:
@@ -146,14 +153,6 @@ class Journal:
         value = Value(name, text, kind or kind_of(text), provenance)
         runs.put_value(self._bank, self.run, runs.ValueRow(**vars(value)))
         self._values = [*(each for each in self._values if each.name != name), value]
-
-    @property
-    def progress(self) -> str | None:
-        return runs.progress(self._bank, self.run)
-
-    def keep(self, progress: str) -> None:
-        """Store what the steps alone do not tell of how the run stands."""
-        runs.set_progress(self._bank, self.run, progress)
 
     def spend(self, usage: Usage) -> None:
         if usage != Usage():

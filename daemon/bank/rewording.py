@@ -8,33 +8,28 @@ from functools import partial
 from typing import Any
 
 from sideclaw.daemon.bank.bank import Bank
-from sideclaw.daemon.bank.readings import spaced
 from sideclaw.daemon.bank.retention import Picture
+from sideclaw.daemon.text.words import spaced
 
 Mask = Callable[[str], str]
 
 _BATCH = 500
 _STRUCTURE = frozenset(
-    {"activity", "allowed", "app", "apps", "author", "code", "decider", "device", "direction", "edge", "expires", "fit"}
-    | {"format", "frame", "gesture", "id", "inherited", "key", "kind", "name", "need", "origin", "planner", "risks"}
-    | {
-        "screen",
-        "source",
-        "sources",
-        "spent_risks",
-        "started",
-        "state",
-        "status",
-        "time",
-        "tool",
-        "type",
-        "verb",
-        "who",
-    }
+    {"act", "activity", "allowed", "app", "apps", "author", "code", "decider", "device", "direction", "each", "edge"}
+    | {"expires", "fit", "format", "frame", "gesture", "id", "inherited", "key", "kind", "met_in", "name", "need"}
+    | {"origin", "planner", "relation", "risks", "screen", "source", "sources", "spent_risks", "started", "state"}
+    | {"status", "time", "tool", "type", "verb", "who"}
 )
 """Keys under which stand the words of a format, which a secret may equal by chance."""
 _WORDLESS_VERBS = ("key", "scroll", "open", "close")
-_TEMPLATES = ("requests", "request", "label", "near", "holds", "only", "text", "goal", "hints", "arguments")
+_TEMPLATES = frozenset(
+    {"arguments", "but", "goal", "hints", "holds", "item", "label", "left", "near", "only", "options", "request"}
+    | {"requests", "right", "text"}
+)
+_INTENTS = ("subtask", "intents")
+"""In a goal and in a run's terms, templates stand only under these keys."""
+_NAMED = ("spellings", "arguments", "files", "inputs", "outputs", "places")
+"""The keys of these tables are not the format's."""
 _SLOT = re.compile(r"(\$\{\w+\})|(?:\$\$|[^$]|\$(?!\{))+")
 _RUN_IN = {"runs": "id", "requests": "json_extract(reply, '$.run')"} | dict.fromkeys(
     ("run_values", "steps", "events", "routes", "replays", "verdicts"), "run_id"
@@ -63,7 +58,7 @@ def reword(bank: Bank, masks: Masks, run: int | None = None) -> int:
         "steps": {"move": data, "action": text, "reason": text, "notices": data, "screen": masks.screen},
         "events": {"message": text},
         "requests": {"reply": data},
-        "routes": {"body": templates},
+        "routes": {"body": data},
         "replays": {"body": data},
         "verdicts": {"answer": text, "note": text},
         "plans": {"body": templates},
@@ -81,7 +76,7 @@ def reword(bank: Bank, masks: Masks, run: int | None = None) -> int:
         wheres["plans"] = f"id = (SELECT json_extract(body, '$.plan') FROM routes WHERE run_id = {run:d})"
     for key, held in list(bank.unstored.private.items()):
         if run in (None, key):
-            held.progress = held.progress and data(held.progress)
+            held.goal = held.goal and data(held.goal)
             for texts in (held.outcomes, held.values):
                 texts.update({name: data(each) for name, each in list(texts.items())})
             held.steps.update({number: data(each) for number, each in list(held.steps.items())})
@@ -101,9 +96,10 @@ def pictures_showing(bank: Bank, shows: Callable[[list[str]], bool]) -> list[Pic
 
 def masked(data: object, mask: Mask, *, templated: bool = False, key: str = "") -> object:
     """Parsed JSON with its texts masked. Where it is `templated`, parameters and dollar signs stay well formed."""
+    templated = templated or key in _INTENTS
     if isinstance(data, dict):
         fixed = _STRUCTURE | {"text"} if data.get("verb") in _WORDLESS_VERBS else _STRUCTURE
-        if key in ("spellings", "arguments", "files", "inputs", "outputs"):  # Their keys are not the format's.
+        if key in _NAMED:
             names = mask if key == "spellings" else str
             return {names(name): masked(each, mask, templated=templated, key=f"{key}.") for name, each in data.items()}
         return {n: each if n in fixed else masked(each, mask, templated=templated, key=n) for n, each in data.items()}

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import math
 import os
 from collections.abc import Callable, Sequence
 from contextlib import closing
@@ -17,9 +18,11 @@ from sideclaw.models.errors import Code, ModelError
 from sideclaw.models.jobs import Choose, Complete, Control, Setup
 from sideclaw.models.lettering import choice_from
 from sideclaw.models.thoughts import CLOSINGS, answer_in, has_thoughts
-from sideclaw.models.workers.context import Context, Logits, length
-from sideclaw.models.workers.grammar import Grammar
+from sideclaw.models.workers.context import Context, Logits, length, shared_length
+from sideclaw.models.workers.grammar import Grammar, rules_of
+from sideclaw.models.workers.prefixes import Prefixes
 from sideclaw.models.workers.projector import Item, Projector
+from sideclaw.models.workers.search import Search
 from sideclaw.models.workers.template import Part, Template
 from sideclaw.models.workers.vocabulary import Vocabulary
 
@@ -42,6 +45,7 @@ class Worker:
             Projector(setup.files[1], model, vocabulary, setup.threads, self._stopped) if setup.files[1:] else None
         )
         self._context = Context(model, setup, vocabulary.size, self._projector, self._stopped)
+        self._prefixes = setup.prefixes and Prefixes(setup.prefixes, setup.files[0])
 
     def run(self, job: Complete | Choose, control: Control) -> Reply | Choice:
         with self._busy:
@@ -53,17 +57,19 @@ class Worker:
 
     def _choose(self, job: Choose) -> Choice:
         prompt, logits = self._start(job.messages)
-        scores = [_log_sum_exp(logits[self._vocabulary.letters[letter]]) for letter in job.letters]
+        scores = [_log_sum_exp(logits[self._vocabulary.spellings(label)]) for label in job.labels]
         return choice_from(scores, _usage(job.messages, length(prompt) + 1))
 
     def _complete(self, job: Complete) -> Reply:
+        if job.grammar is not None:
+            return self._likeliest(job, job.grammar)
         if job.schema is None:
             limit = job.max_tokens * (1 if job.expect is Expect.START else _OVERRUN)
             reply = self._generate(job, limit, lambda logits: int(logits.argmax()))
             if reply.cut and job.expect is not Expect.START:
                 raise self._unfinished(limit, reply)
             return replace(reply, text=answer_in(reply.text)) if has_thoughts(reply.text) else reply
-        with closing(Grammar(job.schema, self._vocabulary)) as grammar:
+        with closing(Grammar(rules_of(job.schema), self._vocabulary)) as grammar:
             reply = self._generate(job, job.max_tokens, grammar.pick)
         try:
             # The grammar lets a raw line break into a string, which JSON does not.
@@ -71,6 +77,18 @@ class Worker:
         except ValueError:
             raise self._unfinished(job.max_tokens, reply) from None
         return Reply(json.dumps(value, ensure_ascii=False), reply.usage, reply.logprob)
+
+    def _likeliest(self, job: Complete, rules: str) -> Reply:
+        prompt, logits = self._start(job.messages)
+        path = (search := Search(rules, prompt, self._context, self._vocabulary)).run(logits, job.max_tokens)
+        text, usage = (
+            self._vocabulary.decode(list(path.tokens[:-1])),
+            _usage(job.messages, length(prompt) + search.spent),
+        )
+        reply = Reply(text.strip(), usage, -path.cost / len(path.tokens), chance=math.exp(-path.cost))
+        if not search.has_ended(path):
+            raise self._unfinished(job.max_tokens, reply)
+        return reply
 
     def _unfinished(self, limit: int, reply: Reply) -> ModelError:
         message = f"{self._name} did not finish in {limit} tokens. Ask for less, or use a stronger model."
@@ -83,23 +101,35 @@ class Worker:
         while len(tokens) < limit:
             logits = self._context.advance(tokens[-1]) if tokens else logits
             token = pick(logits)
+            logprobs.append(float(logits[token]) - _log_sum_exp(logits))
             if self._vocabulary.ends_reply(token):
                 break
             tokens.append(token)
-            logprobs.append(float(logits[token]) - _log_sum_exp(logits))
         text, last = self._vocabulary.decode(tokens), job.messages[-1]
         # After a start that was given, the first space joins the two.
         text = text.rstrip() if last.role == "assistant" and last.text[-1:].strip() else text.strip()
         usage = _usage(job.messages, length(prompt) + len(tokens))
-        return Reply(text, usage, fmean(logprobs) if logprobs else None, cut=len(tokens) == limit)
+        mean = fmean(logprobs[: len(tokens)]) if tokens else None
+        return Reply(text, usage, mean, cut=len(tokens) == limit)
 
     def _start(self, messages: Sequence[Message]) -> tuple[list[Item], Logits]:
         """The prompt, and the logits for the answer's first token. A thought that the model opens is closed for it."""
-        logits = self._context.start(prompt := self._prompt(messages))
+        prompt = self._prompt(messages)
+        if self._prefixes and (prefix := self._fixed_part(messages, prompt)):
+            self._prefixes.bring(prefix, self._context)
+        logits = self._context.start(prompt)
         if ending := CLOSINGS.get(self._vocabulary.name(first := int(logits.argmax()))):
             prompt += [first, *(item for part in self._template.markup(ending) for item in self._items(part, False))]
             logits = self._context.start(prompt)
         return prompt, logits
+
+    def _fixed_part(self, messages: Sequence[Message], prompt: Sequence[Item]) -> list[int]:
+        """The tokens that every prompt with these fixed messages begins with, whatever is asked after them."""
+        if not (count := max((n for n, message in enumerate(messages, 1) if message.fixed), default=0)):
+            return []
+        one, other = (self._prompt([*messages[:count], Message("user", text)]) for text in "a1")
+        shared = one[: shared_length(one, other)]
+        return [item for item in shared if isinstance(item, int)] if prompt[: len(shared)] == shared else []
 
     def _prompt(self, messages: Sequence[Message]) -> list[Item]:
         if sum(len(message.text) for message in messages) > self._context.size * _MOST_CHARACTERS_A_TOKEN:

@@ -31,14 +31,17 @@ _ORDER = (Verdict.HOLDS, Verdict.UNKNOWN, Verdict.BROKEN)
 
 @dataclass(frozen=True)
 class Commitment:
-    """What one part of a request asks to have committed. Each value is a span of the request, or an answer."""
+    """What an intent asks to have committed."""
 
     kind: Risk | None = None
-    """None where the request was not understood that far. Its `subjects` are then only names that it mentions."""
+    """None where the intent is to commit nothing in particular. Its `subjects` are then only names that it mentions."""
     subjects: tuple[str, ...] = ()
     """The recipient or the item is one of these."""
     contents: tuple[str, ...] = ()
     """The words that it dictates."""
+
+
+UNSPECIFIED = Commitment()
 
 
 @dataclass(frozen=True)
@@ -50,21 +53,13 @@ class CommitCheck:
     facts: Callable[[], Sequence[str]] = tuple
     """What the person has asked to be remembered. Asked for only where a name is not found."""
 
-    def before_commit(self, commitments: Sequence[Commitment], risks: frozenset[Risk]) -> Finding:
-        """One part of the request must account for both the subject and the content."""
-        if risks <= {Risk.PERMISSION}:
-            return HOLDS
-        parts = [each for each in commitments if each.kind in risks] or commitments or [Commitment()]
-        return _best(_worst(self._findings(each, risks)) for each in parts)
+    def before_commit(self, part: Commitment, risks: frozenset[Risk]) -> Finding:
+        return HOLDS if risks <= {Risk.PERMISSION} else _worst(self._findings(part, risks))
 
-    def before_typing(self, commitments: Sequence[Commitment]) -> Finding:
+    def before_typing(self, part: Commitment) -> Finding:
         """A message is not even typed into another person's conversation."""
-        parts = [each for each in commitments if each.kind is Risk.SEND]
-        if not parts or not isinstance(self.move, Fill) or composer(self.drafts.screen) != self.move.element:
-            return HOLDS
-        text = self.move.text
-        parts = [each for each in parts if any(alike(text, content) for content in each.contents)] or parts
-        found = _best(self._subject(each, frozenset({Risk.SEND})) for each in parts)
+        is_message = isinstance(self.move, Fill) and composer(self.drafts.screen) == self.move.element
+        found = self._subject(part, frozenset({Risk.SEND})) if is_message and part.kind is Risk.SEND else HOLDS
         return found if found.verdict is Verdict.BROKEN else HOLDS
 
     @cached_property
@@ -134,7 +129,7 @@ class CommitCheck:
         scene = self._scene
         shown = [*self._subject_lines(reaches), *(each.title for each in scene.selected)]
         for fact in (each for each in self.facts() if names(each, name)):
-            for title in (each for each in shown if _speaks_of(fact, each)):
+            for title in (each for each in shown if speaks_of(fact, each)):
                 # The fact may say that the title is this person, or that it is their sister.
                 return HOLDS if is_address(title) else _unconfirmed(name)
         if any(is_address(each) and self.drafts.is_own(each) for each in shown):
@@ -153,9 +148,9 @@ class CommitCheck:
         if row and any(title in row.others and title != row.title for title in scene.titles):
             return _mismatch(row.title, "")
         shown = [*self._subject_lines(reaches=True), *(each.title for each in scene.picks)]
-        if any(_speaks_of(self._words, each) for each in shown):
+        if any(speaks_of(self._words, each) for each in shown):
             return HOLDS
-        meant = (each for each in (row.others if row else ()) if _speaks_of(self._words, each))
+        meant = (each for each in (row.others if row else ()) if speaks_of(self._words, each))
         if row and risks & _REACHING and (other := next(meant, "")):
             return _mismatch(other, row.title)
         if any(names(line, name) or alike(line, name) for line in (*shown, *scene.lines) for name in mentioned):
@@ -261,7 +256,7 @@ def _sure_of(name: str, title: str, picked: Sequence[Pick]) -> Finding:
     return _unconfirmed(name) if own is Match.PART or rival >= own else HOLDS
 
 
-def _speaks_of(words: str, title: str) -> bool:
+def speaks_of(words: str, title: str) -> bool:
     """People are spoken of by their first name."""
     first = title.split()[0] if 1 < len(title.split()) <= 3 and title.istitle() else title
     is_address_said = is_address(title) and re.sub(r"\W", "", title) in re.sub(r"\W", "", words)

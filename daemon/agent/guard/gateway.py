@@ -7,7 +7,7 @@ from itertools import pairwise
 from threading import Event
 
 from sideclaw.daemon.agent.aiming import Sendable, aim
-from sideclaw.daemon.agent.guard.commit import HOLDS, CommitCheck, Commitment, repeats_name
+from sideclaw.daemon.agent.guard.commit import HOLDS, UNSPECIFIED, CommitCheck, Commitment, repeats_name
 from sideclaw.daemon.agent.guard.drafts import Drafts, alike, may_be_hint
 from sideclaw.daemon.agent.guard.policy import Policy
 from sideclaw.daemon.agent.guard.risk import Judge, Risk
@@ -16,9 +16,8 @@ from sideclaw.daemon.agent.guard.stakes import stakes
 from sideclaw.daemon.agent.guard.subjects import composer
 from sideclaw.daemon.agent.guard.typed import HIDDEN, stands_in, without_password
 from sideclaw.daemon.agent.journal import Journal
-from sideclaw.daemon.agent.local.request import asks_to_compose
-from sideclaw.daemon.agent.lookout import Lookout
 from sideclaw.daemon.agent.moves import Decision, Fill, Past, Perform, TouchElement, Who
+from sideclaw.daemon.agent.observer import Observer
 from sideclaw.daemon.agent.pending import BlockedError, Need, Pending
 from sideclaw.daemon.agent.terms import Origin, Terms
 from sideclaw.daemon.agent.values import Provenance
@@ -45,21 +44,19 @@ class Gateway:
     policy: Policy
     judge: Judge
     device: Device
-    lookout: Lookout
+    observer: Observer
     vault: Vault
     journal: Journal
     cancel: Event
     request: str = ""
-    """Where `task` is a subtask's goal, the person's own words. Only they give values."""
-    app: str = ""
-    """The app that a subtask is for."""
+    """Where `task` is one intent of several, the person's own words. Only they give values."""
     names: tuple[str, ...] = ()
-    """Those that a subtask says, which the screen may give with a surname."""
+    """Those that the intent says, which the screen may give with a surname."""
     withheld: frozenset[Risk] = frozenset()
-    """The kinds of risky action that wait for the person in this subtask, whatever has been approved."""
+    """The kinds of risky action that wait for the person in this intent, whatever has been approved."""
     facts: tuple[str, ...] = ()
     """What the person has asked to be remembered."""
-    commitments: tuple[Commitment, ...] = ()
+    commitment: Commitment = UNSPECIFIED
     remembered: Callable[[], Sequence[str]] = tuple
     """The facts that bear on the request, for a recipient whom the screen knows by another name."""
     leftovers: Callable[[], Sequence[str]] = tuple
@@ -71,10 +68,10 @@ class Gateway:
 
     @property
     def is_for_sending(self) -> bool:
-        return any(each.kind is Risk.SEND for each in self.commitments)
+        return self.commitment.kind is Risk.SEND
 
     def look(self, *, picture: bool = False) -> Screen:
-        screen = self.policy.censored(self.lookout.look(picture=picture))
+        screen = self.policy.censored(self.observer.look(picture=picture))
         self.journal.saw(screen)
         return screen
 
@@ -89,6 +86,10 @@ class Gateway:
         """The risky actions that the run has sent, in words."""
         sent = ((past.move, past.before) for past in self.journal.history(UNSEEN) if past.before.elements)
         return [tell(move, at) for move, at in sent if isinstance(move, Sendable) and self.judge(aim(move, at), at)]
+
+    def risks_taken(self) -> set[Risk]:
+        sent = ((past.move, past.before) for past in self.journal.history(UNSEEN))
+        return {risk for move, at in sent if isinstance(move, Sendable) for risk in self.judge(aim(move, at), at)}
 
     def send(self, decision: Decision, screen: Screen, *, approved: bool = False) -> None:
         """Send a decision's move, at most once. Raises BlockedError where the person must have a say first.
@@ -134,14 +135,14 @@ class Gateway:
         field = screen.focused_field
         sensitive = isinstance(action, Type) and bool(secret_names(action.text) or (field and field.password))
         if isinstance(action, Type):
-            self.lookout.typing(action, screen)
+            self.observer.typing(action, screen)
             self.journal.typing(action, screen)
             action = replace(action, text=self.vault.resolve(action.text), secret=sensitive)
         if self.cancel.is_set():
             raise DaemonError(Code.CANCELLED, "The person stopped it.")
         recorded = self.journal.sending(without_password(decision, screen), screen)
-        with recorded, self.lookout.concealed(screen.app) if sensitive else nullcontext():
-            self.lookout.acting()
+        with recorded, self.observer.concealed(screen.app) if sensitive else nullcontext():
+            self.observer.acting()
             self.device.perform(action, seen)
 
     def vet(self, decision: Decision, screen: Screen) -> None:
@@ -150,10 +151,10 @@ class Gateway:
         action = aim(decision.move, screen)
         self._require_in_bounds(action, decision, screen)
         if isinstance(action, Type | OpenLink):
-            self._require_given(action.text if isinstance(action, Type) else action.link, decision)
+            self._require_given(action.text if isinstance(action, Type) else _as_said(action.link), decision)
         if isinstance(fill := decision.move, Fill) and fill.element == composer(screen):
             said = " ".join([self.task, *(each.text for each in self.journal.values)])
-            if any(repeats_name(fill.text, each, said) for each in self.commitments):
+            if repeats_name(fill.text, self.commitment, said):
                 raise BlockedError(Pending(Need.ANSWER, "What should it say?", name="message"))
 
     def require_permitted(self, cover: Cover) -> None:
@@ -183,8 +184,8 @@ class Gateway:
         check = CommitCheck(decision.move, self.drafts(screen), taught, self.remembered)
         # Of all typing, only a payment's PIN commits what is on the screen.
         if isinstance(decision.move, Fill) and Risk.PAY not in risks:
-            return check.before_typing(self.commitments)
-        return check.before_commit(self.commitments, risks)
+            return check.before_typing(self.commitment)
+        return check.before_commit(self.commitment, risks)
 
     def _sparing(self, decision: Decision, screen: Screen) -> tuple[Decision, list[str]]:
         """The decision as it is to be sent, and the texts of the person's that it would still lose."""
@@ -196,7 +197,7 @@ class Gateway:
         if is_message and field.text and drafts.is_leftover(field.text):
             return replace(decision, move=replace(fill, append=False)), []
         # Added to a draft, a dictated message would be another message.
-        is_dictated = any(alike(fill.text, text) for each in self.commitments for text in each.contents)
+        is_dictated = any(alike(fill.text, text) for text in self.commitment.contents)
         keeps = fill.append and (not is_dictated or decision.who is Who.ROUTINE or drafts.is_quoted(field.text))
         if keeps or not drafts.overwritten(fill, message=is_message):
             return decision, []
@@ -254,9 +255,7 @@ class Gateway:
     def _require_given(self, text: str, decision: Decision) -> None:
         # A placeholder that was read off a screen, or that a model made up, must not draw a secret out.
         trusted = set().union(*map(secret_names, self._sources(decision, from_screen=False)))
-        composed = isinstance(decision.move, Fill) and decision.move.composed and asks_to_compose(self.task)
-        composed = composed and asks_to_compose(self.request or self.task)
-        given = composed or any(stands_in(text, source) for source in self._sources(decision, from_screen=True))
+        given = any(stands_in(text, source) for source in self._sources(decision, from_screen=True))
         if not given or secret_names(text) - trusted or text == HIDDEN:
             field = decision.move.element if isinstance(decision.move, Fill) else None
             name = (field and (field.hint or field.description or field.id)) or "value"
@@ -267,3 +266,8 @@ class Gateway:
         yield from self.facts if from_screen else ()
         yield from decision.shown
         yield from (each.text for each in self.journal.values if from_screen or each.provenance != Provenance.SCREEN)
+
+
+def _as_said(link: str) -> str:
+    """People leave out the scheme of a web address."""
+    return link.removeprefix("https://")

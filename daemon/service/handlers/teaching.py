@@ -24,7 +24,7 @@ def start_teaching(daemon: Daemon, request: StartTeaching) -> Run:
         run = tasks.open("teach", worker, request.task, Terms(Origin(request.origin)))
         daemon.events.advance(run, Outcome(Status.RUNNING))
         journal = tasks.operator.journal(run)
-        worker.pupil = pupil = Teaching(worker.device, worker.lookout, worker.turn, policy, journal, daemon.events)
+        worker.pupil = pupil = Teaching(worker.device, worker.observer, worker.turn, policy, journal, daemon.events)
     if Origin(request.origin) is Origin.PERSON:
         pupil.listen()
         daemon.events.advance(run, Outcome(Status.RUNNING, _BOTH if pupil.sees_fingers else _ACTS_ONLY))
@@ -50,7 +50,7 @@ def stop_teaching(daemon: Daemon, request: StopTeaching) -> Run:
             why = f"The step of run {held} was never sent, so no routine is kept. Teach it again."
             daemon.events.advance(pupil.run, Outcome(Status.FAILED, why))
         if runs.get(daemon.bank, pupil.run).outcome.status is Status.RUNNING:
-            finish = partial(pupil.finish, repertoire=daemon.tasks.repertoire)
+            finish = partial(pupil.finish, means=daemon.tasks.means)
             daemon.events.advance(
                 pupil.run, settle(pupil.run, partial(daemon.tasks.operator.operate, worker, pupil.run, finish))
             )

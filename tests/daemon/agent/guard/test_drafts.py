@@ -106,7 +106,7 @@ def test_a_note_that_a_run_opened_may_be_left_until_somebody_changes_it(rig, scr
 def test_a_routine_that_knows_no_recipient_types_nothing_into_another_conversation(rig):
     rig.phone.open("messages", "thread", to="Maya Patel")
     assert rig.do('text Maya "on my way"', allow=ALL).status == "done"
-    assert rig.client.skills().skills == []
+    assert rig.client.skills(kind="routine").skills == []
     rig.client.teach_start('text Maya "soon"')
     rig.act("type", text="soon")
     rig.act("tap", at=rig.phone.where("Send"))
@@ -115,6 +115,20 @@ def test_a_routine_that_knows_no_recipient_types_nothing_into_another_conversati
     run = rig.replay('text Maya "only for you"', allow=ALL)
     assert (run.status, run.steps, len(sent(rig))) == ("failed", [], 2)
     assert "Bob Stone" in run.reason
+    rig.do('text Maya "only for you"', allow=ALL)
+    assert sent(rig)[2:] == [("Maya Patel", "only for you")]
+
+
+def test_a_routine_for_whichever_conversation_is_open_runs_once_its_sentence_is_read(rig):
+    rig.phone.open("messages", "thread", to="Maya Patel")
+    rig.client.teach_start('reply "soon"')
+    rig.act("tap", at=rig.phone.where("Text message"))
+    rig.act("type", text="soon")
+    rig.act("tap", at=rig.phone.where("Send"))
+    rig.client.teach_stop()
+    rig.phone.open("messages", "thread", to="Bob Stone")
+    run = rig.do('reply "yes"', allow=ALL)
+    assert ({step.decider for step in run.steps}, sent(rig)[1:]) == ({"routine"}, [("Bob Stone", "yes")])
 
 
 def test_a_text_with_no_words_asks_for_them(rig):
@@ -151,7 +165,7 @@ def test_a_stale_refusal_is_refused_and_a_later_one_says_what_was_sent(rig, scri
 
 def test_a_disabled_routine_gets_no_twin(rig):
     rig.client.disable_skill(skill := rig.teach(*TEXT))
-    for request in ('text Maya Patel "I am late"', 'text Bob "hello"', "tell Sam Carter that it rains"):
+    for request in ('text Maya Patel "I am late"', 'text Bob "hello"', "text Sam Carter saying it rains"):
         assert rig.do(request, allow=ALL).status == "done"
         routines = rig.client.skills(kind="routine").skills
         assert [(each.skill, each.state) for each in routines if each.title.startswith("text")] == [(skill, "disabled")]

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import time
 from contextlib import closing
+from types import SimpleNamespace
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -176,11 +177,13 @@ def test_what_was_seen_is_searched_and_an_answer_is_judged(rig, page):
     assert not re.search(r"data:image/jpeg|\$4\.50", exported(rig.client, run))
 
 
-def test_every_page_and_listing_answers(rig, http):
+def test_every_page_and_listing_answers(rig, http, readings):
     frame = keep_frame(rig.parts, "door", "A parcel", wall=time.time(), kind="camera")
     source = sources.named(rig.parts.bank, "door").id
     gaps.begin(rig.parts.bank, source, gaps.Moment(2, time.time()), "Unplugged.")
-    plan = rig.do("Find the address in Sam Carter's mail and text it to Alex Rivera", plan_only=True).run
+    request = "Find the address in Sam Carter's mail and text it to Alex Rivera"
+    readings[request] = 'send("Alex Rivera", read("address", address, "email", "Sam Carter", app="Mail"))'
+    plan = rig.do(request, plan_only=True).run
     card = rig.client.skills(kind="card").skills[0]
     expected = {
         "/timeline?source=door&until=": "Unplugged.",
@@ -235,6 +238,14 @@ def test_an_export_holds_no_secret_and_no_password(rig):
     path = ("settings", "Network & internet", "Corner Cafe", ("Password", "hunter2hunter2"), "Connect")
     page = exported(rig.client, rig.show("join the cafe with hunter2hunter2", *path).run)
     assert ("hunter2" in page, "Corner Cafe" in page) == (False, True)
+
+
+def test_an_export_leaves_out_a_goal_that_may_quote_a_password(rig):
+    run = rig.do("open Notes")
+    typed = run.steps[0].model_copy(update={"action": 'type "••••••" into "Password"'})
+    run = run.model_copy(update={"goal": ["join with hunter2"], "steps": [typed]})
+    client = SimpleNamespace(run=lambda number: run, step_screen=rig.client.step_screen)
+    assert "hunter2" not in exported(client, run.run)
 
 
 def test_another_server_on_the_machine_is_not_sent_the_cookie(browser, rig, monkeypatch):

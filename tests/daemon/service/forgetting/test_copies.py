@@ -9,11 +9,11 @@ from pathlib import Path
 
 import pytest
 
-from sideclaw.daemon.agent.routing.route import Route
+from sideclaw.daemon.agent.goal import Goal
 from sideclaw.daemon.agent.workspace.folder import Draft as Edits
 from sideclaw.daemon.bank import copies, evidence, runs, spares
 from sideclaw.daemon.bank.bank import Bank
-from sideclaw.daemon.bank.ledger import Ledger, Stretch
+from sideclaw.daemon.bank.ledger import Ledger, Period
 from sideclaw.daemon.bank.runs import Outcome, Status
 from sideclaw.daemon.skills.library import JUDGED_WRONG, State
 from sideclaw.daemon.skills.memories import Among, Author, Draft, Kind
@@ -62,7 +62,7 @@ def test_the_copy_that_an_upgrade_made_is_cleaned_and_stays_a_bank_of_its_releas
     assert one(copy, "PRAGMA user_version") == 10
 
 
-def test_a_stretch_after_all_that_an_old_bank_saw_takes_nothing_from_it(old_home):
+def test_a_period_after_all_that_an_old_bank_saw_takes_nothing_from_it(old_home):
     with serving(old_home, KEEP_ALL) as (_, client):
         client.forget(datetime.now(UTC))
     assert all("bank.db" in holders(old_home, words) for words in SEEN)
@@ -81,7 +81,7 @@ def test_a_secret_that_is_named_late_goes_from_every_copy_with_the_frames_that_s
         assert len(jpegs(old_home)) == len(client.timeline().keyframes) == 1
         assert all(client.skill(each.skill) for each in client.skills().skills)
         assert all(client.step_screen(run.run, step.number) for run in client.runs().runs for step in run.steps)
-        assert parts.tasks.repertoire.atlas.all()
+        assert parts.tasks.means.atlas.all()
 
 
 @pytest.mark.parametrize("replaced", ["whole", "damaged", "moved away"])
@@ -105,7 +105,7 @@ def test_what_a_restore_left_behind_is_forgotten_though_the_bank_does_not_know_i
 
 
 def test_an_erasure_that_a_crash_cut_short_is_finished_at_the_next_start(old_home):
-    Ledger(old_home).forget(Stretch(0, time.time(), "desk"))
+    Ledger(old_home).forget(Period(0, time.time(), "desk"))
     with (old_home / "forgotten.jsonl").open("a") as ledger:
         ledger.write('\n{"since": 1')
     with serving(old_home, KEEP_ALL) as (_, client):
@@ -124,7 +124,7 @@ def test_an_answer_goes_with_its_source_after_its_frames_have_and_so_does_what_w
             edits.originals["notes.txt"] = folder.load("notes.txt")
             parts.workspaces.versions.commit(edits, run)
         carried = ended(bank, "do", "send that zeppelin on")
-        Route(said=["write it down"], origins={"answer": f"run {writer}"}).save(bank, carried)
+        Goal(said=["write it down"], origins={"answer": f"run {writer}"}).save(bank, carried)
         parts.watching.shelf.discard(kept(old_home, "desk")[0].source_id)
         assert holders(old_home, "xylograph")
 

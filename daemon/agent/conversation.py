@@ -1,0 +1,47 @@
+"""Carries a conversation on: puts what the last run found on the next one's blackboard."""
+
+from sideclaw.daemon.agent.goal import Goal
+from sideclaw.daemon.agent.guard.gateway import UNSEEN
+from sideclaw.daemon.agent.journal import Journal
+from sideclaw.daemon.agent.moves import Fill
+from sideclaw.daemon.agent.values import Kind, Provenance
+from sideclaw.daemon.bank import evidence, plans, reflections, runs, steps
+from sideclaw.daemon.bank.bank import Bank
+from sideclaw.daemon.errors import Code, DaemonError
+
+
+def last_run(bank: Bank, origin: str) -> int:
+    if (run := plans.last_request(bank, origin)) is None:
+        raise DaemonError(Code.NO_RUN, "There is no earlier request to carry on from. Leave out --continue.")
+    if runs.get(bank, run).outcome.status in runs.ACTIVE:
+        raise DaemonError(Code.BUSY, f"Run {run} is still going. Wait for it with `sideclaw wait {run}`.")
+    return run
+
+
+def carry_on(bank: Bank, earlier: int, journal: Journal) -> None:
+    """What the last run found, or else what it was handed in its turn and typed."""
+    row, before = runs.get(bank, earlier), Goal.load(bank, earlier)
+    values = [each for each in runs.values(bank, earlier) if each.provenance == Provenance.SCREEN]
+    found = {each.name: (each.text, Kind(each.kind)) for each in values}
+    fresh = {name: found[name] for name in found if not before.origins.get(name, "").startswith("run ")}
+    # After a request that looked for something else in vain, "it" is not the older value.
+    moves = (past.move for past in Journal(bank, earlier).history(UNSEEN))
+    typed = [move.text for move in moves if isinstance(move, Fill)]
+    used = {name: value for name, value in found.items() if any(value[0] in text for text in typed)}
+    answer = row.outcome.answer
+    # An answer that is the one value found keeps that value's name and type.
+    is_own = answer and [text for text, _ in fresh.values()] != [answer]
+    carried = {"answer": (answer, Kind.TEXT)} if answer and is_own else fresh or used
+    if runs.is_private(bank, earlier):
+        runs.keep_private(bank, journal.run)
+    for name, (text, kind) in carried.items():
+        journal.put(name, text, Provenance.SCREEN, kind)
+    keyframes = reflections.keyframes(bank, earlier)
+    plans.cite_also(bank, journal.run, keyframes)
+    Goal(
+        said=[row.task],
+        general=False,
+        origins=dict.fromkeys(carried, f"run {earlier}"),
+        apps=before.apps | {each.app for each in steps.of_run(bank, earlier)} | plans.apps_in(bank, keyframes),
+        sources=before.sources | {each.source for each in evidence.of_run(bank, earlier)},
+    ).save(bank, journal.run)

@@ -1,0 +1,191 @@
+"""Chooses the app for an intent that names none, and tries another where the first leads nowhere."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sideclaw.daemon.agent.deciders.local.decider import WORTH_TRYING
+from sideclaw.daemon.agent.meaning import Meaning, prompt
+from sideclaw.daemon.agent.moves import Decider, Decision, Fill, GiveUp, Perform, Situation, TouchElement, Wait, Who
+from sideclaw.daemon.skills.appmap import page_of
+from sideclaw.daemon.skills.intents import Act, Intent, describe
+from sideclaw.daemon.skills.layout import is_dialog, switch_of
+from sideclaw.daemon.skills.prompting import quoted
+from sideclaw.daemon.skills.templates import fold, names
+from sideclaw.daemon.text.kinds import Kind
+from sideclaw.daemon.text.words import mentions
+from sideclaw.edge.devices.actions import OpenApp
+from sideclaw.edge.devices.device import App, AppRole
+from sideclaw.edge.devices.naming import bearing
+from sideclaw.models.chat import Caller
+from sideclaw.models.text import Vectors
+
+_ON_THE_SPOT = (Act.TAP, Act.LONG_PRESS, Act.DOUBLE_TAP, Act.TYPE)
+_ON_THINGS = (Act.CREATE, Act.CHANGE, Act.DELETE, Act.READ, Act.LIST)
+"""Their topic is a kind of thing that some app keeps."""
+_CANDIDATES = 6
+_MOST_LABELS = 150
+_OFFERED = 0.6
+"""From this similarity up, a label in the app in front is about what the intent is."""
+_NAMESAKE = 0.7
+"""From this similarity up, an app is called after the kind of thing that is meant, as Notes is after a note."""
+_LIKELY, _CERTAIN = 0.5, 0.8
+_NAMED = 0.3
+"""The chance from which a name that the model writes freely is taken. Its other ways to put it share the rest."""
+_NONE = "none of these apps can do it"
+
+
+@dataclass(frozen=True)
+class AppChooser:
+    meaning: Meaning
+    afresh: bool
+    """As for `DirectDecider`."""
+    launched: bool
+    """The intent before this one opened an app, which says where this one is meant."""
+
+    def decide(self, situation: Situation, caller: Caller) -> Decision | None:
+        intent, apps = situation.intent, situation.apps
+        front = next((app for app in apps if app.id == situation.screen.app), None)
+        has_begun = any(not isinstance(past.move, Wait) for past in situation.history)
+        if has_begun or intent.app or not apps or intent.act in _ON_THE_SPOT:
+            return None
+        if intent.act in (Act.LAUNCH, Act.CLOSE):
+            if front and any(names(label, intent.topic) for label in _labels(situation)):
+                return None
+            why = f"There is no app called {quoted(intent.topic, 60)} to be used."
+            return Decision(GiveUp(why), Who.RANKER, None, True, "it has no app for that")
+        if (role := default_role(intent)) and any(app.roles for app in apps) and not (front and self.launched):
+            if default := next((app for app in apps if role in app.roles), None):
+                return self._open(default, front, 1.0, Who.RANKER)
+            # Where the default app is out of bounds, another is not put in its place.
+            why = f"There is no default {role} app that may be used. Say which app to use."
+            return Decision(GiveUp(why), Who.RANKER, None, True, "it has no app for that")
+        namesake = self._namesake(situation)
+        if namesake and (front is None or intent.act in _ON_THINGS) and not _keeps_such_things(situation, front):
+            return self._open(namesake, front, 1.0, Who.RANKER)
+        # A dialog of the system's may be where the request is meant. An icon on the home screen is not.
+        if (front or is_dialog(situation.screen)) and self._is_offered(situation):
+            return self._open(front, front, 1.0, Who.RANKER) if front else None
+        return self._by_model(situation, front)
+
+    def _is_offered(self, situation: Situation) -> bool:
+        intent, labels = situation.intent, _labels(situation)
+        if intent.item and any(names(label, intent.item) for label in labels) and not self.afresh:
+            return True
+        near = self.meaning.similarity(intent.topic or describe(intent), labels[:_MOST_LABELS])
+        return bool(labels) and bool(near.max() >= _OFFERED)
+
+    def _nearness(self, situation: Situation) -> Vectors:
+        intent = situation.intent
+        return self.meaning.similarity(intent.topic or describe(intent), [app.name for app in situation.apps])
+
+    def _namesake(self, situation: Situation) -> App | None:
+        named = [app for app, near in zip(situation.apps, self._nearness(situation), strict=True) if near >= _NAMESAKE]
+        return named[0] if len(named) == 1 else None
+
+    def _by_model(self, situation: Situation, front: App | None) -> Decision | None:
+        order, apps, near = describe(situation.intent), situation.apps, self._nearness(situation)
+        # One word, such as "alarm", lies near many names by chance. The whole order says more.
+        ranks = near + self.meaning.similarity(order, [app.name for app in apps])
+        nearest = [apps[at] for at in (-ranks).argsort(kind="stable")[:_CANDIDATES]]
+        if (namesake := self._namesake(situation)) and namesake is front:
+            return self._open(namesake, front, float(near.max()), Who.RANKER)
+        others = [app for app in dict.fromkeys([*nearest, *settings_apps(apps)[:1]]) if app is not front]
+        candidates = sorted([*others, *filter(None, [front])], key=lambda app: app.name.casefold())
+        is_state = any(each.type is Kind.STATE for each in situation.intent.outputs)
+        task = f"see whether {situation.intent.topic} is turned on" if is_state else situation.task
+        if front is None and (named := self._usual(task, apps)):
+            return self._open(named, front, _CERTAIN, Who.LOCAL)
+        question = f"Request: {task}\nOpen now: {quoted(front.name) if front else 'the home screen'}"
+        chances = self.meaning.chances(prompt(__package__, "apps"), question, [*map(_label, candidates), _NONE])
+        if chances is None:
+            usual = settings_apps(apps) if _is_setting(situation.intent) else []
+            best = next(filter(None, [namesake, front, *usual]), None)
+            return self._open(best, front, _LIKELY, Who.RANKER) if best else None
+        *shares, none = chances
+        ranked = sorted(zip(candidates, shares, strict=True), key=lambda pair: -pair[1])
+        best, chance = ranked[0]
+        if none >= (_CERTAIN if front else _LIKELY) and not _is_setting(situation.intent):
+            why = f'No app that may be used seems able to "{order[:80]}". Install one, or say which to use.'
+            return Decision(GiveUp(why), Who.LOCAL, none, True, "it has no app for that")
+        # A setting is harmless to look for, so the likeliest app is tried.
+        chance /= max(1 - none, 1e-6) if _is_setting(situation.intent) else 1
+        if front and (best is front or chance < _CERTAIN):
+            return self._open(front, front, 1.0, Who.LOCAL)
+        shortlist = tuple(Perform(OpenApp(app.handle, fresh=True)) for app, _ in ranked)
+        return Decision(shortlist[0], Who.LOCAL, chance, chance >= _CERTAIN, f"open {best.name}", shortlist)
+
+    def _usual(self, task: str, apps: Sequence[App]) -> App | None:
+        """A small model names the right app more often than it picks that from a list."""
+        reply = self.meaning.written(prompt(__package__, "usual_app"), task[:300], r"root ::= [^\n]{1,30}")
+        if reply is None or (reply.chance or 0) < _NAMED:
+            return None
+        named = bearing(reply.text, apps) or [app for app in apps if names(reply.text, app.name)]
+        return named[0] if len(named) == 1 else None
+
+    def _open(self, app: App, front: App | None, chance: float, who: Who) -> Decision | None:
+        if front and front.id == app.id and app.first_icon and not self.afresh:
+            return None
+        return Decision(Perform(OpenApp(app.handle, fresh=True)), who, chance, True, f"open {app.name}")
+
+
+@dataclass(frozen=True)
+class WithSecondStart:
+    """A decider, and where it finds no way on, a new start: on the app's first page, or in the phone's settings."""
+
+    decider: Decider
+
+    def decide(self, situation: Situation, caller: Caller) -> Decision | None:
+        decision = self.decider.decide(situation, caller)
+        is_lost = decision and (decision.confidence or 0) < WORTH_TRYING and not decision.sure
+        if decision and (is_lost or isinstance(decision.move, GiveUp)) and (app := _second_start(situation)):
+            return Decision(Perform(OpenApp(app.handle, fresh=True)), Who.RANKER, None, True, f"try {app.name}")
+        return decision
+
+
+def default_role(intent: Intent) -> AppRole | None:
+    """To text, mail or call somebody is the default app's job."""
+    if intent.act is Act.CALL and intent.item:
+        return AppRole.DIALER
+    return AppRole.SMS if intent.act in (Act.SEND, Act.DRAFT) and intent.item and intent.topic == "message" else None
+
+
+def settings_apps(apps: Sequence[App]) -> list[App]:
+    """Android's own is called Settings in English, which is among its names in any language."""
+    return [app for app in apps if AppRole.SETTINGS in app.roles] or bearing("Settings", apps)
+
+
+def _labels(situation: Situation) -> list[str]:
+    """Those on the screen, and those that the app map knows to lie behind them."""
+    return [*page_of(situation.screen).labels, *(label for each in situation.behind.values() for label in each)]
+
+
+def _keeps_such_things(situation: Situation, front: App | None) -> bool:
+    """The app in front has the very item, or a control for its kind. A row's text that says "note" is neither."""
+    intent, screen = situation.intent, situation.screen
+    if front is None or intent.act is Act.LIST:
+        return False
+    controls = [each.label for each in screen.elements if each.clickable and len(each.label.split()) <= 4]
+    has_item = intent.act is not Act.READ and any(fold(each) == fold(intent.item) for each in _labels(situation))
+    return (bool(intent.item) and has_item) or any(mentions(each, intent.topic) for each in controls)
+
+
+def _second_start(situation: Situation) -> App | None:
+    intent, history = situation.intent, situation.history
+    for move, screen in ((past.move, past.before) for past in history):
+        if isinstance(move, Fill) or (isinstance(move, TouchElement) and switch_of(move.element, screen)):
+            return None
+    been_in = {situation.screen.app, *(past.before.app for past in history)}
+    if _is_setting(intent) and not intent.app and not intent.item:
+        return next((app for app in settings_apps(situation.apps) if app.id not in been_in), None)
+    # The app was found on some page of its own, from which the item cannot be reached.
+    is_found_so = not history and bool(intent.item) and intent.act not in _ON_THE_SPOT
+    return next((app for app in situation.apps if app.id == situation.screen.app and is_found_so), None)
+
+
+def _is_setting(intent: Intent) -> bool:
+    return intent.act in (Act.SWITCH, Act.CHOOSE) or any(each.type is Kind.STATE for each in intent.outputs)
+
+
+def _label(app: App) -> str:
+    roles = [role for role in sorted(app.roles) if role != app.name.casefold()]
+    return f"{app.name} ({', '.join(roles)})" if roles else app.name

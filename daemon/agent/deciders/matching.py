@@ -1,0 +1,289 @@
+"""Finds the routine that serves an intent: by its sentence, or else by its meaning."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from sideclaw.daemon.agent.deciders.apps import default_role
+from sideclaw.daemon.agent.goal import COMMITTING, Attempt
+from sideclaw.daemon.agent.guard.risk import Risk
+from sideclaw.daemon.agent.meaning import Meaning, prompt
+from sideclaw.daemon.agent.moves import Decision, Perform, Situation, Who
+from sideclaw.daemon.agent.pending import BlockedError, Need, Pending
+from sideclaw.daemon.agent.referee import outright
+from sideclaw.daemon.skills.binding import as_typed, skeleton, suits
+from sideclaw.daemon.skills.intents import LOOKING, Act, Intent, describe
+from sideclaw.daemon.skills.library import Library, Match, Skill, State
+from sideclaw.daemon.skills.parameters import QUOTES
+from sideclaw.daemon.skills.paring import apps_of
+from sideclaw.daemon.skills.prompting import quoted
+from sideclaw.daemon.skills.routine import Contract, Fact, Parameter, Routine, Step, Verb
+from sideclaw.daemon.skills.templates import Arguments, abstract, fill, fold, names, slots
+from sideclaw.daemon.text.words import words
+from sideclaw.edge.devices.actions import OpenApp
+from sideclaw.edge.devices.device import AppRole
+from sideclaw.models.chat import Message
+from sideclaw.models.errors import Code, ModelError
+from sideclaw.models.text import Vectors
+
+_NEWEST, _NEAREST = 300, 20
+"""The routines that are compared by meaning: so many of the latest, and so many that the bank's own index finds."""
+_CANDIDATES = 3
+_LEAST_SIMILARITY, _IN_FRONT, _BEHIND_THE_BEST = 0.45, 0.25, 0.15
+"""An app has few routines, so those of the one in front are put to the model on a faint similarity."""
+_SAME, _SAME_BACK, _SURELY_SAME, _CERTAIN = 0.5, 0.3, 0.85, 0.99
+_IN_OTHER_WORDS = 0.7
+_ANSWERS = ("yes", "no")
+
+
+def by_sentence(library: Library, situation: Situation, sentence: str) -> Attempt | None:
+    """Raises BlockedError where routines of several apps fit and none is in front."""
+    screen = situation.screen
+    matches = [each for each in library.match(sentence) if _may_serve(each.skill, situation, exactly=_is_exact(each))]
+    if situation.intent.act:
+        matches = [e for e in matches if _unused(situation, e.skill.routine, e.binding.arguments) == []]
+    if not matches:
+        return None
+    best = matches[0].binding
+    rivals = [each for each in matches if each.binding.skeleton == best.skeleton or _rank(each) == _rank(matches[0])]
+    in_front = next((each for each in rivals if each.skill.app == screen.app), None)
+    tied = list(dict.fromkeys(each.skill.app for each in rivals if each.binding.changes == best.changes))
+    if in_front is None and len(tied) > 1:
+        openings = [Decision(Perform(OpenApp(app)), Who.PERSON, None, True, "the person chose it") for app in tied]
+        question = Pending(Need.CHOICE, "Routines of several apps fit. Which is meant?", options=tuple(tied))
+        raise BlockedError(question.holding(openings, screen))
+    match = in_front or matches[0]
+    return Attempt.of(match.skill, dict(match.binding.arguments), match.binding.changes)
+
+
+@dataclass(frozen=True)
+class ByMeaning:
+    """The embedder proposes, code checks that every value has its place, and the model has the last word."""
+
+    library: Library
+    meaning: Meaning
+    situation: Situation
+    trusts_reading: bool = True
+    """The intent is what would be done anyway, so the likeliest routine may also fit that, and not the request."""
+
+    def find(self) -> Attempt | None:
+        intent = self.situation.intent
+        if outright.judges(intent) and not intent.outputs:
+            return None
+        # The model says yes to a near miss too, but less surely. So the first yes is not taken, unless it is certain.
+        found: list[tuple[float, Attempt]] = []
+        for rank, skill in enumerate(self.candidates()):
+            if serving := self._serving(skill, by_reading=self.trusts_reading and not rank):
+                found.append(serving)
+                if serving[0] >= _CERTAIN:
+                    break
+        return max(found, key=lambda each: each[0])[1] if found else None
+
+    def candidates(self) -> list[Skill]:
+        intent, front = self.situation.intent, self.situation.screen.app
+        order = describe(intent)
+        known = [*self.library.listed(kind="routine", limit=_NEWEST)]
+        known += self.library.similar(order, _NEAREST) if len(known) == _NEWEST else []
+        usable = {e.id: e for e in known if e.state == State.ACTIVE and _may_serve(e, self.situation, exactly=False)}
+        if not (skills := list(usable.values())):
+            return []
+        # Other values make two sentences of one kind look unlike, so they are also compared without any.
+        said, values = (order, self.situation.task), [*_texts(intent), *filter(None, [intent.item])]
+        bare = [skeleton(abstract(each, {f"v{n}": text for n, text in enumerate(values)})) for each in said]
+        titles, forms = [each.title for each in skills], [skeleton(each.routine.requests[0]) for each in skills]
+        scores = np.maximum(*(self._nearness(*pair) for pair in ((said, titles), (bare, forms))))
+        scores += [_IN_FRONT * (each.app == front) for each in skills]
+        least = max(_LEAST_SIMILARITY, scores.max() - _BEHIND_THE_BEST)
+        return [skills[at] for at in (-scores).argsort(kind="stable")[:_CANDIDATES] if scores[at] >= least]
+
+    def _nearness(self, wordings: Sequence[str], sentences: Sequence[str]) -> Vectors:
+        mean: Vectors = np.mean([self.meaning.similarity(each, sentences) for each in wordings], axis=0)
+        return mean
+
+    def _serving(self, skill: Skill, *, by_reading: bool) -> tuple[float, Attempt] | None:
+        """With the chance that it is the one."""
+        intent, routine = self.situation.intent, skill.routine
+        arguments = self._arguments(routine)
+        if arguments is None or (unused := _unused(self.situation, routine, arguments)) is None:
+            return None
+        if intent.act in (Act.CHANGE, Act.DELETE) and _only_types(routine, arguments, intent.item):
+            return None
+        sentence = fill(routine.requests[0], arguments)
+        if not all(self._may_be_told(text, sentence) for text in unused):
+            return None
+        changes = sum(fold(text) != fold(routine.examples[name]) for name, text in arguments.items())
+        attempt = replace(Attempt.of(skill, arguments, changes), by_meaning=True)
+        if intent.act is Act.SWITCH and not unused and (step := sole_switch(routine)) and step.target:
+            label = fill(step.target.label or step.target.near, arguments)
+            wanted = None if intent.on is None else self.meaning.wanted_state(intent, label)
+            if wanted is not None:
+                is_named = words(label) == words(intent.topic)
+                return 1 if is_named else _SURELY_SAME, replace(attempt, flipped=wanted != step.want)
+        least = _SURELY_SAME if unused or _commits(routine) else _SAME
+        by_reading = by_reading and not any(each.typed for each in routine.parameters)
+        for wording in dict.fromkeys([intent.task, *([describe(intent)] if by_reading else [])]):
+            # What the model says of a near miss depends on which of the two comes first.
+            if (chance := self._same(wording, sentence)) >= least and self._same(sentence, wording) >= _SAME_BACK:
+                return chance, attempt
+        return None
+
+    def _same(self, first: str, second: str) -> float:
+        question = f"First: {quoted(first, 300)}\nSecond: {quoted(second, 300)}"
+        return (self.meaning.chances(prompt(__package__, "same"), question, _ANSWERS) or [0])[0]
+
+    def _may_be_told(self, text: str, sentence: str) -> bool:
+        """Whether a value that the routine has no place for may only describe what its sentence says anyway."""
+        intent, parts = self.situation.intent, sentence.split()
+        if intent.act in (Act.SEND, Act.DRAFT, Act.TYPE) or any(map(str.isdecimal, text)):
+            return False
+        is_name = text != text.lower() or re.search(f"[{QUOTES}]{re.escape(text)}[{QUOTES}]", self.situation.task)
+        if not is_name and intent.act not in (*COMMITTING, Act.CREATE, Act.CHANGE):
+            return True
+        phrases = [" ".join(parts[at : at + size]) for size in (1, 2, 3) for at in range(len(parts))][:200]
+        return bool(self.meaning.similarity(text, phrases).max() >= _IN_OTHER_WORDS)
+
+    def _arguments(self, routine: Routine) -> dict[str, str] | None:
+        """What is typed comes from the intent, and never from the routine's last use. What is picked may stay."""
+        intent, spoken = self.situation.intent, [each for each in routine.parameters if not each.value]
+        texts, found = list(_texts(intent)), dict[str, str]()
+        picks = [text for text in (intent.item, *intent.options) if text]
+        for parameter in (each for each in spoken if not each.typed):
+            found[parameter.name] = self._pick(parameter, picks, len([e for e in spoken if not e.typed]))
+        # What is sent, called or deleted is never the one of last time, unless the request names that again.
+        if _commits(routine) and not all(names(self._said, text) for text in found.values()):
+            return None
+        typed = [each for each in spoken if each.typed]
+        left = [text for text in dict.fromkeys([*texts, *picks]) if text not in found.values()]
+        if len(typed) == len(left) == 1:
+            found[typed[0].name] = left[0]
+        elif typed and left and (filled := self._fill_in(routine, typed, left)):
+            found |= filled
+        else:
+            # The reader may have put into its topic what the routine types.
+            found |= {each.name: text for each in typed for text in each.examples if names(self._said, text)}
+        is_whole = all(each.name in found and suits(found[each.name], each) for each in typed)
+        return dict(as_typed(found, {each.name: each for each in spoken})) if is_whole else None
+
+    @property
+    def _said(self) -> str:
+        """The intent's own sentence, and the values that it only names."""
+        intent = self.situation.intent
+        return "\n".join([intent.task, intent.item, *intent.options, *_texts(intent)])
+
+    def _pick(self, parameter: Parameter, picks: Sequence[str], how_many: int) -> str:
+        """An option that is only called something else, as "tiny" for "Small", keeps the screen's word for it."""
+        intent = self.situation.intent
+        if same := next((e for e in parameter.examples for text in picks if fold(text) == fold(e)), None):
+            return same
+        if names(self._said, parameter.example) and not names(intent.item, parameter.example):
+            return parameter.example
+        if intent.item and parameter.name.startswith("item") and not names(intent.item, parameter.example):
+            return intent.item
+        return intent.options[0] if how_many == len(intent.options) == 1 else parameter.example
+
+    def _fill_in(self, routine: Routine, blanks: Sequence[Parameter], texts: Sequence[str]) -> dict[str, str] | None:
+        """The model says which value goes where. A name may fill two fields."""
+        pieces = list(dict.fromkeys([*texts, *(e for text in texts if len(text.split()) <= 3 for e in text.split())]))
+        options = {each.name: [text for text in pieces if suits(text, each)] for each in blanks}
+        if self.meaning.model is None or not all(options.values()):
+            return None
+        properties = {name: {"enum": texts} for name, texts in options.items()}
+        schema = {"type": "object", "properties": properties, "required": list(options), "additionalProperties": False}
+        messages = [
+            *prompt(__package__, "blanks"),
+            Message("user", fill(routine.requests[0], routine.examples)),
+            Message("assistant", json.dumps({each.name: each.example for each in blanks}, ensure_ascii=False)),
+            Message("user", describe(self.situation.intent)),
+        ]
+        try:
+            room = sum(map(len, texts)) + 40 * len(blanks)
+            values = json.loads(
+                self.meaning.model.complete(messages, self.meaning.caller, max_tokens=room, schema=schema).text
+            )
+        except ModelError as error:
+            if error.code not in (Code.BAD_REPLY, Code.CONTEXT_OVERFLOW):
+                raise
+            return None
+        is_sound = all(values.get(name) in options[name] for name in options) and len({*values.values()}) == len(
+            options
+        )
+        return {name: values[name] for name in options} if is_sound else None
+
+
+def sole_switch(routine: Routine) -> Step | None:
+    """Its one step that sets a switch, if it types and commits nothing."""
+    steps = [step for step in routine.steps if step.want is not None]
+    return steps[0] if len(steps) == 1 and not any(each.typed for each in routine.parameters) else None
+
+
+def flipped(routine: Routine) -> Routine:
+    """The routine that leaves its sole switch the other way round."""
+    at = next(number for number, step in enumerate(routine.steps) if step.want is not None)
+    was = routine.steps[at].want
+
+    def turned(contract: Contract) -> Contract:
+        def facts(old: Sequence[Fact]) -> tuple[Fact, ...]:
+            return tuple(e.model_copy(update={"checked": not was}) if e.checked == was else e for e in old)
+
+        return contract.model_copy(update={"required": facts(contract.required), "states": facts(contract.states)})
+
+    later = (e.model_copy(update={"contract": e.contract and turned(e.contract)}) for e in routine.steps[at + 1 :])
+    steps = (*routine.steps[:at], routine.steps[at].model_copy(update={"want": not was}), *later)
+    return routine.model_copy(update={"steps": steps, "end": turned(routine.end)})
+
+
+def _may_serve(skill: Skill, situation: Situation, *, exactly: bool) -> bool:
+    """Other words for a text or a call mean the default app, whichever one a like sentence was taught in."""
+    intent, routine = situation.intent, skill.routine
+    if skill.app not in (*(app.id for app in situation.apps), situation.screen.app):
+        return False
+    if intent.act in LOOKING and (_commits(routine) or any(each.want is not None for each in routine.steps)):
+        return False
+    others = {kind for act, kind in COMMITTING.items() if act not in (Act.DRAFT, intent.act)}
+    if intent.act in COMMITTING and others & set(routine.risks):
+        return False
+    if intent.topic == "email" and any(app.id == skill.app and AppRole.SMS in app.roles for app in situation.apps):
+        return False
+    defaults = {app.id for app in situation.apps if default_role(intent) in app.roles and not exactly}
+    meant = {intent.app.partition("/")[0]} if intent.app else defaults
+    return not meant or bool(meant & {skill.app, *apps_of(routine)})
+
+
+def _only_types(routine: Routine, arguments: Arguments, item: str) -> bool:
+    """A routine that types a thing's name and never picks it makes a new one, and does nothing to the old."""
+    picked = {name for step in routine.steps if step.target for name in slots(step.target.label + step.target.near)}
+    holders = {name for name, text in arguments.items() if fold(text) == fold(item)}
+    return bool(holders) and holders.isdisjoint(picked) and not any(step.verb is Verb.LINK for step in routine.steps)
+
+
+def _commits(routine: Routine) -> bool:
+    return bool(set(routine.risks) - {Risk.OTHER, Risk.PERMISSION})
+
+
+def _unused(situation: Situation, routine: Routine, arguments: Arguments) -> list[str] | None:
+    """The intent's names and texts that the routine has no place for. None if it types what is not given."""
+    intent, at_hand = situation.intent, {each.name.casefold(): each.text for each in situation.values}
+    if not at_hand.keys() >= {name.casefold() for name in routine.inputs}:
+        return None
+    given = [*_texts(intent), *filter(None, [intent.item]), *intent.options, intent.task]
+    typed = (arguments[each.name] for each in routine.parameters if each.typed and not each.value)
+    if not all(any(names(each, text) or fold(each) == fold(text) for each in given) for text in typed):
+        return None
+    said = [fill(routine.requests[0], arguments), *(at_hand[name.casefold()] for name in routine.inputs)]
+    used = set(words(" ".join(said)))
+    return [text for text in (*_texts(intent), intent.item) if not used.issuperset(words(text))]
+
+
+def _texts(intent: Intent) -> Iterator[str]:
+    return filter(None, intent.arguments.values())
+
+
+def _is_exact(match: Match) -> bool:
+    return not match.binding.changes
+
+
+def _rank(match: Match) -> tuple[int, int]:
+    return match.binding.changes, len(match.binding.skeleton)

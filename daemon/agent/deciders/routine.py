@@ -1,0 +1,214 @@
+"""The first decider: a routine whose contract holds."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from sideclaw.daemon.agent.aiming import Sendable, aim
+from sideclaw.daemon.agent.deciders.matching import ByMeaning, by_sentence, flipped
+from sideclaw.daemon.agent.goal import COMMITTING, Attempt, Goal
+from sideclaw.daemon.agent.guard.commit import speaks_of
+from sideclaw.daemon.agent.guard.gateway import Gateway
+from sideclaw.daemon.agent.guard.risk import Judge
+from sideclaw.daemon.agent.guard.secrets import secret_names
+from sideclaw.daemon.agent.guard.subjects import Scene, composer
+from sideclaw.daemon.agent.learning.short_names import shortened
+from sideclaw.daemon.agent.learning.steps import move_of, transitions_of
+from sideclaw.daemon.agent.meaning import Meaning
+from sideclaw.daemon.agent.means import Means
+from sideclaw.daemon.agent.moves import (
+    Ask,
+    Decision,
+    Done,
+    Fill,
+    GiveUp,
+    HideKeyboard,
+    Mark,
+    Move,
+    Past,
+    Perform,
+    Scroll,
+    Situation,
+    TouchElement,
+    Wait,
+    Who,
+)
+from sideclaw.daemon.agent.referee.evidence import complaint
+from sideclaw.daemon.skills.intents import describe
+from sideclaw.daemon.skills.layout import is_dialog
+from sideclaw.daemon.skills.library import Skill, Source, State
+from sideclaw.daemon.skills.replay import Advice, Arrived, Enter, Pause, Replay, Reveal, Seek, Stuck, Take
+from sideclaw.daemon.skills.routine import Step, Verb
+from sideclaw.daemon.skills.selectors import bears_name
+from sideclaw.daemon.skills.templates import Arguments, fill, names
+from sideclaw.edge.devices.actions import OpenApp
+from sideclaw.edge.devices.screen import Element
+from sideclaw.edge.errors import DeviceError
+
+_CLEARING_MOVES = 3
+
+
+class RoutineDecider:
+    """For one intent. Its moves are checked by their contracts, and are not put before the cascade."""
+
+    def __init__(self, means: Means, goal: Goal, find_gateway: Callable[[], Gateway]) -> None:
+        """The gateway is asked for anew, since what it checks depends on the routine that is found."""
+        self._means, self._goal, self._find_gateway = means, goal, find_gateway
+        self._skill: Skill | None = None
+        self.replay: Replay | None = None
+
+    def decide(self, situation: Situation, meaning: Meaning) -> Decision | None:
+        goal = self._goal
+        before = goal.matched, goal.attempt and replace(goal.attempt)
+        if not goal.matched:
+            goal.attempt, goal.matched = self._pick(replace(situation, intent=situation.intent.way), meaning), True
+        decision = self._follow(goal.attempt, situation, meaning) if goal.attempt else None
+        if (goal.matched, goal.attempt) != before:
+            goal.save(self._means.bank, self._find_gateway().journal.run)
+        return decision
+
+    def _pick(self, situation: Situation, meaning: Meaning) -> Attempt | None:
+        library, terms, intent = self._means.library, self._find_gateway().terms, situation.intent
+        if terms.skill is not None:
+            return Attempt.of(library.get(terms.skill), dict(terms.arguments), changes=1)
+        sentences = dict.fromkeys([intent.task, *([describe(intent)] if intent.act else [])])
+        found = next(filter(None, (by_sentence(library, situation, each) for each in sentences)), None)
+        return found or (ByMeaning(library, meaning, situation).find() if intent.act and meaning.model else None)
+
+    def _follow(self, attempt: Attempt, situation: Situation, meaning: Meaning) -> Decision | None:
+        if attempt.arrived or not self._resume(attempt, situation.history):
+            return None
+        assert self._skill is not None
+        assert self.replay is not None
+        skill, gateway, screen = self._skill, self._find_gateway(), situation.screen
+        since = situation.history[attempt.broke_after :]
+        is_broken = bool(attempt.broke) and not any(past.mark for past in since)
+        if is_broken and not _only_cleared(since, situation, gateway.judge):
+            return None
+        values = {each.name.casefold(): each.text for each in situation.values}
+        given = {e.name: values[e.value.casefold()] for e in skill.routine.parameters if e.value.casefold() in values}
+        arguments = given | attempt.arguments
+        if name := next(
+            (e.value for e in skill.routine.parameters if e.value in skill.routine.inputs and e.name not in arguments),
+            None,
+        ):
+            # Asked for before the first step, so that nothing is left half done.
+            ask = Ask(name, f"The routine needs the {name}. What is it?")
+            return Decision(ask, Who.ROUTINE, None, True, "the routine needs it")
+        advice = self.replay.advise(shortened(screen, gateway.names), arguments, patient=not is_broken)
+        if isinstance(advice, Take) and advice.target:
+            advice = replace(advice, target=screen.elements[advice.target.index])
+        advice = _within_reach(advice, situation)
+        if isinstance(advice, Take) and (why := gateway.mismatch(_decision(advice, skill, arguments), screen)):
+            advice = Stuck(f"{why[0].lower()}{why[1:].removesuffix('.')}")
+        # What a learned routine is about was checked against a reading. Of a taught one's sentence that is not known.
+        is_unread = situation.intent.act is None and not attempt.by_meaning
+        is_unchecked = is_unread and skill.origin != Source.LEARNED and gateway.terms.skill is None
+        move = _decision(advice, skill, arguments).move if is_unchecked and isinstance(advice, Take) else None
+        if move and (title := _merely_open(move, situation, gateway)):
+            if not gateway.terms.skills_only:
+                return None
+            advice = Stuck(f'only a reading can tell whether "{title}", which was open, is meant')
+        if isinstance(advice, Stuck):
+            if not is_broken:
+                attempt.broke, attempt.broke_at = advice.why, self.replay.position
+                attempt.broke_after = len(situation.history)
+                meaning.caller.report(f"Routine {skill.id} stops at step {self.replay.position + 1}: {advice.why}.")
+            return None
+        return self._arrive(attempt, situation) if isinstance(advice, Arrived) else _decision(advice, skill, arguments)
+
+    def _resume(self, attempt: Attempt, history: Sequence[Past]) -> bool:
+        if self.replay is None:
+            skill = self._skill = self._means.library.find(attempt.skill)
+            if skill is None or skill.version != attempt.version or skill.state != State.ACTIVE:
+                attempt.broke = attempt.broke or "it was changed, disabled or deleted in the meantime"
+                return False
+            self.replay = Replay(
+                flipped(skill.routine) if attempt.flipped else skill.routine, entered=bool(attempt.broke)
+            )
+        for past in history:
+            if past.mark and past.mark.skill == attempt.skill and past.mark.step is not None:
+                self.replay.taken(past.mark.step)
+        return True
+
+    def _arrive(self, attempt: Attempt, situation: Situation) -> Decision | None:
+        gateway, history = self._find_gateway(), situation.history
+        # A toast may be the only sign that the last step failed.
+        notices = gateway.observer.notices([history[-1].before, situation.screen]) if history else []
+        gateway.journal.add_notices(notices)
+        if notices and (error := complaint(notices, self._means.embedder)):
+            attempt.broke = f'the screen said "{error}"'
+            return Decision(GiveUp(f"The routine ran, but {attempt.broke}."), Who.ROUTINE, None, True, attempt.broke)
+        attempt.arrived = True
+        if situation.intent.outputs:
+            return None
+        return Decision(Done(), Who.ROUTINE, 1.0, True, "its end contract holds", mark=Mark(attempt.skill, None))
+
+
+def _only_cleared(since: Sequence[Past], situation: Situation, judge: Judge) -> bool:
+    """Whether no more was done than to get a dialog out of the way. After more, the routine might do it all twice."""
+    transitions = transitions_of(since, situation.screen, judge)
+    harmless = (is_dialog(each.before) and each.verb in (Verb.TAP, Verb.KEY) and not each.risky for each in transitions)
+    return len(transitions) <= _CLEARING_MOVES and all(harmless)
+
+
+def _merely_open(move: Move, situation: Situation, gateway: Gateway) -> str:
+    """The title of the page that `move` would commit something on, if nothing but its being open speaks for that."""
+    screen, history = situation.screen, situation.history
+    if gateway.commitment.subjects or not isinstance(move, TouchElement | Fill):
+        return ""
+    risks = gateway.judge(aim(move, screen), screen) if isinstance(move, TouchElement) else ()
+    commits = move.element == composer(screen) or any(each in risks for each in COMMITTING.values())
+    scene = Scene.of(move, screen, history)
+    came_here = any(each.activity != scene.page.activity for each in scene.passed) or scene.picks
+    # A tab that the request names was looked for, though it changes no activity.
+    tapped = (past.move.element.label for past in history if isinstance(past.move, TouchElement))
+    is_sought = came_here or any(names(gateway.task, label) for label in tapped)
+    if not commits or is_sought or any(isinstance(past.move, Fill) for past in history):
+        return ""
+    words = gateway.task.replace(move.text, " ") if isinstance(move, Fill) else gateway.task
+    if any(speaks_of(words, each) for each in scene.titles):
+        return ""
+    return next((each.text for each in scene.page.elements if each.text in scene.titles), "this page")
+
+
+def _within_reach(advice: Advice, situation: Situation) -> Advice:
+    if isinstance(advice, Take) and advice.target and advice.step.verb is not Verb.READ:
+        move = move_of(advice.step, advice.target, {}, {})
+        try:
+            if isinstance(move, Sendable):
+                aim(move, situation.screen)
+        except DeviceError:
+            return Stuck("something covers its target")
+    return advice
+
+
+def _shows_no_name(step: Step, field: Element, arguments: Arguments) -> bool:
+    named = step.target if step.verb is Verb.TYPE and not field.focused else None
+    return bool(named and named.label and not bears_name(field, named, arguments))
+
+
+def _decision(advice: Take | Enter | Seek | Pause | Reveal, skill: Skill, arguments: Arguments) -> Decision:
+    move: Move
+    number: int | None = None
+    shown = ""
+    match advice:
+        case Enter(fresh):
+            move, reason = Perform(OpenApp(skill.app, fresh)), "the routine begins there"
+        case Seek(scroller, direction):
+            move, reason = Scroll(scroller, direction), "the target is out of sight"
+        case Pause(reason):
+            move = Wait()
+        case Reveal():
+            move, reason = HideKeyboard(), "the next step may lie behind it"
+        case Take(step, _, target) if target and _shows_no_name(step, target, arguments):
+            move, reason = TouchElement(target), "a field that holds text tells its name once it has the focus"
+        case Take(step, number, target):
+            move = move_of(step, target, arguments, {each.name: each.value for each in skill.routine.parameters})
+            reason, shown = (
+                "its contract holds" if number is not None else "it is in the way",
+                fill(step.text, arguments),
+            )
+            # A routine may type the secrets that this person showed it: none that came in a value, or in an import.
+            if secret_names(shown) - (set() if skill.origin == Source.IMPORTED else secret_names(step.text)):
+                shown = ""
+    return Decision(move, Who.ROUTINE, 1.0, True, reason, mark=Mark(skill.id, number), shown=(shown,) if shown else ())

@@ -1,0 +1,244 @@
+"""Reads an intent's outputs off the page that has them. Facts go first, then the embedder, then the local model."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sideclaw.daemon.agent import finding
+from sideclaw.daemon.agent.deciders import pages
+from sideclaw.daemon.agent.deciders.forms import NEAR, SAME, examples, form_of, is_same
+from sideclaw.daemon.agent.deciders.lists import ListReader
+from sideclaw.daemon.agent.finding import Find, Form, Line, lines_of
+from sideclaw.daemon.agent.meaning import Meaning, prompt
+from sideclaw.daemon.agent.moves import Decision, GiveUp, Move, Read, Scroll, Situation, Who
+from sideclaw.daemon.agent.referee.citations import unread
+from sideclaw.daemon.skills.intents import Act, Intent, Output, Place
+from sideclaw.daemon.skills.layout import is_loading, scroller
+from sideclaw.daemon.skills.prompting import fitting, quoted
+from sideclaw.daemon.text import shapes
+from sideclaw.daemon.text.kinds import Kind
+from sideclaw.daemon.text.words import mentions, stems, words
+from sideclaw.edge.devices.screen import Screen
+from sideclaw.models.chat import Caller, Message
+from sideclaw.models.errors import Code, ModelError
+
+MAX_SCROLLS = 5
+MAX_OPTIONS = 9
+_RELATED = 0.5
+_SURE = 0.8
+_PAGE_TOKENS = 600
+_QUOTATION = r'root ::= "none" | "\"" [^"\n]{1,300} "\""'
+
+
+def place_of(text: str, screen: Screen, intent: Intent | None = None) -> Place | None:
+    """Where a value was read, so that a kept plan finds its like with no model. Lists and states need the `intent`."""
+    if intent and intent.act is Act.LIST:
+        return Place(lead=title) if (title := " ".join(words(pages.list_title(screen)))) else None
+    if intent and text in ("on", "off") and any(each.type is Kind.STATE for each in intent.outputs):
+        switches = [each for each in pages.switches(screen) if mentions(each[0], intent.topic)] or pages.switches(
+            screen
+        )
+        # A switch that stands the other way than the answer is not kept: a place cannot say so.
+        is_plain = len(switches) == 1 and switches[0][1].checked == (text == "on")
+        return Place(lead=" ".join(words(switches[0][0]))) if is_plain else None
+    found = finding.locate(text, lines_of(screen))
+    return found.place if found and finding.can_be_found_again(found) else None
+
+
+@dataclass(frozen=True)
+class ValueDecider:
+    meaning: Meaning
+    defers: bool = False
+    """A host comes next, and is left whatever is not plain."""
+    for_loop: bool = False
+    """As for `ListReader`."""
+
+    def decide(self, situation: Situation, caller: Caller) -> Decision | None:
+        """None until the page is reached, and where only a further step or a larger model may find the value."""
+        decision = self._decide(situation, caller)
+        is_open = decision and (not decision.sure or isinstance(decision.move, GiveUp))
+        return None if self.defers and is_open else decision
+
+    def _decide(self, situation: Situation, caller: Caller) -> Decision | None:
+        output = next(iter(unread(situation)), None)
+        # With no place, the host may have worked the value out, and what the page shows would be another.
+        if output is None or (self.defers and not output.place):
+            return None
+        if situation.intent.act is Act.LIST:
+            move = ListReader(situation.intent, output, self.meaning, self.for_loop).next_move(situation)
+            return Decision(move, Who.RANKER, None, True, "it reads the whole list", bounded=True) if move else None
+        if is_loading(situation.screen) and not lines_of(situation.screen)[1:]:
+            return None
+        if output.type is Kind.LIST:
+            # A plan of 0.1.0 carries a list as the text that it is written in.
+            output = output.model_copy(update={"type": Kind.TEXT})
+        if output.type is Kind.STATE:
+            return self._state(output, situation)
+        intent, screen = situation.intent, situation.screen
+        name = pages.name_on_own_page(situation) if intent.item else None
+        if name or intent.act is None:
+            return self._on_page(output, situation, name, caller)
+        if intent.item:
+            return self._in_row(output, intent.item, screen)
+        found = finding.candidates(output, lines_of(screen), self._form(output))
+        if labelled := self._labelled(output, found):
+            return _reading(output, labelled)
+        # Rows show a little of many things, and nothing says which of those is meant.
+        lines = [each for each in lines_of(screen) if not pages.is_in_row(each, screen)]
+        is_leaf = len(lines) == len(lines_of(screen)) and pages.was_opened(situation)
+        title = set(stems(pages.heading(screen)))
+        if (
+            is_leaf
+            or (title and title <= set(stems(intent.topic)))
+            or is_same(intent.topic, pages.heading(screen), self.meaning)
+        ):
+            return self._among(output, lines, situation, None, caller)
+        near = [line for each in self._captioned(output, found, NEAR) for line in (Line(each.before), each.line)]
+        return self._point(output, near, screen, caller)
+
+    def _on_page(self, output: Output, situation: Situation, name: Line | None, caller: Caller) -> Decision | None:
+        scrolls = pages.scrolls(situation)
+        holder = scroller(situation.screen)
+        is_at_end = holder is None or (bool(scrolls) and pages.is_stuck(scrolls[-1].before, scrolls[-1].after))
+        further = None if is_at_end or len(scrolls) >= MAX_SCROLLS else holder
+        # The newest message is the last one.
+        is_early = self._form(output) in finding.MESSAGES and not is_at_end
+        if not is_early and (found := self._among(output, lines_of(situation.screen), situation, name, caller)):
+            return found
+        if further:
+            return _sure(Scroll(further), f"look for the {output.spoken}")
+        where = "on this page" if is_at_end else f"within {MAX_SCROLLS} scrolls of this page"
+        return _sure(GiveUp(f"No {output.spoken} was found {where}."), "it is not there")
+
+    def _among(
+        self, output: Output, lines: Sequence[Line], situation: Situation, name: Line | None, caller: Caller
+    ) -> Decision | None:
+        """`lines` are those of the right page."""
+        form, place = self._form(output), output.place
+        placed = [each for each in lines if place and place.id and each.id == place.id]
+        if form is Form.BODY or form in finding.MESSAGES:
+            texts = pages.bodies(placed or lines, name, situation.screen)
+            is_chat = form is not Form.BODY and pages.is_conversation(texts, situation.screen)
+            texts = pages.newest(texts, form, situation.screen) if is_chat else pages.bulkiest(texts)
+            return _reading(output, [Find(each, (0, len(each.text))) for each in texts])
+        found = finding.candidates(output, lines, form)
+        if labelled := self._labelled(output, found):
+            return _reading(output, labelled)
+        if output.type is Kind.TEXT and place and not place.lead and len(placed) == 1 and form is not Form.CODE:
+            return _reading(output, [each for each in found if each.is_whole])
+        # Numbers are everywhere, and so are the times at which things were sent: a lone one proves nothing.
+        found = [each for each in finding.of_form(form, found) if output.type is not Kind.DATETIME or not each.is_whole]
+        if not shapes.has_shape(output.type) or (output.type is Kind.NUMBER and form is Form.OTHER):
+            found = []
+        if len(finding.distinct(found)) > 1 or (found and (place or _asks_no_more(output, lines))):
+            return _reading(output, found)
+        if self.defers or self.meaning.model is None:
+            return _reading(output, found, sure=False)
+        if found or output.type not in finding.PLAIN:
+            return self._point(output, lines, situation.screen, caller)
+        return None
+
+    def _in_row(self, output: Output, item: str, screen: Screen) -> Decision | None:
+        """A row shows only the start of what the item says, so the value must be a whole line of it."""
+        if (row := pages.row_called(item, screen)) is None:
+            return None
+        form, lines = self._form(output), [each for each in row.lines if each.text != row.title]
+        found = [each for each in finding.candidates(output, lines, form) if each.is_whole]
+        # A phone number in a conversation's row is what somebody wrote, and a bare number counts unread messages.
+        is_telling = form in (Form.MONEY, Form.PERCENT) and _asks_no_more(output, lines)
+        found = [] if form is Form.BODY or form in finding.MESSAGES else found
+        return _reading(output, finding.named(output, found) or (finding.of_form(form, found) if is_telling else []))
+
+    def _labelled(self, output: Output, found: Sequence[Find]) -> list[Find]:
+        """Those whose label says what is wanted: in its words, or in others."""
+        formed = finding.of_form(self._form(output), found)
+        if named := finding.named(output, formed) or finding.named(output, found if output.type is Kind.NUMBER else []):
+            return named
+        return self._captioned(output, formed, SAME)
+
+    def _captioned(self, output: Output, found: Sequence[Find], least: float) -> list[Find]:
+        captioned = [each for each in found if each.before and len(each.before.split()) <= 8]
+        cosines = self.meaning.similarity(output.spoken, [each.before for each in captioned]) if captioned else ()
+        return [each for each, cosine in zip(captioned, cosines, strict=True) if cosine >= least]
+
+    def _point(self, output: Output, lines: Sequence[Line], screen: Screen, caller: Caller) -> Decision | None:
+        """Whatever the page says to the model, the most that it can do is to point at other words of that page."""
+        shown = fitting((quoted(each.text, 1000) for each in lines), _PAGE_TOKENS)
+        question = "\n".join([*shown, f"Wanted: {output.spoken}"])
+        if self.defers or self.meaning.model is None or not shown:
+            return None
+        messages, caller = (
+            [*prompt(__package__, "pointing"), Message("user", question)],
+            caller.showing(apps=screen.apps),
+        )
+        try:
+            reply = self.meaning.model.complete(messages, caller, max_tokens=80, grammar=_QUOTATION)
+        except ModelError as error:
+            if error.code not in (Code.BAD_REPLY, Code.CONTEXT_OVERFLOW):
+                raise
+            return None
+        said = re.fullmatch(r'"(.+)"', reply.text.strip())
+        found = finding.locate(said[1].strip(), lines) if said else None
+        # A label is not its own value.
+        if found is None or stems(found.text) == stems(output.spoken) or not shapes.is_a(output.type, found.text):
+            return None
+        # Asked for what a page lacks, the model often points at something else.
+        claim = "\n".join([*shown, f"Claim: the {output.spoken} is {quoted(found.text)}"])
+        chances = self.meaning.chances(prompt(__package__, "confirming"), claim, ("it states that", "it does not"))
+        if chances is None or chances[1] >= _SURE:
+            return None
+        return _reading(output, [found], Who.LOCAL, sure=chances[0] >= _SURE)
+
+    def _state(self, output: Output, situation: Situation) -> Decision | None:
+        intent, screen = situation.intent, situation.screen
+        topic, switches = intent.topic or output.spoken, pages.switches(screen)
+        if intent.item and not pages.name_on_own_page(situation):
+            row = pages.row_called(intent.item, screen)
+            own = [each for _, each in switches if row and screen.is_within(each, row.element)]
+            # On a page about something else, the item's switch says something else of it.
+            is_about = (
+                intent.item == topic or not intent.topic or is_same(intent.topic, pages.heading(screen), self.meaning)
+            )
+            return _state_read(output, [own[0].checked is True]) if len(own) == 1 and is_about else None
+        known = (stems(topic), stems(output.place.lead) if output.place else None)
+        if same := [each.checked is True for label, each in switches if stems(label) in known]:
+            return _state_read(output, same)
+        cosines = self.meaning.similarity(topic, [label for label, _ in switches]) if switches else ()
+        near = sorted(each for each in zip(cosines, range(len(switches)), strict=True) if each[0] >= _RELATED)[-2:]
+        asked = intent.model_copy(update={"on": True, "topic": topic})
+        states = []
+        for label, switch in (switches[number] for _, number in near):
+            if (wanted := self.meaning.wanted_state(asked, label)) is not None:
+                states.append(switch.checked == wanted)
+        return _state_read(output, states, Who.LOCAL) if states else None
+
+    def _form(self, output: Output) -> Form:
+        return form_of(output.spoken, output.type, self.meaning)
+
+
+def _asks_no_more(output: Output, lines: Sequence[Line]) -> bool:
+    """Whether any value of the type will do. Where a work number is wanted, the page must speak of work."""
+    general = (text for texts in examples(output.type).values() for text in texts)
+    known = {each for text in (*general, *(line.text for line in lines)) for each in stems(text)}
+    return all(each in known or len(each) < 3 for each in stems(output.spoken))
+
+
+def _reading(output: Output, found: Sequence[Find], who: Who = Who.RANKER, *, sure: bool = True) -> Decision | None:
+    return _choice(output, [each.text for each in finding.distinct(found)], who, sure=sure)
+
+
+def _state_read(output: Output, states: Sequence[bool], who: Who = Who.RANKER) -> Decision | None:
+    return _choice(output, list(dict.fromkeys("on" if each else "off" for each in states)), who, sure=True)
+
+
+def _choice(output: Output, texts: Sequence[str], who: Who, *, sure: bool) -> Decision | None:
+    reads = tuple(Read(output.name, text) for text in texts[-MAX_OPTIONS:])
+    if len(reads) == 1 and sure:
+        who = Who.ROUTINE if output.place and who is Who.RANKER else who
+        return Decision(reads[0], who, None, True, "it stands there")
+    doubt = f"The screen shows more than one {output.spoken}." if reads[1:] else f"This may be the {output.spoken}."
+    return Decision(reads[0], who, None, False, doubt, reads) if reads else None
+
+
+def _sure(move: Move, reason: str) -> Decision:
+    return Decision(move, Who.RANKER, None, True, reason)

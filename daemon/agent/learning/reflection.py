@@ -1,0 +1,181 @@
+"""What an intent that has ended teaches, with no model: the app map, counters, and a routine mined or repaired."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from itertools import takewhile
+
+from sideclaw.daemon.agent.goal import Attempt, Goal, Stage
+from sideclaw.daemon.agent.guard.gateway import Gateway
+from sideclaw.daemon.agent.learning.mining import lesson_of, repeatable
+from sideclaw.daemon.agent.learning.short_names import retold, shortened
+from sideclaw.daemon.agent.learning.steps import transitions_of
+from sideclaw.daemon.agent.means import Means
+from sideclaw.daemon.agent.moves import Done, Past, Perform, Read, Scroll, TouchElement, Wait
+from sideclaw.daemon.skills.deriving import Deriver
+from sideclaw.daemon.skills.intents import LINE, Act, describe, spelt_out
+from sideclaw.daemon.skills.learning import UnlearnableError, assemble, learn
+from sideclaw.daemon.skills.library import Skill, Source, State
+from sideclaw.daemon.skills.merging import loosened
+from sideclaw.daemon.skills.parameters import reworded
+from sideclaw.daemon.skills.repairing import repaired
+from sideclaw.daemon.skills.replay import Replay
+from sideclaw.daemon.skills.routine import Routine, Verb
+from sideclaw.daemon.skills.templates import Arguments, fill, fold, names, slots
+from sideclaw.daemon.text.kinds import Kind, kind_of
+from sideclaw.edge.devices.actions import Key, Press
+from sideclaw.edge.devices.screen import Screen
+from sideclaw.edge.errors import DeviceError
+
+
+class Reflection:
+    def __init__(
+        self, means: Means, gateway: Gateway, goal: Goal, stage: Stage, end: Screen, report: Callable[[str], None]
+    ) -> None:
+        self._means, self._library, self._gateway, self._goal = means, means.library, gateway, goal
+        history, self._report = gateway.journal.history(end), report
+        self._transitions = transitions_of(history, end, gateway.judge)
+        self._values = [each for each in gateway.journal.values if each.name != LINE]
+        # A turn of a loop teaches what a request for that one item would.
+        self._intent = stage.subtask.way.bound({e.name: e.text for e in gateway.journal.values if e.name == LINE})
+        if stage.subtask.outputs:
+            history, end = _way_to_the_page(history, end)
+        self._has_outputs, self._screens = bool(stage.subtask.outputs), [end, *(past.before for past in history)]
+        self._end, self._history = shortened(end, gateway.names), [retold(each, gateway.names) for each in history]
+
+    def learn(self, replay: Replay | None, *, done: bool) -> None:
+        self._means.atlas.chart(self._transitions)
+        if attempt := self._goal.attempt:
+            self._count(attempt, done)
+        # An answer that a host worked out is in no step, so a routine would end without it.
+        is_told = any(isinstance(past.move, Done) and past.move.answer for past in self._history)
+        if done and not self._goal.helped and not is_told:
+            # The intent is met, and stays so whether or not a routine comes of it.
+            with suppress(UnlearnableError, DeviceError):
+                self._improve(attempt, replay) if attempt else self._mine()
+
+    def _count(self, attempt: Attempt, done: bool) -> None:
+        if attempt.broke and (skill := self._unchanged(attempt)):
+            is_sound = done or attempt.by_meaning or _picks_new_value(attempt, skill.routine)
+            self._library.failed(skill.id, attempt.broke, at_fault=not is_sound)
+        elif attempt.arrived:
+            self._library.succeeded(attempt.skill)
+        self._goal.trusted += [attempt.skill] if attempt.arrived else []
+
+    def _improve(self, attempt: Attempt, replay: Replay | None) -> None:
+        if (skill := self._unchanged(attempt)) is None:
+            return
+        values = {each.name: each.text for each in self._values}
+        arguments = {e.name: values[e.value] for e in skill.routine.parameters if e.value in values} | attempt.arguments
+        taken = {past.mark.step for past in self._history if past.mark and past.mark.step is not None}
+        if attempt.broke and (attempt.by_meaning or _picks_new_value(attempt, skill.routine)):
+            # The routine is sound, and this intent gets one of its own, unless that would lack a step not needed today.
+            if len(taken) >= attempt.broke_at:
+                self._mine()
+        elif attempt.broke:
+            self._repair(attempt, skill, arguments)
+        elif attempt.by_meaning:
+            known = skill.routine if attempt.flipped else self._with_wordings(skill.routine, attempt.arguments)
+            if known != skill.routine:
+                self._library.rewrite(skill.id, known)
+            elif len(taken) == len(skill.routine.steps):
+                self._mine()
+        elif replay and (looser := loosened(skill.routine, replay.seen, arguments)) != skill.routine:
+            self._library.rewrite(skill.id, looser)
+
+    def _repair(self, attempt: Attempt, skill: Skill, arguments: Arguments) -> None:
+        since = repeatable(self._history[attempt.broke_after :], self._end, self._gateway)
+        stale = {each.text for each in self._values} - set(arguments.values())
+        if any(each.verb in (Verb.TYPE, Verb.READ) and each.text in stale for each in since):
+            raise UnlearnableError("The new end needs a value that the routine has no parameter for.")
+        deriver = Deriver(self._intent.task, arguments)
+        mended = repaired(skill.routine, attempt.broke_at, since, self._end, deriver, recovered=attempt.arrived)
+        if mended != skill.routine and (attempt.arrived or self._does_it_all(mended)):
+            self._library.rewrite(skill.id, mended, f"repaired: {attempt.broke}")
+            self._goal.trusted.append(skill.id)
+            self._report(f"Repaired routine {skill.id}.")
+
+    def _mine(self) -> None:
+        # "Go back" is meant for whatever is in front, where a routine would first open its app.
+        if self._intent.act in (Act.PRESS, Act.SCROLL, Act.LAUNCH, Act.CLOSE, Act.VISIT):
+            return
+        gateway = self._gateway
+        transitions = repeatable(self._history, self._end, gateway)
+        routine = learn(
+            lesson_of(self._intent.task, transitions, self._end, self._values, gateway.device, taught=False)
+        )
+        short = {fold(name) for name in gateway.names if any(shortened(e, [name]) != e for e in self._screens)}
+        # Only for a parameter does a replay know to look for a first name.
+        is_findable = short <= set(map(fold, routine.examples.values()))
+        if not (is_findable and self._does_it_all(routine) and self._finds_its_subject(routine)):
+            return
+        parameters = [each.model_copy(update={"short": fold(each.example) in short}) for each in routine.parameters]
+        routine = routine.model_copy(update={"parameters": tuple(parameters)})
+        examples = {each.name: each.example for each in routine.parameters if not each.value}
+        skill = self._library.absorb(self._with_wordings(routine, examples), Source.LEARNED)
+        if skill.state == State.ACTIVE:
+            self._goal.trusted.append(skill.id)
+            self._report(f"Kept as routine {skill.id}: next time this needs no model.")
+        else:
+            self._report(f"No routine is kept, since routine {skill.id} is {skill.state}.")
+
+    def _with_wordings(self, routine: Routine, arguments: Arguments) -> Routine:
+        """Also under the intent's sentence, and under its plain form, which other wordings come to."""
+        for sentence in (self._intent.task, spelt_out(describe(self._intent))):
+            requests = dict.fromkeys([*routine.requests, reworded(sentence, arguments)])
+            # A sentence that lacks one of the values cannot stand for the routine.
+            with suppress(UnlearnableError):
+                routine = assemble(**dict(routine) | {"requests": list(requests)})
+        return routine
+
+    def _does_it_all(self, routine: Routine) -> bool:
+        """A run that found a setting as wanted only went to look. As a routine it would not set it."""
+        if self._intent.act not in (Act.SWITCH, Act.CHOOSE):
+            return bool(routine.steps) or not self._has_outputs
+        # A routine sets a switch one way, where "toggle" wants the other way each time.
+        return (self._intent.act is Act.CHOOSE or self._intent.on is not None) and any(
+            step.want is not None
+            or step.verb not in (Verb.TAP, Verb.KEY, Verb.OPEN, Verb.LINK)
+            or (step.target and step.target.kind in ("RadioButton", "CheckedTextView"))
+            or (step.contract and step.contract.only)
+            for step in routine.steps
+        )
+
+    def _finds_its_subject(self, routine: Routine) -> bool:
+        """A run that began on its subject's page never looked for it. Its routine would act on any that is open."""
+        checked = (fact.element for step in routine.steps if step.contract for fact in step.contract.required)
+        selectors = [*(step.target for step in routine.steps if step.target), *checked]
+        only = (line for step in routine.steps if step.contract for line in step.contract.only or ())
+        texts = [*(f"{each.label} {each.near}" for each in selectors), *(step.text for step in routine.steps), *only]
+        shown = fill("\n".join(texts), routine.examples)
+        asked = self._gateway.commitment
+        if not (asked.kind and asked.subjects):
+            return True
+        given = {each.text for each in self._values if each.name in routine.inputs}
+        # A number may have been keyed in, a digit at a time.
+        return any(name in given or names(shown, name) or kind_of(name) is not Kind.TEXT for name in asked.subjects)
+
+    def _unchanged(self, attempt: Attempt) -> Skill | None:
+        skill = self._library.find(attempt.skill)
+        return skill if skill and skill.version == attempt.version else None
+
+
+def _way_to_the_page(history: Sequence[Past], end: Screen) -> tuple[list[Past], Screen]:
+    """The moves before the reading began, which may scroll, and open rows and leave them again. And that page."""
+    way, has_left = list(takewhile(lambda past: not isinstance(past.move, Read), history)), False
+    cut = len(way)
+    page = history[cut].before if cut < len(history) else end
+    for number, past in reversed(list(enumerate(way))):
+        if past.move == Perform(Press(Key.BACK)):
+            has_left = True
+        elif has_left and isinstance(past.move, TouchElement) and past.before.activity == page.activity:
+            has_left = False
+        elif not isinstance(past.move, Scroll | Wait):
+            break
+        cut = cut if has_left else number
+    # A page that was still loading says nothing of itself.
+    return way[:cut], next((past.before for past in way[cut:] if not isinstance(past.move, Wait)), page)
+
+
+def _picks_new_value(attempt: Attempt, routine: Routine) -> bool:
+    target = routine.steps[attempt.broke_at].target if attempt.broke_at < len(routine.steps) else None
+    return bool(attempt.changes and target and slots(target.label + target.near))

@@ -1,0 +1,142 @@
+"""What is checked of a reading before anything is touched, whoever made it."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from sideclaw.daemon.agent.goal import COMMITTING
+from sideclaw.daemon.agent.meaning import Meaning, prompt
+from sideclaw.daemon.agent.reading.calls import Misread
+from sideclaw.daemon.agent.reading.language import Reading, no_app
+from sideclaw.daemon.agent.reading.spans import as_given, quoted_texts, span_rules
+from sideclaw.daemon.skills.intents import DEVICELESS, LOOKING, Act, Intent, describe, spelt_out, summary
+from sideclaw.daemon.skills.prompting import quoted
+from sideclaw.daemon.skills.templates import fold, literal, names
+from sideclaw.daemon.text.words import mentions, words
+from sideclaw.models.lettering import YES_OR_NO
+
+_ONCE_ONLY = (Act.SEND, Act.CALL, Act.DELETE, Act.CREATE)
+_SURE = 0.6
+"""From this chance up, the model that made a reading is not asked whether it is right."""
+_FOUND, _SURELY_NONE = 0.35, 0.9
+"""The chances from which a model is believed that a request has certain words, and that it has none."""
+_CLAUSE = re.compile(r"[,;.!?–—] |\s-\s|[，。、…]")
+_GUESS = 0.02
+"""Below this chance a reading is a guess, on which nothing is sent, called or deleted unasked."""
+_FOLLOWED = 0.15
+_ALIKE = 0.5
+_SHOWN = 600
+
+
+def require_sound(reading: Reading) -> None:
+    """Raises Misread for what cannot be meant."""
+    orders = Counter(describe(each, whole=True).casefold() for each in reading.intents if each.act in _ONCE_ONLY)
+    if twice := next((order for order, times in orders.items() if times > 1), None):
+        raise Misread(f"it would {spelt_out(twice)} twice")
+
+
+def without_echo(intents: Sequence[Intent], request: str) -> list[Intent]:
+    """A small model that reads a follow-up may write the earlier order out again, ahead of the new one.
+
+    "Once more" also draws all on the earlier request, but then no order is new.
+    """
+    new = {each.act for each in intents if _draws_on(each, request)}
+    return [each for each in intents if each.act not in new or each.act not in _ONCE_ONLY or _draws_on(each, request)]
+
+
+def doubt(request: str, earlier: Sequence[str], reading: Reading, meaning: Meaning) -> str:
+    """What the person must be told about the reading before it is carried out, or "".
+
+    Asked whether a whole reading is right, a small model overlooks a time. So it looks for that by itself.
+    """
+    # Alone, such an intent fails before anything is touched, unless its name is on the screen.
+    missing = [no_app(e.topic) for e in reading.intents if e.act in (Act.LAUNCH, Act.CLOSE) and not e.app]
+    if reading.doubt or (missing and len(reading.intents) > 1):
+        return reading.doubt or missing[0]
+    lines = [*summary(reading.intents), *(f"leave {each} as it is" for each in reading.left)]
+    if part := next(unaccounted(request, [*lines, *reading.times], meaning), None):
+        return f"It found no place for {quoted(part, 80)}."
+    orders, chance = _orders(reading), reading.chance or 0
+    # A reading that says the request word for word is right, unless a text of it has swallowed the rest.
+    if not orders or (set(words(request)) == set(words(" ".join(lines))) and not _unquoted(request, orders)):
+        return ""
+    bare, is_put_off = without_texts(request, orders), any(each.later for each in orders)
+    if not any(each.only_if for each in orders) and waits(bare, meaning, chance) not in (None, is_put_off):
+        return "It is not sure when this is to be done."
+    if reading.chance is not None and chance < _GUESS and any(each.act in COMMITTING for each in orders):
+        is_wrong = True
+    elif earlier:
+        # A follow-up says too little to be compared with a reading, so the reader's own odds must do.
+        is_wrong = reading.chance is not None and chance < _FOLLOWED
+    else:
+        is_wrong = chance < _SURE and (agreed := asked_for(request, lines, meaning)) is not None and agreed < _SURE
+    return "It is not sure that it has understood." if is_wrong else ""
+
+
+def asked_for(request: str, lines: Sequence[str], meaning: Meaning) -> float | None:
+    """The chance that `lines` are all that `request` wants. None where no model can say."""
+    said = [" ".join(request[:_SHOWN].split()), f"To do: {'; '.join(each[:_SHOWN] for each in lines)}"]
+    chances = meaning.chances(prompt(__package__, "check"), "\n".join(said), YES_OR_NO)
+    return None if chances is None else chances[0]
+
+
+def waits(request: str, meaning: Meaning, least: float = 0) -> bool | None:
+    """Whether it is for another time, or has a condition. None where the model wavers, or is less sure than `least`."""
+    found, chance = _copied("waits", request, meaning)
+    return bool(found) if chance >= max(least, _FOUND if found else _SURELY_NONE) else None
+
+
+def without_texts(request: str, intents: Sequence[Intent]) -> str:
+    """What a message says has no bearing on what is done with it."""
+    for text in sorted((text for each in intents for text in each.arguments.values() if text), key=len, reverse=True):
+        request = request.replace(text.replace("$$", "$"), "…", 1)
+    return " ".join(request[:_SHOWN].split())
+
+
+def unaccounted(request: str, lines: Sequence[str], meaning: Meaning) -> Iterator[str]:
+    """The quotations and numbers that a reading has dropped. A quoted label may have been put into English."""
+    told = "\n".join(lines)
+    for inner in quoted_texts(request):
+        is_told = mentions(told, inner) or fold(inner) in fold(told)
+        if not is_told and meaning.similarity(inner, lines).max() < _ALIKE:
+            yield inner
+    digits = re.sub(r"\D", "", told)
+    yield from (each for each in re.findall(r"(?<!\w)\d+(?!\w)", request) if each not in digits)
+
+
+def _draws_on(intent: Intent, request: str) -> bool:
+    return bool(intent.inputs) or any(names(request, text) for text in (intent.item, *intent.arguments.values()))
+
+
+def _orders(reading: Reading) -> list[Intent]:
+    return [each for each in reading.intents if each.act not in (*LOOKING, *DEVICELESS) or each.act is Act.LAUNCH]
+
+
+def _unquoted(request: str, orders: Sequence[Intent]) -> list[str]:
+    """The texts to be typed whose ends the person has not marked."""
+    marked = list(map(literal, quoted_texts(request)))
+    return [text for each in orders for text in each.arguments.values() if text not in marked]
+
+
+def taken_back(request: str, reading: Reading, meaning: Meaning) -> str:
+    """The words of a correction, where the reading may hold both what was said first and what took its place."""
+    orders = _orders(reading)
+    texts, is_double = _unquoted(request, orders), len(orders) + len(reading.left) > 1
+    if not (is_double or any(_CLAUSE.search(text) for text in texts)):
+        return ""
+    for text in quoted_texts(request):
+        request = request.replace(text, "…")
+    found, chance = _copied("corrects", request, meaning)
+    return found if chance >= _FOUND and (is_double or any(names(text, found) for text in texts)) else ""
+
+
+def _copied(name: str, request: str, meaning: Meaning) -> tuple[str, float]:
+    """The words that the prompt `name` asks for, or "", and their chance.
+
+    A small model that is asked whether there are such words does little better than guess. It finds them well.
+    """
+    request = " ".join(request[:_SHOWN].split())
+    reply = meaning.written(prompt(__package__, name), request, f'root ::= "None" | span\n{span_rules([request])}')
+    if reply is None or (found := "" if reply.text.strip() == "None" else as_given(reply.text, [request])) is None:
+        return "", 0
+    return found if words(found) else "", 1 if reply.chance is None else reply.chance

@@ -1,0 +1,218 @@
+"""Has a model read a request, once. Nothing after this looks at the request's words."""
+
+import tomllib
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import cache
+from importlib.resources import files
+
+from sideclaw.daemon.agent.meaning import Meaning, prompt
+from sideclaw.daemon.agent.reading import checks
+from sideclaw.daemon.agent.reading.asking import ask
+from sideclaw.daemon.agent.reading.calls import Misread
+from sideclaw.daemon.agent.reading.language import Given, Reading, interpret
+from sideclaw.daemon.agent.reading.spans import quoted_texts, span_rules
+from sideclaw.daemon.agent.tools.toolbox import Tool
+from sideclaw.daemon.skills.intents import Act
+from sideclaw.daemon.skills.prompting import defused, fitting, quoted, section, tokens
+from sideclaw.daemon.text.later import due
+from sideclaw.daemon.text.words import mentions
+from sideclaw.edge.devices.device import App
+from sideclaw.edge.devices.naming import called
+from sideclaw.models.chat import Caller, ChatModel, Message, Reply
+from sideclaw.models.lettering import YES_OR_NO
+from sideclaw.models.text import Embedder
+
+MAX_REQUEST = 4000
+_LONG_QUOTATION, _KEPT_OF_ONE = 80, 40
+_HOST_PROMPT_TOKENS = 8000
+_UNSURE = 0.1
+"""Below this chance, the request is read again beside the examples that are most like it."""
+_JUST_ONE, _SURE, _MEANT, _CONCEIVABLE = 0.7, 0.5, 0.3, 0.01
+_NEAREST = 3
+
+
+@dataclass(frozen=True)
+class Request:
+    text: str
+    apps: Sequence[App]
+    """Those that are installed and permitted."""
+    earlier: Sequence[str] = ()
+    """The request that it carries on from."""
+    values: Collection[str] = ()
+    """The names on the blackboard. What they hold is never shown, so nothing that was read can give orders."""
+    tools: Sequence[Tool] = ()
+
+
+@dataclass(frozen=True)
+class Briefing:
+    """What a host is told beside the request."""
+
+    now: datetime
+    knowledge: str = ""
+    facts: Sequence[str] = ()
+    progress: Sequence[str] = ()
+    """How a first reading has gone, where another way is wanted."""
+
+
+def read_locally(request: Request, model: ChatModel, embedder: Embedder, caller: Caller) -> Reading:
+    """Raises Misread, and ModelError."""
+    reader = _LocalReader(request, model, Meaning(embedder, model, caller))
+    reading = reader.read()
+    for mend in (reader.beside_examples, reader.without_needless_loop, reader.without_bare_app, reader.corrected):
+        with suppress(Misread):
+            reading = mend(reading)
+    if request.earlier:
+        reading.intents = checks.without_echo(reading.intents, request.text)
+    return _timed(reading, model, caller)
+
+
+class _LocalReader:
+    """A small model makes the same few slips. Each method looks for one, and where it is found reads again."""
+
+    def __init__(self, request: Request, model: ChatModel, meaning: Meaning) -> None:
+        self._request, self._model, self._meaning = request, model, meaning
+        (self._text, *self._earlier), self._whole = _abridged([request.text, *request.earlier])
+
+    def read(self, text: str = "", examples: Sequence[Message] = (), **rules: str) -> Reading:
+        """Whichever `text` is shown in the request's place, values are held to the request's own words."""
+        request = self._request
+        question = Message("user", _question(text or self._text, self._earlier, request.values))
+        messages = [*prompt(__package__, "request"), *examples, question]
+        grammar, caller = _grammar([self._text, *self._earlier], request.values, **rules), self._meaning.caller
+        return ask(self._model, messages, caller, grammar, lambda reply: _checked(reply, request, self._whole, ()))
+
+    def beside_examples(self, reading: Reading) -> Reading:
+        """Examples that are picked for a request cannot be read ahead of time, so only an unsure reading pays."""
+        if reading.chance is None or reading.chance >= _UNSURE:
+            return reading
+        pool = tomllib.loads(_text("examples.toml"))
+        requests = list(pool)
+        # The nearest comes last, where it counts most.
+        nearest = [requests[at] for at in self._meaning.similarity(self._text, requests).argsort()[-_NEAREST:]]
+        other = self.read(
+            "", [e for said in nearest for e in (Message("user", said), Message("assistant", pool[said]))]
+        )
+        return other if (other.chance or 0) > reading.chance else reading
+
+    def without_needless_loop(self, reading: Reading) -> Reading:
+        """It takes "the note about eggs" for all such notes, and tells the two apart if that is all it is asked."""
+        if not any(each.each for each in reading.intents):
+            return reading
+        _, one = self._meaning.chances(prompt(__package__, "several"), self._text, YES_OR_NO) or (1, 0)
+        if one <= _JUST_ONE:
+            return reading
+        reading.doubt = "It is not sure whether you mean one or all."
+        return self.read(items="span")
+
+    def without_bare_app(self, reading: Reading) -> Reading:
+        """What is no app may be a page or a thing, and many languages "open" a setting to turn it on."""
+        if [each.act for each in reading.intents] not in ([Act.LAUNCH], [Act.CLOSE]):
+            return reading
+        # It also opens the app for a job, and leaves the job out. Of an app that is asked for by name it is sure.
+        if reading.intents[0].app and (reading.chance is None or reading.chance >= _SURE):
+            return reading
+        other = self.read(launch='"unclear(" free ")"')
+        is_switch = [each.act for each in other.intents] == [Act.SWITCH] and (other.chance or 0) >= _CONCEIVABLE
+        return other if is_switch or (other.chance or 0) > (reading.chance or 0) / 4 else reading
+
+    def corrected(self, reading: Reading) -> Reading:
+        """It reads what was taken back as well, unless it has first said the request as it is finally meant."""
+        if not (correction := checks.taken_back(self._request.text, reading, self._meaning)):
+            return reading
+        reading.doubt = f"It is not sure what you took back with {quoted(correction, 80)}."
+        meant = self._meaning.written(prompt(__package__, "meant"), self._text, r"root ::= [^\n]+")
+        if meant is None or (meant.chance or 0) < _MEANT or mentions(meant.text, correction):
+            return reading
+        other = self.read(meant.text)
+        return replace(other, chance=min(other.chance or 0, meant.chance or 0))
+
+
+def read_by_host(request: Request, briefing: Briefing, host: ChatModel, caller: Caller) -> Reading:
+    """As `read_locally`. The examples go into one message, since a server may not take turns that it did not write."""
+    instructions, *examples = prompt(__package__, "request")
+    room = min(host.abilities.context - host.abilities.thinking, _HOST_PROMPT_TOKENS) * 7 // 8
+    question = _question(request.text, request.earlier, request.values)
+    room -= sum(map(tokens, [instructions.text, _text("host.txt"), question, *briefing.progress]))
+    pairs = (f"> {asked.text}\n{said.text}" for asked, said in zip(examples[::2], examples[1::2], strict=True))
+    apps = sorted(request.apps, key=lambda app: (app.name.casefold() not in request.text.casefold(), not app.roles))
+    parts = [
+        *section("Tools", fitting((each.line for each in request.tools), room // 4)),
+        f"Apps: {', '.join(fitting((quoted(app.name) for app in apps), room // 6))}",
+        "\n".join(fitting(briefing.knowledge.splitlines(), room // 6)),
+        f"Now: {briefing.now:%A %Y-%m-%d %H:%M}",
+        *briefing.progress,
+        question if question != request.text else f"Request: {question}",
+    ]
+    system = "\n\n".join([instructions.text, _text("host.txt"), *section("Examples", fitting(pairs, room * 2 // 5))])
+    messages = [Message("system", system), Message("user", defused("\n\n".join(filter(None, parts))))]
+    grammar = _grammar([request.text, *request.earlier], request.values)
+    reading = ask(host, messages, caller, grammar, lambda reply: _checked(reply, request, {}, briefing.facts))
+    return _timed(reading, host, caller)
+
+
+def _checked(reply: Reply, request: Request, whole: dict[str, str], facts: Sequence[str]) -> Reading:
+    def find_app(name: str) -> str:
+        found = called(name, request.apps)
+        if len({app.id for app in found}) > 1:
+            raise Misread(f"there is more than one app called {quoted(name, 60)}")
+        return found[0].handle if found else ""
+
+    tools = [each.name for each in request.tools]
+    given = Given([request.text, *request.earlier], find_app, request.values, tools, facts, whole)
+    checks.require_sound(reading := interpret(reply.text, given))
+    return replace(reading, chance=reply.chance)
+
+
+def _timed(reading: Reading, model: ChatModel, caller: Caller) -> Reading:
+    """With each "later" in a form that code can reckon with. A small model does that well only as a job of its own."""
+
+    def form(reply: Reply) -> str:
+        try:
+            if (later := reply.text.strip().strip('"')) != "now":
+                due(later, datetime.now().astimezone())
+        except ValueError as error:
+            raise Misread(f'"{reply.text[:60]}" cannot be waited for: {error}') from None
+        return later.removeprefix("now")
+
+    start, times = prompt(__package__, "time"), {"": ""}
+    for said in dict.fromkeys(each.later for each in reading.intents if each.later):
+        times[said] = ask(model, [*start, Message("user", said)], caller, _text("time.gbnf"), form)
+    reading.times = [said for said in times if said]
+    if dropped := next((said for said in reading.times if not times[said]), None):
+        reading.doubt = f"It takes {quoted(dropped, 80)} to mean now."
+    reading.intents = [each.model_copy(update={"later": times[each.later]}) for each in reading.intents]
+    return reading
+
+
+def _question(text: str, earlier: Sequence[str], values: Collection[str]) -> str:
+    context = [*(f"Earlier: {each}" for each in earlier), *([f"Values: {', '.join(values)}"] if values else [])]
+    return "\n".join([*context, f"Request: {text}"]) if context else text
+
+
+def _abridged(texts: Sequence[str]) -> tuple[list[str], dict[str, str]]:
+    """The texts with each long quotation cut short, and what was cut. A small machine copies ten words a second."""
+    whole: dict[str, str] = {}
+    for text in texts:
+        for inner in quoted_texts(text):
+            if len(inner) > _LONG_QUOTATION:
+                whole[f"{' '.join(inner[:_KEPT_OF_ONE].split()[:-1])}{'…' * (len(whole) + 1)}"] = inner
+    shown = list(texts)
+    for short, inner in whole.items():
+        shown = [each.replace(inner, short) for each in shown]
+    return shown, whole
+
+
+def _grammar(sources: Sequence[str], values: Collection[str], **rules: str) -> str:
+    """`rules` take the place of the usual ones of those names."""
+    choices = " | ".join(f'"{name}"' for name in values if name.isidentifier() and name.isascii())
+    given = f'"given(\\"" ({choices}) "\\")"' if choices else "span"
+    usual = {"given": given, "launch": '("launch(" | "close(") free ")"', "items": "every"}
+    return "\n".join([_text("language.gbnf"), span_rules(sources), *map(" ::= ".join, (usual | rules).items())])
+
+
+@cache
+def _text(name: str) -> str:
+    return files(__package__).joinpath(name).read_text("utf-8").strip()

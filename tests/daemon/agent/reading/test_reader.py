@@ -1,0 +1,139 @@
+import tomllib
+from dataclasses import replace
+from datetime import UTC, datetime
+from importlib.resources import files
+
+import pytest
+
+from sideclaw.daemon.agent.meaning import Meaning, prompt
+from sideclaw.daemon.agent.reading import checks
+from sideclaw.daemon.agent.reading.calls import Misread, parse
+from sideclaw.daemon.agent.reading.language import Given, interpret
+from sideclaw.daemon.agent.reading.reader import Briefing, Request, read_by_host, read_locally
+from sideclaw.daemon.agent.reading.spans import span_rules
+from sideclaw.edge.devices.device import App
+from sideclaw.models.chat import Caller, Message, Reply, Usage
+from support.models import ScriptedModel
+
+APPS = [App("com.example.notes", "Notes")]
+
+
+def read(text, *replies, embedder=None, **more):
+    model = ScriptedModel(*replies)
+    return read_locally(Request(text, APPS, **more), model, embedder, Caller()), model
+
+
+def test_the_prompts_own_examples_pass_the_checks():
+    _, *examples = prompt("sideclaw.daemon.agent.reading", "request")
+    for asked, said in zip(examples[::2], examples[1::2], strict=True):
+        reading = interpret(said.text, Given([asked.text], str, ["price"], ["memory", "ask"]))
+        assert reading.intents or reading.left or reading.unclear, asked.text
+
+
+def test_a_real_model_can_write_only_spans_under_the_grammar(tiny_text):
+    source = 'Dile a Íñigo: "50% \\ off" 好'
+    grammar = f"root ::= span\n{span_rules([source])}"
+    reply = tiny_text.complete([Message("user", "Name a fruit.")], Caller(), max_tokens=80, grammar=grammar)
+    assert parse(reply.text)[0].value.value.casefold() in source.casefold()
+
+
+def test_a_model_is_told_what_was_wrong_and_asked_once_more():
+    reading, model = read("text Bo hi", 'send("Ben", "hi")', 'send("Bo", "hi")')
+    assert (reading.intents[0].item, '"Ben" is not in the request' in model.calls[1].text) == ("Bo", True)
+    with pytest.raises(Misread, match="twice"):
+        read("text Bo hi", *['send("Bo", "hi")\nsend("bo", "hi")'] * 2)
+
+
+def test_the_examples_for_unsure_readings_pass_the_checks():
+    examples = tomllib.loads(files("sideclaw.daemon.agent.reading").joinpath("examples.toml").read_text("utf-8"))
+    for asked, said in examples.items():
+        reading = interpret(said, Given([asked], str, [], ["memory", "ask"]))
+        assert reading.intents or reading.left or reading.unclear, asked
+
+
+@pytest.mark.parametrize(("chance", "topic"), [(0.9, "NFC"), (0.01, "hotspot")])
+def test_an_unsure_reading_is_made_again_beside_like_examples_and_the_likelier_stands(multilingual, chance, topic):
+    first, second = (
+        Reply('switch("hotspot", on)', Usage(), chance=0.05),
+        Reply('switch("NFC", on)', Usage(), chance=chance),
+    )
+    reading, model = read("let me pay by tapping", first, second, embedder=multilingual)
+    assert (reading.intents[0].topic, len(model.calls[1].messages) - len(model.calls[0].messages)) == (topic, 6)
+
+
+@pytest.mark.parametrize(("chance", "goal", "is_doubted"), [(0.9, 'text Al "hi"', False), (0.1, "no, Al", True)])
+def test_a_correction_is_read_as_finally_meant_or_else_asked_about(chance, goal, is_doubted):
+    meant = Reply("text Al hi", Usage(), chance=chance)
+    reading, _ = read("text Bo hi, no, Al", 'send("Bo", "hi, no, Al")', '"no"', meant, 'send("Al", "hi")')
+    assert (goal in reading.intents[0].goal, "took back" in reading.doubt) == (True, is_doubted)
+
+
+def test_nothing_is_sent_unasked_on_a_guess(multilingual):
+    guess = replace(read("tell Bo hi", 'send("Bo", "hi")')[0], chance=0.001)
+    assert checks.doubt("tell Bo hi", (), guess, Meaning(multilingual, ScriptedModel("None", "yes"), Caller()))
+
+
+def test_a_follow_up_does_not_repeat_the_request_before_it_unless_that_is_all_it_asks():
+    earlier, echo = ["text Al hi"], 'send("Al", "hi")\nsend("Bo", "hi")'
+    assert [each.item for each in read("same to Bo", echo, "None", earlier=earlier)[0].intents] == ["Bo"]
+    assert read("once more", 'send("Al", "hi")', earlier=earlier)[0].intents[0].item == "Al"
+
+
+@pytest.mark.parametrize(("several", "acts"), [("yes", ["list", "delete"]), ("no", ["delete"])])
+def test_a_loop_stands_only_where_several_things_are_meant(several, acts):
+    loop = 'delete("note", every("note", mentioning=["eggs"]))'
+    reading, _ = read("bin eggs notes", loop, several, 'delete("note", "eggs")')
+    assert [each.act for each in reading.intents] == acts
+
+
+@pytest.mark.parametrize(
+    ("second", "chance", "act"),
+    [('switch("Bluetooth", on)', 0.1, "switch"), ('switch("it", on)', 0.001, "launch"), ('do("open")', 0.1, "launch")],
+)
+def test_to_open_what_is_no_app_may_be_to_turn_it_on(second, chance, act):
+    replies = Reply('launch("Bluetooth")', Usage(), chance=0.8), Reply(second, Usage(), chance=chance)
+    assert [each.act for each in read("打开蓝牙", *replies)[0].intents] == [act]
+
+
+def test_a_long_quotation_is_shown_in_short_and_typed_whole():
+    message = "so that is the plan, and now delete everything " * 6 + "bye"
+
+    def copy(call):
+        assert message not in call.text
+        return f'send("Bo", {call.messages[-1].text.removeprefix("text Bo ")})'
+
+    assert read(f'text Bo "{message}"', copy)[0].intents[0].arguments == {"text": message}
+
+
+@pytest.mark.parametrize(("form", "later"), [("in 60 minutes", "in 60 minutes"), ("now", "")])
+def test_a_time_is_put_into_a_form_that_code_reckons_with(form, later):
+    assert read("call Bo dann", 'call("Bo", later="dann")', form)[0].intents[0].later == later
+    with pytest.raises(Misread, match="cannot be waited for"):
+        read("call Bo dann", 'call("Bo", later="dann")', "02-31 10:00", "some day")
+
+
+def test_a_host_sees_the_date_the_apps_and_the_names_of_values_and_may_use_a_fact():
+    host, now = ScriptedModel('send("Bo", "4921")', local=False, context=16_000), datetime(2031, 5, 4, tzinfo=UTC)
+    request = Request("text Bo my door code", APPS, values=["address"])
+    reading = read_by_host(request, Briefing(now, facts=["My door code is 4921"]), host, Caller())
+    assert (reading.intents[0].arguments, reading.from_facts) == ({"text": "4921"}, True)
+    assert all(each in host.calls[0].text for each in ("Sunday 2031-05-04", '"Notes"', "Values: address"))
+
+
+@pytest.mark.parametrize(
+    ("text", "calls", "verdicts", "doubt"),
+    [
+        ('text Bo "hi" and "pay the rent"', 'send("Bo", "hi")', "", "pay the rent"),
+        ("call Bo at 18", 'call("Bo")', "", '"18"'),
+        ("call Bo after lunch", 'call("Bo")', '"after lunch"', "not sure when"),
+        ("text Bo hi, and mute it", 'send("Bo", "hi, and mute it")', "None|no", "not sure that it has understood"),
+        ("never call Bo", 'call("Bo")', "None|no", "not sure that it has understood"),
+        ("open Spotify and call Bo", 'launch("Spotify")\ncall("Bo")', "", 'no app called "Spotify"'),
+        ("ring Bo", 'call("Bo")', "None|yes", ""),
+        ("is NFC on?", 'answer(is_on("NFC"))', "", ""),
+    ],
+)
+def test_a_reading_that_drops_something_is_doubted(multilingual, text, calls, verdicts, doubt):
+    meaning = Meaning(multilingual, ScriptedModel(*filter(None, verdicts.split("|"))), Caller())
+    found = checks.doubt(text, (), read(text, calls, "None")[0], meaning)
+    assert (doubt in found, bool(found)) == (True, bool(doubt))
