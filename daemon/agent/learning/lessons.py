@@ -7,6 +7,7 @@ from importlib.resources import files
 from pydantic import BaseModel, ValidationError
 
 from sideclaw.daemon.agent.codec import load_move, load_screen
+from sideclaw.daemon.agent.goal import Goal
 from sideclaw.daemon.agent.guard.secrets import secret_names
 from sideclaw.daemon.agent.moves import Fill
 from sideclaw.daemon.bank import reflections, runs, sightings, steps
@@ -39,6 +40,9 @@ class _Reply(BaseModel):
 def write_lessons(bank: Bank, run: int, host: ChatModel, caller: Caller) -> list[Draft]:
     """One call. A lesson that repeats a value of the run is dropped, since lessons go into other requests' prompts."""
     row, taken = runs.get(bank, run), steps.of_run(bank, run)
+    # Its routines hold what such a run found out, and hold it checked.
+    if row.outcome.status is runs.Status.DONE and Goal.load(bank, run).trusted:
+        return []
     apps = list(dict.fromkeys(step.app for step in taken if step.app))
     instructions = files(__package__).joinpath("lessons.txt").read_text("utf-8")
     room = min(host.abilities.context - _REPLY_TOKENS, _PROMPT_TOKENS) - tokens(instructions)

@@ -104,14 +104,14 @@ def unread(situation: Situation) -> list[Output]:
     return [each for each in situation.intent.outputs if each.name not in read]
 
 
-def state_of(element: Element, screen: Screen) -> bool | None:
-    """Of the switch that `element` is or works, or else of the only one that is level with it in its row."""
+def switch_beside(element: Element, screen: Screen) -> Element | None:
+    """The switch that `element` is or works, or else the only one that is level with it in its row."""
     if switch := switch_of(element, screen):
-        return switch.checked
+        return switch
     for row in screen.lineage(element):
         if switches := [each for each in screen.subtree(row) if each.checked is not None]:
             level = [e for e in switches if e.box.top < element.box.bottom and element.box.top < e.box.bottom]
-            return level[0].checked if len(level) == 1 else None
+            return level[0] if len(level) == 1 else None
     return None
 
 
@@ -252,7 +252,8 @@ def _screens(situation: Situation) -> list[Screen]:
 def _is_in(state: State, element: Element, screen: Screen) -> bool:
     if state == "selected":
         return element.selected or screen.receiver(element).selected
-    return state_of(element, screen) is (state == "on")
+    switch = switch_beside(element, screen)
+    return switch is not None and switch.checked is (state == "on")
 
 
 def _is_offered(element: Element, screen: Screen) -> bool:

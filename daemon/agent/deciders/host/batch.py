@@ -1,12 +1,13 @@
-"""The later moves of a reply. The model has not seen their screens, so anything unexpected drops them."""
+"""The moves of a reply. The model has not seen the screens of the later ones, so anything unexpected drops those."""
 
 from collections.abc import Sequence
 
 from sideclaw.daemon.agent.aiming import Sendable
 from sideclaw.daemon.agent.deciders.host.asking import UnusableReplyError
 from sideclaw.daemon.agent.deciders.host.listing import Listing
-from sideclaw.daemon.agent.deciders.host.reply import Form, Sight
-from sideclaw.daemon.agent.moves import Ask, Done, GiveUp, Move, Past, Perform, Situation, TouchElement
+from sideclaw.daemon.agent.deciders.host.reply import Form, OutOfSightError, Sight, Stroking
+from sideclaw.daemon.agent.deciders.host.seeking import goes_on, toward
+from sideclaw.daemon.agent.moves import Ask, Done, GiveUp, Move, Past, Perform, Scroll, Situation, TouchElement
 from sideclaw.daemon.agent.referee.citations import Citation
 from sideclaw.daemon.agent.signature import signature
 from sideclaw.daemon.agent.wording import tell
@@ -16,23 +17,43 @@ from sideclaw.edge.devices.screen import Screen
 
 
 class Batch:
-    def __init__(self, reason: str, forms: Sequence[Form], listing: Listing, first: Move, situation: Situation) -> None:
-        """The model was shown `listing` in `situation`, and gave the move `first` and then `forms`."""
+    def __init__(self, reason: str, forms: Sequence[Form], listing: Listing, situation: Situation) -> None:
+        """The model was shown `listing` in `situation`. Raises UnusableReplyError for its `first` move."""
         self.reason, self._forms, self._listing = reason, list(forms), listing
-        self._given, self._situation = first, situation
         self._has_sent = False
+        self.is_searching = False
+        """The move that was given last is one of several scrolls that one form stands for."""
+        self.first = self._give(situation, later=False)
 
     def next_move(self, situation: Situation) -> Move | None:
         """None where there is no more, or the model must be asked again."""
-        if not self._forms or not self._was_made(situation.history) or _surprises(situation.history[-1]):
+        history, form = situation.history, self._forms[0]
+        # Closing the keyboard is no move, and may have come in the place of the one that was given.
+        if len(history) == len(self._situation.history) and not self._was_made(history):
+            if situation.screen.has_keyboard or not self._situation.screen.has_keyboard:
+                return None
+        elif not self._was_made(history) or (history[-1].notices if self.is_searching else _surprises(history[-1])):
             return None
-        self._has_sent |= isinstance(self._given, Sendable)
+        elif not self.is_searching or (_is_to_end(form) and not _scrolls_on(self._given, situation)):
+            self._has_sent |= isinstance(self._given, Sendable)
+            del self._forms[0]
         try:
-            move = self._forms.pop(0).meaning(Sight(situation, self._listing, later=True))
+            move = self._give(situation, later=True) if self._forms else None
         except UnusableReplyError:
             return None
+        return None if move is None or self._needs_a_look(move, situation.screen) else move
+
+    def _give(self, situation: Situation, *, later: bool) -> Move:
+        form = self._forms[0]
+        try:
+            move = form.meaning(Sight(situation, self._listing, later))
+            self.is_searching = _is_to_end(form) and isinstance(move, Scroll)
+        except OutOfSightError as error:
+            if (way := toward(error.label, situation)) is None:
+                raise
+            move, self.is_searching = way, True
         self._given, self._situation = move, situation
-        return None if self._needs_a_look(move, situation.screen) else move
+        return move
 
     def _was_made(self, history: Sequence[Past]) -> bool:
         """It and nothing else. The history need not grow, since filling a field takes the place of the tap on it."""
@@ -53,6 +74,14 @@ class Batch:
                 # A switch tells all that there is to know. Beside a text there may stand an error.
                 return self._has_sent and any(Citation.parse(each).state not in ("on", "off") for each in evidence)
         return isinstance(move, Ask | GiveUp)
+
+
+def _is_to_end(form: Form) -> bool:
+    return isinstance(form, Stroking) and form.do == "scroll_to_end"
+
+
+def _scrolls_on(move: Move, situation: Situation) -> bool:
+    return isinstance(move, Scroll) and goes_on(move.direction, situation)
 
 
 def _surprises(past: Past) -> bool:

@@ -20,7 +20,7 @@ _MOST_LABELS = 300
 _MUCH_ALIKE = 0.8
 
 
-def brief(situation: Situation, room: int) -> str:
+def brief(situation: Situation, room: int, pages: Sequence[str]) -> str:
     """All but the screen, with what changes least first so that a server can cache it.
 
     The request and the values are never cut, since a move must copy from them. It takes up to two thirds of `room`.
@@ -38,7 +38,7 @@ def brief(situation: Situation, room: int) -> str:
     installed = [f"Apps: {', '.join(names)}{', and more' if len(names) < len(apps) else ''}"] if names else []
     known = "\n".join(fitting(situation.known.splitlines(), room // 6))
     now = f"Now: {datetime.now().astimezone():%A %Y-%m-%d %H:%M}"
-    parts = list(filter(None, [*installed, known, *whole]))
+    parts = list(filter(None, [*installed, *pages, known, *whole]))
     left = max(room * 2 // 3 - sum(map(tokens, [*parts, now])), room // 12)
     return "\n\n".join([*parts, *section("Moves so far", _history(situation.history, left)), now])
 

@@ -1,6 +1,7 @@
 """Decides steps by showing a large model the screen's elements."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from importlib.resources import files
 from io import BytesIO
@@ -11,8 +12,10 @@ from sideclaw.daemon.agent.deciders.host.asking import RETRY_TOKENS, Answer, Que
 from sideclaw.daemon.agent.deciders.host.batch import Batch
 from sideclaw.daemon.agent.deciders.host.briefing import app_called, brief
 from sideclaw.daemon.agent.deciders.host.listing import Listing, list_screen, unlabelled, visible
-from sideclaw.daemon.agent.deciders.host.reply import Sight, read_reply, schema
+from sideclaw.daemon.agent.deciders.host.outline import outline
+from sideclaw.daemon.agent.deciders.host.reply import read_reply, schema
 from sideclaw.daemon.agent.moves import Decision, Done, Situation, Who
+from sideclaw.daemon.skills.appmap import AppMap
 from sideclaw.daemon.skills.prompting import tokens
 from sideclaw.edge.devices.screen import Screen
 from sideclaw.models.chat import Caller, ChatModel, Message
@@ -29,10 +32,13 @@ class HostDecider:
     """For one intent, since it holds the moves that the model has given and that are still to come."""
 
     def __init__(
-        self, model: ChatModel, loose_ends: Callable[[Situation], str | None] = lambda situation: None
+        self,
+        model: ChatModel,
+        loose_ends: Callable[[Situation], str | None] = lambda situation: None,
+        map_of: Callable[[str], AppMap] | None = None,
     ) -> None:
         """`loose_ends` says what is left open, such as a form, so that the model can see to it before it is done."""
-        self._model, self._loose_ends = model, loose_ends
+        self._model, self._loose_ends, self._map_of = model, loose_ends, map_of
         self._instructions = files(__package__).joinpath("host.txt").read_text(encoding="utf-8")
         self._batch: Batch | None = None
 
@@ -46,9 +52,14 @@ class HostDecider:
         move = self._batch and self._batch.next_move(situation)
         if self._batch and move and not (isinstance(move, Done) and self._loose_ends(situation)):
             who = Who.LOCAL if self._model.abilities.local else Who.HOST
-            return Decision(move, who, None, True, self._batch.reason)
+            return Decision(move, who, None, True, self._batch.reason, bounded=self._is_searching)
         self._batch = None
-        return ask(self._model, partial(self._pose, situation), caller)
+        decision = ask(self._model, partial(self._pose, situation), caller)
+        return replace(decision, bounded=self._is_searching)
+
+    @property
+    def _is_searching(self) -> bool:
+        return self._batch is not None and self._batch.is_searching
 
     def _pose(self, situation: Situation, context: int) -> Question:
         screen = situation.screen
@@ -57,7 +68,8 @@ class HostDecider:
         with_picture = room >= 3 * _PICTURE_TOKENS and self.wants_picture(screen)
         pictures = _numbered_picture(screen) if with_picture else ()
         room -= len(pictures) * _PICTURE_TOKENS
-        story, heading = brief(situation, room), _heading(situation, bool(pictures))
+        pages = outline(self._map_of(screen.app), situation.task, room // 4) if self._map_of else []
+        story, heading = brief(situation, room, pages), _heading(situation, bool(pictures))
         listing = list_screen(situation, room - tokens(story) - tokens(heading) - _HEADINGS_TOKENS)
         text = f"{story}\n\n{heading}\n{listing.text}\nEnd of the screen."
         messages = [Message("system", self._instructions), Message("user", text, pictures)]
@@ -67,11 +79,12 @@ class HostDecider:
         reply = read_reply(text)
         if not reply.moves:
             raise UnusableReplyError("it holds no move")
-        move = reply.moves[0].meaning(Sight(situation, listing))
+        batch = Batch(reply.reason, reply.moves, listing, situation)
+        move = batch.first
         if isinstance(move, Done) and (why := self._loose_ends(situation)):
             raise UnusableReplyError(f'"done" does not stand. {why}', disputed=move)
         if reply.sure:
-            self._batch = Batch(reply.reason, reply.moves[1:], listing, move, situation)
+            self._batch = batch
         return Answer(move, reply.reason, reply.sure)
 
 

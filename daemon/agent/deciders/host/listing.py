@@ -39,7 +39,7 @@ def list_screen(situation: Situation, room: int) -> Listing:
     rows = _rows(screen)
     merged = {part.index for row, parts in rows.items() for part in parts if part.index != row}
     lines = {
-        each.index: _line(each, rows.get(each.index, [each]), screen, situation.behind.get(each.index, ()), limit)
+        each.index: _line(each, rows.get(each.index, [each]), screen, limit)
         for each in screen.elements
         if visible(each, screen).area and (each.scrollable or (_tells(each) and each.index not in merged))
     }
@@ -81,7 +81,7 @@ def _tells(element: Element) -> bool:
     return element.touchable or bool(element.label) or element.checked is not None
 
 
-def _line(element: Element, parts: Sequence[Element], screen: Screen, behind: Sequence[str], limit: int) -> str:
+def _line(element: Element, parts: Sequence[Element], screen: Screen, limit: int) -> str:
     texts = (text for each in parts for text in ("" if each.password else each.text, each.description, each.hint))
     labels = [quoted(text, limit) for text in dict.fromkeys(texts) if text]
     checked = next((each.checked for each in parts if each.checked is not None), None)
@@ -98,8 +98,6 @@ def _line(element: Element, parts: Sequence[Element], screen: Screen, behind: Se
     said = [f"[{element.index}]", _role(element), *labels, *(state for state, holds in states.items() if holds)]
     if element.id and (element.editable or not labels):
         said.append(f"id={quoted(element.id, 40)}")
-    if behind:
-        said.append(f"leads to {quoted(', '.join(behind))}")
     return " ".join([*said, f"@{x},{y}"])
 
 

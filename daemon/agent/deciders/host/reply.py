@@ -14,10 +14,10 @@ from sideclaw.daemon.agent.deciders.pages import unseen_end
 from sideclaw.daemon.agent.deciders.vision.strokes import OPPOSITE, across
 from sideclaw.daemon.agent.deciders.vision.syntax import json_object
 from sideclaw.daemon.agent.moves import Direction, Move, Perform, Situation
-from sideclaw.daemon.agent.referee.citations import Citation, State, named, state_of, unfounded, was_shown
+from sideclaw.daemon.agent.referee.citations import Citation, State, named, switch_beside, unfounded, was_shown
 from sideclaw.daemon.agent.referee.figures import worked_out
 from sideclaw.daemon.skills.intents import Act
-from sideclaw.daemon.skills.layout import front, is_disabled, name_of, scroller, title_of
+from sideclaw.daemon.skills.layout import front, is_disabled, name_of, scroller, switch_of, title_of
 from sideclaw.daemon.skills.prompting import quoted
 from sideclaw.edge.devices.actions import CloseApp, Drag, Key, OpenApp, OpenLink, Press
 from sideclaw.edge.devices.screen import Element
@@ -30,6 +30,12 @@ Target = int | str
 """An element's number in the list that the model was shown, or its label."""
 
 
+class OutOfSightError(UnusableReplyError):
+    def __init__(self, label: str) -> None:
+        super().__init__(f"nothing on this page is called {quoted(label, 40)}")
+        self.label = label
+
+
 @dataclass(frozen=True)
 class Sight:
     """The screen that a move is for, and the one that the model saw. They differ for a reply's `later` moves."""
@@ -39,7 +45,7 @@ class Sight:
     later: bool = False
 
     def element(self, target: Target, *, field: bool = False) -> Element:
-        screen, seen = self.situation.screen, self.listing.screen
+        screen, seen, is_named = self.situation.screen, self.listing.screen, isinstance(target, str)
         if isinstance(target, int):
             listed = self.listing.element(target)
             if not self.later:
@@ -49,11 +55,21 @@ class Sight:
             target = name_of(listed if listed.editable else title_of(listed, seen) or listed) or listed.id
         reachable = {each.index for each in front(screen) if visible(each, screen).area}
         found = [each for each in named(target, screen) if each.index in reachable and (each.editable or not field)]
+        if is_named and not found:
+            raise OutOfSightError(target)
         # A heading may say the same as a button.
         controls = {screen.receiver(each).index: each for each in found if screen.receiver(each).touchable}
         if len(found := list(controls.values()) or found) != 1:
             raise UnusableReplyError(f"{len(found)} elements are called {quoted(target, 40)}; give a number")
         return found[0]
+
+    def field(self) -> Element:
+        """The one that has the focus, or else the only one."""
+        screen = self.situation.screen
+        fields = [each for each in front(screen) if each.editable and visible(each, screen).area]
+        if len(fields := [each for each in fields if each.focused] or fields) != 1:
+            raise UnusableReplyError(f"there are {len(fields)} fields; give a number")
+        return fields[0]
 
 
 class _Strict(BaseModel):
@@ -76,20 +92,23 @@ class Touching(Form):
         # Some trees call a control disabled that takes touches, so a model that has been told so may still try.
         if sight.later and is_disabled(element, screen):
             raise UnusableReplyError(f"element {self.element} is disabled")
-        state = {True: "on", False: "off", None: None}[state_of(element, screen)]
+        switch = switch_beside(element, screen)
+        state = ("on" if switch.checked else "off") if switch else None
         if state != self.state and (sight.later or (state and self.state)):
             raise UnusableReplyError(f"element {self.element} is {state}")
-        return moves.TouchElement(element, self.do)
+        # A switch's label may take no tap, or open a page of its own.
+        is_apart = switch and self.state and isinstance(self.element, str) and not switch_of(element, screen)
+        return moves.TouchElement(switch if switch and is_apart else element, self.do)
 
 
 class Filling(Form):
     do: Literal["fill", "append"]
-    element: Target
+    element: Target | None
     text: str
 
     def meaning(self, sight: Sight) -> Move:
         screen = sight.situation.screen
-        element = sight.element(self.element, field=not screen.from_pixels)
+        element = sight.field() if self.element is None else sight.element(self.element, field=not screen.from_pixels)
         # OCR cannot tell a field from a label.
         if not (element.editable or element.from_pixels or screen.from_pixels):
             raise UnusableReplyError(f"element {self.element} is not a field")
@@ -100,7 +119,7 @@ class Filling(Form):
 
 
 class Stroking(Form):
-    do: Literal["scroll", "swipe"]
+    do: Literal["scroll", "scroll_to_end", "swipe"]
     element: Target | None
     direction: Direction
 

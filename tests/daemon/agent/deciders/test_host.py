@@ -152,14 +152,14 @@ def test_the_model_is_shown_the_run_but_no_password():
         Past(Fill(SCREEN.elements[7], "hunter2"), SCREEN, layout()),
     ]
     values = [Value("city", "Oslo", Kind.TEXT, Provenance.PERSON)]
-    situation = asked("add Ada", SCREEN, history, values, [App("org.clock", "Clock")], {2: ["Hotspot"]})
+    situation = asked("add Ada", SCREEN, history, values, [App("org.clock", "Clock")])
     text = decide(reply(do="wait"), situation=situation)[1].calls[0].text
     for shown in (
         "Request: add Ada",
         '"city" = "Oslo"',
         'Apps: "Clock"',
         '1. tap "Wi-Fi"; notice "No network"; the elements did not change',
-        '[2] button "Wi-Fi" on leads to "Hotspot" @500,300',
+        '[2] button "Wi-Fi" on @500,300',
         f"Now: {time.strftime('%A %Y-%m-%d')}",
     ):
         assert shown in text
