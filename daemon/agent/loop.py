@@ -137,8 +137,10 @@ class Loop:
             return decision
         if history and not gateway.terms.skills_only:
             journal.add_notices(gateway.observer.notices([history[-1].before, screen]))
-        behind = self._means.atlas.behind(screen)
-        situation = replace(situation, history=journal.history(screen), behind=behind)
+        situation = replace(situation, history=journal.history(screen))
+        if (app_map := self._means.atlas.of(screen.app)).pages:
+            behind = app_map.behind(screen, self._means.atlas.survey(screen))
+            situation = replace(situation, app_map=app_map, behind=behind)
         if decision := Cascade(self._deciders(meaning), gateway, meaning).decide(situation, caller):
             return decision
         if not gateway.terms.skills_only:

@@ -6,6 +6,7 @@ from enum import StrEnum, auto
 from typing import Literal, Protocol
 
 from sideclaw.daemon.agent.values import Value
+from sideclaw.daemon.skills.appmap import AppMap
 from sideclaw.daemon.skills.intents import Intent
 from sideclaw.edge.devices.actions import Action
 from sideclaw.edge.devices.device import App
@@ -128,6 +129,8 @@ class Situation:
     """The injector's text for this task, which only the host is shown. The caller must be `showing` its apps."""
     request: str = ""
     """The person's own words, where `intent` is only a part of them. Models read them, and code never does."""
+    app_map: AppMap | None = None
+    """That of the app in front, where there is one."""
 
     @property
     def task(self) -> str:

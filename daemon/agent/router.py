@@ -16,12 +16,13 @@ from sideclaw.daemon.agent.journal import Journal
 from sideclaw.daemon.agent.learning.keeping import plan_of
 from sideclaw.daemon.agent.loop import Budget, Loop, UnreadError, bound
 from sideclaw.daemon.agent.meaning import prompt
-from sideclaw.daemon.agent.moves import Fill, Read
+from sideclaw.daemon.agent.moves import Decision, Fill, Perform, Read, Who
 from sideclaw.daemon.agent.pending import BlockedError, Consent, Need, Pending
 from sideclaw.daemon.agent.reading.goals import Reader
 from sideclaw.daemon.agent.reading.recognising import may_be_one_routine, recognise
 from sideclaw.daemon.agent.tools import calling
 from sideclaw.daemon.agent.values import Kind, Provenance, Value
+from sideclaw.daemon.agent.wording import no_app
 from sideclaw.daemon.bank import plans
 from sideclaw.daemon.bank.runs import Outcome, Status
 from sideclaw.daemon.errors import Code, DaemonError
@@ -29,6 +30,8 @@ from sideclaw.daemon.plurals import counted
 from sideclaw.daemon.skills.intents import LINE, LOOKING, Act, Intent
 from sideclaw.daemon.skills.prompting import quoted
 from sideclaw.daemon.skills.templates import literal, slots
+from sideclaw.edge.devices.actions import OpenApp
+from sideclaw.edge.errors import DeviceError
 from sideclaw.models.chat import Caller, ChatModel, Message
 from sideclaw.models.errors import ModelError
 
@@ -55,6 +58,7 @@ class Router:
         """Raises BlockedError where the person is needed. A new Router goes on from there."""
         goal = self._goal
         if consent is None:
+            self._find_by_icon()
             self._recognise()
         while stage := goal.current:
             try:
@@ -101,6 +105,21 @@ class Router:
                 raise DaemonError(Code.DISPLACED, why)
         goal.helped = True
         return self._advance(stage, stage.state)
+
+    def _find_by_icon(self) -> None:
+        """A name that fits no app may be that of one whose label cannot be read. Opening its icon tells which."""
+        goal, gateway = self._goal, self.gateway
+        named = [each for each in goal.unplaced if no_app(each) in goal.doubt]
+        named += [e.subtask.topic for e in goal.stages if e.subtask.act is Act.LAUNCH and not e.subtask.app]
+        is_new = self._journal.next_step == 1 and all(each.author is not Author.SKILL for each in goal.stages)
+        if not (named and is_new) or gateway.policy.restricts or all(app.labelled for app in gateway.device.apps()):
+            return
+        with suppress(DeviceError):
+            for name in dict.fromkeys(named):
+                gateway.device.check(opening := OpenApp(name))
+                gateway.send(Decision(Perform(opening), Who.RANKER, None, True, "look for its icon"), UNSEEN)
+            goal.stages = replace(self.reader).read(gateway.task)
+            goal.save(self.reader.means.bank, self._journal.run)
 
     def _recognise(self) -> None:
         goal, means, gateway = self._goal, self.reader.means, self.gateway

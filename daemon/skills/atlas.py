@@ -31,10 +31,6 @@ class Atlas:
     def all(self) -> list[AppMap]:
         return [self.of(app) for app in skills.mapped_apps(self._bank)]
 
-    def behind(self, screen: Screen) -> dict[int, list[str]]:
-        app_map = self.of(screen.app)
-        return app_map.behind(screen, self.survey(screen)) if app_map.pages else {}
-
     def join(self, other: AppMap) -> None:
         with self._bank.write():
             self._save(self.of(other.app).joined(other))

@@ -5,13 +5,15 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import islice, pairwise, takewhile
 
-from sideclaw.edge.devices.screen import Element, Screen, per_screen
+from sideclaw.edge.devices.screen import Box, Element, Screen, per_screen
 
 DIALOG_IDS = ("button1", "alertTitle", "touch_outside", "permission_message")
 """What the platform's own dialogs and sheets are made of."""
 _LIST = re.compile(r"(Recycler|List|Grid)View$")
 _ADJUSTER = re.compile(r"Picker|SeekBar|RatingBar|Slider|Spinner|Wheel")
 _STATE_WORDS = ("on", "off")
+BAR = 0.15
+"""The share of a screen's height that its top bar, and its bar of tabs, lie within."""
 _ITEM_DEPTH, _ROW_PARTS = 6, 60
 _ROW_LABELS = 6
 """What shows more labels than this is no row but a container, such as a list that takes its rows' taps."""
@@ -19,7 +21,12 @@ _ROW_LABELS = 6
 
 @per_screen
 def front(screen: Screen) -> Sequence[Element]:
-    """The top window that offers anything to touch. What lies behind it cannot be reached."""
+    """The top window that offers anything to touch, or the sheet in it. What lies behind cannot be reached."""
+    return list(screen.subtree(sheet)) if (sheet := _sheet(screen)) else _window(screen)
+
+
+@per_screen
+def _window(screen: Screen) -> Sequence[Element]:
     roots = [each for each in screen.elements if each.parent is None]
     if len(roots) > 1 and not screen.from_pixels:
         for root in reversed(roots):
@@ -30,9 +37,34 @@ def front(screen: Screen) -> Sequence[Element]:
 
 
 @per_screen
+def _sheet(screen: Screen) -> Element | None:
+    """A sheet, a menu or a drawer that is no window of its own. It leaves nothing of its page in the tree."""
+    room = screen.room
+    told = (each for each in _window(screen) if (each.label or each.touchable) and not each.from_pixels)
+    shown = [each for each in told if 0 < each.box.area < 0.9 * room.area]
+    if screen.from_pixels or _floats(screen) or sum(each.touchable for each in shown) < 2:
+        return None
+    holder = next((each for each in screen.lineage(shown[0]) if screen.is_within(shown[-1], each)), None)
+    # A bar of tools under a picture is no sheet.
+    if holder is None or holder.box.height < BAR * room.height:
+        return None
+    is_low = holder.box.top > room.top + 2 * BAR * room.height
+    return holder if is_low or holder.box.width < 0.85 * room.width else None
+
+
+def frame(screen: Screen) -> Box:
+    """Where the page or the dialog in front is drawn."""
+    return front(screen)[0].box if is_dialog(screen) else screen.room
+
+
 def is_dialog(screen: Screen) -> bool:
     """A dialog, a menu or a sheet is in front."""
-    window = front(screen)
+    return _floats(screen) or _sheet(screen) is not None
+
+
+@per_screen
+def _floats(screen: Screen) -> bool:
+    window = _window(screen)
     if not window or screen.from_pixels:
         return False
     box, room = window[0].box, screen.room
@@ -57,6 +89,53 @@ def is_disabled(element: Element, screen: Screen) -> bool:
 def list_of(element: Element, screen: Screen) -> Element | None:
     """The list whose content `element` is. Such content comes and goes."""
     return screen.above(element, is_list)
+
+
+def is_row(receiver: Element, screen: Screen) -> bool:
+    """It is one of a list's rows or cards. Web pages and Compose have no lists: there it is one of several alike."""
+    if list_of(receiver, screen):
+        return True
+    is_large = receiver.box.width > screen.room.width / 4 and receiver.box.top > screen.room.height * BAR / 2
+    return is_large and not is_button(receiver) and len(_lines_of_like(screen).get(_build(receiver, screen), ())) > 1
+
+
+def _build(element: Element, screen: Screen) -> object:
+    return element.kind, element.box.width, _depths(screen)[element.index]
+
+
+@per_screen
+def _depths(screen: Screen) -> list[int]:
+    depths: list[int] = []
+    for each in screen.elements:
+        depths.append(0 if each.parent is None else depths[each.parent] + 1)
+    return depths
+
+
+@per_screen
+def _lines_of_like(screen: Screen) -> dict[object, set[int]]:
+    """For each make of control, the heights at which one stands."""
+    tops: dict[object, set[int]] = {}
+    for each in (each for each in front(screen) if each.clickable and not (each.editable or each.from_pixels)):
+        tops.setdefault(_build(each, screen), set()).add(each.box.top)
+    return tops
+
+
+@per_screen
+def holds_tabs(screen: Screen, parent: int) -> bool:
+    """Its children stand in a line, and one of them is selected."""
+    row = [each for each in screen.children(screen.elements[parent]) if each.box.area]
+    return len(row) > 1 and len({each.box.top for each in row}) == 1 and sum(each.selected for each in row) == 1
+
+
+@per_screen
+def bottom_bar(screen: Screen) -> list[Element]:
+    """Like controls with a word each, across the foot of a page. They are its tabs, or else its tools."""
+    room, lines = screen.room, dict[object, list[Element]]()
+    for each in (e for e in front(screen) if e.clickable and e.box.top > room.bottom - BAR * room.height):
+        if not (is_button(each) or each.editable or list_of(each, screen)) and any(e.text for e in screen.parts(each)):
+            lines.setdefault((each.parent, each.box.top), []).append(each)
+    bars = (e for e in lines.values() if len(e) > 1 and e[-1].box.right - e[0].box.left > room.width / 2)
+    return [] if is_dialog(screen) else max(bars, key=lambda each: each[0].box.top, default=[])
 
 
 def is_entry(element: Element, screen: Screen) -> bool:

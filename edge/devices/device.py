@@ -59,6 +59,11 @@ class App:
         return self.name, *self.aliases
 
     @property
+    def known_as(self) -> str:
+        """For a model, which may know an app by its id where a name that was made from that says nothing."""
+        return self.name if self.labelled else self.id
+
+    @property
     def handle(self) -> str:
         """What `OpenApp` is given to open this very icon."""
         return self.id if self.first_icon else self.component

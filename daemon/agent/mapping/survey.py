@@ -6,11 +6,11 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cached_property
 from statistics import fmean, median
 
-from sideclaw.daemon.agent.mapping.entries import CONTENT, LIKELY, OPTION, PLACE, SURE, read_entries
 from sideclaw.daemon.agent.page import Control, Role, read_page
+from sideclaw.daemon.agent.page.entries import CONTENT, LIKELY, OPTION, PLACE, SURE, read_entries
 from sideclaw.daemon.agent.page.wheels import wheels_of
 from sideclaw.daemon.skills.appmap import HEADING, LABEL_CHARACTERS, MAX_LABELS, Exit, Page, Sight, WayKind
-from sideclaw.daemon.skills.layout import is_adjuster, is_button, list_of, name_of
+from sideclaw.daemon.skills.layout import BAR, frame, is_adjuster, is_button, list_of, name_of
 from sideclaw.daemon.skills.routine import Selector
 from sideclaw.daemon.skills.templates import literal, names
 from sideclaw.edge.devices.screen import Box, Element, Screen, per_screen
@@ -26,8 +26,6 @@ _NAME_WORDS = 5
 """A longer label is a sentence, such as a task, which a tap may tick off."""
 _INITIALS = 2
 _DATED = re.compile(r"\d:\d\d|\d[./-]\d\d?[./-]\d")
-_BAR = 0.15
-"""The share of a screen's height that its top bar, and its bar of tabs, lie within."""
 
 
 @per_screen
@@ -39,14 +37,14 @@ def survey(screen: Screen, embedder: Embedder) -> Sight:
 def scroller_of(screen: Screen, embedder: Embedder) -> Element | None:
     """What moves the page. A narrow one is a wheel, and moving that changes a value."""
     scroller = read_page(screen, embedder).scroller
-    is_wide = scroller and scroller.box.width > 0.6 * _frame(screen, embedder).width
+    is_wide = scroller and scroller.box.width > 0.6 * frame(screen).width
     return scroller if is_wide and not wheels_of(screen) else None
 
 
 class _Survey:
     def __init__(self, screen: Screen, embedder: Embedder) -> None:
-        self._screen, self._page, self._frame = screen, read_page(screen, embedder), _frame(screen, embedder)
-        self._is_dialog = self._page.is_dialog or self._frame != screen.room
+        self._screen, self._page, self._frame = screen, read_page(screen, embedder), frame(screen)
+        self._is_dialog = self._page.is_dialog
         self._controls = self._whole([each for each in self._page.controls if not each.receiver.from_pixels])
         self._heading = next(filter(self._may_head, self._page.headings), None)
         labels = [*map(_label, self._controls), self._heading.text if self._heading else ""]
@@ -77,7 +75,7 @@ class _Survey:
         return text if is_own and len(text) <= LABEL_CHARACTERS else ""
 
     def _may_head(self, text: Element) -> bool:
-        is_high = text.box.top < self._frame.top + _BAR * self._screen.room.height
+        is_high = text.box.top < self._frame.top + BAR * self._screen.room.height
         return is_high and not text.from_pixels and list_of(text, self._screen) is None
 
     def _chance(self, kind: str, *controls: Control) -> float:
@@ -170,15 +168,12 @@ class _Survey:
     @cached_property
     def _tabs(self) -> list[Control]:
         """A strip may also hold actions or the values of a setting, and then its labels name no places."""
-        room = self._screen.room
-        low = (each for each in self._controls if each.receiver.box.top > room.bottom - _BAR * room.height)
-        # An app that draws its own bar does not say which tab is in front. It shows their names, where tools are icons.
-        drawn = [e for e in low if self._has_text(e) and not (is_button(e.receiver) or self._scrolls(e.receiver))]
-        tabs = (each for each in self._controls if each.label and (each.role is Role.TAB or each in drawn))
+        tabs = (each for each in self._controls if each.label and each.role is Role.TAB)
         strips = _grouped(tabs, lambda each: (each.receiver.parent, each.receiver.box.top))
         own = (strip for strip in strips if len(strip) > 1 and self._chance(CONTENT, *strip) < LIKELY)
         named = (tab for strip in own if self._chance(PLACE, *strip) >= LIKELY for tab in strip)
-        return [each for each in named if each.role in (*_LEADING, Role.TAB, Role.SEARCH) and not each.element.editable]
+        # A bar may have a button among its tabs, such as one that makes something.
+        return [each for each in named if each.on is not None or self._chance(PLACE, each) >= _SUSPECT]
 
     def _exit(self, control: Control) -> Exit:
         kind, only_on_top = self._door(control) or (WayKind.TAP, False)
@@ -193,14 +188,14 @@ class _Survey:
         if self._page.confirmer or control.on or control in self._choices or control.element.editable:
             return None
         if control in self._tabs:
-            return None if self._is_dialog else (WayKind.TAB, control.role is not Role.TAB)
+            return None if self._is_dialog else (WayKind.TAB, control.on is None)
         if self._is_beside_a_setter(control):
             return None
         if control in self._listed and control in self._personal:
             # In a player, a row plays.
             opens = not (is_button(control.receiver) or self._page.having(Role.PLAY, Role.PAUSE))
             return (WayKind.SAMPLE, True) if opens else None
-        is_high = box.bottom < room.top + _BAR * room.height
+        is_high = box.bottom < room.top + BAR * room.height
         is_icon = control.role is Role.PLAIN and len(control.element.text) <= _INITIALS
         if is_high and is_icon and box.right < room.left + room.width / 5:
             # Where no way leads back, that corner holds the drawer, or the avatar that opens it.
@@ -209,7 +204,7 @@ class _Survey:
             return None
         if control in self._rows:
             return (WayKind.LINK, False) if self._is_own(control) and self._leads_on(control) else None
-        if control.role is Role.MENU and (is_high or box.top > room.bottom - _BAR * room.height):
+        if control.role is Role.MENU and (is_high or box.top > room.bottom - BAR * room.height):
             return WayKind.MENU, False
         return (WayKind.LINK, False) if control.role is Role.SETTINGS else None
 
@@ -260,19 +255,6 @@ class _Survey:
     @cached_property
     def _setters(self) -> list[Element]:
         return [each for each in self._page.elements if each.checked is not None or _is_slider(each)]
-
-
-@per_screen
-def _frame(screen: Screen, embedder: Embedder) -> Box:
-    """Where the page is drawn. A sheet or a menu that is no window of its own leaves nothing else in the tree."""
-    page, room = read_page(screen, embedder), screen.room
-    told = (each for each in page.elements if (each.label or each.touchable) and not each.from_pixels)
-    shown = [each for each in told if each.box.area < 0.9 * room.area]
-    if not shown:
-        return room
-    box = next((each.box for each in screen.lineage(shown[0]) if screen.is_within(shown[-1], each)), room)
-    floats = box.top > room.top + 2 * _BAR * room.height or box.width < 0.85 * room.width
-    return box if page.is_dialog or (floats and len(page.controls) > 1) else room
 
 
 def _label(control: Control) -> str:

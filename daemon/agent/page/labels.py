@@ -13,13 +13,13 @@ from sideclaw.daemon.agent.guard.risk.network import Network, hashed, plain
 from sideclaw.daemon.agent.guard.risk.network import chances as softmax
 from sideclaw.models.text import Embedder
 
-WEIGHTS = "weights.npz"
+WEIGHTS, ENTRY_WEIGHTS = "weights.npz", "entries.npz"
 NONE = "none"
 _KEPT = 2000
 
-Question = Literal["role", "purpose", "notice", "polarity"]
+Question = Literal["role", "purpose", "notice", "polarity", "entry", "owner"]
 """The classes of "notice" are failure and success. Those of "polarity" are negative, as "Hide seconds" is, and bare,
-for words such as "use" that add nothing to a setting's name."""
+for words such as "use" that add nothing to a setting's name. `entries.py` tells of the last two."""
 
 
 class Purpose(StrEnum):
@@ -48,12 +48,18 @@ def classify(
         known.clear()
     found = {text: chances for text in texts if (chances := known.get(text))}
     if new := [text for text in dict.fromkeys(texts) if text and text not in found]:
-        network, words = _networks()[question], [plain(text) for text in new]
-        inputs = np.hstack([embedder.embed(words), flags(new, form)])
-        rows = softmax(network.logits(network.activations(inputs), hashed(words, len(network.grams)))).tolist()
-        found |= {text: dict(zip(network.classes, row, strict=True)) for text, row in zip(new, rows, strict=True)}
+        found |= zip(new, chances_of(_networks()[question], new, embedder, form), strict=True)
         known.update(found)
     return [found.get(text, {}) for text in texts]
+
+
+def chances_of(
+    network: Network, texts: Sequence[str], embedder: Embedder, form: Form = Form.BUTTON
+) -> list[dict[str, float]]:
+    words = [plain(text) for text in texts]
+    inputs = np.hstack([embedder.embed(words), flags(texts, form)])
+    rows = softmax(network.logits(network.activations(inputs), hashed(words, len(network.grams))))
+    return [dict(zip(network.classes, row, strict=True)) for row in rows.tolist()]
 
 
 def agreement(one: Mapping[str, float], other: Mapping[str, float]) -> float:
@@ -63,11 +69,12 @@ def agreement(one: Mapping[str, float], other: Mapping[str, float]) -> float:
 
 @cache
 def _networks() -> dict[str, Network]:
-    with files(__package__).joinpath(WEIGHTS).open("rb") as file:
-        return load(file)
+    folder = files(__package__)
+    with folder.joinpath(WEIGHTS).open("rb") as labels, folder.joinpath(ENTRY_WEIGHTS).open("rb") as entries:
+        return load(labels) | load(entries)
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=16)
 def _known(question: Question, form: Form, embedder: Embedder) -> dict[str, Mapping[str, float]]:
     """Most labels come up again at the next step."""
     return {}

@@ -1,13 +1,16 @@
 """Groups a screen's elements into controls, and says what each is for."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import islice
+from statistics import fmean
 
 from sideclaw.daemon.agent.guard.risk.meaning import Form
 from sideclaw.daemon.agent.page.control import Control, Role
+from sideclaw.daemon.agent.page.entries import CONTENT, PLACE, read_entries
 from sideclaw.daemon.agent.page.labels import NONE, Purpose, classify
 from sideclaw.daemon.agent.page.wheels import is_wheel
 from sideclaw.daemon.skills import layout
@@ -20,6 +23,7 @@ MAX_LABEL = 120
 _LIKELY = 0.5
 _BY_ID = 0.8
 """How much an id counts beside a label."""
+_IDENTIFIER = re.compile(r"[a-z][a-z\d]*(_[a-z\d]+)+")
 _ANSWERS = (Role.CONFIRM, Role.CANCEL, Role.UP, Role.SEND, Role.MENU)
 """No row has one of these roles: a message that says "OK" is no button, nor is the setting "Save photos to"."""
 
@@ -41,7 +45,9 @@ class Page:
         # A web view may report its whole document. What is scrolled away must not crowd out what is in sight.
         groups = [pair for pair in parts.items() if any(map(self._in_sight, pair[1]))][:MAX_CONTROLS]
         found = [self._control(self.screen.elements[index], inside) for index, inside in groups]
-        return self._with_roles([each for each in found if each.receiver.enabled and not self._covered(each, found)])
+        found = [each for each in found if not self._only_wraps(each, found)]
+        found = [each for each in found if each.receiver.enabled and not self._covered(each, found)]
+        return self._with_roles(self._with_drawn_tabs(found))
 
     def having(self, *roles: Role) -> list[Control]:
         return [each for each in self.controls if each.role in roles]
@@ -77,9 +83,12 @@ class Page:
     @cached_property
     def place(self) -> tuple[object, ...]:
         """Equal for two visits to one page, whatever was typed, ticked or scrolled to."""
-        fixed = (e.label for e in self.headings if not (self.scroller and self.screen.is_within(e, self.scroller)))
+        screen, scroller = self.screen, self.scroller
+        # A page that scrolls from edge to edge has its title inside.
+        bar = layout.BAR * screen.room.height if scroller and scroller.box.top <= screen.room.top else 0
+        fixed = (e.label for e in self.headings if e.box.top < bar or not (scroller and screen.is_within(e, scroller)))
         tabs = [each.label for each in self.having(Role.TAB) if each.on]
-        return self.screen.activity, self.is_dialog, next(fixed, ""), *tabs
+        return screen.activity, self.is_dialog, next(fixed, ""), *tabs
 
     @cached_property
     def confirmer(self) -> Control | None:
@@ -104,6 +113,21 @@ class Page:
     def _in_sight(self, element: Element) -> bool:
         return element.box.within(self.screen.geometry.box).area > 0
 
+    def _only_wraps(self, control: Control, controls: list[Control]) -> bool:
+        """It has no words of its own, and a touch on its middle goes to a control inside it."""
+        outer = control.receiver
+        inner = (e.receiver for e in controls if e is not control and self.screen.is_within(e.receiver, outer))
+        is_bare = control.on is None and not self.screen.labels(outer) and not outer.editable
+        return is_bare and any(each.box.contains(*outer.box.centre) for each in inner)
+
+    def _with_drawn_tabs(self, controls: list[Control]) -> list[Control]:
+        """An app that draws its own bar does not say which tab is in front. Unlike tools, tabs name places."""
+        bar = [each for each in controls if each.role is Role.PLAIN and each.receiver in layout.bottom_bar(self.screen)]
+        said = read_entries([each.label for each in bar], self._embedder).values()
+        if not (bar and fmean(e[PLACE] for e in said) >= _LIKELY > fmean(e[CONTENT] for e in said)):
+            return controls
+        return [replace(each, role=Role.TAB, listed=False) if each in bar else each for each in controls]
+
     def _covered(self, control: Control, controls: list[Control]) -> bool:
         """A control that floats over the middle of another hides it, unless most of that one is left."""
         box = control.element.box
@@ -118,6 +142,11 @@ class Page:
             label = (receiver.hint or receiver.description or receiver.text)[:MAX_LABEL]
             return Control(receiver, receiver, Role.FIELD, label, self._caption(receiver), name)
         labelled = [each for each in parts if layout.name_of(each)][:8]
+        # Some describe an icon by the name of its file.
+        if len(labelled) == 1 and not labelled[0].text and _IDENTIFIER.fullmatch(labelled[0].label):
+            name, labelled = spelt_out(labelled[0].label), []
+        # A row's picture is often described before its title.
+        labelled.sort(key=lambda each: each.kind == "ImageView" and each is not receiver)
         tick = next((each for each in parts if each.checked is not None), None)
         # Some toolkits give a whole row as one label, a line for each of its parts.
         lines = [line for each in labelled for line in layout.name_of(each)[:MAX_LABEL].splitlines() if line.strip()]
@@ -126,14 +155,14 @@ class Page:
         shown.sort(key=lambda text: len(text) == 1 and text.isalpha())
         label, detail = "".join(shown[:1]), " ".join(shown[1:4])[:MAX_LABEL]
         element = next((each for each in labelled if each.label.startswith(label)), receiver)
-        in_list = not self.is_dialog and layout.list_of(receiver, self.screen) is not None
+        in_list = not self.is_dialog and layout.is_row(receiver, self.screen)
         control = Control(element, receiver, Role.PLAIN, label, detail, name, None, in_list and bool(element.text))
         if tick:
             is_option = tick.kind.endswith(("RadioButton", "CheckedTextView")) or _is_drawn_option(self.screen, tick)
             return replace(control, role=Role.OPTION if is_option else Role.SWITCH, on=tick.checked)
         if _is_drawn_option(self.screen, receiver):
             return replace(control, role=Role.OPTION, on=False)
-        if receiver.parent is not None and _holds_tabs(self.screen, receiver.parent):
+        if receiver.parent is not None and layout.holds_tabs(self.screen, receiver.parent):
             return replace(control, role=Role.TAB, on=receiver.selected)
         return replace(control, listed=False) if layout.is_button(receiver) else control
 
@@ -224,7 +253,7 @@ def _receivers(screen: Screen) -> Sequence[Element | None]:
         adapted = parent and parent.kind.endswith(("ListView", "GridView"))
         if is_wheel(each) or screen.above(each, is_wheel):
             receivers.append(None)
-        elif adapted or (parent and each.selected and _holds_tabs(screen, parent.index)):
+        elif adapted or (parent and each.selected and layout.holds_tabs(screen, parent.index)):
             receivers.append(each)
         else:
             takes = each.touchable and not layout.is_list(each)
@@ -242,12 +271,6 @@ def _holds_options(screen: Screen, parent: int) -> bool:
     rows = [each for each in screen.children(screen.elements[parent]) if each.touchable]
     states = [each.checked for each in rows if each.checked is not None]
     return len(rows) > 1 and states == [True] and len({each.kind for each in rows}) == 1
-
-
-@per_screen
-def _holds_tabs(screen: Screen, parent: int) -> bool:
-    row = [each for each in screen.children(screen.elements[parent]) if each.box.area]
-    return len(row) > 1 and len({each.box.top for each in row}) == 1 and sum(each.selected for each in row) == 1
 
 
 @per_screen

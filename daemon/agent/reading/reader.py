@@ -1,7 +1,7 @@
 """Has a model read a request, once. Nothing after this looks at the request's words."""
 
 import tomllib
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -13,7 +13,7 @@ from sideclaw.daemon.agent.reading import checks
 from sideclaw.daemon.agent.reading.asking import ask
 from sideclaw.daemon.agent.reading.calls import Misread
 from sideclaw.daemon.agent.reading.language import Given, Reading, interpret
-from sideclaw.daemon.agent.reading.spans import span_rules
+from sideclaw.daemon.agent.reading.spans import link_rule, span_rules
 from sideclaw.daemon.agent.tools.toolbox import Tool
 from sideclaw.daemon.skills.intents import Act
 from sideclaw.daemon.skills.prompting import defused, fitting, quoted, section, tokens
@@ -34,6 +34,7 @@ _MEANT = -0.2
 """The least mean log probability of a request's words as they are finally meant."""
 _JUST_ONE, _SURE, _CONCEIVABLE = 0.7, 0.9, 0.01
 _NEAREST = 3
+_PACKAGE = "root ::= [a-zA-Z0-9._]{2,60}"
 
 
 @dataclass(frozen=True)
@@ -89,7 +90,14 @@ class _LocalReader:
             _grammar([self._text, *self._earlier], request.values, **rules),
             self._meaning.caller,
         )
-        return ask(self._model, messages, caller, grammar, lambda reply: _checked(reply, request, self._whole, ()))
+        return ask(self._model, messages, caller, grammar, lambda e: _checked(e, request, self._whole, (), self._guess))
+
+    def _guess(self, name: str) -> list[App]:
+        """An app whose label cannot be read is known only by its id, which need not have a word of its name."""
+        unlabelled = [app for app in self._request.apps if not app.labelled]
+        # Offered the ids to choose from, it would pick one for an app that is not there.
+        said = unlabelled and self._meaning.written(prompt(__package__, "package"), name[:80], _PACKAGE)
+        return [app for app in unlabelled if said and app.id == said.text]
 
     def beside_examples(self, reading: Reading) -> Reading:
         """Examples that are picked for a request cannot be read ahead of time, so only an unsure reading pays."""
@@ -157,7 +165,7 @@ def read_by_host(request: Request, briefing: Briefing, host: ChatModel, caller: 
     apps = sorted(request.apps, key=lambda app: (app.name.casefold() not in request.text.casefold(), not app.roles))
     parts = [
         *section("Tools", fitting((each.line for each in request.tools), room // 4)),
-        f"Apps: {', '.join(fitting((quoted(app.name) for app in apps), room // 6))}",
+        f"Apps: {', '.join(fitting((quoted(app.known_as) for app in apps), room // 6))}",
         "\n".join(fitting(briefing.knowledge.splitlines(), room // 6)),
         f"Now: {briefing.now:%A %Y-%m-%d %H:%M}",
         *briefing.progress,
@@ -170,9 +178,15 @@ def read_by_host(request: Request, briefing: Briefing, host: ChatModel, caller: 
     return _timed(reading, host, caller)
 
 
-def _checked(reply: Reply, request: Request, whole: dict[str, str], facts: Sequence[str]) -> Reading:
+def _checked(
+    reply: Reply,
+    request: Request,
+    whole: dict[str, str],
+    facts: Sequence[str],
+    guess: Callable[[str], list[App]] = lambda name: [],
+) -> Reading:
     def find_app(name: str) -> str:
-        found = called(name, request.apps)
+        found = called(name, request.apps) or guess(name)
         if len({app.id for app in found}) > 1:
             raise Misread(f"there is more than one app called {quoted(name, 60)}")
         return found[0].handle if found else ""
@@ -227,6 +241,7 @@ def _grammar(sources: Sequence[str], values: Collection[str], **rules: str) -> s
     choices = " | ".join(f'"{name}"' for name in values if name.isidentifier() and name.isascii())
     given = f'"given(\\"" ({choices}) "\\")"' if choices else "span"
     usual = {"given": given, "launch": '("launch(" | "close(") free ")"', "items": "every"}
+    usual["link"] = link_rule(sources)
     return "\n".join([_text("language.gbnf"), span_rules(sources), *map(" ::= ".join, (usual | rules).items())])
 
 

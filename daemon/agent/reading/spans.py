@@ -9,6 +9,7 @@ from sideclaw.daemon.text.words import QUOTED
 
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _PIECE = re.compile(rf"\{{\{{[^{{}}]+\}}\}}|[^\W{_UNSPACED}]+(?:[@.+-][^\W{_UNSPACED}]+)*|\S")
+_LINK = re.compile(r"[^\s\"'“”‘’(<]*\w[.:]/*\w(?:\S*[\w/=])?")
 _FREE = r'free ::= "\"" [^"\\\n]{1,90} "\""'
 
 
@@ -23,6 +24,12 @@ def span_rules(sources: Sequence[str]) -> str:
             rules.append(f"s{number}x{place} ::= {_either_case(piece[0])}{onward}")
             starts.append(f"s{number}x{place}")
     return "\n".join([f'span ::= "\\"" ({" | ".join(starts)}) "\\""', *rules])
+
+
+def link_rule(sources: Sequence[str]) -> str:
+    """GBNF for what may be visited: a word of `sources` that has the shape of an address, or one that is looked up."""
+    links = dict.fromkeys(each for source in sources for each in _LINK.findall(source))
+    return " | ".join([*(f'"\\"" {_literal(each)} "\\""' for each in links), "read"])
 
 
 def as_given(text: str, sources: Sequence[str]) -> str | None:

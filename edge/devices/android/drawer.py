@@ -65,4 +65,10 @@ class Drawer:
             for each in (screen.elements if screen.app == launcher else ())
             if each.clickable and not each.editable and 0 < each.box.width <= screen.geometry.width / 2.5
         )
-        return Page(screen, {label: each for each in icons if (label := as_seen("".join(screen.labels(each)[:1])))})
+        return Page(screen, {label: each for each in icons if (label := _label(each, screen))})
+
+
+def _label(icon: Element, screen: Screen) -> str:
+    """What stands under it. Its description may say more, such as how many notices there are."""
+    texts = [each.text for each in screen.parts(icon) if any(map(str.isalpha, each.text))]
+    return as_seen("".join((texts or screen.labels(icon))[:1]))
