@@ -178,9 +178,7 @@ class Loop:
         profile = self._means.planner_profile
         if self._host is None:
             unfinished = partial(loose_ends, meaning=replace(self._meaning, model=None))
-            self._host = (
-                VisionDecider(model, profile) if profile else HostDecider(model, unfinished, self._means.atlas.of)
-            )
+            self._host = VisionDecider(model, profile) if profile else HostDecider(model, unfinished)
         return self._host
 
     def _ask_host(self, situation: Situation, caller: Caller) -> Decision | None:

@@ -27,7 +27,7 @@ from sideclaw.daemon.bank import plans
 from sideclaw.daemon.bank.runs import Outcome, Status
 from sideclaw.daemon.errors import Code, DaemonError
 from sideclaw.daemon.plurals import counted
-from sideclaw.daemon.skills.intents import LINE, LOOKING, Act, Intent
+from sideclaw.daemon.skills.intents import LINE, LOOKING, ON_THE_SPOT, Act, Intent
 from sideclaw.daemon.skills.prompting import quoted
 from sideclaw.daemon.skills.templates import literal, slots
 from sideclaw.edge.devices.actions import OpenApp
@@ -298,8 +298,9 @@ class Router:
         met = [each for each in goal.stages if each.state is not State.FAILED]
         # Which words of a sentence that was never read are values, only its old plan knows.
         is_read = all(each.subtask.act or each.subtask.tool for each in met)
-        # A routine is all that a request with one intent needs.
-        if not followed and is_read and goal.general and (self._is_split or not means.library.match(request)):
+        # A routine is all that a request with one intent needs, unless that is for whichever page is in front.
+        has_routine = any(each.skill.routine.act not in ON_THE_SPOT for each in means.library.match(request))
+        if not followed and is_read and goal.general and (self._is_split or not has_routine):
             # The request is done, and stays so whether or not a plan can be made of it.
             with suppress(ValidationError):
                 goal.plan = means.plans.keep(plan_of(request, met))

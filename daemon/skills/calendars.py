@@ -4,10 +4,11 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from itertools import groupby, pairwise
 
 from sideclaw.daemon.skills.layout import front
-from sideclaw.daemon.skills.moments import Day, days_of, month_of
+from sideclaw.daemon.skills.moments import Day, bare_month, days_of, month_of
 from sideclaw.daemon.text.words import spelt_out
 from sideclaw.edge.devices.screen import Element, Screen, per_screen
 
@@ -46,7 +47,7 @@ class Month:
 
 @per_screen
 def months_of(screen: Screen) -> list[Month]:
-    """Those in sight whose name and year can be read."""
+    """Those in sight whose name can be read."""
     numbered = [(number, each) for each in front(screen) if (number := _number(each))]
     # A cell may say its day twice: in its own description, and in a label inside it.
     outer = {a.index for (one, a), (other, b) in pairwise(numbered) if one == other and screen.is_within(b, a)}
@@ -138,6 +139,9 @@ def _month(days: dict[int, Element], screen: Screen) -> Month | None:
     if len(told) == 1 and told[0].year:
         return Month(told[0].year, told[0].month, days, head)
     headed = next(filter(None, map(month_of, _lines(head))), None)
+    # Apps leave the year out while it is this one.
+    if headed is None and (alone := next(filter(None, (bare_month(each.text) for each in head)), None)):
+        headed = datetime.now().astimezone().year, alone
     return Month(*headed, days, head) if headed and (not told or headed[1] in (e.month for e in told)) else None
 
 

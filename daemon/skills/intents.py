@@ -28,6 +28,8 @@ Name = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]{0,39}$")]
 
 LOOKING = frozenset({Act.SHOW, Act.SEARCH, Act.READ, Act.LIST, Act.LAUNCH, Act.SCROLL})
 """These change nothing."""
+ON_THE_SPOT = frozenset({Act.TAP, Act.LONG_PRESS, Act.DOUBLE_TAP, Act.TYPE})
+"""These are meant for the page in front."""
 DEVICELESS = frozenset({Act.WRITE, Act.COMPUTE, Act.ANSWER})
 
 

@@ -39,7 +39,8 @@ class Lesson:
     taught: bool = False
     act: Act | None = None
     item: str = ""
-    """These two are the intent's, where the request has been read."""
+    options: Mapping[str, str] = field(default_factory=dict)
+    """These three are the intent's, where the request has been read. Each option has the label that was picked."""
     today: date = field(default_factory=date.today)
 
 
@@ -51,7 +52,7 @@ def learn(lesson: Lesson) -> Routine:
     request = lesson.request
     for pick in (each for each in transitions if each.verb is Verb.PICK):
         request = request.replace(pick.text, " ")
-    sentence = read_parameters(lesson.request, transitions, lesson.blackboard, lesson.item)
+    sentence = read_parameters(lesson.request, transitions, lesson.blackboard, lesson.item, lesson.options)
     transitions = [replace(each, value=sentence.twins.get(n, each.value)) for n, each in enumerate(transitions)]
     deriver = Deriver(request, sentence.arguments)
     steps: list[Step] = []
@@ -69,7 +70,7 @@ def learn(lesson: Lesson) -> Routine:
 def _needed(lesson: Lesson) -> tuple[list[Transition], Screen]:
     """The transitions that a routine repeats, and the screen that they end on."""
     request, end, given = lesson.request, lesson.end, [lesson.request, *lesson.blackboard.values()]
-    transitions = with_picks(list(map(_as_typed, lesson.transitions)), given)
+    transitions = with_picks(list(map(_as_typed, lesson.transitions)), given, lesson.today)
     transitions = without_detours(transitions, taught=lesson.taught)
     if not lesson.taught:
         days = [each.text for each in transitions if isinstance(each.moment, Day)]

@@ -1,11 +1,13 @@
 """Dates and times of day as values, read from a request or a label. The names of months are CLDR's. Pure."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from datetime import date, time
+from datetime import date, time, timedelta
 from functools import cache
 
+from sideclaw.daemon.skills.templates import whole
 from sideclaw.daemon.text import dates
 from sideclaw.daemon.text.words import words
 
@@ -51,12 +53,29 @@ def days_of(text: str) -> list[Day]:
     return list(dict.fromkeys(_valid(year or _LEAP_YEAR + last, (second, first), (first, second))))
 
 
+def near_day(text: str, today: date, ahead: int = 1) -> Day | None:
+    """What "tomorrow" or a weekday means: the next, or the last if `ahead` is -1. Today's own name is unclear."""
+    offsets, weekdays = _near_days()
+    name, sign = " ".join(text.casefold().split()), -1 if ahead < 0 else 1
+    days = offsets.get(name)
+    if days is None and name in weekdays:
+        days = sign * (sign * (weekdays[name] - today.weekday()) % 7) or None
+    day = None if days is None else today + timedelta(days)
+    return day and Day(day.month, day.day, day.year)
+
+
 def month_of(text: str) -> tuple[int, int] | None:
     """The year and the month of a heading such as "March 2031" or "2031-03". One with a day in it is a date."""
     year, month, rest = _parts(text) if len(text) <= _LONGEST else (None, None, [])
     if month is None and len(rest) == 1 and re.search(r"\d\s?[-/.]\s?\d", text):
         month = rest.pop()
     return (year, month) if year and month and month <= 12 and not rest else None
+
+
+def bare_month(text: str) -> int | None:
+    """The month of a heading that says no more."""
+    year, month, rest = _parts(text) if len(text.split()) == 1 else (None, None, [])
+    return month if month and month <= 12 and not (year or rest) else None
 
 
 def time_of(text: str) -> time | None:
@@ -81,8 +100,16 @@ def stated(text: str) -> Iterator[str]:
     yield from (each[0] for each in found if days_of(each[0]))
 
 
+def near_days(text: str) -> Iterator[str]:
+    """Each name of a day in `text` that depends on today's date."""
+    for name in sorted(
+        (name for each in _near_days() for name in each if name in text.casefold()), key=len, reverse=True
+    ):
+        yield from re.findall(whole(name), text, re.IGNORECASE)
+
+
 def is_moment(text: str) -> bool:
-    return text in stated(text)
+    return text in stated(text) or text in near_days(text)
 
 
 def means(text: str, moment: Moment) -> bool:
@@ -151,3 +178,16 @@ def _halves() -> dict[str, int]:
         names = locale["day_periods"].get("format", {}).get("abbreviated", {})
         found |= {"".join(words(names[key])): half for half, key in enumerate(("am", "pm")) if key in names}
     return found
+
+
+@cache
+def _near_days() -> tuple[dict[str, int], dict[str, int]]:
+    """How many days from today each name lies, and each weekday's number. A name with two meanings is left out."""
+    found: tuple[set[tuple[str, int]], ...] = set(), set()
+    for locale in dates.locales():
+        named = locale["date_fields"].get("day", {}).get("relative", {}), locale["days"]["format"]["wide"]
+        for pairs, names in zip(found, named, strict=True):
+            pairs |= {(name.casefold(), number) for number, name in names.items()}
+    meanings = Counter(name for pairs in found for name, _ in pairs)
+    offsets, weekdays = ({name: number for name, number in pairs if meanings[name] == 1} for pairs in found)
+    return offsets, weekdays

@@ -43,18 +43,25 @@ class _Use:
     if_quoted: bool = False
     type: Kind | None = None
     step: int = 0
+    said: str = ""
+    """The request's words for it, where they are others."""
 
 
 def read_parameters(
-    request: str, transitions: Sequence[Transition], blackboard: Mapping[str, str], item: str = ""
+    request: str,
+    transitions: Sequence[Transition],
+    blackboard: Mapping[str, str],
+    item: str = "",
+    options: Mapping[str, str] | None = None,
 ) -> Sentence:
-    """`item` is the name of the thing that the request is about, where it has been read."""
+    """Where the request has been read, `item` is what it is about, and `options` has the label that each came to."""
     parameters: list[Parameter] = []
     arguments: dict[str, str] = {}
     taken: dict[tuple[int, int], str] = {}
     twins: dict[int, str] = {}
     # The longest first, so that "Ann Lee" is not taken for "Ann".
-    uses = sorted(_uses(transitions, request, item), key=lambda use: (-len(use.text), not use.typed))
+    chosen = (_Use(label, "option", typed=False, said=said) for said, label in (options or {}).items())
+    uses = sorted([*chosen, *_uses(transitions, request, item)], key=lambda use: (-len(use.text), not use.typed))
     for first in uses:
         if fold(first.text) in map(fold, arguments.values()):
             continue
@@ -68,7 +75,7 @@ def read_parameters(
                 type=use.type or kind_of(use.text),
                 typed=use.typed,
                 examples=() if given else (said,),
-                spellings={said: use.text} if use.typed and said != use.text else {},
+                spellings={said: use.text} if (use.typed or use.said) and said != use.text else {},
                 value=given,
             )
             parameters.append(parameter)
@@ -204,7 +211,7 @@ def _is_setting(label: Element, way: Sequence[Transition]) -> bool:
 
 def _spans(use: _Use, request: str, taken: Sequence[tuple[int, int]]) -> list[tuple[int, int]]:
     """Where the request gives a value. Its first word is what to do, and never what to do it with."""
-    found = (match.span() for match in re.finditer(whole(use.text), request, re.IGNORECASE))
+    found = (match.span() for match in re.finditer(whole(use.said or use.text), request, re.IGNORECASE))
     free = [(a, b) for a, b in found if not any(a < end and start < b for start, end in taken)]
     is_number = kind_of(use.text) is Kind.NUMBER
     if is_number:  # The 6 of 56.6 is no number of its own.

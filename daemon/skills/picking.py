@@ -4,25 +4,37 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import date, time
+from itertools import chain
 
 from sideclaw.daemon.skills.calendars import months_of, years_of
 from sideclaw.daemon.skills.dials import dial_of
 from sideclaw.daemon.skills.layout import front
-from sideclaw.daemon.skills.moments import Day, Moment, as_said, days_of, means, month_of, named_month, stated, time_of
+from sideclaw.daemon.skills.moments import (
+    Day,
+    Moment,
+    as_said,
+    days_of,
+    means,
+    month_of,
+    named_month,
+    near_day,
+    near_days,
+    stated,
+    time_of,
+)
 from sideclaw.daemon.skills.pickers import parts_of
 from sideclaw.daemon.skills.routine import Dating, Verb
 from sideclaw.daemon.skills.trace import Transition
 from sideclaw.edge.devices.screen import Element, Screen
 
 
-def with_picks(transitions: Sequence[Transition], given: Sequence[str]) -> list[Transition]:
+def with_picks(transitions: Sequence[Transition], given: Sequence[str], today: date) -> list[Transition]:
     """With a PICK for each date or time that was set, if one of the `given` texts states any of them.
 
     Its `text` is in their words. One that they do not state is set again as it was.
     """
     runs = [(run, _set_by(run[-1]) if _works_picker(run[-1]) else None) for run in _runs(transitions)]
-    texts = [each for text in given for each in stated(text)] if any(each for _, each in runs) else []
-    said = [next((each for each in texts if moment and means(each, moment)), "") for _, moment in runs]
+    said = [_words_for(moment, given, today) if moment else "" for _, moment in runs]
     if not any(said):
         return list(transitions)
     kept: list[Transition] = []
@@ -36,6 +48,12 @@ def with_picks(transitions: Sequence[Transition], given: Sequence[str]) -> list[
             text = said[number] or _written(moment)
             kept.append(Transition(Verb.PICK, run[0].before, run[-1].after, text=text, risks=risks, moment=moment))
     return kept
+
+
+def _words_for(moment: Moment, given: Sequence[str], today: date) -> str:
+    exact = (each for text in given for each in stated(text) if means(each, moment))
+    near = (e for text in given for e in near_days(text) if moment in (near_day(e, today), near_day(e, today, -1)))
+    return next(chain(exact, near), "")
 
 
 def _written(moment: Moment) -> str:
@@ -58,7 +76,7 @@ def dating(said: str, picked: Day, today: date) -> Dating:
     first, _, rest = said.replace("/", ".").replace("-", ".").partition(".")
     has_order = first.isdecimal() and len(first) <= 2 and rest[:1].isdecimal() and picked.day != picked.month
     return Dating(
-        ahead=ahead if readings[0].year or yearless.seen_from(today, ahead) == picked else 0,
+        ahead=ahead if not readings or readings[0].year or yearless.seen_from(today, ahead) == picked else 0,
         day_first=int(first) == picked.day if has_order else None,
     )
 
@@ -68,7 +86,9 @@ def moment_of(text: str, how: Dating | None, today: date) -> Moment | None:
     if how is None:
         return time_of(text)
     readings = days_of(text)
-    if not readings or (len(readings) > 1 and how.day_first is None):
+    if not readings:
+        return near_day(text, today, how.ahead)
+    if len(readings) > 1 and how.day_first is None:
         return None
     return readings[0 if how.day_first else -1].seen_from(today, how.ahead)
 

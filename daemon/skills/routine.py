@@ -167,7 +167,7 @@ class Parameter(Part):
     examples: tuple[Text, ...] = ()
     """The values that it has been run with, as the request gave them."""
     spellings: dict[Text, Text] = Field(default_factory=dict)
-    """Examples that the demonstration typed in another letter case."""
+    """Examples that were typed in another letter case, or that the screen offered in other words."""
     value: Text = ""
     """The blackboard's name for it, where it is an input, an answer or something read."""
     short: bool = False

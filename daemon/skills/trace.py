@@ -94,12 +94,13 @@ def _only_looks(transition: Transition, earlier: Sequence[Transition]) -> bool:
     if element.editable or _goes_back(transition, taught=False) or _opens_tab(transition):
         return True
     # A command in a menu, or a choice on a page of its own, comes back to where it was called from.
-    if any(_is_same_page(each.before, after) for each in (*earlier, transition)):
+    if any(is_same_page(each.before, after) for each in (*earlier, transition)):
         return False
     return not is_dialog(before) or before.activity != after.activity
 
 
-def _is_same_page(one: Screen, other: Screen) -> bool:
+def is_same_page(one: Screen, other: Screen) -> bool:
+    """Whatever has changed on it. Screens that `looks_alike` have no change at all."""
     was, now = ({each.label for each in front(screen) if each.label} for screen in (one, other))
     return one.activity == other.activity and 2 * len(was & now) >= len(was | now)
 
@@ -123,13 +124,14 @@ def _moves_the_view(transition: Transition) -> bool:
     return transition.verb is Verb.SCROLL and transition.element is not None and not is_adjuster(transition.element)
 
 
-def _twin(element: Element, screen: Screen) -> Element | None:
+def twin_of(element: Element, screen: Screen) -> Element | None:
+    """The element that is like it, and in its place, on another screen."""
     looks = element.kind, element.id, element.label, element.box
     return next((each for each in front(screen) if (each.kind, each.id, each.label, each.box) == looks), None)
 
 
 def _selects(screen: Screen, element: Element | None) -> bool:
-    twin = element and _twin(element, screen)
+    twin = element and twin_of(element, screen)
     return bool(twin and (twin.selected or screen.receiver(twin).selected))
 
 
@@ -138,15 +140,15 @@ def _opens_tab(transition: Transition) -> bool:
     before, after, element = transition.before, transition.after, transition.element
     if transition.verb is not Verb.TAP or _selects(before, element) or not _selects(after, element):
         return False
-    return any(each.selected and _twin(each, after) and not _selects(after, each) for each in front(before))
+    return any(each.selected and twin_of(each, after) and not _selects(after, each) for each in front(before))
 
 
 def _skipping_tab(first: Transition, second: Transition) -> Transition | None:
     """`second` from where `first` began, if that opened a tab which `second` leaves for another."""
     if first.risky or first.noticed or not (_opens_tab(first) and _opens_tab(second)):
         return None
-    twin = second.element and _twin(second.element, first.before)
-    is_left = first.element and _twin(first.element, second.after) and not _selects(second.after, first.element)
+    twin = second.element and twin_of(second.element, first.before)
+    is_left = first.element and twin_of(first.element, second.after) and not _selects(second.after, first.element)
     return replace(second, before=first.before, element=twin) if twin and is_left else None
 
 

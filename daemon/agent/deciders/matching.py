@@ -15,7 +15,8 @@ from sideclaw.daemon.agent.pending import BlockedError, Need, Pending
 from sideclaw.daemon.agent.referee import outright
 from sideclaw.daemon.agent.referee.choices import wanted_state
 from sideclaw.daemon.skills.binding import as_typed, skeleton, suits
-from sideclaw.daemon.skills.intents import LOOKING, Act, Intent, describe
+from sideclaw.daemon.skills.contracts import Verdict, locate
+from sideclaw.daemon.skills.intents import LOOKING, ON_THE_SPOT, Act, Intent, describe
 from sideclaw.daemon.skills.library import Library, Match, Skill, State
 from sideclaw.daemon.skills.paring import apps_of
 from sideclaw.daemon.skills.routine import Contract, Fact, Parameter, Routine, Step, Verb
@@ -41,6 +42,7 @@ def by_sentence(library: Library, situation: Situation, sentence: str) -> Attemp
     """Raises BlockedError where routines of several apps fit and none is in front."""
     screen = situation.screen
     matches = [each for each in library.match(sentence) if _may_serve(each.skill, situation, exactly=_is_exact(each))]
+    matches = [each for each in matches if _can_begin(each.skill.routine, each.binding.arguments, situation)]
     if situation.intent.act:
         matches = [e for e in matches if _unused(situation, e.skill.routine, e.binding.arguments) == []]
     if not matches:
@@ -106,6 +108,8 @@ class ByMeaning:
         intent, routine = self.situation.intent, skill.routine
         arguments = self._arguments(routine)
         if arguments is None or (unused := _unused(self.situation, routine, arguments)) is None:
+            return None
+        if not _can_begin(routine, arguments, self.situation):
             return None
         if intent.act in (Act.CHANGE, Act.DELETE) and _only_types(routine, arguments, intent.item):
             return None
@@ -238,6 +242,14 @@ def _may_serve(skill: Skill, situation: Situation, *, exactly: bool) -> bool:
     defaults = {app.id for app in situation.apps if default_role(intent) in app.roles and not exactly}
     meant = {intent.app.partition("/")[0]} if intent.app else defaults
     return not meant or bool(meant & {skill.app, *apps_of(routine)})
+
+
+def _can_begin(routine: Routine, arguments: Arguments, situation: Situation) -> bool:
+    """A touch or a text is for the page in front. Looking for another would lose what has been entered there."""
+    if routine.act not in ON_THE_SPOT or not routine.steps:
+        return True
+    finding = locate(routine.steps[0], situation.screen, arguments)
+    return finding.verdict is Verdict.HOLDS
 
 
 def _only_types(routine: Routine, arguments: Arguments, item: str) -> bool:

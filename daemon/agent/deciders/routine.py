@@ -35,15 +35,19 @@ from sideclaw.daemon.agent.moves import (
     Who,
 )
 from sideclaw.daemon.agent.page.control import Role
-from sideclaw.daemon.agent.page.page import Page
+from sideclaw.daemon.agent.page.page import read_page
+from sideclaw.daemon.agent.referee.choices import Choices
 from sideclaw.daemon.agent.referee.evidence import complaint
+from sideclaw.daemon.agent.referee.progress import Progress
+from sideclaw.daemon.skills.contracts import locate
 from sideclaw.daemon.skills.intents import describe
 from sideclaw.daemon.skills.layout import is_dialog
 from sideclaw.daemon.skills.library import Skill, Source, State
 from sideclaw.daemon.skills.replay import Adjust, Advice, Arrived, Enter, Pause, Replay, Reveal, Seek, Stuck, Take
 from sideclaw.daemon.skills.routine import Step, Verb
 from sideclaw.daemon.skills.selectors import bears_name
-from sideclaw.daemon.skills.templates import Arguments, fill, fold
+from sideclaw.daemon.skills.templates import Arguments, fill, fold, slots
+from sideclaw.daemon.skills.trace import only_look
 from sideclaw.daemon.text.words import quoted_texts
 from sideclaw.edge.devices.actions import OpenApp
 from sideclaw.edge.devices.screen import Element
@@ -91,7 +95,7 @@ class RoutineDecider:
         skill, gateway, screen = self._skill, self._find_gateway(), situation.screen
         since = situation.history[attempt.broke_after :]
         is_broken = bool(attempt.broke) and not any(past.mark for past in since)
-        if is_broken and not _only_cleared(since, situation, gateway.judge):
+        if is_broken and not _may_take_over(since, situation, gateway.judge, has_begun=attempt.broke_at > 0):
             return None
         values = {each.name.casefold(): each.text for each in situation.values}
         given = {e.name: values[e.value.casefold()] for e in skill.routine.parameters if e.value.casefold() in values}
@@ -103,6 +107,8 @@ class RoutineDecider:
             # Asked for before the first step, so that nothing is left half done.
             ask = Ask(name, f"The routine needs the {name}. What is it?")
             return Decision(ask, Who.ROUTINE, None, True, "the routine needs it")
+        if worded := self._as_offered(situation, arguments, meaning):
+            attempt.arguments, arguments = attempt.arguments | worded, arguments | worded
         advice = self._advise(replace(situation, screen=shortened(screen, gateway.names)), arguments, is_broken)
         if isinstance(advice, Move):
             return Decision(advice, Who.ROUTINE, 1.0, True, "the app's search may find it", mark=Mark(skill.id, None))
@@ -129,6 +135,17 @@ class RoutineDecider:
                 meaning.caller.report(f"Routine {skill.id} stops at step {self.replay.position + 1}: {advice.why}.")
             return None
         return self._arrive(attempt, situation) if isinstance(advice, Arrived) else _decision(advice, skill, arguments)
+
+    def _as_offered(self, situation: Situation, arguments: Arguments, meaning: Meaning) -> dict[str, str]:
+        """The option that the next step picks, in the screen's words where the request has others for it."""
+        assert self.replay is not None
+        for step in self.replay.routine.steps[self.replay.position :][:1]:
+            name = next(iter(slots(step.target.label)), "") if step.target else ""
+            if arguments.get(name) in situation.intent.options and locate(step, situation.screen, arguments).may_scroll:
+                progress = Progress(situation, meaning)
+                if control := Choices(progress).option(arguments[name], progress.page):
+                    return {name: control.label}
+        return {}
 
     def _advise(self, situation: Situation, arguments: Arguments, is_broken: bool) -> Advice | Move:
         assert self.replay is not None
@@ -175,9 +192,11 @@ class RoutineDecider:
         return Decision(Done(), Who.ROUTINE, 1.0, True, "its end contract holds", mark=Mark(attempt.skill, None))
 
 
-def _only_cleared(since: Sequence[Past], situation: Situation, judge: Judge) -> bool:
-    """Whether no more was done than to get a dialog out of the way. After more, the routine might do it all twice."""
+def _may_take_over(since: Sequence[Past], situation: Situation, judge: Judge, *, has_begun: bool) -> bool:
+    """Whether only a dialog was cleared, or its first page was found. After more, it might do it all twice."""
     transitions = transitions_of(since, situation.screen, judge)
+    if not has_begun and only_look(transitions):
+        return True
     harmless = (is_dialog(each.before) and each.verb in (Verb.TAP, Verb.KEY) and not each.risky for each in transitions)
     return len(transitions) <= _CLEARING_MOVES and all(harmless)
 
@@ -195,7 +214,7 @@ def _merely_open(move: Move, situation: Situation, gateway: Gateway, embedder: E
         return ""
     # Where a fresh start leads was not left open, but for a text or a conversation, which an app may bring back.
     if _since_fresh_start(history) and not composer(scene.page):
-        fields = Page(scene.page, embedder).having(Role.FIELD)
+        fields = read_page(scene.page, embedder).having(Role.FIELD)
         if not any(each.element.text for each in fields):
             return ""
     words = gateway.task.replace(move.text, " ") if isinstance(move, Fill) else gateway.task

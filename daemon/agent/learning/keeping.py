@@ -16,10 +16,13 @@ from sideclaw.daemon.text.kinds import kind_of
 def plan_of(request: str, stages: Sequence[Stage]) -> Plan:
     """Raises ValidationError where no plan can be made of it."""
     intents = [_as_met(each) for each in stages if each.line is None]
-    texts = (text for each in intents if not each.tool for text in (each.item, *each.arguments.values(), *each.options))
+    texts = (text for each in intents for text in (each.item, *each.arguments.values(), *each.options))
     values = list(dict.fromkeys(fill(text, {}) for text in texts if text and not slots(text)))
     # The reader's own words may have been worked out from a value, as a tool's arguments are.
-    own = " ".join(text for e in intents for text in (e.topic, e.later, *(e.arguments.values() if e.tool else ())))
+    worded = (
+        text for each in intents if each.tool for text in each.arguments.values() if not _is_figure(text, request)
+    )
+    own = " ".join([*(text for each in intents for text in (each.topic, each.later)), *worded])
     # One that stands twice may be two things that only happen to be alike.
     values = [text for text in values if len(re.findall(whole(text), request)) == 1 and not names(own, text)]
     values = [text for text in values if not any(text != other and names(other, text) for other in values)]
@@ -41,3 +44,8 @@ def _as_met(stage: Stage) -> Intent:
     intent = stage.subtask
     outputs = tuple(each.model_copy(update={"place": stage.places.get(each.name)}) for each in intent.outputs)
     return intent.model_copy(update={"outputs": outputs, "app": intent.app or (stage.met_in if outputs else "")})
+
+
+def _is_figure(text: str, request: str) -> bool:
+    """A number or a date that was copied from the request."""
+    return not any(map(str.isalpha, text)) and names(request, text)

@@ -6,16 +6,23 @@ from dataclasses import replace
 from sideclaw.daemon.agent.guard.gateway import Gateway
 from sideclaw.daemon.agent.guard.typed import HIDDEN
 from sideclaw.daemon.agent.learning.steps import transitions_of
+from sideclaw.daemon.agent.meaning import Meaning
 from sideclaw.daemon.agent.moves import Past
 from sideclaw.daemon.agent.page.control import Role
-from sideclaw.daemon.agent.page.page import Page
+from sideclaw.daemon.agent.page.page import read_page
+from sideclaw.daemon.agent.referee.matching import FAINT, closeness
 from sideclaw.daemon.agent.values import Value
+from sideclaw.daemon.skills.anchors import anchor
+from sideclaw.daemon.skills.intents import Act, Intent
+from sideclaw.daemon.skills.layout import front, is_dialog, name_of, switch_of
 from sideclaw.daemon.skills.learning import Lesson, UnlearnableError
-from sideclaw.daemon.skills.routine import Verb
+from sideclaw.daemon.skills.routine import Selector, Verb
+from sideclaw.daemon.skills.selectors import find
 from sideclaw.daemon.skills.trace import Transition, only_look, without_detours
 from sideclaw.edge.devices.actions import Key
 from sideclaw.edge.devices.device import Device
-from sideclaw.edge.devices.screen import Screen
+from sideclaw.edge.devices.screen import Element, Screen
+from sideclaw.models.chat import Caller
 from sideclaw.models.text import Embedder
 
 
@@ -33,10 +40,33 @@ def with_searches(transitions: Sequence[Transition], embedder: Embedder) -> list
     """With the typing marked that only looked for something."""
 
     def searches(each: Transition) -> bool:
-        field = Page(each.before, embedder).control(each.element) if each.verb is Verb.TYPE and each.element else None
+        field = (
+            read_page(each.before, embedder).control(each.element) if each.verb is Verb.TYPE and each.element else None
+        )
         return field is not None and field.role is Role.SEARCH
 
     return [replace(each, searches=searches(each)) for each in transitions]
+
+
+def options_picked(intent: Intent, transitions: Sequence[Transition], embedder: Embedder) -> dict[str, str]:
+    """For each of the intent's options, the label that was tapped for it among others of its kind."""
+    taps = [(each.before, anchor(each, intent.task)) for each in transitions if each.verb is Verb.TAP]
+    labels = [name_of(each) for screen, each in taps if each and name_of(each) and _is_option(each, screen)]
+    picked, meaning = dict[str, str](), Meaning(embedder, None, Caller())
+    for option in intent.options if intent.act is Act.CHOOSE else ():
+        left = [each for each in labels if each not in picked.values()]
+        # The row that leads to the options says the setting, and is no option.
+        near = zip(closeness(meaning, option, left), closeness(meaning, intent.topic, left), left, strict=True)
+        if fitting := [(own, label) for own, as_setting, label in near if own > max(as_setting, FAINT)]:
+            picked[option] = max(fitting)[1]
+    return picked
+
+
+def _is_option(element: Element, screen: Screen) -> bool:
+    switch = switch_of(element, screen)
+    if switch is not None:
+        return switch.kind in ("RadioButton", "CheckedTextView")
+    return is_dialog(screen) and len(find(Selector(kind=element.kind, id=element.id), screen, front(screen), {})) > 2
 
 
 def lesson_of(

@@ -7,13 +7,15 @@ from itertools import takewhile
 
 from sideclaw.daemon.agent.goal import Attempt, Goal, Stage
 from sideclaw.daemon.agent.guard.gateway import Gateway
-from sideclaw.daemon.agent.learning.mining import lesson_of, repeatable, with_searches
+from sideclaw.daemon.agent.learning.mining import lesson_of, options_picked, repeatable, with_searches
 from sideclaw.daemon.agent.learning.short_names import retold, shortened
 from sideclaw.daemon.agent.learning.steps import transitions_of
 from sideclaw.daemon.agent.means import Means
 from sideclaw.daemon.agent.moves import Done, Fill, Past, Perform, Read, Scroll, TouchElement, Wait
+from sideclaw.daemon.agent.referee.citations import Citation
 from sideclaw.daemon.skills.deriving import Deriver
 from sideclaw.daemon.skills.intents import LINE, Act, describe, spelt_out
+from sideclaw.daemon.skills.layout import front
 from sideclaw.daemon.skills.learning import UnlearnableError, assemble, learn
 from sideclaw.daemon.skills.library import Skill, Source, State
 from sideclaw.daemon.skills.merging import loosened
@@ -21,6 +23,7 @@ from sideclaw.daemon.skills.parameters import reworded
 from sideclaw.daemon.skills.repairing import repaired
 from sideclaw.daemon.skills.replay import Replay
 from sideclaw.daemon.skills.routine import Routine, Verb
+from sideclaw.daemon.skills.selectors import find
 from sideclaw.daemon.skills.templates import Arguments, fill, fold, names, slots
 from sideclaw.daemon.text.kinds import Kind, kind_of
 from sideclaw.edge.devices.actions import Key, Press
@@ -107,7 +110,13 @@ class Reflection:
         gateway = self._gateway
         transitions = with_searches(repeatable(self._history, self._end, gateway), self._means.embedder)
         lesson = lesson_of(self._intent.task, transitions, self._end, self._values, gateway.device, taught=False)
-        routine = learn(replace(lesson, act=self._intent.act, item=fill(self._intent.item, {})))
+        intent = self._intent.filled({})
+        options = options_picked(intent, lesson.transitions, self._means.embedder)
+        # A reader may have put an option into its own words, and then only its sentence has a place for another.
+        request = (
+            intent.task if all(names(intent.task, each) for each in options) else spelt_out(describe(self._intent))
+        )
+        routine = learn(replace(lesson, request=request, act=intent.act, item=intent.item, options=options))
         short = {fold(name) for name in gateway.names if any(shortened(e, [name]) != e for e in self._screens)}
         # Only for a parameter does a replay know to look for a first name.
         is_findable = short <= set(map(fold, routine.examples.values()))
@@ -137,13 +146,24 @@ class Reflection:
         if self._intent.act not in (Act.SWITCH, Act.CHOOSE):
             return bool(routine.steps) or not self._has_outputs
         # A routine sets a switch one way, where "toggle" wants the other way each time.
-        return (self._intent.act is Act.CHOOSE or self._intent.on is not None) and any(
+        if self._intent.act is Act.SWITCH and self._intent.on is None:
+            return False
+        return self._has_changed_it(routine) or any(
             step.want is not None
             or step.verb not in (Verb.TAP, Verb.KEY, Verb.OPEN, Verb.LINK)
             or (step.target and step.target.kind in ("RadioButton", "CheckedTextView"))
             or (step.contract and step.contract.only)
             for step in routine.steps
         )
+
+    def _has_changed_it(self, routine: Routine) -> bool:
+        """By a pick, or by a button that then went away. One that stays might undo it the next time."""
+        if any(each.name.startswith("option") for each in routine.parameters):
+            return True
+        cited = [Citation.parse(e) for past in self._history if isinstance(past.move, Done) for e in past.move.evidence]
+        is_new = self._gateway.journal.usage.host_calls and cited and not any(each.already for each in cited)
+        last = routine.steps[-1].target if routine.steps else None
+        return bool(is_new and last and not find(last, self._end, front(self._end), routine.examples))
 
     def _finds_its_subject(self, routine: Routine) -> bool:
         """A run that began on its subject's page never looked for it. Its routine would act on any that is open."""

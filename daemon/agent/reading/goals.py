@@ -16,7 +16,7 @@ from sideclaw.daemon.agent.terms import Terms
 from sideclaw.daemon.errors import Code, DaemonError
 from sideclaw.daemon.host.errors import WithheldError
 from sideclaw.daemon.skills.injection import Knowledge
-from sideclaw.daemon.skills.intents import Act, Intent
+from sideclaw.daemon.skills.intents import ON_THE_SPOT, Act, Intent
 from sideclaw.daemon.skills.library import Match
 from sideclaw.daemon.skills.prompting import quoted, section
 from sideclaw.daemon.skills.templates import Arguments, literal, names
@@ -91,8 +91,10 @@ class Reader:
     def _known(self) -> bool:
         """Whether a routine or a plan has this sentence. A routine's is not read unless the routine fails."""
         unread = [Stage(Intent(goal=literal(self.request)), Author.SKILL)]
-        routines = [each.binding for each in self.means.library.match(self.request) if self._is_ready(each)]
-        best = min(((each.changes, -len(each.skeleton)) for each in routines), default=None)
+        routines = [each for each in self.means.library.match(self.request) if self._is_ready(each)]
+        # A routine for a touch or a text serves one page, where its plan serves any.
+        bindings = (each.binding for each in routines if each.skill.routine.act not in ON_THE_SPOT)
+        best = min(((each.changes, -len(each.skeleton)) for each in bindings), default=None)
         for stored, binding in () if self.terms.skill is not None else self.means.plans.match(self.request):
             intents = [each.bound(binding.arguments) for each in stored.plan.subtasks]
             if (best is None or (binding.changes, -len(binding.skeleton)) < best) and self._can_run(intents):

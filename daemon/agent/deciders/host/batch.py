@@ -20,7 +20,9 @@ class Batch:
     def __init__(self, reason: str, forms: Sequence[Form], listing: Listing, situation: Situation) -> None:
         """The model was shown `listing` in `situation`. Raises UnusableReplyError for its `first` move."""
         self.reason, self._forms, self._listing = reason, list(forms), listing
-        self._has_sent = False
+        self._seen = {
+            text for e in (*(past.before for past in situation.history), listing.screen) for text in _wording(e)
+        }
         self.is_searching = False
         """The move that was given last is one of several scrolls that one form stands for."""
         self.first = self._give(situation, later=False)
@@ -35,7 +37,6 @@ class Batch:
         elif not self._was_made(history) or (history[-1].notices if self.is_searching else _surprises(history[-1])):
             return None
         elif not self.is_searching or (_is_to_end(form) and not _scrolls_on(self._given, situation)):
-            self._has_sent |= isinstance(self._given, Sendable)
             del self._forms[0]
         try:
             move = self._give(situation, later=True) if self._forms else None
@@ -71,8 +72,10 @@ class Batch:
                 # Any dialog has an OK.
                 return not _wording(screen) <= _wording(self._listing.screen)
             case Done(evidence):
-                # A switch tells all that there is to know. Beside a text there may stand an error.
-                return self._has_sent and any(Citation.parse(each).state not in ("on", "off") for each in evidence)
+                # A switch tells all that there is to know. Any other new text may be an error.
+                cited = list(map(Citation.parse, evidence))
+                is_foreseen = _wording(screen) <= self._seen | {each.text for each in cited}
+                return not (all(each.state in ("on", "off") for each in cited) or is_foreseen)
         return isinstance(move, Ask | GiveUp)
 
 

@@ -44,12 +44,12 @@ def brief(situation: Situation, room: int, pages: Sequence[str]) -> str:
 
 
 def name_of_app(app: App) -> str:
-    return quoted(app.name) + (f" (default for {' and '.join(sorted(app.roles))})" if app.roles else "")
+    return quoted(app.known_as) + (f" (default for {' and '.join(sorted(app.roles))})" if app.roles else "")
 
 
 def app_called(app: str, apps: Sequence[App]) -> str:
     """The name that the person knows for an id, in quotes."""
-    return quoted(next((each.name for each in apps if app in (each.id, each.handle)), app), 80)
+    return quoted(next((each.known_as for each in apps if app in (each.id, each.handle)), app), 80)
 
 
 def _order(situation: Situation) -> list[str]:
@@ -112,7 +112,7 @@ def _left_behind(past: Past) -> list[str]:
     stays = isinstance(past.move, Scroll) or matcher.ratio() >= _MUCH_ALIKE
     still = {at for start, _, size in matcher.get_matching_blocks() for at in range(start, start + size) if stays}
     left = (each for at, each in enumerate(before) if at not in still)
-    return [" ".join(label for _, label in row) for _, row in groupby(left, key=lambda each: each[0])]
+    return [" ".join(dict.fromkeys(label for _, label in row)) for _, row in groupby(left, key=lambda each: each[0])]
 
 
 @per_screen

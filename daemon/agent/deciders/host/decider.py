@@ -15,7 +15,6 @@ from sideclaw.daemon.agent.deciders.host.listing import Listing, list_screen, un
 from sideclaw.daemon.agent.deciders.host.outline import outline
 from sideclaw.daemon.agent.deciders.host.reply import read_reply, schema
 from sideclaw.daemon.agent.moves import Decision, Done, Situation, Who
-from sideclaw.daemon.skills.appmap import AppMap
 from sideclaw.daemon.skills.prompting import tokens
 from sideclaw.edge.devices.screen import Screen
 from sideclaw.models.chat import Caller, ChatModel, Message
@@ -35,10 +34,9 @@ class HostDecider:
         self,
         model: ChatModel,
         loose_ends: Callable[[Situation], str | None] = lambda situation: None,
-        map_of: Callable[[str], AppMap] | None = None,
     ) -> None:
         """`loose_ends` says what is left open, such as a form, so that the model can see to it before it is done."""
-        self._model, self._loose_ends, self._map_of = model, loose_ends, map_of
+        self._model, self._loose_ends = model, loose_ends
         self._instructions = files(__package__).joinpath("host.txt").read_text(encoding="utf-8")
         self._batch: Batch | None = None
 
@@ -68,7 +66,7 @@ class HostDecider:
         with_picture = room >= 3 * _PICTURE_TOKENS and self.wants_picture(screen)
         pictures = _numbered_picture(screen) if with_picture else ()
         room -= len(pictures) * _PICTURE_TOKENS
-        pages = outline(self._map_of(screen.app), situation.task, room // 4) if self._map_of else []
+        pages = outline(situation.app_map, situation.task, room // 4) if situation.app_map else []
         story, heading = brief(situation, room, pages), _heading(situation, bool(pictures))
         listing = list_screen(situation, room - tokens(story) - tokens(heading) - _HEADINGS_TOKENS)
         text = f"{story}\n\n{heading}\n{listing.text}\nEnd of the screen."

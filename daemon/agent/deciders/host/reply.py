@@ -19,6 +19,7 @@ from sideclaw.daemon.agent.referee.figures import worked_out
 from sideclaw.daemon.skills.intents import Act
 from sideclaw.daemon.skills.layout import front, is_disabled, name_of, scroller, switch_of, title_of
 from sideclaw.daemon.skills.prompting import quoted
+from sideclaw.daemon.skills.trace import is_same_page, twin_of
 from sideclaw.edge.devices.actions import CloseApp, Drag, Key, OpenApp, OpenLink, Press
 from sideclaw.edge.devices.screen import Element
 from sideclaw.models.chat import STEERING
@@ -52,6 +53,8 @@ class Sight:
                 return listed
             if (screen.app, screen.activity) != (seen.app, seen.activity):
                 raise UnusableReplyError("the page has changed")
+            if is_same_page(seen, screen) and not screen.labels(listed) and (twin := twin_of(listed, screen)):
+                return twin
             target = name_of(listed if listed.editable else title_of(listed, seen) or listed) or listed.id
         reachable = {each.index for each in front(screen) if visible(each, screen).area}
         found = [each for each in named(target, screen) if each.index in reachable and (each.editable or not field)]
@@ -92,12 +95,12 @@ class Touching(Form):
         # Some trees call a control disabled that takes touches, so a model that has been told so may still try.
         if sight.later and is_disabled(element, screen):
             raise UnusableReplyError(f"element {self.element} is disabled")
-        switch = switch_beside(element, screen)
+        switch = (switch_beside if self.state else switch_of)(element, screen)
         state = ("on" if switch.checked else "off") if switch else None
         if state != self.state and (sight.later or (state and self.state)):
             raise UnusableReplyError(f"element {self.element} is {state}")
         # A switch's label may take no tap, or open a page of its own.
-        is_apart = switch and self.state and isinstance(self.element, str) and not switch_of(element, screen)
+        is_apart = isinstance(self.element, str) and not switch_of(element, screen)
         return moves.TouchElement(switch if switch and is_apart else element, self.do)
 
 
@@ -113,7 +116,8 @@ class Filling(Form):
         if not (element.editable or element.from_pixels or screen.from_pixels):
             raise UnusableReplyError(f"element {self.element} is not a field")
         seen = ("", element.hint, self.element, *(each.text for each in sight.listing.screen.elements if each.editable))
-        if sight.later and self.do == "fill" and element.text not in seen:
+        replaces = self.do == "fill" and sight.situation.intent.act is not Act.CHANGE
+        if sight.later and replaces and element.text not in seen:
             raise UnusableReplyError("the field holds a text")
         return moves.Fill(element, self.text, append=self.do == "append")
 
