@@ -65,6 +65,13 @@ class Stage:
     """The app in which it was met."""
 
     @property
+    def as_met(self) -> Intent:
+        """With the app and the places that were found for it. A later run then has nothing to judge."""
+        intent = self.subtask
+        outputs = tuple(each.model_copy(update={"place": self.places.get(each.name)}) for each in intent.outputs)
+        return intent.model_copy(update={"outputs": outputs, "app": intent.app or (self.met_in if outputs else "")})
+
+    @property
     def words(self) -> str:
         return spelt_out(describe(self.subtask, whole=True))
 
@@ -96,6 +103,8 @@ class Attempt:
     def of(skill: Skill, arguments: dict[str, str], changes: int) -> "Attempt":
         given = [(each, arguments[each.name]) for each in skill.routine.parameters if each.name in arguments]
         kind = next((risk for risk in COMMITTING.values() if risk in skill.routine.risks), None)
+        # A routine that was learned from a reading is held to what that reading was.
+        kind = kind if skill.routine.act in (None, *COMMITTING) else None
         given = [(each, text) for each, text in given if each.type is not Kind.DATETIME]
         subjects = [text for each, text in given if _is_subject(each, text, skill.routine)]
         contents = [text for each, text in given if kind is Risk.SEND and each.typed and text not in subjects]
@@ -130,6 +139,8 @@ class Goal:
     """What the person must be asked about the reading, before anything is done."""
     unplaced: list[str] = field(default_factory=list)
     """The request's words that the doubt is about."""
+    app_names: dict[str, str] = field(default_factory=dict)
+    """The request's words for each app that it names, by the app's handle."""
     plan: int | None = None
     """The stored plan that the stages came from, or were kept as."""
     said: list[str] = field(default_factory=list)

@@ -11,7 +11,7 @@ from sideclaw.daemon.agent.deciders.host.decider import HostDecider
 from sideclaw.daemon.agent.deciders.local.decider import LocalDecider
 from sideclaw.daemon.agent.deciders.map import MapDecider
 from sideclaw.daemon.agent.deciders.routine import RoutineDecider
-from sideclaw.daemon.agent.deciders.values import ValueDecider, place_of
+from sideclaw.daemon.agent.deciders.values import ValueDecider, place_read
 from sideclaw.daemon.agent.deciders.vision.decider import VisionDecider
 from sideclaw.daemon.agent.goal import Author, Goal, Stage, State
 from sideclaw.daemon.agent.guard.clearing import clear_leftover
@@ -137,7 +137,7 @@ class Loop:
             return decision
         if history and not gateway.terms.skills_only:
             journal.add_notices(gateway.observer.notices([history[-1].before, screen]))
-        situation = replace(situation, history=journal.history(screen))
+        situation = replace(situation, history=journal.history(screen), can_type=gateway.can_type)
         if (app_map := self._means.atlas.of(screen.app)).pages:
             behind = app_map.behind(screen, self._means.atlas.survey(screen))
             situation = replace(situation, app_map=app_map, behind=behind)
@@ -159,9 +159,10 @@ class Loop:
         afresh = is_loop or (before is not None and not goes_on and _starts_at_the_top(stage.subtask))
         deciders: list[Decider] = [DirectDecider(afresh)]
         for_loop = any(each.subtask.each == out.name for each in self._goal.stages for out in stage.subtask.outputs)
-        values = [ValueDecider(meaning, for_loop=for_loop)] if stage.subtask.outputs else []
+        arrived = self._goal.attempt is not None and self._goal.attempt.arrived
+        values = [ValueDecider(meaning, for_loop=for_loop, arrived=arrived)] if stage.subtask.outputs else []
         # Only its routine knows which page an unread sentence means.
-        knows_page = stage.subtask.act or (self._goal.attempt and self._goal.attempt.arrived)
+        knows_page = stage.subtask.act or arrived
         if values and stage.author is Author.SKILL and knows_page and not self._host_has_led:
             deciders.append(replace(values[0], defers=self._leader() is not None))
         if self._gateway.terms.skills_only or stage.subtask.act is None:
@@ -170,7 +171,7 @@ class Loop:
         local = VisionDecider(Metered(seer[0], self._journal.spend), seer[1]) if seer else LocalDecider(meaning)
         chooser = AppChooser(meaning, afresh, launched=before is not None and before.act is Act.LAUNCH)
         deciders += [_Asking(self._ask_host), *([] if seer else [chooser]), *values]
-        return [*deciders, self._map, WithSecondStart(local)]
+        return [*deciders, self._map, WithSecondStart(local, meaning)]
 
     def _leader(self) -> HostDecider | VisionDecider | None:
         if self._host_is_away or self._gateway.terms.skills_only or not (model := self._means.host(self._journal)):
@@ -215,8 +216,10 @@ class Loop:
 
     @cached_property
     def _apps(self) -> Sequence[App]:
-        gateway, named = self._gateway, self._stage.subtask.app.partition("/")[0]
-        return [app for app in gateway.device.apps() if gateway.policy.permits(app.id) and named in ("", app.id)]
+        """One whose label cannot be read goes by what the request calls it."""
+        gateway, named, said = self._gateway, self._stage.subtask.app.partition("/")[0], self._goal.app_names
+        apps = (app for app in gateway.device.apps() if gateway.policy.permits(app.id) and named in ("", app.id))
+        return [app if app.labelled else replace(app, name=said.get(app.handle, app.name)) for app in apps]
 
     def _knowledge(self, app: str) -> Knowledge:
         """Of no app but the one in front, so that a host that may see this screen may see all of it."""
@@ -271,7 +274,7 @@ class Loop:
         if output and secret_names(text):
             raise DaemonError(Code.NOT_SEEN, f"The {output.spoken} is a secret, so the rest was not done.")
         journal.put(name, text, Provenance.SCREEN, output.type if output else None)
-        place = place_of(text, screen, self._intent) if output and is_shown else None
+        place = place_read(text, self._intent, journal.history(screen), screen) if output and is_shown else None
         # A plan keeps the words before a value, which an excluded app must not give it.
         if place and not (journal.private and place.lead):
             self._stage.places[name] = place

@@ -19,10 +19,10 @@ Answer = TypeVar("Answer", Reply, Choice)
 
 YES_OR_NO = ("yes", "no")
 _NO_ANSWER = (Code.BAD_REPLY, Code.CONTEXT_OVERFLOW)
-_SAME_BACK = 0.3
+_EITHER_WAY, _NOT_RULED_OUT = 0.25, 0.15
 _UNSCORED = 0.9
 """The chance given to the pick of a model that tells no probabilities."""
-_USUAL = ("reading.request", "reading.check", "reading.waits", "deciders.apps", "deciders.local.next", "same")
+_USUAL = ("reading.request", "reading.check", "reading.waits", "deciders.apps", "deciders.local.next", "same", "alike")
 
 
 @dataclass(frozen=True)
@@ -159,14 +159,28 @@ class Meaning:
         answer: Answer = self.asked[key]
         return answer
 
-    def same(self, first: str, second: str, least: float) -> float:
-        """The chance that two orders come to the same, or 0 if it is under `least`.
+    def alike(self, first: str, second: str, least: float) -> float:
+        """The chance that two requests ask for the same, or 0 if it is under `least`.
 
         What the model says of a near miss depends on which of the two comes first, so it is asked both ways round.
         """
 
         def chance(*pair: str) -> float:
-            question = "First: {}\nSecond: {}".format(*(quoted(each, 300) for each in pair))
-            return (self.chances(prompt(__package__, "same"), question, YES_OR_NO) or [0])[0]
+            question = "A: {}\nB: {}".format(*(quoted(each, 300) for each in pair))
+            return (self.chances(prompt(__package__, "alike"), question, ("same", "different"), listed=False) or [0])[0]
 
-        return found if (found := chance(first, second)) >= least and chance(second, first) >= _SAME_BACK else 0
+        if (there := chance(first, second)) < max(2 * least - 1, _EITHER_WAY):
+            return 0
+        back = chance(second, first)
+        return mean if (mean := (there + back) / 2) >= least and back >= _EITHER_WAY else 0
+
+    def is_other_name(self, first: str, second: str, least: float = 0.5) -> bool:
+        """Whether two orders differ only in what they call one setting or page. Neither way round counts for more."""
+        floor = max(2 * least - 1, _NOT_RULED_OUT)
+        if (there := self._same(first, second)) < floor:
+            return False
+        return (back := self._same(second, first)) >= floor and there + back >= 2 * least
+
+    def _same(self, *pair: str) -> float:
+        question = "First: {}\nSecond: {}".format(*(quoted(each, 300) for each in pair))
+        return (self.chances(prompt(__package__, "same"), question, YES_OR_NO) or [0])[0]

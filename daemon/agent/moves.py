@@ -1,6 +1,6 @@
 """What a decider is shown, and what it may answer. A move names an element; an action names pixels."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
 from typing import Literal, Protocol
@@ -131,6 +131,8 @@ class Situation:
     """The person's own words, where `intent` is only a part of them. Models read them, and code never does."""
     app_map: AppMap | None = None
     """That of the app in front, where there is one."""
+    can_type: Callable[[str], bool] = bool
+    """Whether the device has a way to type a text."""
 
     @property
     def task(self) -> str:

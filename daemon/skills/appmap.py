@@ -113,6 +113,8 @@ class Exit:
     only_on_top: bool = False
     """On any but a `top` page it might choose something, or lead back."""
     lacks_arrow: bool = False
+    may_be_setting: bool = False
+    """On a page of settings, it would open another page or a dialog."""
 
 
 @dataclass(frozen=True)

@@ -64,7 +64,7 @@ def words_of(request: str) -> frozenset[str]:
 
 
 def skeleton(template: str) -> str:
-    return fold("…".join(_split(template)[0]).rstrip(".!? "))
+    return fold("…".join(split(template)[0]).rstrip(".!? "))
 
 
 def bind(template: str, parameters: Sequence[Parameter], request: str, check: Check | None = None) -> Binding | None:
@@ -72,7 +72,7 @@ def bind(template: str, parameters: Sequence[Parameter], request: str, check: Ch
 
     A new value that is unquoted may be more of the request. It must pass `check`, unless its look settles the matter.
     """
-    texts, order = _split(template)
+    texts, order = split(template)
     known = {each.name: each for each in parameters}
     request = _COURTESY.sub("", request).strip()
     patterns = [*map(_loose, texts[:-1]), _loose(texts[-1].rstrip(".!? ")) + r"[.!?\s]*\Z"]
@@ -121,7 +121,7 @@ def suits(value: str, parameter: Parameter) -> bool:
     return parameter.type is not Kind.EMAIL or kind_of(value) is Kind.EMAIL
 
 
-def _split(template: str) -> tuple[list[str], list[str]]:
+def split(template: str) -> tuple[list[str], list[str]]:
     """The sentence's own text, without the quotes around its parameters, and the parameters between."""
     marked = fill(_COURTESY.sub("", template).strip(), {name: f"{_MARK}{name}{_MARK}" for name in slots(template)})
     pieces = re.sub(rf"[{QUOTES}]({_MARK}\w+{_MARK})[{QUOTES}]", r"\1", marked).split(_MARK)

@@ -65,6 +65,10 @@ def wording(screen: Screen) -> list[Element]:
     return fixed if any(not each.kind.endswith("Button") for each in fixed) else named
 
 
+def is_option(element: Element) -> bool:
+    return element.checked is not None and element.kind in ("RadioButton", "CheckedTextView", "CheckBox")
+
+
 def spoken(selector: Selector, arguments: Arguments) -> str:
     name = f'"{fill(selector.label, arguments)}"' if selector.label else f"the {selector.id or selector.kind}"
     return f'{name} beside "{fill(selector.near, arguments)}"' if selector.near else name
@@ -97,12 +101,15 @@ def _faults(contract: Contract, screen: Screen, arguments: Arguments, scrolled: 
             return any(fits_laid_out(known, arguments, text) for known in templates for text in texts)
 
         lines = wording(screen)
+        picked = {each.element.kind for each in contract.states if slots(each.element.label)}
         # A contract that knows nothing of what is drawn in the dialog was learned from its tree alone.
         knows_drawn = fitting(contract.only, [name_of(each) for each in lines if each.from_pixels])
         said = [name_of(each) for each in lines if knows_drawn or screen.from_pixels or not each.from_pixels]
         # A dialog may hold a whole document, so only a line that has no exact match is compared with every other.
         shared = {*map(fold, said)} & {fold(fill(known, arguments)) for known in contract.only}
-        for text in said:
+        # Where a value picks an option, those that it was picked from have no part in what is confirmed.
+        idle = {name_of(each) for each in lines if is_option(each) and each.checked is False and each.kind in picked}
+        for text in (each for each in said if each not in idle):
             if fold(text) not in shared and not fitting(contract.only, [text]):
                 yield f'the dialog says something new: "{text[:80]}"'
         for known in contract.only:

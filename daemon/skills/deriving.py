@@ -7,13 +7,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from sideclaw.daemon.skills.anchors import anchor
-from sideclaw.daemon.skills.contracts import wording
+from sideclaw.daemon.skills.contracts import is_option, wording
 from sideclaw.daemon.skills.layout import (
     DIALOG_IDS,
     front,
     is_button,
     is_dialog,
     is_entry,
+    is_row,
     list_of,
     name_of,
     switch_of,
@@ -56,7 +57,9 @@ class Deriver:
             forbidden=_absent_dialogs(among),
             states=tuple(self._states(screen, among, others, earlier, confirms)),
             landmarks=self.landmarks(screen, among),
-            only=tuple(dict.fromkeys(self._said(e).label for e in wording(screen))) if confirms else None,
+            only=tuple(dict.fromkeys(self._said(e).label for e in self._lasting(wording(screen))))
+            if confirms
+            else None,
             behind=behind,
         )
 
@@ -84,23 +87,34 @@ class Deriver:
             is_fixed = not element.id and not re.search(r"\d", element.label)
             return plain(element, self.arguments) if is_fixed else Selector(kind=element.kind, id=element.id)
 
-        fixed = [each for each in among if list_of(each, screen) is None and not _scrolls(each, screen)]
+        fixed = [each for each in self._lasting(among) if list_of(each, screen) is None and not _scrolls(each, screen)]
         known = [each for each in fixed if (each.id and (each.label or each.touchable)) or name_of(each)]
         marks = (mark(each) for each in sorted(known, key=lambda each: not each.id))
         return tuple(dict.fromkeys(each for each in marks if each.id or each.label))[:LANDMARKS]
 
+    def _lasting(self, among: Sequence[Element]) -> list[Element]:
+        """Without the options that a value was picked from. With another value, others may be on offer."""
+        values = set(map(fold, self.arguments.values()))
+        kinds = {each.kind for each in among if is_option(each) and fold(name_of(each)) in values}
+        return [e for e in among if e.checked is not False or e.kind not in kinds or fold(name_of(e)) in values]
+
     def _subject(self, screen: Screen, among: Sequence[Element], transition: Transition) -> Iterator[Fact]:
         """Whom or what the page is about: Bob's page, and not Jack's."""
         fixed = [e for e in among if e.label and not e.editable and e.checked is None and not is_entry(e, screen)]
+        # A row only offers its item, in a list or not. The page is no more about that than about the next row's.
+        fixed = [e for e in fixed if not (screen.receiver(e).clickable and is_row(screen.receiver(e), screen))]
+        headings = set[str]()
         for element in fixed:
             is_value = title_of(screen.receiver(element), screen) is not element
             if self._is_named(element.label) and not is_value and not is_button(element):
-                yield Fact(element=plain(element, self.arguments))
+                yield Fact(element=(selector := plain(element, self.arguments)))
+                headings.add(selector.label)
         if is_dialog(screen) and (title := next((each for each in fixed if each.id == "alertTitle"), None)):
             yield Fact(element=self._said(title))
         elif transition.risky:
             mentions = (self._said(each) for each in fixed if not is_button(each))
-            yield from (Fact(element=each) for each in mentions if slots(each.label))
+            # Under a heading that is the name, a text that has it too is one of that person's messages.
+            yield from (Fact(element=e) for e in mentions if not headings.issuperset(map(slot, slots(e.label))))
 
     def _states(
         self,

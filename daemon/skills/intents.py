@@ -15,6 +15,7 @@ from sideclaw.daemon.text.kinds import Kind
 
 MAX_OUTPUTS = 5
 MAX_HINTS = 10
+MAX_SPOTS = 8
 MAX_ARGUMENTS = 20
 APPENDED = "add"
 """The argument of `change` whose text goes after what the item holds."""
@@ -33,6 +34,22 @@ ON_THE_SPOT = frozenset({Act.TAP, Act.LONG_PRESS, Act.DOUBLE_TAP, Act.TYPE})
 DEVICELESS = frozenset({Act.WRITE, Act.COMPUTE, Act.ANSWER})
 
 
+class Spot(Part):
+    """Where one line of a value stood among a page's lines. It holds digests, and none of the page's words."""
+
+    neighbours: dict[Text, int] = Field(default_factory=dict, max_length=MAX_ARGUMENTS)
+    """For each line nearby, how many lines after it the value came."""
+    after_item: int | None = None
+    """The same for the name of the intent's item, where that was shown."""
+    in_row: bool = False
+    """It lay in the item's row, so the lines around that are other items'."""
+    before: Text = ""
+    after: Text = ""
+    """The word or sign on each side of it in its line. Empty at an end of the line."""
+    shape: Text = ""
+    """For a figure, its signs with 0 for each number."""
+
+
 class Place(Part):
     """Where on a screen a value stood."""
 
@@ -40,6 +57,10 @@ class Place(Part):
     """Of the element that showed it."""
     lead: Text = ""
     """The last few words before it."""
+    spots: tuple[Spot, ...] = Field(default=(), max_length=MAX_SPOTS)
+    """One for each of its lines."""
+    for_any_item: bool = False
+    """The page lists the item among others, and the way there did not depend on it."""
 
 
 class Output(Part):
@@ -112,7 +133,8 @@ class Intent(Part):
         """What a routine is to do for it. For an intent that reads values, that is to show their page."""
         if not self.outputs or self.act is None:
             return self
-        showing = self.model_copy(update={"act": Act.SHOW, "options": (), "but": (), "outputs": ()})
+        item = "" if all(each.place and each.place.for_any_item for each in self.outputs) else self.item
+        showing = self.model_copy(update={"act": Act.SHOW, "item": item, "options": (), "but": (), "outputs": ()})
         return showing.model_copy(update={"goal": describe(showing)})
 
     def bound(self, parameters: Arguments) -> Self:

@@ -11,6 +11,8 @@ DIALOG_IDS = ("button1", "alertTitle", "touch_outside", "permission_message")
 """What the platform's own dialogs and sheets are made of."""
 _LIST = re.compile(r"(Recycler|List|Grid)View$")
 _ADJUSTER = re.compile(r"Picker|SeekBar|RatingBar|Slider|Spinner|Wheel")
+_INITIALS = re.compile(r"[^\u2e80-\ud7af]{1,2}|.", re.DOTALL)
+"""In Chinese, Japanese and Korean two characters are a whole name."""
 _STATE_WORDS = ("on", "off")
 BAR = 0.15
 """The share of a screen's height that its top bar, and its bar of tabs, lie within."""
@@ -185,8 +187,15 @@ def is_container(element: Element, screen: Screen) -> bool:
 def scroller(screen: Screen) -> Element | None:
     """What to scroll in order to find something. A pager that holds a list is larger, but the list is meant."""
     able = [each for each in front(screen) if each.scrollable and not (is_adjuster(each) or each.editable)]
-    upright = (each for each in able if not re.search("Horizontal|Pager", each.kind))
+    upright = (each for each in able if not (re.search("Horizontal|Pager", each.kind) or _is_drawn_wheel(each, screen)))
     return max(upright, key=lambda each: (is_list(each), each.box.area), default=None)
+
+
+def _is_drawn_wheel(element: Element, screen: Screen) -> bool:
+    """A narrow column of figures. Scrolling it would change a value."""
+    texts = [each.text for each in screen.subtree(element) if each.text]
+    is_narrow = 2 * element.box.width < frame(screen).width
+    return is_narrow and len(texts) > 2 and all(any(map(str.isdigit, each)) for each in texts)
 
 
 def name_of(element: Element) -> str:
@@ -207,7 +216,7 @@ def title_of(row: Element, screen: Screen) -> Element | None:
 def _title(screen: Screen, row: Element) -> Element | None:
     own = [each for each in screen.parts(row) if name_of(each)]
     texts = [each for each in own if each.index == row.index or each.text]
-    return next((each for each in (*texts, *own) if len(name_of(each)) > 2), own[0] if own else None)
+    return next((each for each in (*texts, *own) if not _INITIALS.fullmatch(name_of(each))), own[0] if own else None)
 
 
 def switch_of(element: Element, screen: Screen) -> Element | None:

@@ -60,8 +60,10 @@ def near_day(text: str, today: date, ahead: int = 1) -> Day | None:
     days = offsets.get(name)
     if days is None and name in weekdays:
         days = sign * (sign * (weekdays[name] - today.weekday()) % 7) or None
-    day = None if days is None else today + timedelta(days)
-    return day and Day(day.month, day.day, day.year)
+    if days is None:
+        return None
+    day = today + timedelta(days)
+    return Day(day.month, day.day, day.year)
 
 
 def month_of(text: str) -> tuple[int, int] | None:

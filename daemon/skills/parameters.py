@@ -160,7 +160,7 @@ def _picks(element: Element, way: Sequence[Transition], request: str, item: str,
         is_sure = fold(text) == fold(item) or bool(_spans(_Use(text, "", False, if_quoted=True), request, []))
         is_name = text != text.lower() and text in request[1:]
         if row is None or is_sure:
-            return row is not None
+            return row is not None or fold(text) == fold(item)
         if list_of(element, screen) is None:
             return is_name and is_rich
         is_option = is_dialog(screen) or switch_of(element, screen) is not None

@@ -2,7 +2,8 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
-from itertools import groupby, islice
+from itertools import groupby, islice, takewhile
+from string import digits
 
 from sideclaw.daemon.skills.layout import captions, is_button, item_of, list_of, name_of
 from sideclaw.daemon.skills.routine import Selector
@@ -56,6 +57,8 @@ def single_out(
 ) -> Selector:
     """A selector that finds `element` alone. Unless `named`, it does so whatever the element says."""
     selector = plain(element, arguments) if named else Selector(kind=element.kind, id=element.id)
+    if slots(selector.label) and _is_numbered(element, among):
+        selector = selector.model_copy(update={"id": ""})
     by_part = _by_part(selector, "label", name_of(element), arguments) if named and not element.editable else None
     if by_part and find(by_part, screen, among, arguments) == [element]:
         return by_part
@@ -77,6 +80,13 @@ def single_out(
         return selector
     place = sum(each.index < element.index for each in twins), len(twins) + 1
     return selector.model_copy(update={"place": place})
+
+
+def _is_numbered(element: Element, among: Sequence[Element]) -> bool:
+    """Its id only counts it among its like, as on many web pages. Another value would have another number."""
+    stem = element.id.rstrip(digits)
+    others = (each for each in among if each.kind == element.kind and each.id not in (element.id, stem))
+    return stem != element.id and any(each.id.rstrip(digits) == stem for each in others)
 
 
 def _by_part(selector: Selector, field: str, label: str, arguments: Arguments) -> Selector | None:
@@ -212,4 +222,7 @@ def _neighbours(element: Element, screen: Screen, twins: Sequence[Element], requ
         if reach and (labels := [each for each in screen.subtree(holder) if _is_caption(each) and each is not element]):
             return [*found, *((reach, e) for e in sorted(labels, key=lambda e: not mention(request, e.label))[:3])]
     earlier = (each for each in reversed(screen.elements[: element.index]) if each.from_pixels == element.from_pixels)
-    return [*found, *((0, each) for each in islice(filter(_is_caption, earlier), 1))]
+    # What stands before a field is that field's caption, if anything's.
+    before = islice(filter(_is_caption, takewhile(lambda each: element.editable or not each.editable, earlier)), 1)
+    # Further off it is no caption, but whatever the page held, as the last message is above a Send button.
+    return [*found, *((0, each) for each in before if element.box.top - each.box.bottom < 2 * element.box.height)]

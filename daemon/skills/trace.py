@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from sideclaw.daemon.skills.layout import front, is_adjuster, is_button, is_dialog, name_of, switch_of
 from sideclaw.daemon.skills.moments import Moment
 from sideclaw.daemon.skills.routine import ANYWHERE, TOUCHES, Verb
-from sideclaw.daemon.skills.vocabulary import WAY_BACK
+from sideclaw.daemon.skills.vocabulary import DISMISSAL, WAY_BACK
 from sideclaw.edge.devices.actions import Key
 from sideclaw.edge.devices.screen import Element, Screen
 
@@ -58,6 +58,8 @@ def without_detours(transitions: Sequence[Transition], *, taught: bool) -> list[
             and not _only_scrolls(transition)
         ):
             kept.pop()
+        if not taught and _is_idle_swipe(transition):
+            continue
         last, is_last = kept[-1] if kept else None, number == len(transitions) - 1
         if not (is_last and taught) and (start := _came_round(kept, transition, taught)) is not None:
             del kept[start:]
@@ -120,6 +122,15 @@ def _came_round(kept: Sequence[Transition], transition: Transition, taught: bool
     return None
 
 
+def _is_idle_swipe(transition: Transition) -> bool:
+    """A try at scrolling down a page that has no more to show."""
+    if transition.verb is not Verb.SWIPE or transition.risky or transition.noticed:
+        return False
+    (x, y), (to_x, to_y) = transition.points
+    is_blind = transition.before.from_pixels or any(map(is_adjuster, transition.before.under(x, y)))
+    return x == to_x and to_y < y and not is_blind and looks_alike(transition.before, transition.after)
+
+
 def _moves_the_view(transition: Transition) -> bool:
     return transition.verb is Verb.SCROLL and transition.element is not None and not is_adjuster(transition.element)
 
@@ -175,6 +186,9 @@ def _undoes(first: Transition, second: Transition, taught: bool) -> bool:
         return not taught and bool(again and again.index == switch.index)
     # A button's dialog may tell what it has done, as "Added to your basket" does. Only declining that undoes it.
     may_tell = is_button(first.element) and bool(first.element.text) and is_dialog(first.after)
+    is_asked = not taught and is_dialog(first.after) and second.verb is Verb.TAP
+    if is_asked and second.element and DISMISSAL.fullmatch(name_of(second.element)) and not may_tell:
+        return True
     return _goes_back(second, taught) and not (may_tell and second.verb is Verb.KEY)
 
 

@@ -111,7 +111,7 @@ def script(monkeypatch):
 
     def add(*more):
         monkeypatch.setattr(loop, "AppChooser", lambda *given, **named: SimpleNamespace(decide=lambda *asked: None))
-        monkeypatch.setattr(loop, "WithSecondStart", lambda local: SimpleNamespace(decide=decide))
+        monkeypatch.setattr(loop, "WithSecondStart", lambda *given: SimpleNamespace(decide=decide))
         moves.extend(more)
         return seen
 

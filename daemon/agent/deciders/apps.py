@@ -1,17 +1,20 @@
 """Chooses the app for an intent that names none, and tries another where the first leads nowhere."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sideclaw.daemon.agent.deciders.local.decider import SHORTLIST, WORTH_TRYING
 from sideclaw.daemon.agent.meaning import Meaning, prompt
 from sideclaw.daemon.agent.moves import Decider, Decision, Fill, GiveUp, Perform, Situation, TouchElement, Wait, Who
+from sideclaw.daemon.agent.referee.matching import CLOSE, closeness
+from sideclaw.daemon.agent.referee.progress import Progress
 from sideclaw.daemon.agent.wording import no_app
 from sideclaw.daemon.skills.appmap import page_of
 from sideclaw.daemon.skills.intents import Act, Intent, describe
 from sideclaw.daemon.skills.layout import is_dialog, switch_of
 from sideclaw.daemon.skills.prompting import quoted
-from sideclaw.daemon.skills.templates import fold, names
+from sideclaw.daemon.skills.templates import fold, names, whole
 from sideclaw.daemon.text.kinds import Kind
 from sideclaw.daemon.text.words import mentions
 from sideclaw.edge.devices.actions import OpenApp
@@ -58,6 +61,8 @@ class AppChooser:
             # Where the default app is out of bounds, another is not put in its place.
             why = f"There is no default {role} app that may be used. Say which app to use."
             return Decision(GiveUp(why), Who.RANKER, None, True, "it has no app for that")
+        if front and (len(apps) == 1 or _names_only(situation, front)):
+            return self._open(front, front, 1.0, Who.RANKER)
         namesake = self._namesake(situation)
         if namesake and (front is None or intent.act in _ON_THINGS) and not _keeps_such_things(situation, front):
             return self._open(namesake, front, 1.0, Who.RANKER)
@@ -95,7 +100,9 @@ class AppChooser:
         *shares, none = chances
         ranked = sorted(zip(candidates, shares, strict=True), key=lambda pair: -pair[1])
         best, chance = ranked[0]
-        if none >= (_CERTAIN if front else _LIKELY) and not _is_setting(situation.intent):
+        # Any app may have a page of that name, and looking for it changes nothing.
+        may_look = _is_setting(situation.intent) or (front and situation.intent.act is Act.SHOW)
+        if none >= (_CERTAIN if front else _LIKELY) and not may_look:
             why = f'No app that may be used seems able to "{order[:80]}". Install one, or say which to use.'
             return Decision(GiveUp(why), Who.LOCAL, none, True, "it has no app for that")
         # A setting is harmless to look for, so the likeliest app is tried.
@@ -116,13 +123,28 @@ class WithSecondStart:
     """A decider, and where it finds no way on, a new start: on the app's first page, or in the phone's settings."""
 
     decider: Decider
+    meaning: Meaning
 
     def decide(self, situation: Situation, caller: Caller) -> Decision | None:
         decision = self.decider.decide(situation, caller)
         is_lost = decision and (decision.confidence or 0) < WORTH_TRYING and not decision.sure
-        if decision and (is_lost or isinstance(decision.move, GiveUp)) and (app := _second_start(situation)):
+        if decision and (is_lost or isinstance(decision.move, GiveUp)) and (app := self._app(situation)):
             return Decision(Perform(OpenApp(app.handle, fresh=True)), Who.RANKER, None, True, f"try {app.name}")
         return decision
+
+    def _app(self, situation: Situation) -> App | None:
+        app = _second_start(situation)
+        return app if app and (app.id == situation.screen.app or not self._belongs_here(situation, app)) else None
+
+    def _belongs_here(self, situation: Situation, other: App) -> bool:
+        """The request names the app in front, or that has a label for the very thing, or the model says so."""
+        progress = Progress(situation, self.meaning)
+        labels = [each.label for step in progress.tried for each in step.next_page.controls]
+        return (
+            any(_names_only(situation, app) for app in situation.apps if app.id == situation.screen.app)
+            or max(closeness(self.meaning, progress.topic, labels), default=0) >= CLOSE
+            or is_for_front(situation, other.id, self.meaning)
+        )
 
 
 def is_for_front(situation: Situation, other: str, meaning: Meaning) -> bool:
@@ -178,6 +200,17 @@ def _keeps_such_things(situation: Situation, front: App | None) -> bool:
     return (bool(intent.item) and has_item) or any(mentions(each, intent.topic) for each in controls)
 
 
+def _names_only(situation: Situation, app: App) -> bool:
+    """The request has this app's name and no other's, outside its texts and as a name is written."""
+    intent = situation.intent
+    # Of a request with several orders, another may be the one that is for this app.
+    said = situation.request if intent.outputs and situation.request else situation.task
+    for text in filter(None, (intent.item, *intent.arguments.values())):
+        said = said.replace(text, " ")
+    named = {e.id for e in situation.apps for name in e.names if re.search(whole(name), said[1:])}
+    return named == {app.id}
+
+
 def _second_start(situation: Situation) -> App | None:
     intent, history = situation.intent, situation.history
     for move, screen in ((past.move, past.before) for past in history):
@@ -197,4 +230,5 @@ def _is_setting(intent: Intent) -> bool:
 
 def _label(app: App) -> str:
     roles = [role for role in sorted(app.roles) if role != app.name.casefold()]
-    return f"{app.name} ({', '.join(roles)})" if roles else app.name
+    name = app.name if app.labelled else f"{app.name} ({app.id})"
+    return f"{name} ({', '.join(roles)})" if roles else name

@@ -80,7 +80,11 @@ class ListReader:
         if intent.item:
             return False if rows and pages.name_on_own_page(Situation(intent, screen, before)) else None
         known = self.output.place.lead.split() if self.output.place else []
-        is_titled = is_same(intent.topic, title, self.meaning) or words(title) == known != []
+        # A filter, or a tab that the app draws itself, does not show that it was chosen.
+        tapped = [past.move.element.label for past in before[-1:] if isinstance(past.move, TouchElement)]
+        is_titled = (
+            any(is_same(intent.topic, each, self.meaning) for each in (title, *tapped)) or words(title) == known != []
+        )
         # A lone text that takes no tap may be the notice that there is nothing.
         has_rows = bool(rows[1:]) or any(each.opener for each in rows)
         is_blank = (holder := main_list(screen)) and not screen.children(holder) and not lines_of(screen)[1:]

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
+from sideclaw.daemon.agent.deciders.leads import Lead, best_lead
 from sideclaw.daemon.agent.mapping.survey import scroller_of
 from sideclaw.daemon.agent.meaning import Meaning
 from sideclaw.daemon.agent.moves import Decision, Move, Scroll, Situation, TouchElement, Wait, Who
 from sideclaw.daemon.agent.page import Role
-from sideclaw.daemon.agent.referee.matching import CLOSE, closeness, squeezed
 from sideclaw.daemon.agent.referee.progress import GESTURES, WRITING, Progress
 from sideclaw.daemon.agent.referee.steps import BACK, made_before
 from sideclaw.daemon.skills.appmap import AppMap, Hop, PageKind, Sight, WayKind
@@ -16,8 +16,7 @@ from sideclaw.daemon.skills.prompting import quoted
 from sideclaw.daemon.skills.templates import fill
 from sideclaw.models.chat import Caller
 
-_LEAD = 0.05
-"""By how much a label in the map must be nearer than any that the run has seen."""
+MAX_LEADS = 3
 _WAYS = (WayKind.LINK, WayKind.MENU, WayKind.TAB)
 """A list's sample would be some other person or thing than the one that is meant."""
 _NOT_BY_PAGES = (*GESTURES, *WRITING, Act.CALL, Act.TYPE, Act.SEARCH)
@@ -52,9 +51,11 @@ class MapDecider:
         # What has been entered would be left behind, and what has been done needs no way any more.
         if here is None or any(step.edits or step.commits for step in progress.tried):
             return None
-        if (goal := self._goal(app_map, here, progress)) is None or goal[0] in sight.page.labels:
+        if (goal := self._goal(app_map, here, progress)) is None:
             return None
         label, path = goal
+        if not path and label in sight.page.labels:
+            return None
         hop = path[0] if path else Hop(None, here)
         if (move := self._move(app_map, here, sight, progress, hop, label)) is None:
             return None
@@ -80,30 +81,32 @@ class MapDecider:
         return here
 
     def _goal(self, app_map: AppMap, here: int, progress: Progress) -> tuple[str, tuple[Hop, ...]] | None:
-        """The label to go to, and the path to its page."""
+        """The label to go to, and the path to its page. Where the label is a door, the path goes through it."""
         stays = bool(progress.item) and progress.at_item
         may_leave = not stays and all(map(progress.page.is_blank, progress.page.having(Role.FIELD)))
         paths = app_map.paths(here, [WayKind.MENU] if stays else _WAYS, back=may_leave)
-        nearest: dict[str, int] = {}
-        for number in reversed(paths):
-            page = app_map.pages[number]
-            if page.kind is not PageKind.ITEM or stays or number == here:
-                # An option is found by its setting's name. "Off" or "Daily" alone could be any setting's.
-                nearest |= {label: number for label in page.labels if label not in page.choices}
-        pages = [*(step.page for step in progress.tried if step.before.app == app_map.app), progress.page]
-        seen = [text for page in pages for text in (*(each.label for each in page.controls), *page.titles)]
-        if not progress.at_item:
-            # An item is taken word for word, and is in the map only where it is one of the app's own things.
-            named = (label for label in nearest if squeezed(label) == squeezed(progress.item))
-            label = None if any(map(progress.rows, pages)) else next(named, None)
-            return (label, paths[nearest[label]]) if label else None
-        topic, labels = progress.topic, sorted(nearest, key=lambda label: len(paths[nearest[label]]))
-        scores = closeness(self._meaning, topic, labels)
-        best = max(scores, default=0)
-        if best < CLOSE or best < max(closeness(self._meaning, topic, seen), default=0) + _LEAD:
-            return None
-        label = labels[scores.index(best)]
-        return label, paths[nearest[label]]
+        pages = [n for n in paths if app_map.pages[n].kind is not PageKind.ITEM or stays or n == here]
+        spent: list[str] = []
+        while len(spent) < MAX_LEADS and (lead := best_lead(app_map, pages, progress, spent)):
+            if (arrival := self._arrived_at(lead, app_map, progress)) is None:
+                return lead.label, (*paths[lead.page], *([Hop(lead.door, lead.door.to)] if lead.door else []))
+            # Once there, the run has been the local decider's. Only its retreat says that the lead was wrong.
+            if not any(step.retreats for step in progress.tried[arrival:]):
+                break
+            spent.append(lead.label)
+        return None
+
+    def _arrived_at(self, lead: Lead, app_map: AppMap, progress: Progress) -> int | None:
+        """The number of the step that took the lead's door, or was made with its label in sight."""
+        for number, step in enumerate(progress.tried):
+            if step.mark is not None or step.before.app != app_map.app:
+                continue
+            if step.moved and step.touched and step.touched.label == lead.label:
+                return number
+            page = None if lead.door else self._atlas.survey(step.before).page
+            if page and lead.label in page.labels and app_map.place(page) == lead.page:
+                return number
+        return None
 
     def _move(self, app_map: AppMap, here: int, sight: Sight, progress: Progress, hop: Hop, label: str) -> Move | None:
         page, screen = app_map.pages[here], progress.page.screen

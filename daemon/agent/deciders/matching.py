@@ -1,7 +1,7 @@
 """Finds the routine that serves an intent: by its sentence, or else by its meaning."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -32,8 +32,10 @@ _NEWEST, _NEAREST = 300, 20
 _CANDIDATES = 3
 _LEAST_SIMILARITY, _IN_FRONT, _BEHIND_THE_BEST = 0.45, 0.25, 0.15
 """An app has few routines, so those of the one in front are put to the model on a faint similarity."""
-_SAME, _SURELY_SAME, _CERTAIN = 0.5, 0.85, 0.99
+_SAME, _SURELY_SAME, _CERTAIN = 0.5, 0.7, 0.95
 _IN_OTHER_WORDS = 0.7
+_TURNS = ("turn on ", "turn off ")
+"""How `describe` begins an intent that sets a switch."""
 _DISTINCT = (*COMMITTING, Act.CREATE, Act.CHANGE)
 """No wording makes one of these acts another, as it may a switch a choice."""
 
@@ -66,8 +68,8 @@ class ByMeaning:
     library: Library
     meaning: Meaning
     situation: Situation
-    trusts_reading: bool = True
-    """The intent is what would be done anyway, so the likeliest routine may also fit that, and not the request."""
+    restate: Callable[[Routine], dict[str, str] | None] = lambda routine: None
+    """Finds a routine's values in the request itself."""
 
     def find(self) -> Attempt | None:
         intent = self.situation.intent
@@ -76,7 +78,12 @@ class ByMeaning:
         # The model says yes to a near miss too, but less surely. So the first yes is not taken, unless it is certain.
         found: list[tuple[float, Attempt]] = []
         for rank, skill in enumerate(self.candidates()):
-            if serving := self._serving(skill, by_reading=self.trusts_reading and not rank):
+            arguments = self._arguments(skill.routine)
+            serving = self._serving(skill, arguments, by_reading=not rank)
+            # A reading may have put a value into its topic, or cut it in the wrong place.
+            if not (serving or rank) and (own := self.restate(skill.routine)) and own != arguments:
+                serving = self._serving(skill, own, by_reading=False)
+            if serving:
                 found.append(serving)
                 if serving[0] >= _CERTAIN:
                     break
@@ -103,15 +110,17 @@ class ByMeaning:
         mean: Vectors = np.mean([self.meaning.similarity(each, sentences) for each in wordings], axis=0)
         return mean
 
-    def _serving(self, skill: Skill, *, by_reading: bool) -> tuple[float, Attempt] | None:
+    def _serving(
+        self, skill: Skill, arguments: dict[str, str] | None, *, by_reading: bool
+    ) -> tuple[float, Attempt] | None:
         """With the chance that it is the one."""
         intent, routine = self.situation.intent, skill.routine
-        arguments = self._arguments(routine)
         if arguments is None or (unused := _unused(self.situation, routine, arguments)) is None:
             return None
         if not _can_begin(routine, arguments, self.situation):
             return None
-        if intent.act in (Act.CHANGE, Act.DELETE) and _only_types(routine, arguments, intent.item):
+        is_other_act = intent.act in (Act.CHANGE, Act.DELETE) and routine.act is not intent.act
+        if is_other_act and _only_types(routine, arguments, intent.item):
             return None
         sentence = fill(routine.requests[0], arguments)
         if not all(self._may_be_told(text, sentence) for text in unused):
@@ -126,10 +135,21 @@ class ByMeaning:
                 return 1 if is_named else _SURELY_SAME, replace(attempt, flipped=wanted != step.want)
         least = _SURELY_SAME if unused or _commits(routine) else _SAME
         by_reading = by_reading and not any(each.typed for each in routine.parameters)
-        for wording in dict.fromkeys([intent.task, *([describe(intent)] if by_reading else [])]):
-            if chance := self.meaning.same(wording, sentence, least):
-                return chance, attempt
-        return None
+        opposite = "" if intent.act in LOOKING else sentence_of(routine, arguments, flipped=True)
+        ways = [(sentence, attempt), *([(opposite, replace(attempt, flipped=True))] if opposite else [])]
+        scored = [(self._chance(said, least, by_reading=by_reading), each) for said, each in ways]
+        fitting = [each for each in scored if each[0]]
+        # A model that agrees to both "on" and "off" has not told them apart.
+        return fitting[0] if len(fitting) == 1 else None
+
+    def _chance(self, sentence: str, least: float, *, by_reading: bool) -> float:
+        """That the intent asks for `sentence`, or 0. Its plain form may settle what its own words leave open."""
+        intent = self.situation.intent
+        if (chance := self.meaning.alike(intent.task, sentence, least)) or not by_reading:
+            return chance
+        faint = self.meaning.alike(intent.task, sentence, 0)
+        plain = faint and self.meaning.alike(describe(intent), sentence, 2 * least - faint)
+        return plain and (faint + plain) / 2
 
     def _may_be_told(self, text: str, sentence: str) -> bool:
         """Whether a value that the routine has no place for may only describe what its sentence says anyway."""
@@ -202,6 +222,17 @@ class ByMeaning:
         said = json.loads(reply.text) if reply else {}
         values = {name: said[name] for name in options if said.get(name) in options[name]}
         return values if len({*values.values()}) == len(options) else None
+
+
+def sentence_of(routine: Routine, arguments: Arguments, *, flipped: bool) -> str:
+    """What the routine does with these values. Empty where it cannot be `flipped`, or has no words for that."""
+    if not flipped:
+        return fill(routine.requests[0], arguments)
+    plain = [each for each in routine.requests if each.startswith(_TURNS) and routine.act is Act.SWITCH]
+    if not (plain and sole_switch(routine)):
+        return ""
+    old, new = _TURNS if plain[0].startswith(_TURNS[0]) else _TURNS[::-1]
+    return new + fill(plain[0], arguments).removeprefix(old)
 
 
 def sole_switch(routine: Routine) -> Step | None:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from sideclaw.daemon.agent.aiming import Sendable, aim
 from sideclaw.daemon.agent.deciders.apps import is_for_front
 from sideclaw.daemon.agent.deciders.matching import ByMeaning, by_sentence, flipped
+from sideclaw.daemon.agent.deciders.rivals import rival_of
 from sideclaw.daemon.agent.deciders.searching import ItemSearch
 from sideclaw.daemon.agent.goal import COMMITTING, Attempt, Goal
 from sideclaw.daemon.agent.guard.commit import speaks_of
@@ -39,6 +40,7 @@ from sideclaw.daemon.agent.page.page import read_page
 from sideclaw.daemon.agent.referee.choices import Choices
 from sideclaw.daemon.agent.referee.evidence import complaint
 from sideclaw.daemon.agent.referee.progress import Progress
+from sideclaw.daemon.skills.binding import skeleton
 from sideclaw.daemon.skills.contracts import locate
 from sideclaw.daemon.skills.intents import describe
 from sideclaw.daemon.skills.layout import is_dialog
@@ -117,6 +119,8 @@ class RoutineDecider:
         advice = _within_reach(advice, situation)
         if isinstance(advice, Take) and (why := gateway.mismatch(_decision(advice, skill, arguments), screen)):
             advice = Stuck(f"{why[0].lower()}{why[1:].removesuffix('.')}")
+        if attempt.by_meaning and isinstance(advice, Take) and (rival := _rival(advice, skill, situation, meaning)):
+            advice = Stuck(f'"{rival}" is what is asked for')
         # What a learned routine is about was checked against a reading. Of a taught one's sentence that is not known.
         is_unread = situation.intent.act is None and not attempt.by_meaning
         is_unchecked = is_unread and skill.origin != Source.LEARNED and gateway.terms.skill is None
@@ -141,7 +145,9 @@ class RoutineDecider:
         assert self.replay is not None
         for step in self.replay.routine.steps[self.replay.position :][:1]:
             name = next(iter(slots(step.target.label)), "") if step.target else ""
-            if arguments.get(name) in situation.intent.options and locate(step, situation.screen, arguments).may_scroll:
+            is_restated = name.startswith("option") and bool(self._goal.attempt and self._goal.attempt.by_meaning)
+            is_option = is_restated or arguments.get(name) in situation.intent.options
+            if is_option and locate(step, situation.screen, arguments).may_scroll:
                 progress = Progress(situation, meaning)
                 if control := Choices(progress).option(arguments[name], progress.page):
                     return {name: control.label}
@@ -190,6 +196,14 @@ class RoutineDecider:
         if situation.intent.outputs:
             return None
         return Decision(Done(), Who.ROUTINE, 1.0, True, "its end contract holds", mark=Mark(attempt.skill, None))
+
+
+def _rival(take: Take, skill: Skill, situation: Situation, meaning: Meaning) -> str:
+    target = take.step.target if take.step.verb is Verb.TAP and take.number is not None else None
+    if target is None or not (label := target.label or target.near) or slots(label):
+        return ""
+    taught = skeleton(skill.routine.requests[0])
+    return rival_of(fill(label, {}), taught, situation.task, situation.screen, meaning)
 
 
 def _may_take_over(since: Sequence[Past], situation: Situation, judge: Judge, *, has_begun: bool) -> bool:

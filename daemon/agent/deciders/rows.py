@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from sideclaw.daemon.agent.finding import Line, lines_of
-from sideclaw.daemon.skills.layout import front, is_button, is_list, name_of, scroller, switch_of
+from sideclaw.daemon.skills.layout import front, is_button, is_list, is_row, name_of, scroller, switch_of
 from sideclaw.edge.devices.screen import Element, Screen, per_screen
 
 _INITIALS = re.compile("[A-ZÀ-ÞА-Я]{1,2}")
@@ -40,12 +40,8 @@ def rows_of(screen: Screen) -> list[Row]:
     """One that takes taps and shows no words, as a photo does, has no title."""
     if (holder := main_list(screen)) is None:
         return []
-    children = screen.children(holder)
-    # A scroll view has one child, which holds the rows.
-    while not is_list(holder) and len(children) == 1 and not children[0].touchable:
-        children = screen.children(children[0])
     rows = []
-    for child in (each for each in children if is_list(holder) or _is_wide(each, screen)):
+    for child in screen.children(holder) if is_list(holder) else _drawn_rows(holder, screen):
         parts = list(screen.subtree(child))
         lines = tuple(each for each in lines_of(screen) if screen.is_within(each.element, child))
         # An avatar's initials are no title.
@@ -61,6 +57,22 @@ def rows_of(screen: Screen) -> list[Row]:
             rows.append(Row(" ".join(title.split()), tuple(each.text for each in lines), lines, child, opener, has_box))
     # Among rows that can be opened, one that cannot is the heading of a section.
     return [each for each in rows if any(part.touchable for part in screen.subtree(each.element))] or rows
+
+
+def _drawn_rows(holder: Element, screen: Screen) -> Sequence[Element]:
+    """Of a page that names no list: the parts of what scrolls, or the like cards that lie among its other parts."""
+    children = screen.children(holder)
+    # A scroll view has one child, which holds the rows.
+    while len(children) == 1 and not children[0].touchable:
+        children = screen.children(children[0])
+    cards: dict[object, list[Element]] = {}
+    for each in screen.subtree(holder):
+        if each.clickable and is_row(each, screen) and any(part.text for part in screen.subtree(each)):
+            cards.setdefault((each.parent, each.kind, each.box.width), []).append(each)
+    return max(
+        [[each for each in children if _is_wide(each, screen)], *cards.values()],
+        key=lambda e: sum(any(part.touchable for part in screen.subtree(row)) for row in e),
+    )
 
 
 def _is_wide(element: Element, screen: Screen) -> bool:
@@ -81,6 +93,11 @@ def joined(screens: Sequence[Screen]) -> list[Row] | None:
             if (number == 0 or each.element.box.top > holder.box.top)
             and (number == len(screens) - 1 or each.element.box.bottom < holder.box.bottom)
         ]
+        # So may one that has passed under a bar.
+        if whole and _is_part(whole[0], last):
+            del whole[0]
+        if whole and any(_is_part(whole[-1], rows_of(each)) for each in screens[number + 1 : number + 2]):
+            del whole[-1]
         # A screen of nothing but twins looks the same after a scroll, so it may not be the end.
         if holder.scrollable and len(whole) > 1 and len(set(whole)) == 1:
             return None
@@ -96,6 +113,10 @@ def joined(screens: Sequence[Screen]) -> list[Row] | None:
         rows += whole[overlaps[0] if number else 0 :]
         last = whole
     return rows
+
+
+def _is_part(row: Row, others: Sequence[Row]) -> bool:
+    return row not in others and any(set(row.texts) < set(each.texts) for each in others)
 
 
 def _meet(upper: Sequence[Row], upper_whole: Sequence[Row], lower: Sequence[Row], lower_whole: Sequence[Row]) -> bool:

@@ -2,33 +2,48 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from sideclaw.daemon.agent import finding
+from sideclaw.daemon.agent import finding, spots
 from sideclaw.daemon.agent.deciders import pages
 from sideclaw.daemon.agent.deciders.forms import NEAR, SAME, examples, form_of, is_same
 from sideclaw.daemon.agent.deciders.lists import ListReader
 from sideclaw.daemon.agent.finding import Find, Form, Line, lines_of
+from sideclaw.daemon.agent.guard.secrets import secret_names
 from sideclaw.daemon.agent.meaning import Meaning, prompt
-from sideclaw.daemon.agent.moves import Decision, GiveUp, Move, Read, Scroll, Situation, Who
+from sideclaw.daemon.agent.moves import Decision, GiveUp, Move, Past, Read, Scroll, Situation, Who
 from sideclaw.daemon.agent.referee.choices import wanted_state
 from sideclaw.daemon.agent.referee.citations import unread
-from sideclaw.daemon.skills.intents import Act, Intent, Output, Place
+from sideclaw.daemon.agent.referee.matching import closeness
+from sideclaw.daemon.agent.wording import tell
+from sideclaw.daemon.skills.intents import MAX_SPOTS, Act, Intent, Output, Place
 from sideclaw.daemon.skills.layout import is_loading, scroller
 from sideclaw.daemon.skills.prompting import fitting, quoted
+from sideclaw.daemon.skills.templates import names
 from sideclaw.daemon.text import shapes
 from sideclaw.daemon.text.kinds import Kind
 from sideclaw.daemon.text.words import mentions, stems, words
-from sideclaw.edge.devices.screen import Screen
-from sideclaw.models.chat import Caller, Message
-from sideclaw.models.errors import Code, ModelError
+from sideclaw.edge.devices.screen import Element, Screen
+from sideclaw.models.chat import Caller
 
 MAX_SCROLLS = 5
 MAX_OPTIONS = 9
 _RELATED = 0.5
 _SURE = 0.8
 _PAGE_TOKENS = 600
+_CAPTION_WORDS = 8
 _QUOTATION = r'root ::= "none" | "\"" [^"\n]{1,300} "\""'
+
+
+def place_read(text: str, intent: Intent, history: Sequence[Past], screen: Screen) -> Place | None:
+    """As `place_of`, for a value that a run has read. It may have been scrolled past since."""
+    situation = Situation(intent, screen, history)
+    views = (screen, *(past.before for past in reversed(pages.scrolls(situation))))
+    if (place := next(filter(None, (place_of(text, each, intent) for each in views)), None)) is None:
+        return None
+    is_listed = bool(place.spots) and all(each.in_row for each in place.spots)
+    is_picked = any(names(tell(past.move, past.before), intent.item) for past in history)
+    return place.model_copy(update={"for_any_item": is_listed and not is_picked})
 
 
 def place_of(text: str, screen: Screen, intent: Intent | None = None) -> Place | None:
@@ -43,7 +58,12 @@ def place_of(text: str, screen: Screen, intent: Intent | None = None) -> Place |
         is_plain = len(switches) == 1 and switches[0][1].checked == (text == "on")
         return Place(lead=" ".join(words(switches[0][0]))) if is_plain else None
     found = finding.locate(text, lines_of(screen))
-    return found.place if found and finding.can_be_found_again(found) else None
+    place = found.place if found and finding.can_be_found_again(found) else None
+    if intent is None or len(lines := text.splitlines()) > MAX_SPOTS:
+        return place
+    about = " ".join(each.spoken for each in intent.outputs)
+    placed = tuple(filter(None, (spots.spot_of(each, screen, intent.item, about) for each in lines)))
+    return (place or Place()).model_copy(update={"spots": placed}) if placed and len(placed) == len(lines) else place
 
 
 @dataclass(frozen=True)
@@ -53,6 +73,8 @@ class ValueDecider:
     """A host comes next, and is left whatever is not plain."""
     for_loop: bool = False
     """As for `ListReader`."""
+    arrived: bool = False
+    """A routine has led to the page."""
 
     def decide(self, situation: Situation, caller: Caller) -> Decision | None:
         """None until the page is reached, and where only a further step or a larger model may find the value."""
@@ -76,11 +98,13 @@ class ValueDecider:
         if output.type is Kind.STATE:
             return self._state(output, situation)
         intent, screen = situation.intent, situation.screen
+        if output.place and output.place.spots and (decision := self._in_place(output, output.place, situation)):
+            return decision
         name = pages.name_on_own_page(situation) if intent.item else None
         if name or intent.act is None:
             return self._on_page(output, situation, name, caller)
         if intent.item:
-            return self._in_row(output, intent.item, screen)
+            return self._in_row(output, intent.item, screen, caller)
         found = finding.candidates(output, lines_of(screen), self._form(output))
         if labelled := self._labelled(output, found):
             return _reading(output, labelled)
@@ -88,28 +112,45 @@ class ValueDecider:
         lines = [each for each in lines_of(screen) if not pages.is_in_row(each, screen)]
         is_leaf = len(lines) == len(lines_of(screen)) and pages.was_opened(situation)
         title = set(stems(pages.heading(screen)))
-        if (
-            is_leaf
-            or (title and title <= set(stems(intent.topic)))
-            or is_same(intent.topic, pages.heading(screen), self.meaning)
-        ):
+        if is_leaf or is_same(intent.topic, pages.heading(screen), self.meaning):
             return self._among(output, lines, situation, None, caller)
-        near = [line for each in self._captioned(output, found, NEAR) for line in (Line(each.before), each.line)]
-        return self._point(output, near, screen, caller)
+        # Elsewhere a guess would end the search for the page that has the value.
+        if title and title <= set(stems(intent.topic)):
+            return _if_sure(self._among(output, lines, situation, None, caller))
+        return _if_sure(self._point(output, self._near(output, lines_of(screen)), screen, caller))
+
+    def _near(self, output: Output, lines: Sequence[Line]) -> list[Line]:
+        """Those that nearly say what is wanted, each between its neighbours."""
+        short = [at for at, each in enumerate(lines) if len(each.text.split()) <= _CAPTION_WORDS]
+        near = closeness(self.meaning, output.spoken, [lines[at].text for at in short])
+        kept = {at + by for at, score in zip(short, near, strict=True) if score >= NEAR for by in (-1, 0, 1)}
+        return [each for at, each in enumerate(lines) if at in kept]
+
+    def _in_place(self, output: Output, place: Place, situation: Situation) -> Decision | None:
+        """What stands where the value stood the last time. The latest message stands somewhere else each time."""
+        if self._form(output) in (*finding.MESSAGES, Form.BODY) and not any(each.in_row for each in place.spots):
+            return None
+        screen, item = situation.screen, situation.intent.item
+        is_its_page = self.arrived and all(past.mark or isinstance(past.move, Scroll) for past in situation.history)
+        lines = [spots.read_at(each, screen, item, is_its_page=is_its_page) for each in place.spots]
+        if all(lines) and shapes.is_a(output.type, text := "\n".join(filter(None, lines))) and not secret_names(text):
+            return _choice(output, [text], Who.RANKER, sure=True)
+        further = _further(situation) if is_its_page else None
+        return _sure(Scroll(further), f"look for the {output.spoken}") if further else None
 
     def _on_page(self, output: Output, situation: Situation, name: Line | None, caller: Caller) -> Decision | None:
-        scrolls = pages.scrolls(situation)
-        holder = scroller(situation.screen)
-        is_at_end = holder is None or (bool(scrolls) and pages.is_stuck(scrolls[-1].before, scrolls[-1].after))
-        further = None if is_at_end or len(scrolls) >= MAX_SCROLLS else holder
+        is_at_end, further = _is_at_end(situation), _further(situation)
         # The newest message is the last one.
         is_early = self._form(output) in finding.MESSAGES and not is_at_end
-        if not is_early and (found := self._among(output, lines_of(situation.screen), situation, name, caller)):
+        found = None if is_early else self._among(output, lines_of(situation.screen), situation, name, caller)
+        if found and (found.sure or found.who is not Who.LOCAL or not further):
             return found
         if further:
             return _sure(Scroll(further), f"look for the {output.spoken}")
+        earlier = (self._point(output, lines_of(past.before), past.before, caller) for past in pages.scrolls(situation))
         where = "on this page" if is_at_end else f"within {MAX_SCROLLS} scrolls of this page"
-        return _sure(GiveUp(f"No {output.spoken} was found {where}."), "it is not there")
+        lost = _sure(GiveUp(f"No {output.spoken} was found {where}."), "it is not there")
+        return next(filter(None, earlier), lost)
 
     def _among(
         self, output: Output, lines: Sequence[Line], situation: Situation, name: Line | None, caller: Caller
@@ -139,7 +180,7 @@ class ValueDecider:
             return self._point(output, lines, situation.screen, caller)
         return None
 
-    def _in_row(self, output: Output, item: str, screen: Screen) -> Decision | None:
+    def _in_row(self, output: Output, item: str, screen: Screen, caller: Caller) -> Decision | None:
         """A row shows only the start of what the item says, so the value must be a whole line of it."""
         if (row := pages.row_called(item, screen)) is None:
             return None
@@ -147,45 +188,38 @@ class ValueDecider:
         found = [each for each in finding.candidates(output, lines, form) if each.is_whole]
         # A phone number in a conversation's row is what somebody wrote, and a bare number counts unread messages.
         is_telling = form in (Form.MONEY, Form.PERCENT) and _asks_no_more(output, lines)
-        found = [] if form is Form.BODY or form in finding.MESSAGES else found
-        return _reading(output, finding.named(output, found) or (finding.of_form(form, found) if is_telling else []))
+        if form is Form.BODY or form in finding.MESSAGES:
+            return None
+        if told := finding.named(output, found) or (finding.of_form(form, found) if is_telling else []):
+            return _reading(output, told)
+        pointed = None if output.type in finding.PLAIN else _if_sure(self._point(output, row.lines, screen, caller))
+        return pointed if pointed and pointed.move in [Read(output.name, each.text) for each in lines] else None
 
     def _labelled(self, output: Output, found: Sequence[Find]) -> list[Find]:
         """Those whose label says what is wanted: in its words, or in others."""
         formed = finding.of_form(self._form(output), found)
         if named := finding.named(output, formed) or finding.named(output, found if output.type is Kind.NUMBER else []):
             return named
-        return self._captioned(output, formed, SAME)
-
-    def _captioned(self, output: Output, found: Sequence[Find], least: float) -> list[Find]:
-        captioned = [each for each in found if each.before and len(each.before.split()) <= 8]
+        captioned = [each for each in formed if each.before and len(each.before.split()) <= _CAPTION_WORDS]
         cosines = self.meaning.similarity(output.spoken, [each.before for each in captioned]) if captioned else ()
-        return [each for each, cosine in zip(captioned, cosines, strict=True) if cosine >= least]
+        return [each for each, cosine in zip(captioned, cosines, strict=True) if cosine >= SAME]
 
     def _point(self, output: Output, lines: Sequence[Line], screen: Screen, caller: Caller) -> Decision | None:
         """Whatever the page says to the model, the most that it can do is to point at other words of that page."""
         shown = fitting((quoted(each.text, 1000) for each in lines), _PAGE_TOKENS)
         question = "\n".join([*shown, f"Wanted: {output.spoken}"])
-        if self.defers or self.meaning.model is None or not shown:
+        if self.defers or not shown:
             return None
-        messages, caller = (
-            [*prompt(__package__, "pointing"), Message("user", question)],
-            caller.showing(apps=screen.apps),
-        )
-        try:
-            reply = self.meaning.model.complete(messages, caller, max_tokens=80, grammar=_QUOTATION)
-        except ModelError as error:
-            if error.code not in (Code.BAD_REPLY, Code.CONTEXT_OVERFLOW):
-                raise
-            return None
-        said = re.fullmatch(r'"(.+)"', reply.text.strip())
+        meaning = replace(self.meaning, caller=caller.showing(apps=screen.apps))
+        reply = meaning.written(prompt(__package__, "pointing"), question, _QUOTATION, max_tokens=80)
+        said = reply and re.fullmatch(r'"(.+)"', reply.text.strip())
         found = finding.locate(said[1].strip(), lines) if said else None
         # A label is not its own value.
         if found is None or stems(found.text) == stems(output.spoken) or not shapes.is_a(output.type, found.text):
             return None
         # Asked for what a page lacks, the model often points at something else.
         claim = "\n".join([*shown, f"Claim: the {output.spoken} is {quoted(found.text)}"])
-        chances = self.meaning.chances(prompt(__package__, "confirming"), claim, ("it states that", "it does not"))
+        chances = meaning.chances(prompt(__package__, "confirming"), claim, ("it states that", "it does not"))
         if chances is None or chances[1] >= _SURE:
             return None
         return _reading(output, [found], Who.LOCAL, sure=chances[0] >= _SURE)
@@ -216,6 +250,17 @@ class ValueDecider:
         return form_of(output.spoken, output.type, self.meaning)
 
 
+def _is_at_end(situation: Situation) -> bool:
+    last = pages.scrolls(situation)[-1:]
+    return scroller(situation.screen) is None or any(pages.is_stuck(each.before, each.after) for each in last)
+
+
+def _further(situation: Situation) -> Element | None:
+    """What to scroll in order to see more of the page."""
+    is_spent = _is_at_end(situation) or len(pages.scrolls(situation)) >= MAX_SCROLLS
+    return None if is_spent else scroller(situation.screen)
+
+
 def _asks_no_more(output: Output, lines: Sequence[Line]) -> bool:
     """Whether any value of the type will do. Where a work number is wanted, the page must speak of work."""
     general = (text for texts in examples(output.type).values() for text in texts)
@@ -238,6 +283,10 @@ def _choice(output: Output, texts: Sequence[str], who: Who, *, sure: bool) -> De
         return Decision(reads[0], who, None, True, "it stands there")
     doubt = f"The screen shows more than one {output.spoken}." if reads[1:] else f"This may be the {output.spoken}."
     return Decision(reads[0], who, None, False, doubt, reads) if reads else None
+
+
+def _if_sure(decision: Decision | None) -> Decision | None:
+    return decision if decision and decision.sure else None
 
 
 def _sure(move: Move, reason: str) -> Decision:

@@ -6,7 +6,7 @@ from sideclaw.daemon.agent.guard.subjects import composer
 from sideclaw.daemon.agent.moves import Decision, Fill, Move, Perform, TouchElement, Who
 from sideclaw.daemon.agent.signature import same_field, signature
 from sideclaw.daemon.skills.layout import is_dialog
-from sideclaw.edge.devices.actions import Key, OpenApp, Press, Type
+from sideclaw.edge.devices.actions import Key, OpenApp, Press
 from sideclaw.edge.devices.formats import shows
 from sideclaw.edge.devices.screen import Element, Screen
 from sideclaw.edge.errors import Code, DeviceError
@@ -82,7 +82,7 @@ def _put_back(gateway: Gateway, field: Element, was: str, screen: Screen) -> Scr
             return screen
         field = focused
     text = "" if gateway.drafts(screen).is_leftover(was) else was
-    if not _can_type(gateway, text):
+    if not gateway.can_type(text):
         if field.text.startswith(text):
             # Only the run's own characters go, since the rest could not be typed again.
             for _ in field.text[len(text) :]:
@@ -98,16 +98,6 @@ def _put_back(gateway: Gateway, field: Element, was: str, screen: Screen) -> Scr
             return screen
         field = empty
     return _send(gateway, Fill(field, text), screen)
-
-
-def _can_type(gateway: Gateway, text: str) -> bool:
-    try:
-        gateway.device.check(Type(gateway.vault.resolve(text)))
-    except DeviceError as error:
-        if error.code is not Code.CANNOT_TYPE:
-            raise
-        return False
-    return True
 
 
 def _send(gateway: Gateway, move: Move, screen: Screen) -> Screen:

@@ -75,6 +75,16 @@ class Gateway:
         self.journal.saw(screen)
         return screen
 
+    def can_type(self, text: str) -> bool:
+        resolved = self.vault.resolve(text)
+        try:
+            self.device.check(Type(resolved, secret=resolved != text))
+        except DeviceError as error:
+            if error.code is not EdgeCode.CANNOT_TYPE:
+                raise
+            return False
+        return True
+
     def history(self, now: Screen) -> list[Past]:
         moves = [past for journal in (*self.earlier, self.journal) for past in journal.history(now)]
         return [replace(past, after=later.before) for past, later in pairwise(moves)] + moves[-1:]

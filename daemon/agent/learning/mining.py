@@ -18,7 +18,7 @@ from sideclaw.daemon.skills.layout import front, is_dialog, name_of, switch_of
 from sideclaw.daemon.skills.learning import Lesson, UnlearnableError
 from sideclaw.daemon.skills.routine import Selector, Verb
 from sideclaw.daemon.skills.selectors import find
-from sideclaw.daemon.skills.trace import Transition, only_look, without_detours
+from sideclaw.daemon.skills.trace import Transition, is_same_page, only_look, without_detours
 from sideclaw.edge.devices.actions import Key
 from sideclaw.edge.devices.device import Device
 from sideclaw.edge.devices.screen import Element, Screen
@@ -50,8 +50,8 @@ def with_searches(transitions: Sequence[Transition], embedder: Embedder) -> list
 
 def options_picked(intent: Intent, transitions: Sequence[Transition], embedder: Embedder) -> dict[str, str]:
     """For each of the intent's options, the label that was tapped for it among others of its kind."""
-    taps = [(each.before, anchor(each, intent.task)) for each in transitions if each.verb is Verb.TAP]
-    labels = [name_of(each) for screen, each in taps if each and name_of(each) and _is_option(each, screen)]
+    taps = [(n, anchor(each, intent.task)) for n, each in enumerate(transitions) if each.verb is Verb.TAP]
+    labels = [name_of(each) for n, each in taps if each and name_of(each) and _is_option(each, transitions[: n + 1])]
     picked, meaning = dict[str, str](), Meaning(embedder, None, Caller())
     for option in intent.options if intent.act is Act.CHOOSE else ():
         left = [each for each in labels if each not in picked.values()]
@@ -62,11 +62,13 @@ def options_picked(intent: Intent, transitions: Sequence[Transition], embedder: 
     return picked
 
 
-def _is_option(element: Element, screen: Screen) -> bool:
-    switch = switch_of(element, screen)
-    if switch is not None:
+def _is_option(element: Element, way: Sequence[Transition]) -> bool:
+    """A radio button, or one of several alike whose tap stays on its page or comes back to an earlier one."""
+    screen, after = way[-1].before, way[-1].after
+    if switch := switch_of(element, screen):
         return switch.kind in ("RadioButton", "CheckedTextView")
-    return is_dialog(screen) and len(find(Selector(kind=element.kind, id=element.id), screen, front(screen), {})) > 2
+    has_peers = len(find(Selector(kind=element.kind, id=element.id), screen, front(screen), {})) > 1
+    return has_peers and not is_dialog(after) and any(is_same_page(each.before, after) for each in way)
 
 
 def lesson_of(

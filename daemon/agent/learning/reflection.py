@@ -1,12 +1,14 @@
 """What an intent that has ended teaches, with no model: the app map, counters, and a routine mined or repaired."""
 
+import logging
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from sideclaw.daemon.agent.goal import Attempt, Goal, Stage
 from sideclaw.daemon.agent.guard.gateway import Gateway
+from sideclaw.daemon.agent.guard.risk import Risk
 from sideclaw.daemon.agent.learning.mining import lesson_of, options_picked, repeatable, with_searches
 from sideclaw.daemon.agent.learning.short_names import retold, shortened
 from sideclaw.daemon.agent.learning.steps import transitions_of
@@ -30,6 +32,8 @@ from sideclaw.edge.devices.actions import Key, Press
 from sideclaw.edge.devices.screen import Screen
 from sideclaw.edge.errors import DeviceError
 
+log = logging.getLogger(__name__)
+
 
 class Reflection:
     def __init__(
@@ -40,10 +44,11 @@ class Reflection:
         self._transitions = transitions_of(history, end, gateway.judge)
         self._values = [each for each in gateway.journal.values if each.name != LINE]
         # A turn of a loop teaches what a request for that one item would.
-        self._intent = stage.subtask.way.bound({e.name: e.text for e in gateway.journal.values if e.name == LINE})
+        self._intent = stage.as_met.way.bound({e.name: e.text for e in gateway.journal.values if e.name == LINE})
         if stage.subtask.outputs:
             history, end = _way_to_the_page(history, end)
-        self._has_outputs, self._screens = bool(stage.subtask.outputs), [end, *(past.before for past in history)]
+        self._is_unplaced = bool(stage.subtask.outputs) and not any(each.spots for each in stage.places.values())
+        self._screens = [end, *(past.before for past in history)]
         self._end, self._history = shortened(end, gateway.names), [retold(each, gateway.names) for each in history]
 
     def learn(self, replay: Replay | None, *, done: bool) -> None:
@@ -54,8 +59,10 @@ class Reflection:
         is_told = any(isinstance(past.move, Done) and past.move.answer for past in self._history)
         if done and not self._goal.helped and not is_told:
             # The intent is met, and stays so whether or not a routine comes of it.
-            with suppress(UnlearnableError, DeviceError):
+            try:
                 self._improve(attempt, replay) if attempt else self._mine()
+            except (UnlearnableError, DeviceError) as error:
+                log.info("run %d leaves no routine: %s", self._gateway.journal.run, error)
 
     def _count(self, attempt: Attempt, done: bool) -> None:
         if attempt.broke and (skill := self._unchanged(attempt)):
@@ -120,7 +127,9 @@ class Reflection:
         short = {fold(name) for name in gateway.names if any(shortened(e, [name]) != e for e in self._screens)}
         # Only for a parameter does a replay know to look for a first name.
         is_findable = short <= set(map(fold, routine.examples.values()))
-        if not (is_findable and self._does_it_all(routine) and self._finds_its_subject(routine)):
+        if not (is_findable and self._does_it_all(routine) and self._finds_its_subject(routine)) or _deletes_unnamed(
+            routine
+        ):
             return
         parameters = [each.model_copy(update={"short": fold(each.example) in short}) for each in routine.parameters]
         routine = routine.model_copy(update={"parameters": tuple(parameters)})
@@ -144,7 +153,7 @@ class Reflection:
     def _does_it_all(self, routine: Routine) -> bool:
         """A run that found a setting as wanted only went to look. As a routine it would not set it."""
         if self._intent.act not in (Act.SWITCH, Act.CHOOSE):
-            return bool(routine.steps) or not self._has_outputs
+            return bool(routine.steps) or not self._is_unplaced
         # A routine sets a switch one way, where "toggle" wants the other way each time.
         if self._intent.act is Act.SWITCH and self._intent.on is None:
             return False
@@ -206,3 +215,14 @@ def _picks_new_value(attempt: Attempt, routine: Routine) -> bool:
         step.verb is Verb.PICK or (step.target and slots(step.target.label + step.target.near))
         for step in routine.steps[attempt.broke_at : attempt.broke_at + 1]
     )
+
+
+def _deletes_unnamed(routine: Routine) -> bool:
+    """It deletes a row that the run chose by judging it, as for "all that are done". That may not hold next time."""
+    held = (
+        step.target
+        for step, following in pairwise(routine.steps)
+        if Risk.DELETE in following.risks and step.verb in (Verb.LONG_PRESS, Verb.SWIPE)
+    )
+    said = "\n".join(routine.requests)
+    return any(e and e.label and not (e.edge or slots(e.label + e.near) or names(said, e.label)) for e in held)

@@ -22,9 +22,11 @@ _LEADING = (Role.PLAIN, Role.SETTINGS, Role.DETAILS, Role.MENU)
 """The roles of a row that may be a door."""
 _NEVER = (Role.DELETE, Role.CLEAR, Role.DRASTIC, Role.HELP)
 """Those that not even an arrow makes one. Help mostly lies on the web, outside the app."""
+_MAKING = (Role.CREATE, Role.COMPOSE, Role.CAPTURE)
 _NAME_WORDS = 5
-"""A longer label is a sentence, such as a task, which a tap may tick off."""
 _INITIALS = 2
+_TALLER = 1.5
+"""How much higher than a row a card is, at the least. A second line of text adds less."""
 _DATED = re.compile(r"\d:\d\d|\d[./-]\d\d?[./-]\d")
 
 
@@ -51,7 +53,7 @@ class _Survey:
         self._said = read_entries(labels, embedder)
 
     def sight(self) -> Sight:
-        own = [each for each in self._controls if self._is_own(each)]
+        own = [each for each in self._controls if self._is_own(each) and each is not self._account]
         fixed = [each for each in self._controls if not self._scrolls(each.receiver) and each not in self._personal]
         marks = [HEADING + self._title(), *(f"#{each.receiver.id}" for each in fixed if each.receiver.id)]
         marks += _labels(each for each in fixed if each in own)
@@ -94,12 +96,15 @@ class _Survey:
             usual = 1 - SURE if _is_mixed(group) else self._chance(CONTENT, *group)
             found.update(each for each in group if self._chance(CONTENT, each) + usual >= 1)
         found.difference_update(self._tabs, [each for each in self._controls if self._is_the_developers(each)])
+        # A bar with a button that plays shows what is playing.
+        playing = [each.receiver for each in self._page.having(Role.PLAY, Role.PAUSE) if not self._is_wide(each)]
+        found.update(e for e in self._rows if any(self._screen.is_within(button, e.receiver) for button in playing))
         inside = (e for e in self._controls for row in found if self._screen.is_within(e.receiver, row.receiver))
         return {*found, *inside}
 
     def _is_the_developers(self, control: Control) -> bool:
-        """It has an id of its own, and is named after its label, or is a link of one line."""
-        is_link = control in self._arrowed and not control.detail
+        """It has an id of its own, and is named after its label, or is a link."""
+        is_link = control in self._arrowed
         has_own_id = self._ids[control.receiver.id] == 1 and bool(control.name)
         return has_own_id and (is_link or names(control.name, control.label))
 
@@ -155,6 +160,31 @@ class _Survey:
         return [e for e in self._rows if any(is_arrow(part, e.receiver.box) for part in self._screen.parts(e.receiver))]
 
     @cached_property
+    def _account(self) -> Control | None:
+        """The card with the person's picture and name that heads a page of links."""
+        wide = [each for each in self._controls if self._is_wide(each) and each.label]
+        first, others = next(iter(wide), None), wide[1:]
+        links = [each for each in others if self._is_own(each) and each in self._rows and self._leads_on(each)]
+        if first is None or len(links) < 2 or first in self._listed or not first.detail:
+            return None
+        box, usual = first.receiver.box, median(each.receiver.box.height for each in links)
+        is_card = box.top < 2 * BAR * self._screen.room.height and box.height > _TALLER * usual
+        return first if is_card and first.role is Role.PLAIN else None
+
+    @cached_property
+    def _tiles(self) -> list[Control]:
+        """Icons side by side, each with the name of a page under it. In a player or a call they are switches."""
+        if self._page.having(Role.PLAY, Role.PAUSE, Role.HANG_UP, Role.CAPTURE):
+            return []
+        narrow = (e for e in self._controls if not self._is_wide(e) and self._has_text(e) and self._has_picture(e))
+        lines = _grouped((each for each in narrow if each.role is not Role.TAB), lambda each: each.receiver.parent)
+        tiles = (each for line in lines if len(line) > 1 and self._chance(PLACE, *line) >= LIKELY for each in line)
+        return [e for e in tiles if e.role in _LEADING and self._is_own(e) and self._chance(PLACE, e) >= SURE]
+
+    def _has_picture(self, control: Control) -> bool:
+        return any(each.kind == "ImageView" for each in self._screen.parts(control.receiver))
+
+    @cached_property
     def _choices(self) -> set[Control]:
         """An app that draws its own options may mark only the chosen one, with a tick, or none at all."""
         found = set(self._page.having(Role.OPTION))
@@ -173,13 +203,19 @@ class _Survey:
         own = (strip for strip in strips if len(strip) > 1 and self._chance(CONTENT, *strip) < LIKELY)
         named = (tab for strip in own if self._chance(PLACE, *strip) >= LIKELY for tab in strip)
         # A bar may have a button among its tabs, such as one that makes something.
-        return [each for each in named if each.on is not None or self._chance(PLACE, each) >= _SUSPECT]
+        return [each for each in named if each.on is not None or sum(each.chances.get(e, 0) for e in _MAKING) < LIKELY]
 
     def _exit(self, control: Control) -> Exit:
         kind, only_on_top = self._door(control) or (WayKind.TAP, False)
-        is_personal = control in self._personal and kind is not WayKind.MENU
-        lacks_arrow = control in self._rows and control not in self._arrowed and control.role is not Role.SETTINGS
-        return Exit(control.element, self._target(control), kind, control.detail, is_personal, only_on_top, lacks_arrow)
+        is_personal = control in self._personal and kind is not WayKind.MENU and control is not self._account
+        is_bare_row = control in self._rows and control not in self._arrowed and control is not self._account
+        lacks_arrow = is_bare_row and control.role is not Role.SETTINGS
+        is_plain_row = control in self._rows and control not in self._choices and control.role is Role.PLAIN
+        may_be_setting = is_plain_row and (
+            control in self._arrowed or bool(control.detail) or _is_a_name(control.label)
+        )
+        flags = is_personal, only_on_top, lacks_arrow, may_be_setting
+        return Exit(control.element, self._target(control), kind, control.detail, *flags)
 
     def _door(self, control: Control) -> tuple[WayKind, bool] | None:
         """Which kind of door a control is, and whether it is one only on a top page."""
@@ -200,8 +236,12 @@ class _Survey:
         if is_high and is_icon and box.right < room.left + room.width / 5:
             # Where no way leads back, that corner holds the drawer, or the avatar that opens it.
             return WayKind.MENU, True
+        if control is self._account:
+            return WayKind.LINK, True
         if control in self._personal:
             return None
+        if control in self._tiles:
+            return WayKind.LINK, True
         if control in self._rows:
             return (WayKind.LINK, False) if self._is_own(control) and self._leads_on(control) else None
         if control.role is Role.MENU and (is_high or box.top > room.bottom - BAR * room.height):
@@ -218,12 +258,11 @@ class _Survey:
             return row.role not in _NEVER and self._chance(PLACE, row) >= SURE
         # Beside an arrow or a tick, a row without one is something else than a link.
         is_usual = not self._arrowed or row.role is Role.SETTINGS
-        is_a_name = len(row.label.split()) <= _NAME_WORDS
-        return is_usual and is_a_name and row.role in _LEADING and self._chance(PLACE, row) >= SURE
+        return is_usual and _is_a_name(row.label) and row.role in _LEADING and self._chance(PLACE, row) >= SURE
 
     def _target(self, control: Control) -> Selector:
         element, receiver = control.element, control.receiver
-        if self._is_own(control) and name_of(element) == _label(control):
+        if self._is_own(control) and control is not self._account and name_of(element) == _label(control):
             return Selector(kind=element.kind, id=element.id, label=literal(name_of(element)))
         if receiver.id or control in self._listed:
             return Selector(kind=receiver.kind, id=receiver.id)
@@ -255,6 +294,11 @@ class _Survey:
     @cached_property
     def _setters(self) -> list[Element]:
         return [each for each in self._page.elements if each.checked is not None or _is_slider(each)]
+
+
+def _is_a_name(label: str) -> bool:
+    """A longer label is a sentence, such as a task or a consent, which a tap may tick."""
+    return 0 < len(label.split()) <= _NAME_WORDS
 
 
 def _label(control: Control) -> str:

@@ -10,7 +10,7 @@ from statistics import fmean
 
 from sideclaw.daemon.agent.guard.risk.meaning import Form
 from sideclaw.daemon.agent.page.control import Control, Role
-from sideclaw.daemon.agent.page.entries import CONTENT, PLACE, read_entries
+from sideclaw.daemon.agent.page.entries import CONTENT, OPTION, PLACE, read_entries
 from sideclaw.daemon.agent.page.labels import NONE, Purpose, classify
 from sideclaw.daemon.agent.page.wheels import is_wheel
 from sideclaw.daemon.skills import layout
@@ -24,6 +24,7 @@ _LIKELY = 0.5
 _BY_ID = 0.8
 """How much an id counts beside a label."""
 _IDENTIFIER = re.compile(r"[a-z][a-z\d]*(_[a-z\d]+)+")
+_DOORS = (Role.SETTINGS, Role.SEARCH, Role.MENU)
 _ANSWERS = (Role.CONFIRM, Role.CANCEL, Role.UP, Role.SEND, Role.MENU)
 """No row has one of these roles: a message that says "OK" is no button, nor is the setting "Save photos to"."""
 
@@ -47,7 +48,7 @@ class Page:
         found = [self._control(self.screen.elements[index], inside) for index, inside in groups]
         found = [each for each in found if not self._only_wraps(each, found)]
         found = [each for each in found if each.receiver.enabled and not self._covered(each, found)]
-        return self._with_roles(self._with_drawn_tabs(found))
+        return self._with_roles(self._with_drawn_options(self._with_drawn_tabs(found)))
 
     def having(self, *roles: Role) -> list[Control]:
         return [each for each in self.controls if each.role in roles]
@@ -96,7 +97,8 @@ class Page:
         named = sorted(self.having(Role.CONFIRM, Role.SEND), key=lambda each: -each.chances.get(each.role, 0))
         buttons = [each for each in self.controls if layout.is_button(each.receiver) and each.element.text]
         others = [each for each in buttons if each.role is not Role.CANCEL]
-        only = others if self.is_dialog and len(others) == 1 and len(buttons) == 2 else []
+        is_asking = self.is_dialog or self.having(Role.FIELD)
+        only = others if is_asking and len(others) == 1 and len(buttons) == 2 else []
         return next(iter([*(each for each in self.controls if each.receiver.id == "button1"), *named, *only]), None)
 
     @cached_property
@@ -127,6 +129,15 @@ class Page:
         if not (bar and fmean(e[PLACE] for e in said) >= _LIKELY > fmean(e[CONTENT] for e in said)):
             return controls
         return [replace(each, role=Role.TAB, listed=False) if each in bar else each for each in controls]
+
+    def _with_drawn_options(self, controls: list[Control]) -> list[Control]:
+        """A sheet of values may show the chosen one by its colour alone."""
+        rows = [e for e in controls if self.is_dialog and e.label and layout.is_row(e.receiver, self.screen)]
+        if len(rows) < 2 or any(each.role is not Role.PLAIN or each.receiver.id for each in rows):
+            return controls
+        if fmean(e[OPTION] for e in read_entries([each.label for each in rows], self._embedder).values()) < _LIKELY:
+            return controls
+        return [replace(each, role=Role.OPTION) if each in rows else each for each in controls]
 
     def _covered(self, control: Control, controls: list[Control]) -> bool:
         """A control that floats over the middle of another hides it, unless most of that one is left."""
@@ -177,6 +188,13 @@ class Page:
             found[field] = replace(field, role=role, chances=chances)
         labels = classify("role", [each.label for each in others], embedder)
         names = classify("role", ["" if each.listed else each.name for each in others], embedder, Form.ID)
+        # An id often begins with where its control lies, and ends in what that opens.
+        ends = ["" if each.label else each.name.rpartition(" ")[2] for each in others]
+        ends_said = classify("role", ends, embedder, Form.ID)
+        names = [
+            _joined(e, {r: end.get(r, 0) for r in _DOORS}) if end else e
+            for e, end in zip(names, ends_said, strict=True)
+        ]
         has_form = any(each.role is Role.FIELD for each in found.values())
         for control, by_label, by_name in zip(others, labels, names, strict=True):
             # "SMS" beside a field says what is sent, and only its id that it sends.
@@ -270,7 +288,8 @@ def _is_drawn_option(screen: Screen, row: Element) -> bool:
 def _holds_options(screen: Screen, parent: int) -> bool:
     rows = [each for each in screen.children(screen.elements[parent]) if each.touchable]
     states = [each.checked for each in rows if each.checked is not None]
-    return len(rows) > 1 and states == [True] and len({each.kind for each in rows}) == 1
+    are_worded = all(any(part.text for part in screen.subtree(each)) for each in rows)
+    return len(rows) > 1 and states == [True] and len({each.kind for each in rows}) == 1 and are_worded
 
 
 @per_screen

@@ -28,11 +28,13 @@ _GUESS = 0.1
 _FOLLOWED = 0.15
 _ALIKE = 0.5
 _SHOWN = 600
-_UNDERSTOOD = "It is not sure that it has understood."
+NOT_UNDERSTOOD = "It is not sure that it has understood."
 
 
 def require_sound(reading: Reading) -> None:
     """Raises Misread for what cannot be meant."""
+    if not reading.from_facts and any(each.act is Act.ANSWER and not each.inputs for each in reading.intents):
+        raise Misread("answer() is for a value that is found out, and not for the request's own words")
     orders = Counter(describe(each, whole=True).casefold() for each in reading.intents if each.act in _ONCE_ONLY)
     if twice := next((order for order, times in orders.items() if times > 1), None):
         raise Misread(f"it would {spelt_out(twice)} twice")
@@ -61,11 +63,13 @@ def doubt(request: str, earlier: Sequence[str], reading: Reading, meaning: Meani
     lines = [*summary(reading.intents), *(f"leave {each} as it is" for each in reading.left)]
     if part := next(unaccounted(request, [*lines, *reading.times], meaning), None):
         return f"It found no place for {quoted(part, 80)}."
+    if len(reading.apps) == 1:
+        lines[0] += f" in {''.join(reading.apps.values())}"
     orders, chance = _orders(reading), reading.chance or 0
     is_guess = reading.chance is not None and chance < _GUESS
     # A question changes nothing, but an order that was taken for one would end as done.
     if not orders:
-        return _UNDERSTOOD if is_guess and _is_denied(request, lines, orders, meaning) else ""
+        return NOT_UNDERSTOOD if is_guess and _is_denied(request, lines, orders, meaning) else ""
     # A reading that says the request word for word is right, unless a text of it has swallowed the rest.
     if set(words(request)) == set(words(" ".join(lines))) and not _unquoted(request, orders):
         return ""
@@ -79,7 +83,7 @@ def doubt(request: str, earlier: Sequence[str], reading: Reading, meaning: Meani
         is_wrong = reading.chance is not None and chance < _FOLLOWED
     else:
         is_wrong = chance < _SURE and _is_denied(request, lines, orders, meaning)
-    return _UNDERSTOOD if is_wrong else ""
+    return NOT_UNDERSTOOD if is_wrong else ""
 
 
 def _is_denied(request: str, lines: Sequence[str], orders: Sequence[Intent], meaning: Meaning) -> bool:

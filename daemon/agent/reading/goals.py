@@ -12,12 +12,15 @@ from sideclaw.daemon.agent.reading import checks
 from sideclaw.daemon.agent.reading.calls import Misread
 from sideclaw.daemon.agent.reading.language import Reading
 from sideclaw.daemon.agent.reading.reader import MAX_REQUEST, Briefing, Request, read_by_host, read_locally
+from sideclaw.daemon.agent.reading.restating import restated, with_places
 from sideclaw.daemon.agent.terms import Terms
 from sideclaw.daemon.errors import Code, DaemonError
 from sideclaw.daemon.host.errors import WithheldError
 from sideclaw.daemon.skills.injection import Knowledge
 from sideclaw.daemon.skills.intents import ON_THE_SPOT, Act, Intent
 from sideclaw.daemon.skills.library import Match
+from sideclaw.daemon.skills.library import State as SkillState
+from sideclaw.daemon.skills.plans_library import StoredPlan
 from sideclaw.daemon.skills.prompting import quoted, section
 from sideclaw.daemon.skills.templates import Arguments, literal, names
 from sideclaw.daemon.text.words import quoted_texts
@@ -45,7 +48,7 @@ class Reader:
         """Give the goal its stages. Raises DaemonError where the request is not understood."""
         if self.terms.intents:
             self.goal.stages = [Stage(each, Author.SKILL) for each in self.terms.intents]
-        elif not self._known():
+        elif not (self._known() or self._restated()):
             self.goal.stages = self.read(self.request)
 
     def read(self, text: str) -> list[Stage]:
@@ -65,7 +68,8 @@ class Reader:
         meaning = self.means.meaning(self.journal, self.caller.showing(), thinks=author is Author.LOCAL)
         self.goal.doubt = checks.doubt(text, self.goal.said, reading, meaning)
         self.goal.unplaced, self.goal.general = reading.unplaced, self.goal.general and not reading.from_facts
-        intents = reading.intents
+        intents, self.goal.app_names = reading.intents, reading.apps
+        intents = [self._placed(each) if each.outputs and author is Author.LOCAL else each for each in intents]
         if len(intents) == 1 and intents[0].act and self.goal.general and not (intents[0].later or reading.left):
             intents = [intents[0].model_copy(update={"goal": literal(text)})]
         return [Stage(each, author) for each in intents]
@@ -103,6 +107,29 @@ class Reader:
         if routines or self.terms.skills_only or self.terms.skill is not None:
             self.goal.stages = unread
         return bool(self.goal.stages)
+
+    def _restated(self) -> bool:
+        """Whether a plan has this request in other words. A host reads it better than the local model compares it."""
+        if self.goal.said or len(self.request) > MAX_REQUEST or self._host:
+            return False
+        means = self.means
+        meaning = means.meaning(self.journal, self.caller.showing(), thinks=True)
+        if not (found := restated(self.request, self._plans, means.library, meaning)):
+            return False
+        stored, arguments = found
+        if not self._can_run(intents := [each.bound(arguments) for each in stored.plan.subtasks]):
+            return False
+        self.caller.report(f"That is plan {stored.id} in other words.")
+        self.goal.plan, self.goal.stages = stored.id, [_kept(each, arguments) for each in intents]
+        return True
+
+    def _placed(self, intent: Intent) -> Intent:
+        placed = with_places(intent, self._plans)
+        return placed if placed.app == intent.app or any(placed.app == app.id for app in self._apps) else intent
+
+    @cached_property
+    def _plans(self) -> list[StoredPlan]:
+        return [each for each in self.means.plans.listed() if each.state == SkillState.ACTIVE]
 
     def _is_ready(self, match: Match) -> bool:
         """The routine of one part of a plan has a sentence too, but lacks the value that the plan fetches."""

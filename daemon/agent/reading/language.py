@@ -87,6 +87,8 @@ class Reading:
     unclear: list[str] = field(default_factory=list)
     times: list[str] = field(default_factory=list)
     """The request's own words for when."""
+    apps: dict[str, str] = field(default_factory=dict)
+    """Its own words for each app, by the app's handle."""
     skill: str = ""
     """The one that a host wants to be shown before it reads the request."""
     from_facts: bool = False
@@ -299,6 +301,8 @@ class _Interpreter:
             return ""
         if not (handle := self._given.find_app(name := text_in(keywords.pop("app")))):
             self.reading.question(no_app(name), name)
+        else:
+            self.reading.apps[handle] = name
         return handle
 
     def _output(self, about: str, kind: Kind) -> Output:

@@ -5,13 +5,15 @@ from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
-from functools import cache
+from functools import cache, partial
 from importlib.resources import files
 
+from sideclaw.daemon.agent.goal import COMMITTING
 from sideclaw.daemon.agent.meaning import YES_OR_NO, Meaning, prompt
 from sideclaw.daemon.agent.reading import checks
 from sideclaw.daemon.agent.reading.asking import ask
 from sideclaw.daemon.agent.reading.calls import Misread
+from sideclaw.daemon.agent.reading.guessing import guess_app
 from sideclaw.daemon.agent.reading.language import Given, Reading, interpret
 from sideclaw.daemon.agent.reading.spans import link_rule, span_rules
 from sideclaw.daemon.agent.tools.toolbox import Tool
@@ -34,7 +36,6 @@ _MEANT = -0.2
 """The least mean log probability of a request's words as they are finally meant."""
 _JUST_ONE, _SURE, _CONCEIVABLE = 0.7, 0.9, 0.01
 _NEAREST = 3
-_PACKAGE = "root ::= [a-zA-Z0-9._]{2,60}"
 
 
 @dataclass(frozen=True)
@@ -90,14 +91,8 @@ class _LocalReader:
             _grammar([self._text, *self._earlier], request.values, **rules),
             self._meaning.caller,
         )
-        return ask(self._model, messages, caller, grammar, lambda e: _checked(e, request, self._whole, (), self._guess))
-
-    def _guess(self, name: str) -> list[App]:
-        """An app whose label cannot be read is known only by its id, which need not have a word of its name."""
-        unlabelled = [app for app in self._request.apps if not app.labelled]
-        # Offered the ids to choose from, it would pick one for an app that is not there.
-        said = unlabelled and self._meaning.written(prompt(__package__, "package"), name[:80], _PACKAGE)
-        return [app for app in unlabelled if said and app.id == said.text]
+        guess = partial(guess_app, apps=request.apps, meaning=self._meaning)
+        return ask(self._model, messages, caller, grammar, lambda e: _checked(e, request, self._whole, (), guess))
 
     def beside_examples(self, reading: Reading) -> Reading:
         """Examples that are picked for a request cannot be read ahead of time, so only an unsure reading pays."""
@@ -110,7 +105,11 @@ class _LocalReader:
         other = self.read(
             "", [e for said in nearest for e in (Message("user", said), Message("assistant", pool[said]))]
         )
-        return other if (other.chance or 0) > reading.chance else reading
+        best = other if (other.chance or 0) > reading.chance and not _says_less(other, reading) else reading
+        commits = [{each.act for each in one.intents if each.act in COMMITTING} for one in (best, reading, other)]
+        if commits[0] and commits[1] != commits[2] and (best.chance or 0) < _UNSURE:
+            best.question(checks.NOT_UNDERSTOOD)
+        return best
 
     def without_needless_loop(self, reading: Reading) -> Reading:
         """It takes "the note about eggs" for all such notes, and tells the two apart if that is all it is asked."""
@@ -136,7 +135,8 @@ class _LocalReader:
         other = self.read(launch='"unclear(" free ")"')
         is_switch = [each.act for each in other.intents] == [Act.SWITCH] and (other.chance or 0) >= _CONCEIVABLE
         is_job = other.intents and not any(names(each.task, name) for each in other.intents)
-        return other if is_switch or (is_job and not is_meant) else reading
+        is_in_app = other.intents and all(each.app for each in other.intents)
+        return other if is_switch or is_in_app or (is_job and not is_meant) else reading
 
     def corrected(self, reading: Reading) -> Reading:
         """It reads what was taken back as well, unless it has first said the request as it is finally meant."""
@@ -153,6 +153,14 @@ class _LocalReader:
         # The restatement may still be wrong, so a reading of it is not sure merely for being plain.
         other = self.read(meant.text)
         return replace(other, chance=other.chance and min(other.chance, max(reading.chance or 0, _UNSURE)))
+
+
+def _says_less(other: Reading, first: Reading) -> bool:
+    """It has the same orders, but has lost an item or an app. A shorter reading is likelier merely for being so."""
+    if [each.act for each in other.intents] != [each.act for each in first.intents]:
+        return False
+    pairs = zip(first.intents, other.intents, strict=True)
+    return any((was.app and not now.app) or (was.item and not names(now.task, was.item)) for was, now in pairs)
 
 
 def read_by_host(request: Request, briefing: Briefing, host: ChatModel, caller: Caller) -> Reading:
@@ -186,7 +194,8 @@ def _checked(
     guess: Callable[[str], list[App]] = lambda name: [],
 ) -> Reading:
     def find_app(name: str) -> str:
-        found = called(name, request.apps) or guess(name)
+        defaults = [app for app in request.apps if name.casefold() in app.roles]
+        found = called(name, request.apps) or defaults or guess(name)
         if len({app.id for app in found}) > 1:
             raise Misread(f"there is more than one app called {quoted(name, 60)}")
         return found[0].handle if found else ""

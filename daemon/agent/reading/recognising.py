@@ -1,26 +1,29 @@
 """Takes a whole request for a routine's sentence in other words.
 
 A routine is found for each intent in any case. This is for a reading that came apart into pieces which one routine
-does together, or that is doubted where a sentence of the person's own says what was meant.
+does together, or that is doubted or has slipped where a sentence of the person's own says what was meant.
 """
 
 from collections.abc import Sequence
 from dataclasses import replace
 
-from sideclaw.daemon.agent.deciders.matching import ByMeaning
+from sideclaw.daemon.agent.deciders.matching import ByMeaning, sentence_of
 from sideclaw.daemon.agent.goal import COMMITTING, Attempt, Author, Goal, State
 from sideclaw.daemon.agent.meaning import Meaning
 from sideclaw.daemon.agent.moves import Situation
 from sideclaw.daemon.agent.reading import checks
+from sideclaw.daemon.agent.reading.restating import repeats_more, values_in
+from sideclaw.daemon.skills.binding import as_typed
 from sideclaw.daemon.skills.intents import LOOKING, Act, Intent, describe
 from sideclaw.daemon.skills.library import Library
-from sideclaw.daemon.skills.templates import fill, literal
+from sideclaw.daemon.skills.routine import Routine
+from sideclaw.daemon.skills.templates import literal
 from sideclaw.daemon.text.later import is_condition
 from sideclaw.edge.devices.device import App
 from sideclaw.edge.devices.screen import Screen
 
 _VETO = 0.4
-"""The model has found the two alike already. Asked in another way, it must not plainly deny that."""
+"""The model has found the two alike already. Asked whether no piece is left out, it must not plainly deny that."""
 
 
 def may_be_one_routine(goal: Goal) -> bool:
@@ -31,34 +34,56 @@ def may_be_one_routine(goal: Goal) -> bool:
     is_timed = any(each.later and not is_condition(each.later) for each in intents)
     changes = [each.act for each in intents if each.act not in (*LOOKING, Act.TAP)]
     is_single = (len(changes) < 2 or COMMITTING.keys().isdisjoint(changes)) and len({e.app for e in intents} - {""}) < 2
-    is_settled = len(intents) == 1 and not (goal.doubt or intents[0].later)
-    return is_fresh and is_plain and is_single and not (is_timed or is_settled)
+    return is_fresh and is_plain and is_single and not is_timed
 
 
 def recognise(
     request: str, goal: Goal, library: Library, screen: Screen, apps: Sequence[App], meaning: Meaning
 ) -> Attempt | None:
     intents = [each.subtask.filled({}) for each in goal.stages]
+    if not (intents[1:] or goal.doubt or intents[0].later):
+        near = ByMeaning(library, meaning, Situation(intents[0], screen, apps=apps)).candidates()
+        if not any(_may_be_misread(intents[0], each.routine) for each in near):
+            return None
     situation = Situation(_joined(request, intents), screen, apps=apps)
-    attempt = ByMeaning(library, meaning, situation, trusts_reading=False).find()
-    if attempt is None or attempt.flipped:
+
+    def restate(routine: Routine) -> dict[str, str] | None:
+        spoken = {each.name: each for each in routine.parameters if not each.value}
+        values = values_in(request, routine.requests[0], list(spoken.values()), meaning)
+        return dict(as_typed(values, spoken)) if values else None
+
+    attempt = ByMeaning(library, meaning, situation, restate=restate).find()
+    if attempt is None:
         return None
     routine = library.get(attempt.skill).routine
-    sentence, switches = fill(routine.requests[0], attempt.arguments), [e for e in routine.steps if e.want is not None]
-    if sum(each.act is Act.SWITCH for each in intents) > max(1, len(switches)):
+    sentence = sentence_of(routine, attempt.arguments, flipped=attempt.flipped)
+    if not sentence or sum(each.act in (Act.SWITCH, Act.CHOOSE) for each in intents) > max(1, _settings(routine)):
         return None
-    if any(checks.unaccounted(request, [sentence], meaning, goal.unplaced)):
+    if any(checks.unaccounted(request, [sentence], meaning, goal.unplaced)) or repeats_more(request, sentence):
         return None
     # "Mute it when I get home" must wait, where "Start recording when the app opens" names a setting.
     is_put_off = checks.waits(checks.without_texts(request, intents), meaning)
     must_wait = any(each.later for each in intents) if is_put_off is None else is_put_off
     if must_wait and not checks.waits(sentence, meaning):
         return None
-    if (checks.asked_for(request, [sentence], meaning) or 0) < _VETO:
+    if intents[1:] and (checks.asked_for(request, [sentence], meaning) or 0) < _VETO:
         return None
-    if committing := next((each for each in intents if each.act in COMMITTING), None):
+    committing = next((each for each in intents if each.act in COMMITTING), None)
+    if committing and routine.act in (None, *COMMITTING):
         return replace(attempt, commitment=goal.commitment(committing, {}))
     return attempt
+
+
+def _settings(routine: Routine) -> int:
+    """How many switches it sets, and options it picks."""
+    return sum(each.want is not None for each in routine.steps) + sum(not each.typed for each in routine.parameters)
+
+
+def _may_be_misread(intent: Intent, routine: Routine) -> bool:
+    """As it was read, the intent cannot take this routine: it has lost its values, or commits something else."""
+    has_values = bool(intent.item or intent.options or intent.arguments)
+    takes_values = any(not each.value for each in routine.parameters)
+    return (takes_values and not has_values) or (intent.act in COMMITTING and routine.act is Act.OTHER)
 
 
 def _joined(request: str, intents: Sequence[Intent]) -> Intent:

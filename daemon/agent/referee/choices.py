@@ -19,7 +19,9 @@ _CLEAR_LEAD = 0.05
 _BY_SECTION = 0.2
 """How much the heading above a switch counts beside its label."""
 _PICKED = 0.6
-"""The chance from which the language model's pick of an option, or its yes to a switch, is taken."""
+"""The chance from which the language model's pick of an option is taken."""
+_SAME_SWITCH = 0.7
+"""The chance from which it is believed that a switch is the one meant."""
 _MOST_OPTIONS, _MOST_SWITCHES = 6, 2
 _NONE = "none of these"
 
@@ -38,18 +40,29 @@ class Switch:
         return bool(self.control.on) != self.touched_out_of_sight
 
 
-def wanted_state(setting: str, on: bool, label: str, meaning: Meaning) -> bool | None:
+def wanted_state(setting: str, on: bool, label: str, meaning: Meaning, said: str = "", app: str = "") -> bool | None:
     """How a switch with this label stands once the setting is `on`. None if the language model finds it another switch.
 
     It is the other way round for "Hide seconds", where the seconds are to be shown. Asked for the state outright, a
-    small model repeats the request's "off" of any switch at all.
+    small model repeats the request's "off" of any switch at all. It judges far better by what the person `said`, where
+    that is this one order, than by a reader's short name for the setting.
     """
     if words(label) == words(setting) != []:
         return on
     one, other = (each["negative"] > RELATED for each in classify("polarity", [setting, label], meaning.embedder))
     wanted = on == (one == other)
-    orders = (f"turn {'on' if state else 'off'} {name}" for state, name in ((on, setting), (wanted, label)))
-    return wanted if not meaning.model or meaning.same(next(orders), next(orders), _PICKED) else None
+    asked, offered = (f"turn {'on' if state else 'off'} {name}" for state, name in ((on, setting), (wanted, label)))
+    offered += f" in {app}" if app and share(app, said) == 1 else ""
+    return wanted if not meaning.model or meaning.is_other_name(said or asked, offered, _SAME_SWITCH) else None
+
+
+def in_context(phrase: str, label: str, title: str, meaning: Meaning) -> str:
+    """A label may leave to its page's title what it is about, as "Show in the bar" does on the page of one tool."""
+    if not label or share(title, leftover(phrase, label)) < 1:
+        return label or title
+    # A label that adds something of its own to the title is one of that page's further settings.
+    is_bare = classify("polarity", [label], meaning.embedder)[0]["bare"] >= CLOSE
+    return f"{title}: {label}" if is_bare or share(phrase, label) else label
 
 
 class Choices:
@@ -94,8 +107,8 @@ class Choices:
             return Switch(own[0], self._intent.on is not False, 1) if is_kind else None
         if not progress.reached or any(self.option(each, page) for each in options):
             return None
-        labels = [each.label or "".join(page.titles[:1]) for each in switches]
-        scores = closeness(self._meaning, phrase, labels)
+        labels = [in_context(phrase, each.label, "".join(page.titles[:1]), self._meaning) for each in switches]
+        scores = progress.nearness(phrase, labels)
         # Of two switches with one label, the heading above tells which is meant.
         ranks = [
             score + _BY_SECTION * share(leftover(phrase, label), page.section(each))
@@ -124,7 +137,9 @@ class Choices:
         # A label that only adds words to the topic, or drops some, names a narrower or a wider setting.
         if not self._meaning.model and (score < _ALIKE or 1 in (share(phrase, label), share(label, phrase))):
             return None
-        return wanted_state(phrase, self._intent.on is not False, label, self._meaning)
+        progress = self._progress
+        said = progress.said if self._intent.on is not None or progress.act is not Act.SWITCH else ""
+        return wanted_state(phrase, self._intent.on is not False, label, self._meaning, said, progress.app_name)
 
     def option(self, option: str, page: Page) -> Control | None:
         """The control on `page` that offers `option`."""

@@ -144,6 +144,9 @@ def _no_change(cited: Sequence[Citation], changes: Sequence[Citation], asks: boo
     if intent.act is Act.SEND and intent.arguments and not any(_enters_text(past.move) for past in situation.history):
         return "Nothing has been typed, so nothing has been sent."
     may_cite_move = intent.act in _MOVES or (intent.act in (None, Act.OTHER, Act.DELETE) and not _left_trace(situation))
+    # Some apps mark the chosen option by its colour alone.
+    touches = [past for past in situation.history if isinstance(past.move, TouchElement)]
+    may_cite_move |= intent.act is Act.CHOOSE and any(e.before.elements == e.after.elements for e in touches[-1:])
     if any(each.state != "made" or may_cite_move for each in changes):
         return None
     if intent.act not in _EVENTS and any(each.already and each.state != "made" for each in cited):

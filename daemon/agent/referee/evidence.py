@@ -127,6 +127,11 @@ def _leads_further(progress: Progress, reached: float) -> bool:
     return max(closeness(progress.meaning, progress.topic, labels), default=0) > max(reached, RELATED)
 
 
+def is_that_page(progress: Progress, name: str) -> bool:
+    """Whether the language model takes a page of this name for the one that is wanted."""
+    return progress.meaning.is_other_name(f"open the {progress.topic} page", f"open the {name} page")
+
+
 def _shown(progress: Progress, choices: Choices) -> str | None:
     page, last = progress.page, progress.touches[-1] if progress.touches else None
     if progress.intent.outputs or not progress.at_item or (last and last.role is Role.MENU and page.is_dialog):
@@ -135,6 +140,9 @@ def _shown(progress: Progress, choices: Choices) -> str | None:
     near = max([arrived, *closeness(progress.meaning, progress.topic, page.titles)])
     said = f"{quoted(page.titles[0] if page.titles else progress.item or progress.topic)} is in front"
     if progress.item and (not progress.topic or share(progress.topic, progress.whereabouts) > CLOSE):
+        return said
+    name = last.touched.label if last and last.touched and last.moved else ""
+    if name and SAME >= arrived >= RELATED and not progress.item and is_that_page(progress, name):
         return said
     if _leads_further(progress, near):
         return None
@@ -173,6 +181,8 @@ def _carried_out(progress: Progress, choices: Choices) -> str | None:
     opened = not last.commits and last.next_page.place not in [page.place for page in progress.pages[:-1]]
     if near < RELATED or _leads_further(progress, near) or (opened and progress.page.confirmer):
         return None
+    if opened and progress.act is not Act.OTHER and last.touched in progress.rows(last.page):
+        return None
     whole = near > SAME or share(progress.topic, progress.whereabouts) > CLOSE <= near
     plain = whole and not opened and progress.act is not Act.SWITCH and all(each.commits for each in later)
     return said if plain or _model_agrees(progress) else None
@@ -193,7 +203,11 @@ def _saved(progress: Progress, choices: Choices) -> str | None:
     fresh = progress.did(Role.CREATE, Role.COMPOSE) or all(e.control and e.page.is_blank(e.control) for e in edits)
     if last is None or not (last.commits or last.edits or edits) or (creates and not fresh):
         return None
-    return "it was saved" if any(step.commits for step in progress.steps) else "the page has no button to save it with"
+    if any(step.commits for step in progress.steps):
+        return "it was saved"
+    # What can be cancelled has not been kept yet.
+    may_cancel = any(each.element.text for each in progress.page.having(Role.CANCEL))
+    return None if may_cancel else "the page has no button to save it with"
 
 
 def _sent(progress: Progress, choices: Choices) -> str | None:

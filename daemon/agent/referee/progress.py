@@ -1,17 +1,28 @@
 """What the screens and steps of a run show of an intent's parts: its item, its values and its topic."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
+from itertools import takewhile
 from typing import Literal
 
 from sideclaw.daemon.agent.guard.risk.meaning import Form
 from sideclaw.daemon.agent.guard.typed import HIDDEN
 from sideclaw.daemon.agent.meaning import Meaning
-from sideclaw.daemon.agent.moves import Direction, Scroll, Situation
+from sideclaw.daemon.agent.moves import Direction, Scroll, Situation, Wait
 from sideclaw.daemon.agent.page import Control, Page, Role, read_page
 from sideclaw.daemon.agent.page.labels import Purpose, agreement, classify
 from sideclaw.daemon.agent.page.wheels import wheels_of, wheels_show
-from sideclaw.daemon.agent.referee.matching import CLOSE, RELATED, closeness, leftover, names, numbers, share, squeezed
+from sideclaw.daemon.agent.referee.matching import (
+    CLOSE,
+    NEAR,
+    RELATED,
+    closeness,
+    leftover,
+    names,
+    numbers,
+    share,
+    squeezed,
+)
 from sideclaw.daemon.agent.referee.steps import Step, standing, submitter
 from sideclaw.daemon.agent.values import Kind, Provenance, kind_of
 from sideclaw.daemon.skills.intents import APPENDED, Act
@@ -51,6 +62,21 @@ class Progress:
         if self.act is Act.SHOW and wanted and not intent.item and intent.act is Act.READ:
             return f"{intent.topic} {leftover(wanted, intent.topic)}".strip()
         return intent.topic or wanted or ("" if intent.act else intent.task)
+
+    @property
+    def said(self) -> str:
+        """The request, where the intent is all of it."""
+        return "" if self.situation.request else self.intent.task
+
+    def nearness(self, phrase: str, labels: Sequence[str]) -> list[float]:
+        """As `closeness`. A reader shortens what it is told, so the request's other words count too."""
+        near = closeness(self.meaning, phrase, labels)
+        given = " ".join([self.app_name, self.item, *self.values.values()])
+        if self.meaning.model is None or not (said := leftover(self.said, given)):
+            return near
+        by_request = closeness(self.meaning, self.said.replace(self.app_name, ""), labels)
+        named = (NEAR * (share(label, said) == 1) for label in labels)
+        return [max(one, (one + other) / 2, own) for one, other, own in zip(near, by_request, named, strict=True)]
 
     @cached_property
     def item(self) -> str:
@@ -222,7 +248,16 @@ class Progress:
         return max(*near, agreement(self.topic_roles, control.chances) * CLOSE)
 
     def did(self, *roles: Role) -> bool:
-        return any(step.role in roles for step in self.touches)
+        plain = (step.touched for step in self.touches if step.touched and step.role is Role.PLAIN)
+        made = (self.makes(each) > RELATED for each in plain if Role.CREATE in roles)
+        return any(step.role in roles for step in self.touches) or any(made)
+
+    def makes(self, control: Control) -> float:
+        """The chance that it makes the kind of thing that is wanted. "New album" tells that best without its noun."""
+        rest = leftover(control.label, self.topic) if self.act is Act.CREATE and not control.listed else ""
+        is_named = rest and share(self.topic, control.label) == 1
+        own = classify("role", [rest], self.meaning.embedder)[0].get(Role.CREATE, 0) if is_named else 0
+        return max(own, control.chances.get(Role.CREATE, 0))
 
     @cached_property
     def refused(self) -> bool:
@@ -255,15 +290,45 @@ class Progress:
         return bool(fields and last) and last[0].moved and not any(map(self.page.is_blank, fields))
 
     @cached_property
+    def views(self) -> list[tuple[Step, int]]:
+        """The scrolls of the page in front, each with how many scrolls further down than now it was made."""
+        scrolls = takewhile(lambda step: isinstance(step.move, Scroll | Wait), reversed(self.steps))
+        views, offset = [], 0
+        for step in scrolls:
+            if isinstance(step.move, Scroll):
+                offset += step.changed * {"down": -1, "up": 1}.get(step.move.direction, 0)
+                views.append((step, offset))
+        return views
+
+    def way_to(self, control: Control) -> Direction | None:
+        """Which way to scroll for a control that the page in front has shown."""
+        offset = next((offset for step, offset in self.views if control in step.page.controls), 0)
+        return None if not offset else "down" if offset > 0 else "up"
+
+    @cached_property
     def unexplored(self) -> Direction | None:
-        """Down until that changes nothing. Then up, unless the page was opened in this run and has not moved."""
-        scrolls = [e for e in self.tried if isinstance(e.move, Scroll) and e.page.place == self.page.place]
+        """Down until that changes nothing. Then up, where the page was found as it is, and may begin further up."""
+        here = [e for e in self.tried if self.page.place in (e.page.place, e.next_page.place)]
+        scrolls = [*(e for e in here if e.page.is_dialog == self.page.is_dialog), *(step for step, _ in self.views)]
         ended = {step.move.direction for step in scrolls if isinstance(step.move, Scroll) and not step.changed}
         if not self.page.scroller or "up" in ended:
             return None
         if "down" not in ended:
             return "down"
-        return "up" if len(scrolls) == len(self.tried) or any(step.changed for step in scrolls) else None
+        is_found_so = all(isinstance(step.move, Scroll | Wait) for step in self.steps)
+        # A picker opens on the option that is chosen.
+        return "up" if is_found_so or self.page.is_dialog else None
+
+    @cached_property
+    def left(self) -> set[object]:
+        """The doors that the run has come back out of, its tabs, and what led nowhere. A menu may be needed again."""
+        undone = [e for e in self.tried if e.moved and not any(e is each for each in self.steps)]
+        doors = (e for e in undone if e.role not in (Role.MENU, Role.UP, Role.CANCEL))
+        idle = (e for e in self.tried if e.role is Role.TAB or not (e.moved or e.role is Role.MENU))
+        touched = {(e.page.screen.app, e.touched.key) for e in (*doors, *idle) if e.touched}
+        # Where an app does not say which tab is in front, the page's title may.
+        pages = (*(step.page for step in self.tried), self.page)
+        return touched | {(p.screen.app, e.key) for p in pages for e in p.having(Role.TAB) if e.label in p.titles[:1]}
 
 
 def _is_detail_page(page: Page) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain, takewhile
 
 from sideclaw.daemon.agent.guard.secrets import secret_names
 from sideclaw.daemon.agent.moves import Fill, Move, Past, Perform, Situation, TouchElement
@@ -121,16 +122,19 @@ def standing(steps: Sequence[Step]) -> list[Step]:
         kept.append(step)
         if not (step.retreats and step.changed):
             continue
-        for index in reversed(range(len(kept) - 1)):
-            earlier = kept[index]
-            applied = earlier.edits and step.role is not Role.CANCEL and not earlier.next_page.confirmer
-            at_once = earlier.role in (Role.DELETE, Role.CALL) and not earlier.next_page.is_dialog
-            if applied or earlier.commits or at_once:
-                break
-            if earlier.page.place == step.next_page.place or earlier.page.place != step.page.place:
-                del kept[index:]
-                break
+        undoable = list(takewhile(lambda at: not _lasts(kept[at], kept[-1]), reversed(range(len(kept) - 1))))
+        # One Back may close a menu and its page too.
+        returns = (at for at in undoable if kept[at].page.place == step.next_page.place)
+        entries = (at for at in undoable if kept[at].page.place != step.page.place)
+        if (index := next(chain(returns, entries), None)) is not None:
+            del kept[index:]
     return kept
+
+
+def _lasts(earlier: Step, retreat: Step) -> bool:
+    applied = earlier.edits and retreat.role is not Role.CANCEL and not earlier.next_page.confirmer
+    at_once = earlier.role in (Role.DELETE, Role.CALL) and not earlier.next_page.is_dialog
+    return applied or earlier.commits or at_once
 
 
 def made_before(move: Move, situation: Situation) -> list[Past]:

@@ -215,4 +215,10 @@ def test_a_day_that_does_not_take_is_not_confirmed(monkeypatch):
 
 def test_a_run_that_picked_a_day_which_its_request_does_not_state_leaves_no_routine():
     with pytest.raises(UnlearnableError, match="does not state"):
-        demonstrate("remind me tomorrow", reminder(), "day", "21", "OK", "Save", taught=False)
+        demonstrate("remind me soon", reminder(), "day", "21", "OK", "Save", taught=False)
+
+
+def test_a_day_that_was_said_by_its_distance_or_its_name_takes_another():
+    routine = demonstrate("remind me tomorrow", reminder(), "day", "21", "OK", "Save", taught=False)
+    assert replayed(routine, "remind me Monday", app := reminder()) == Arrived()
+    assert app.saved[0] == date(2031, 11, 24)

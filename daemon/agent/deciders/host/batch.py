@@ -9,6 +9,7 @@ from sideclaw.daemon.agent.deciders.host.reply import Form, OutOfSightError, Sig
 from sideclaw.daemon.agent.deciders.host.seeking import goes_on, toward
 from sideclaw.daemon.agent.moves import Ask, Done, GiveUp, Move, Past, Perform, Scroll, Situation, TouchElement
 from sideclaw.daemon.agent.referee.citations import Citation
+from sideclaw.daemon.agent.referee.steps import ENTER
 from sideclaw.daemon.agent.signature import signature
 from sideclaw.daemon.agent.wording import tell
 from sideclaw.daemon.skills.layout import front, is_button, is_dialog
@@ -92,9 +93,9 @@ def _surprises(past: Past) -> bool:
         return bool(past.notices)
     opens = isinstance(past.move, Perform) and isinstance(past.move.action, OpenApp | OpenLink)
     went_elsewhere = past.after.app != past.before.app
-    # A tap on a field only moves the focus, which a signature leaves out.
-    focuses = isinstance(past.move, TouchElement) and past.move.element.editable
-    did_nothing = signature(past.after) == signature(past.before) and not focuses
+    # A tap on a field only moves the focus, which a signature leaves out. Many searches have answered before Enter.
+    is_quiet = past.move == ENTER or (isinstance(past.move, TouchElement) and past.move.element.editable)
+    did_nothing = signature(past.after) == signature(past.before) and not is_quiet
     return bool(past.notices) or (not opens and (went_elsewhere or did_nothing))
 
 

@@ -20,7 +20,7 @@ _MOST_LABELS = 300
 _MUCH_ALIKE = 0.8
 
 
-def brief(situation: Situation, room: int, pages: Sequence[str]) -> str:
+def brief(situation: Situation, room: int, pages: Sequence[str] = ()) -> str:
     """All but the screen, with what changes least first so that a server can cache it.
 
     The request and the values are never cut, since a move must copy from them. It takes up to two thirds of `room`.

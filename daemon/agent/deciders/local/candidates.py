@@ -1,11 +1,12 @@
 """The moves that lead on from a page, each with the features that the ranker weighs."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum, auto
 from functools import cached_property
 
 from sideclaw.daemon.agent.deciders.local.limits import LOOKING, may_touch, only_looks
+from sideclaw.daemon.agent.guard.typed import stands_in
 from sideclaw.daemon.agent.moves import Fill, GiveUp, Move, Scroll, TouchElement
 from sideclaw.daemon.agent.page import Control, Role
 from sideclaw.daemon.agent.page.labels import Purpose, agreement
@@ -54,6 +55,8 @@ class Candidate:
     """If it is wrong, it has cost a step and changed nothing."""
     is_blind: bool = False
     """It may change something, and nothing about it speaks of the intent. Only the person may pick it."""
+    control: Control | None = None
+    """What it taps, or scrolls back to in order to tap."""
 
 
 class Candidates:
@@ -63,7 +66,7 @@ class Candidates:
     def all(self) -> list[Candidate]:
         """Never empty: that nothing fits is a candidate too, and keeps a poor best from looking sure."""
         giving_up = Candidate(GiveUp("Nothing on this screen leads on."), "give up", {"give_up": 1})
-        return [*self._taps(), *self._searches(), *self._detours(), giving_up]
+        return [*self._taps(), *self._passed(), *self._searches(), *self._detours(), giving_up]
 
     @property
     def by_topic(self) -> bool:
@@ -129,11 +132,15 @@ class Candidates:
     def _taps(self) -> Iterator[Candidate]:
         progress, page, phase = self._progress, self._page, self._phase
         controls = [each for each in page.controls if may_touch(each, progress, self._choices, self._wanted_roles)]
-        if self._search_field and phase is not Phase.TOUCH:
+        controls = [each for each in controls if (page.screen.app, each.key) not in progress.left]
+        is_no_use = phase is Phase.ITEM and not progress.situation.can_type(progress.item)
+        if (self._search_field or is_no_use) and phase is not Phase.TOUCH:
             controls = [each for each in controls if each.role is not Role.SEARCH]
+        asked = leftover(progress.intent.task, progress.app_name)
         for control, by_words in zip(controls, self._by_words(controls), strict=True):
             role, label = control.role, control.caption
-            wanted = sum(control.chances.get(each, 0) for each in self._wanted_roles)
+            chances = {**control.chances, Role.CREATE: progress.makes(control)}
+            wanted = sum(chances.get(each, 0) for each in self._wanted_roles)
             signs = {
                 **by_words,
                 f"{self._side}.role": agreement(progress.topic_roles, control.chances),
@@ -146,13 +153,38 @@ class Candidates:
                 **by_map,
                 **{f"{door}.{phase}": chance for door, chance in doors.items()},
                 f"{'row' if control.listed else 'button'}.{phase}": 1 - sum(doors.values()),
-                "tab.named": role is Role.TAB and phase not in _ANYWHERE and share(label, progress.intent.task) == 1,
+                "tab.named": role is Role.TAB and phase not in _ANYWHERE and share(label, asked) == 1,
             }
             looks = only_looks(control, progress)
-            is_blind = not looks and max(*signs.values(), *doors.values()) < FAINT and not by_map.get("map.nearer")
+            # A heading speaks for all the buttons under it, and so for none.
+            own = [sign for name, sign in signs.items() if not name.endswith(".around")]
+            own.append(share(self._rest, f"{label} {control.detail} {control.name}"))
+            is_blind = not looks and max(*own, *doors.values()) < FAINT and not by_map.get("map.nearer")
             gesture = GESTURES.get(progress.act, "tap") if progress.aims_at(control) >= RELATED else "tap"
             reason = f"tap {quoted(label, 40)}" if label else "tap an unlabelled icon"
-            yield Candidate(TouchElement(control.element, gesture), reason, features, looks, is_blind)
+            yield Candidate(TouchElement(control.element, gesture), reason, features, looks, is_blind, control)
+
+    def _passed(self) -> Iterator[Candidate]:
+        """What has been scrolled past is weighed with what is in sight."""
+        progress, scroller = self._progress, self._page.scroller
+        known = {each.key for each in self._page.controls}
+        for step, offset in progress.views if scroller and self.by_topic else ():
+            then = Progress(replace(progress.situation, screen=step.before, behind={}), progress.meaning)
+            for each in Candidates(then, self._choices)._taps() if offset else ():
+                if scroller and each.control and each.control.key not in known and each.only_looks:
+                    known.add(each.control.key)
+                    move = Scroll(scroller, "down" if offset > 0 else "up")
+                    yield replace(each, move=move, reason=f"scroll back to {each.reason}")
+
+    @property
+    def looking_up(self) -> Candidate | None:
+        """The app's own search, for a setting that the request has the words for."""
+        progress, field = self._progress, self._search_field
+        words, situation = progress.topic, progress.situation
+        is_given = words and stands_in(words, situation.request or situation.task) and situation.can_type(words)
+        if not (field and is_given and self._phase is Phase.SETTINGS) or any(step.typed for step in progress.tried):
+            return None
+        return Candidate(Fill(field.element, words), f"look up {quoted(words, 40)}", {})
 
     @property
     def _side(self) -> str:
@@ -202,7 +234,7 @@ class Candidates:
         queries = [text for name, text in self._choices.pending_values.items() if progress.is_query(name)]
         if queries:
             yield Candidate(Fill(field.element, queries[0]), f"search for {quoted(queries[0], 40)}", {"query": 1})
-        elif not (progress.at_item or progress.item in progress.typed):
+        elif not (progress.at_item or progress.item in progress.typed) and progress.situation.can_type(progress.item):
             opened = progress.did(Role.SEARCH)
             features = {"look_up": self._side == "kind" or opened, "look_up.opened": opened}
             yield Candidate(Fill(field.element, progress.item), f"look up {quoted(progress.item, 40)}", features)
@@ -226,6 +258,7 @@ class Candidates:
 def _door_chances(control: Control) -> dict[Role, float]:
     """Of the roles that are worth something in each phase, whatever the topic."""
     if control.role is Role.TAB:
-        return {Role.TAB: 1}
+        own = {role: control.chances.get(role, 0) for role in (Role.SETTINGS, Role.SEARCH)}
+        return {Role.TAB: 1 - sum(own.values()), **own}
     roles = (Role.SETTINGS, Role.SEARCH) if control.listed else (Role.SETTINGS, Role.SEARCH, Role.MENU)
     return {role: 1 if role is control.role else control.chances.get(role, 0) for role in roles}

@@ -1,14 +1,16 @@
 """The local decider: stop if the intent is met, else take a plain step, else rank the ways on."""
 
-from sideclaw.daemon.agent.deciders.local.candidates import Candidates
+from sideclaw.daemon.agent.deciders.local.candidates import Candidate, Candidates
 from sideclaw.daemon.agent.deciders.local.plain import CERTAIN, Proposal, proposals
-from sideclaw.daemon.agent.deciders.local.ranker import ranked, reconsidered
+from sideclaw.daemon.agent.deciders.local.ranker import Ranking, ranked, reconsidered
 from sideclaw.daemon.agent.meaning import Meaning
-from sideclaw.daemon.agent.moves import Decision, Done, GiveUp, Move, Situation, TouchElement, Wait, Who
+from sideclaw.daemon.agent.moves import Decision, Done, GiveUp, Move, Situation, Wait, Who
+from sideclaw.daemon.agent.page import Role
 from sideclaw.daemon.agent.referee.choices import Choices
 from sideclaw.daemon.agent.referee.evidence import finding
 from sideclaw.daemon.agent.referee.progress import Progress
-from sideclaw.daemon.agent.referee.steps import made_before
+from sideclaw.daemon.agent.referee.steps import Step, made_before
+from sideclaw.daemon.skills.intents import Act
 from sideclaw.models.chat import Caller
 
 SURE = 0.97
@@ -16,6 +18,7 @@ SURE = 0.97
 WORTH_TRYING = 0.4
 """From this confidence up, an unsure step is still taken where there is no host to pass it to."""
 SHORTLIST = 6
+MAX_DEAD_ENDS = 8
 _MAJORITY = 0.5
 
 
@@ -42,25 +45,44 @@ class LocalDecider:
 def _best_way_on(progress: Progress, choices: Choices, shortfall: str) -> Proposal:
     candidates = Candidates(progress, choices)
     chances = ranked([each for each in candidates.all() if _is_new(each.move, progress)])
-    if candidates.by_topic and isinstance(chances[0][0].move, TouchElement) and chances[0][1] < SURE:
+    if candidates.by_topic and chances[0][0].control and chances[0][0].only_looks and chances[0][1] < SURE:
         chances = reconsidered(chances, progress)
     lost = sum(chance for each, chance in chances if isinstance(each.move, GiveUp))
     ways = [pair for pair in chances if not isinstance(pair[0].move, GiveUp)]
     others: list[Move] = [each.move for each, _ in ways]
     # Only the person can say that a step which the referee cannot prove has finished the job.
-    is_unproven = progress.touches and progress.reached and choices.is_complete
+    is_unproven = (
+        progress.reached and choices.is_complete and any(_may_have_acted(e, progress) for e in progress.touches)
+    )
     if may_be_done := is_unproven and not (progress.intent.outputs or choices.switch):
         others.insert(1, Done())
+    may_be_done = may_be_done and progress.on_topic
     # Giving up ends the run. Short of a majority for that, the person can still pick from the shortlist.
-    if lost > _MAJORITY and may_be_done and progress.on_topic:
+    if lost > _MAJORITY and may_be_done:
         return Proposal(Done(), shortfall, 0, tuple(others))
+    best, chance = next((pair for pair in ways if not pair[0].is_blind), (chances[0][0], 0))
+    is_doubtful = lost > _MAJORITY or chance < (WORTH_TRYING if best.only_looks else _MAJORITY)
+    if is_doubtful and not may_be_done and (look := _next_look(progress, candidates, ways)):
+        return Proposal(look.move, look.reason, WORTH_TRYING, tuple(others))
     if lost > _MAJORITY:
         return Proposal(GiveUp(f"Nothing on this screen leads on. {shortfall}"), "give up", lost, tuple(others))
-    best, chance = next((pair for pair in ways if not pair[0].is_blind), (ways[0][0], 0))
-    if best.only_looks and chance < WORTH_TRYING:
-        # Whichever of these is right, the others cost no more than a step.
-        chance = min(WORTH_TRYING, sum(share for each, share in ways if each.only_looks))
-    return Proposal(best.move, best.reason, chance, tuple(others))
+    return Proposal(best.move, best.reason, 0 if is_doubtful and not best.only_looks else chance, tuple(others))
+
+
+def _may_have_acted(step: Step, progress: Progress) -> bool:
+    """To open a menu or the item is only the way there, unless a page is all that is wanted."""
+    is_way = step.role is Role.MENU or step.touched in progress.rows(step.page)
+    return progress.act is Act.SHOW or not is_way
+
+
+def _next_look(progress: Progress, candidates: Candidates, ways: Ranking) -> Candidate | None:
+    """The best of the moves that change nothing. If it is wrong, it has cost a step."""
+    if any(step.edits or step.commits for step in progress.steps) or len(progress.left) >= MAX_DEAD_ENDS:
+        return None
+    # On the home screen, each icon would be a guess at the app.
+    if progress.situation.apps and not progress.app_name:
+        return None
+    return candidates.looking_up or next((each for each, _ in ways if each.only_looks), None)
 
 
 def _is_new(move: Move, progress: Progress) -> bool:

@@ -78,6 +78,8 @@ def _wanted(progress: Progress, choices: Choices, fields: list[Control]) -> Iter
         return
     if act is Act.CREATE and not progress.did(Role.CREATE, Role.COMPOSE) and not progress.typed:
         is_new = all(map(page.is_blank, fields)) or any(step.moved for step in progress.touches)
+        # A search for the way may have come by any field at all.
+        is_new = is_new and (progress.on_topic or not progress.touches)
         if not is_new or (page.having(Role.CREATE) and not (page.confirmer or len(page.controls) < 2 + len(fields))):
             return
     for name, text in choices.pending_values.items():
@@ -130,8 +132,11 @@ def _fit(progress: Progress, field: Control, name: str, text: str, count: int) -
     clash = (1 - purposes.get(NONE, 0)) * (1 - field.chances.get(NONE, 0)) - agreed > RELATED
     labels = [field.label if blank or element.hint else "", field.detail, "" if clash and blank else field.name]
     said = max(closeness(progress.meaning, TEXT if name == APPENDED else spelt_out(name) or name, labels))
-    # The one field of a dialog that was opened for this takes the value, whatever it is called.
-    alone = count == 1 and (page.is_dialog or (blank and not clash) or name == APPENDED or progress.act in WRITING)
+    # The one field of a dialog or a form that was opened for this takes the value, whatever it is called.
+    is_opened = page.is_dialog or (
+        progress.act is Act.CREATE and bool(progress.touches and page.confirmer) and not clash
+    )
+    alone = count == 1 and (is_opened or (blank and not clash) or name == APPENDED or progress.act in WRITING)
     prose = purposes.get(Purpose.BODY, 0) > RELATED and element.box.height > _TALL * page.screen.room.height
     fit = max(agreed, said if said >= CLOSE or not clash else 0, _BY_LAYOUT * (alone or prose))
     # Of a text that is to be replaced, more must be known than of an empty field.

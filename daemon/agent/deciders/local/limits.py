@@ -1,11 +1,13 @@
 """What a search for the way on may touch. Whatever its score, nothing is touched that would do unasked harm."""
 
+from sideclaw.daemon.agent.mapping.survey import survey
 from sideclaw.daemon.agent.page import Control, Page, Role
 from sideclaw.daemon.agent.referee.choices import Choices
 from sideclaw.daemon.agent.referee.matching import CLOSE, FAINT, NEAR, RELATED, SAME, share
 from sideclaw.daemon.agent.referee.progress import GESTURES, WRITING, Progress
+from sideclaw.daemon.skills.appmap import WayKind
 from sideclaw.daemon.skills.intents import Act
-from sideclaw.daemon.skills.layout import is_button, row_of
+from sideclaw.daemon.skills.layout import row_of
 
 LOOKING = (Role.MENU, Role.SETTINGS, Role.TAB, Role.SEARCH, Role.DETAILS, Role.HELP, Role.KEYPAD)
 DESTROYING = (Role.DELETE, Role.CLEAR, Role.DRASTIC)
@@ -34,8 +36,17 @@ def may_touch(control: Control, progress: Progress, choices: Choices, wanted: tu
 
 def only_looks(control: Control, progress: Progress) -> bool:
     """If it is the wrong one, it has cost a step and changed nothing."""
-    is_row = control.role is Role.PLAIN and control.label and not is_button(control.receiver)
-    return control.role in LOOKING or bool(is_row and progress.in_settings and not progress.page.is_dialog)
+    if control.role in LOOKING:
+        return True
+    page = progress.page
+    exits = survey(page.screen, progress.meaning.embedder).exits
+    way = next((each for each in exits if each.element is control.element), None)
+    if way and way.may_be_setting and progress.in_settings and not page.is_dialog:
+        return True
+    # What looks like a link in a dialog is one only if that is a menu.
+    is_asked = page.is_dialog and not (progress.touches and progress.touches[-1].role is not Role.PLAIN)
+    is_door = way and way.kind in (WayKind.LINK, WayKind.MENU) and not (way.only_on_top and page.having(Role.UP))
+    return bool(is_door and not is_asked)
 
 
 def _asks_to_make(control: Control, progress: Progress, choices: Choices) -> bool:

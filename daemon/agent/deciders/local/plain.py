@@ -10,7 +10,7 @@ from sideclaw.daemon.agent.page import Control, Page, Role
 from sideclaw.daemon.agent.page.wheels import Wheel, plain_row, rows_for, wheels_of, wheels_show
 from sideclaw.daemon.agent.referee.choices import Choices
 from sideclaw.daemon.agent.referee.evidence import error
-from sideclaw.daemon.agent.referee.matching import CLOSE, FAINT, RELATED, share, squeezed
+from sideclaw.daemon.agent.referee.matching import CLOSE, FAINT, RELATED, numbers, share, squeezed
 from sideclaw.daemon.agent.referee.progress import GESTURES, LEAVES_OPEN, WRITING, Progress, keypad
 from sideclaw.daemon.agent.referee.steps import ENTER, submitter
 from sideclaw.daemon.skills.intents import Act
@@ -19,7 +19,7 @@ from sideclaw.daemon.skills.prompting import quoted
 
 CERTAIN, LIKELY = 0.97, 0.7
 """The confidence of a step that rests on a fact, and on a judgement."""
-MAX_WAITS = 5
+MAX_WAITS = MAX_READ_SCROLLS = 5
 _ACTING = {Act.CREATE: (Role.CREATE,), Act.CHANGE: (Role.EDIT, Role.RENAME), Act.CALL: (Role.CALL,)}
 
 
@@ -52,6 +52,7 @@ def proposals(progress: Progress, choices: Choices) -> Iterator[Proposal]:
         yield Proposal(GiveUp(said or "The app did not accept the form."), "the app refused")
     yield from _picker(progress, choices)
     yield from (_dialog_answer if progress.page.is_dialog else _submission)(progress, choices)
+    yield from _reading_on(progress)
     if progress.act is Act.SEARCH and progress.steps and progress.steps[-1].typed:
         yield Proposal(ENTER, "start the search")
 
@@ -119,8 +120,10 @@ def _item(progress: Progress, choices: Choices) -> Iterator[Proposal]:
         yield Proposal(moves[0], "several rows have that name", 0, moves)
     if not is_exact and act is Act.DELETE and page.scroller and progress.unexplored == "down":
         yield Proposal(Scroll(page.scroller), "a row further on may have just that name", LIKELY)
-    yield _tap(rows[0], is_exact or rows[0].listed)
-    if rows[0].receiver.long_clickable and act is not Act.SHOW:
+    can_hold = act is not Act.SHOW and any(each.long_clickable for each in page.screen.lineage(rows[0].receiver))
+    if not (can_hold and (page.screen.app, rows[0].key) in progress.left):
+        yield _tap(rows[0], is_exact or rows[0].listed)
+    if can_hold:
         yield Proposal(TouchElement(rows[0].element, "long_press"), "a tap on the row led nowhere", LIKELY)
 
 
@@ -141,7 +144,24 @@ def _form(progress: Progress, choices: Choices) -> Iterator[Proposal]:
             yield Proposal(Scroll(page.scroller), "a switch further on may fit better", LIKELY)
         elif switch.is_on != switch.wanted:
             work[switch.control.receiver.index] = _tap(switch.control, switch.closeness >= CLOSE)
+    elif choices.switch and page.scroller and (way := progress.way_to(choices.switch.control)):
+        is_open = choices.may_be_further_on
+        yield Proposal(Scroll(page.scroller, "down" if is_open else way), "look for the switch that fits best", LIKELY)
     yield from (work[index] for index in sorted(work))
+
+
+def _reading_on(progress: Progress) -> Iterator[Proposal]:
+    """A page that shows figures of its own is read to its end before a value is sought elsewhere."""
+    page = progress.page
+    if (
+        progress.intent.act is Act.READ
+        and page.scroller
+        and progress.at_item
+        and len(progress.views) < MAX_READ_SCROLLS
+    ):
+        shown = [each for each in page.headings if page.screen.is_within(each, page.scroller)]
+        if progress.unexplored == "down" and any(numbers(each.text) for each in shown):
+            yield Proposal(Scroll(page.scroller), "the page shows more", LIKELY)
 
 
 def _picker(progress: Progress, choices: Choices) -> Iterator[Proposal]:

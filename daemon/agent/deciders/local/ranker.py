@@ -9,7 +9,6 @@ from importlib.resources import files
 
 from sideclaw.daemon.agent.deciders.local.candidates import Candidate
 from sideclaw.daemon.agent.meaning import prompt
-from sideclaw.daemon.agent.moves import TouchElement
 from sideclaw.daemon.agent.referee.progress import Progress
 
 WEIGHTS = "weights.toml"
@@ -29,23 +28,24 @@ def ranked(candidates: Sequence[Candidate]) -> Ranking:
 
 
 def reconsidered(ranking: Ranking, progress: Progress) -> Ranking:
-    """With the chances of the best taps shared out anew by the language model, which knows how apps are laid out."""
-    page, task = progress.page, _short(progress.intent.task, 300)
-    touches = ((each, page.control(each.move.element)) for each, _ in ranking if isinstance(each.move, TouchElement))
-    best = [(each, control) for each, control in touches if control and control.caption][:_OFFERED]
-    # In the order of the screen, so that the ranker's opinion is not counted twice.
-    best.sort(key=lambda pair: pair[1].receiver.index)
-    labels = {each.move: _short(control.caption) for each, control in best}
-    if len(options := list(dict.fromkeys(labels.values()))) < 2:
+    """With the chances of the best doors shared out anew by the language model, which knows how apps are laid out.
+
+    It is sure of whatever it picks, so it has no say on a tap that may change something.
+    """
+    best = [each for each, _ in ranking if each.control and each.control.caption and each.only_looks][:_OFFERED]
+    # By their labels, so that the ranker's opinion is not counted twice, and a scroll does not change the question.
+    labels = {each.control: _short(each.control.caption) for each in best if each.control}
+    task = _short(progress.intent.task, 300)
+    if len(options := sorted(set(labels.values()))) < 2:
         return ranking
     taps = "; ".join(_short(step.touched.caption) for step in progress.touches[-4:] if step.touched)
     question = f"App: {_short(progress.app_name)}\nTask: {task}\nTapped: {taps or 'nothing'}"
     if not (said := progress.meaning.chances(prompt(__package__, "next"), question, options)):
         return ranking
-    old = {each.move: chance for each, chance in ranking if each.move in labels}
-    odds = {move: chance * said[options.index(labels[move])] ** _MODELS_SAY for move, chance in old.items()}
+    old = {each.control: chance for each, chance in ranking if each.control and each.control in labels}
+    odds = {each: chance * said[options.index(labels[each])] ** _MODELS_SAY for each, chance in old.items()}
     scale = sum(old.values()) / max(sum(odds.values()), sys.float_info.min)
-    pooled = ((each, odds[each.move] * scale if each.move in odds else chance) for each, chance in ranking)
+    pooled = ((each, odds[each.control] * scale if each.control in odds else chance) for each, chance in ranking)
     return sorted(pooled, key=lambda pair: -pair[1])
 
 

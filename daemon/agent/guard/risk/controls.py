@@ -49,6 +49,8 @@ class Control:
             return set()
         if self._is_row() and (not self._lines or self._is_dated()):
             return set()
+        if self._is_avatar():
+            return unlabelled(self._element.box, self._page, self._element)
         label = self._label()
         if prompt := self._system_prompt(label):
             return prompt
@@ -126,6 +128,12 @@ class Control:
         # A checkout may be one list from top to bottom. Its button is then the only entry of its kind.
         entries = self._screen.children(holder)
         return len(entries) == 1 or any(e is not entry and (e.kind, e.id) == (entry.kind, entry.id) for e in entries)
+
+    def _is_avatar(self) -> bool:
+        """An initial in the corner of the top bar is no word."""
+        (x, y), geometry = self._element.box.centre, self._screen.geometry
+        is_initial = [len(line) for line in self._lines] == [1] and self._lines[0].isupper()
+        return is_initial and x < _TOOLBAR * geometry.width and y < _TOOLBAR * geometry.height
 
     def _is_dated(self) -> bool:
         """A row with a time beside its title is a message, a note or an event, and no command."""

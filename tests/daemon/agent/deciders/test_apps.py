@@ -2,7 +2,8 @@ import math
 
 import pytest
 
-from sideclaw.daemon.agent.deciders.apps import AppChooser
+from sideclaw.daemon.agent.deciders.apps import AppChooser, WithSecondStart
+from sideclaw.daemon.agent.deciders.local.decider import LocalDecider
 from sideclaw.daemon.agent.meaning import Meaning
 from sideclaw.daemon.agent.moves import GiveUp, Situation
 from sideclaw.daemon.skills.intents import Output
@@ -47,3 +48,24 @@ def test_from_the_home_screen_the_app_that_the_model_names_unprompted_settles_an
 def test_a_setting_is_looked_for_even_where_the_model_knows_no_app_for_it(choose):
     wanted = intent("read", "NFC").model_copy(update={"outputs": (Output(name="nfc", type="state"),)})
     assert choose(wanted, page("Zoom"), "none of", apps=APPS[2:]) == "settings"
+
+
+def test_the_app_in_front_is_kept_with_no_model_if_the_request_names_it(choose):
+    wanted = intent("other", "restore").model_copy(update={"goal": "Restore the last page in Scribble"})
+    assert choose(wanted, page("Zoom")) is None
+
+
+@pytest.mark.parametrize(("answer", "leaves"), [("Scribble", False), ("Settings", True)])
+def test_an_app_is_left_for_the_phones_settings_only_if_the_setting_may_be_there(multilingual, answer, leaves):
+    meaning = Meaning(multilingual, ScriptedModel(answer), Caller())
+    situation = Situation(intent("switch", "line numbers", on=True), page(("Zoom", True)), apps=APPS)
+    decision = WithSecondStart(LocalDecider(Meaning(multilingual, None, Caller())), meaning).decide(situation, Caller())
+    assert (decision.reason == "try Settings") is leaves
+
+
+def test_the_only_app_that_there_is_needs_no_model(choose):
+    assert choose(intent("other", "start a workout"), page("Zoom"), apps=APPS[:1]) is None
+
+
+def test_a_page_is_looked_for_in_the_app_in_front_though_the_model_knows_no_app_for_it(choose):
+    assert choose(intent("show", "credits"), page("Zoom"), "none of") is None

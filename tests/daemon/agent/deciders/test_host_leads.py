@@ -108,3 +108,11 @@ def test_the_guard_binds_the_host(rig, lead):
     rig.client.cancel(run.run)
     run = lead('text Bob "hi"', 'send("Bob", "hi")', [fill("Text message", "hi"), tap("Send")])
     assert (run.status, "send" in run.reason, rig.phone.state["messages"]) == ("blocked", True, before)
+
+
+def test_a_question_that_the_host_answered_is_answered_for_another_row_without_it(rig, lead):
+    rig.phone.state["notes"]["notes"][:] = [{"title": "Tea", "body": "$4.50"}, {"title": "Taxi", "body": "$15.25"}]
+    read = {"do": "read", "name": "cost", "text": "$4.50"}
+    lead("what did Tea cost?", 'answer(read("cost", text, "note", "Tea"))', [opening("Notes"), read])
+    again = rig.replay("what did Taxi cost?")
+    assert (again.status, again.answer, again.usage.host_calls) == ("done", "$15.25", 0)

@@ -11,6 +11,7 @@ from sideclaw.daemon.skills.atlas import Atlas
 from sideclaw.daemon.skills.routine import Verb
 from sideclaw.daemon.skills.trace import Transition
 from sideclaw.models.chat import Caller
+from support.models import ScriptedModel
 from support.rows import link, row, rows
 from support.situations import after, intent, tap
 
@@ -51,7 +52,6 @@ def test_it_goes_back_taps_and_scrolls_until_the_label_is_in_sight(move):
     "wanted",
     [
         intent("switch", "battery saver", on=True),
-        intent("show", "account"),
         intent("switch", "read receipts", item="Maya", on=False),
         intent("tap", item="Read receipts"),
     ],
@@ -82,3 +82,25 @@ def test_a_map_that_was_forgotten_meanwhile_is_not_written_back(atlas):
     before = atlas.of("app")
     atlas.drop("app")
     assert (atlas.replace(before, before.changed(0, explored=True)), atlas.all()) == (False, [])
+
+
+@pytest.mark.parametrize(("answers", "goes"), [(["yes", "yes"], True), (["no"] * 3, False)])
+def test_a_label_in_other_words_is_gone_to_if_the_model_says_that_it_is_meant(atlas, multilingual, answers, goes):
+    wanted = intent("switch", "ticks", on=False).model_copy(update={"goal": "hide the receipts for what I have read"})
+    decider = MapDecider(atlas, Meaning(multilingual, ScriptedModel(*answers), Caller()))
+    decision = decider.decide(Situation(wanted, HOME), Caller())
+    assert bool(decision and decision.reason == 'the app map has "Read receipts" this way') is goes
+
+
+def test_a_page_is_gone_into_and_not_only_up_to(move):
+    assert move(Situation(intent("show", "account"), GENERAL)) == BACK
+    assert move(after(intent("show", "account"), GENERAL, BACK, HOME)) == tap(HOME, "Account")
+
+
+def test_after_a_lead_that_gave_nothing_the_next_is_followed(move, atlas):
+    sounds, alerts = rows("Sounds", link("Volume")), rows("Security", link("Sounds and alerts"))
+    atlas.chart([Transition(Verb.TAP, GENERAL, sounds, tap(GENERAL, "Sounds").element)])
+    atlas.chart([Transition(Verb.TAP, ACCOUNT, alerts, tap(ACCOUNT, "Security").element)])
+    wanted, way = intent("other", "sounds"), [HOME, "General", GENERAL, "Sounds", sounds]
+    assert move(after(wanted, *way)) is None
+    assert move(after(wanted, *way, BACK, GENERAL, BACK, HOME)) == tap(HOME, "Account")

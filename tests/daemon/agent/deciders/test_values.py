@@ -1,3 +1,5 @@
+import math
+
 import pytest
 
 from sideclaw.daemon.agent.aiming import stroke
@@ -10,7 +12,8 @@ from sideclaw.edge.devices.android.tree import parse_tree
 from sideclaw.edge.devices.screen import Geometry, Screen
 from sideclaw.edge.practice.phone import PracticePhone
 from sideclaw.edge.practice.ui import tree
-from sideclaw.models.chat import Caller
+from sideclaw.models.chat import Caller, Choice, Usage
+from support import rows
 from support.layouts import field, layout, node
 from support.models import ScriptedModel
 
@@ -252,3 +255,24 @@ def test_rows_of_any_height_are_all_joined_or_the_list_is_refused(height):
     end = 20 * height - 2200
     rows = joined([scrolled(by) for by in [*range(0, end, 1100), end]])
     assert (rows and [each.title for each in rows]) == ([f"Row {n}" for n in range(20)] if height < 1100 else None)
+
+
+def asked(multilingual, screen, about, *answers, **fields):
+    wanted = Intent(goal="Read it", act=Act.READ, outputs=(Output(name="value", about=about),), **fields)
+    meaning = Meaning(multilingual, ScriptedModel(*answers), Caller())
+    decision = ValueDecider(meaning).decide(Situation(wanted, screen), Caller())
+    return decision and decision.move.text
+
+
+@pytest.mark.parametrize(("pointed", "read"), [('"Gate 14"', "Gate 14"), ('"14"', None)])
+def test_the_model_may_point_at_a_whole_line_of_the_items_row(multilingual, pointed, read):
+    screen = rows.rows("Flights", rows.row("Oslo", "Gate 14"), rows.row("Riga", "Gate 9"))
+    assert (
+        asked(multilingual, screen, "departure point", pointed, "it states that", topic="flight", item="Oslo") == read
+    )
+
+
+def test_a_guess_on_a_page_that_is_only_on_the_way_does_not_end_the_search(multilingual):
+    screen = layout(node((0, 0, 1080, 2400), "", node((0, 100, 500, 200), "Club"), node((0, 300, 500, 400), "Dana")))
+    unsure = Choice(0, Usage(), (math.log(0.6), math.log(0.4)))
+    assert asked(multilingual, screen, "club id", '"Dana"', unsure, topic="club id") is None

@@ -33,7 +33,8 @@ def test_a_kept_plan_takes_other_values_as_text():
 @pytest.mark.parametrize(
     ("request_", "reading", "sentence"),
     [
-        ("text Sam that Sam is late", 'send("Sam", "Sam is late")', "text Sam that <value_1>"),
+        ("text Sam that Sam is late", 'send("Sam", "Sam is late")', "text <value_1> that <value_2>"),
+        ("text Sam the word Sam", 'send("Sam", "Sam")', "text Sam the word Sam"),
         (
             "text Al half of 8",
             'send("Al", tool("calculate", "half", number, expression="8 / 2"))',

@@ -110,7 +110,7 @@ def test_a_broken_routine_does_not_start_again_when_the_executor_has_done_the_jo
 
 
 def test_a_paraphrase_runs_the_routine_and_becomes_one_of_its_sentences(rig, readings):
-    readings[': "create a note titled Rome"'] = "yes"
+    readings[': "create a note titled Rome"'] = "same"
     skill = rig.teach(*NOTE)
     run = rig.do("make a new note called Rome")
     assert (run.status, {step.decider for step in run.steps}, titles(rig.phone)[-1]) == ("done", {"routine"}, "Rome")
@@ -120,7 +120,7 @@ def test_a_paraphrase_runs_the_routine_and_becomes_one_of_its_sentences(rig, rea
 
 
 def test_a_paraphrase_whose_routine_cannot_begin_gets_a_routine_of_its_own(rig, script, readings):
-    readings[': "create a note titled Rome"'] = "yes"
+    readings[': "create a note titled Rome"'] = "same"
     taught = rig.client.skill(rig.teach(*NOTE))
     rig.phone.apps["notes"].change("list", "new_note", text="Write", id="write")
     script(tap("Write"), fill("Title", "Rome"), tap("Save"), Done())
@@ -130,21 +130,21 @@ def test_a_paraphrase_whose_routine_cannot_begin_gets_a_routine_of_its_own(rig, 
 
 
 def test_a_likeness_that_holds_only_one_way_round_is_no_paraphrase(rig, script, readings):
-    readings.update({'Second: "create a note titled Rome"': "yes", 'First: "create a note titled Rome"': "no"})
+    readings.update({'B: "create a note titled Rome"': "same", 'A: "create a note titled Rome"': "different"})
     rig.teach(*NOTE)
     script(GiveUp("no routine"))
     assert rig.do("make a new note called Rome").steps == []
 
 
 def test_a_routine_that_makes_a_thing_does_not_serve_to_change_one(rig, script, readings):
-    readings.update({"Second: ": "yes", "touch up the note Films": 'change("note", "Films")'})
+    readings.update({"\nB: ": "same", "touch up the note Films": 'change("note", "Films")'})
     rig.teach(*NOTE)
     script(GiveUp("no routine"))
     assert rig.do("touch up the note Films").steps == []
 
 
 def test_a_near_request_that_wants_something_else_is_no_paraphrase(rig, script, readings):
-    readings["Second: "] = "no"
+    readings["\nB: "] = "different"
     rig.teach(*NOTE)
     for task in ("delete the note titled Trip", "create a checklist titled Rome", "create a pinned note titled Rome"):
         script(GiveUp("no routine"))
@@ -174,7 +174,7 @@ def test_a_routine_of_another_app_does_not_serve_what_is_meant_for_the_one_in_fr
 
 def test_the_item_of_last_time_is_not_picked_for_being_mentioned(rig, readings):
     request = 'Maya Patel is away, so tell Bob Stone "hi"'
-    readings.update({"Second: ": "yes", request: 'send("Bob Stone", "hi")'})
+    readings.update({"\nB: ": "same", request: 'send("Bob Stone", "hi")'})
     rig.teach('text Maya Patel "I am late"', "messages", "Maya Patel", ("Text message", "I am late"), "Send")
     run = rig.do(request, allow=["send"])
     assert (run.steps[0].decider, rig.phone.state["messages"]["sent"][-1]["to"]) == ("routine", "Bob Stone")
@@ -235,7 +235,7 @@ def test_a_run_that_is_judged_wrong_retires_the_routine_that_it_made_or_followed
 
 
 def test_a_routine_that_deletes_never_takes_the_item_of_last_time(rig, script, readings):
-    readings.update({"Second: ": "yes", "bin that old note": 'delete("old note", None)'})
+    readings.update({"\nB: ": "same", "bin that old note": 'delete("old note", None)'})
     rig.teach("delete the note Films", "notes", "Films", "Delete", "android:id/button1")
     rig.phone.state["notes"]["notes"].append({"title": "Films", "body": "again"})
     script(GiveUp("no routine"))

@@ -40,7 +40,8 @@ def test_an_app_is_mapped_across_a_restart_and_a_request_then_goes_by_the_map(ri
 
     run = rig.do("set the font size to Large")
     assert (run.status, rig.phone.state["notes"]["font_size"]) == ("done", "Large")
-    assert [step.action for step in run.steps if step.decider == "map"] == ['tap "More options"', 'tap "Settings"']
+    by_map = [step.action for step in run.steps if step.decider == "map"]
+    assert by_map == ['tap "More options"', 'tap "Settings"', 'tap "Font size"']
     stored = rig.parts.tasks.means.atlas.of(NOTES).model_dump_json()
     assert [text for note in state["notes"]["notes"] for text in note.values() if text in stored] == []
 

@@ -10,7 +10,7 @@ from sideclaw.daemon.agent.reading import checks
 from sideclaw.daemon.agent.reading.calls import Misread, parse
 from sideclaw.daemon.agent.reading.language import Given, interpret
 from sideclaw.daemon.agent.reading.reader import Briefing, Request, read_by_host, read_locally
-from sideclaw.daemon.agent.reading.spans import span_rules
+from sideclaw.daemon.agent.reading.spans import link_rule, span_rules
 from sideclaw.edge.devices.device import App
 from sideclaw.models.chat import Caller, Message, Reply, Usage
 from support.models import ScriptedModel
@@ -178,3 +178,50 @@ def test_a_reading_that_drops_something_is_doubted(multilingual, text, calls, ve
     meaning = Meaning(multilingual, ScriptedModel(*filter(None, verdicts.split("|"))), Caller())
     found = checks.doubt(text, (), read(text, calls, "None")[0], meaning)
     assert (doubt in found, bool(found)) == (True, bool(doubt))
+
+
+def unsure(text, chance):
+    return Reply(text, Usage(), chance=chance)
+
+
+def test_a_likelier_second_reading_is_not_taken_if_it_has_lost_a_name(multilingual):
+    replies = unsure('show("note", "Trip", app="Notes")', 0.2), unsure('show("note")', 0.6)
+    assert read("show Trip in Notes", *replies, embedder=multilingual)[0].intents[0].item == "Trip"
+
+
+@pytest.mark.parametrize(("second", "is_doubted"), [('do("hide", "Trip")', True), ('delete("page", "Trip")', False)])
+def test_two_unsure_readings_that_differ_on_a_deletion_are_put_to_the_person(multilingual, second, is_doubted):
+    reading, _ = read(
+        "put Trip away", unsure('delete("note", "Trip")', 0.3), unsure(second, 0.2), embedder=multilingual
+    )
+    assert bool(reading.doubt) is is_doubted
+
+
+def test_what_is_no_app_may_be_a_page_of_the_app_that_is_named():
+    reading, _ = read("open Archive in Notes", 'launch("Archive")', 'show("Archive", app="Notes")')
+    assert [(each.act, each.app) for each in reading.intents] == [("show", "com.example.notes")]
+
+
+@pytest.mark.parametrize(
+    ("guess", "app"),
+    [
+        (["org.maker.zz"], "org.maker.zz"),
+        (["org.maker.c", "yes"], "org.maker.zz"),
+        (["org.maker.c", "no"], ""),
+        (["none"], ""),
+    ],
+)
+def test_an_app_with_no_label_is_found_by_the_id_that_the_model_knows_for_its_name(guess, app):
+    request = Request("show the inbox in Chirp", [App("org.maker.zz", "Zz", labelled=False)])
+    reading = read_locally(request, ScriptedModel('show("inbox", app="Chirp")', *guess), None, Caller())
+    assert (reading.intents[0].app, list(reading.apps.values())) == (app, ["Chirp"] if app else [])
+
+
+@pytest.mark.parametrize(("text", "links"), [("go to example.org/a, now", ["example.org/a"]), ("open my profile", [])])
+def test_only_what_has_the_shape_of_an_address_can_be_visited(text, links):
+    assert link_rule([text]).split(" | ") == [*(rf'"\"" "{each}" "\""' for each in links), "read"]
+
+
+def test_an_answer_that_only_repeats_the_request_is_read_again():
+    reading, _ = read('answer Bo with "fine"', 'answer("fine")', 'reply("Bo", "fine")')
+    assert [each.act for each in reading.intents] == ["send"]

@@ -10,7 +10,7 @@ TEXT = ('text Maya Patel "I am late"', "messages", "Maya Patel", ("Text message"
 @pytest.fixture
 def agreeing(readings):
     """The model finds any two sentences alike, so that only the checks of facts stand in the way."""
-    readings.update({"Second: ": "yes", "To do: ": "yes"})
+    readings.update({"\nB: ": "same", "To do: ": "yes"})
     return readings
 
 
@@ -53,3 +53,10 @@ def test_a_routine_that_sends_never_serves_a_draft(rig, agreeing):
     request = "text Bob Stone hi, as a draft"
     agreeing[request] = 'draft("Bob Stone", "hi")'
     assert "routine" not in {each.decider for each in rig.do(request, allow=["send"]).steps}
+
+
+def test_a_routine_for_one_setting_does_not_stand_for_two_choices(rig, agreeing):
+    rig.teach(*SPELLING)
+    request = "spell check off, and the font large"
+    agreeing[request] = 'choose("spell check", "off")\nchoose("font size", "large")'
+    assert rig.do(request).goal == ["set spell check to off", "set font size to large"]

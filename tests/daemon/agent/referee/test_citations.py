@@ -6,6 +6,7 @@ from sideclaw.daemon.agent.referee.figures import worked_out
 from sideclaw.daemon.skills.intents import Act, Intent, Output
 from sideclaw.daemon.text.kinds import Kind
 from sideclaw.edge.devices.actions import Key, OpenApp, Press
+from support import situations
 from support.layouts import button, field, layout, node
 
 BACK = Perform(Press(Key.BACK))
@@ -163,3 +164,11 @@ def test_what_is_read_stood_on_a_screen_line_by_line():
     assert (was_shown("on", HELD), was_shown("off", HELD)) == (True, False)
     assert was_shown("", run(rows(), outputs=[Output(name="all", type=Kind.LIST)]))
     assert not was_shown("hunter2", run(layout(field((0, 0, 9, 9), "hunter2", password=True))))
+
+
+@pytest.mark.parametrize(("later", "stands"), [(("Grid", "List"), True), (("Other", "Page"), False)])
+def test_the_tap_is_evidence_for_a_choice_only_where_it_leaves_the_tree_as_it_was(later, stands):
+    situation = situations.after(
+        situations.intent("choose", "view"), situations.page("Grid", "List"), "List", situations.page(*later)
+    )
+    assert (unfounded(Done((str(Citation("List", "made")),)), situation) is None) is stands

@@ -12,6 +12,7 @@ from sideclaw.daemon.agent.page import Role, read_page
 from sideclaw.models.chat import Caller
 from support.layouts import button, field, node
 from support.models import ScriptedModel
+from support.rows import link, rows
 from support.situations import after, heading, intent, page, radio, tap
 
 
@@ -68,7 +69,7 @@ def test_between_two_ways_that_fit_alike_it_is_not_sure(decide):
 
 @pytest.mark.parametrize("pick", ["Left tray", "Right tray"])
 def test_the_model_settles_a_tap_that_the_ranker_is_not_sure_of(decide, pick):
-    screen = page("Left tray", "Right tray", "Help")
+    screen = rows("Settings", link("Left tray"), link("Right tray"), link("Privacy"), up=False)
     decision = decide(Situation(intent("show", "tray"), screen), ScriptedModel(pick))
     assert (decision.move, decision.who) == (tap(screen, pick), Who.LOCAL)
 
