@@ -75,6 +75,10 @@ def _floats(screen: Screen) -> bool:
     return is_small or any(each.id in DIALOG_IDS[1:] for each in window)
 
 
+def is_initials(text: str) -> bool:
+    return _INITIALS.fullmatch(text) is not None
+
+
 def is_adjuster(element: Element) -> bool:
     """Moving it changes a value, where moving a list only shows more."""
     return _ADJUSTER.search(element.kind) is not None
@@ -216,7 +220,7 @@ def title_of(row: Element, screen: Screen) -> Element | None:
 def _title(screen: Screen, row: Element) -> Element | None:
     own = [each for each in screen.parts(row) if name_of(each)]
     texts = [each for each in own if each.index == row.index or each.text]
-    return next((each for each in (*texts, *own) if not _INITIALS.fullmatch(name_of(each))), own[0] if own else None)
+    return next((each for each in (*texts, *own) if not is_initials(name_of(each))), own[0] if own else None)
 
 
 def switch_of(element: Element, screen: Screen) -> Element | None:

@@ -10,7 +10,7 @@ from sideclaw.daemon.agent.page import Control, Role, read_page
 from sideclaw.daemon.agent.page.entries import CONTENT, LIKELY, OPTION, PLACE, SURE, read_entries
 from sideclaw.daemon.agent.page.wheels import wheels_of
 from sideclaw.daemon.skills.appmap import HEADING, LABEL_CHARACTERS, MAX_LABELS, Exit, Page, Sight, WayKind
-from sideclaw.daemon.skills.layout import BAR, frame, is_adjuster, is_button, list_of, name_of
+from sideclaw.daemon.skills.layout import BAR, bottom_bar, frame, is_adjuster, is_button, is_initials, list_of, name_of
 from sideclaw.daemon.skills.routine import Selector
 from sideclaw.daemon.skills.templates import literal, names
 from sideclaw.edge.devices.screen import Box, Element, Screen, per_screen
@@ -20,11 +20,10 @@ _SUSPECT = 0.3
 """From this mean chance up, like rows are the person's. It is low, since a tap on such a row may connect or choose."""
 _LEADING = (Role.PLAIN, Role.SETTINGS, Role.DETAILS, Role.MENU)
 """The roles of a row that may be a door."""
-_NEVER = (Role.DELETE, Role.CLEAR, Role.DRASTIC, Role.HELP)
+_NEVER = (Role.DELETE, Role.CLEAR, Role.DRASTIC, Role.HELP, Role.SEARCH)
 """Those that not even an arrow makes one. Help mostly lies on the web, outside the app."""
 _MAKING = (Role.CREATE, Role.COMPOSE, Role.CAPTURE)
 _NAME_WORDS = 5
-_INITIALS = 2
 _TALLER = 1.5
 """How much higher than a row a card is, at the least. A second line of text adds less."""
 _DATED = re.compile(r"\d:\d\d|\d[./-]\d\d?[./-]\d")
@@ -95,7 +94,9 @@ class _Survey:
         for group in self._groups:
             usual = 1 - SURE if _is_mixed(group) else self._chance(CONTENT, *group)
             found.update(each for each in group if self._chance(CONTENT, each) + usual >= 1)
-        found.difference_update(self._tabs, [each for each in self._controls if self._is_the_developers(each)])
+        found.difference_update(
+            self._tabs, self._grids, [each for each in self._controls if self._is_the_developers(each)]
+        )
         # A bar with a button that plays shows what is playing.
         playing = [each.receiver for each in self._page.having(Role.PLAY, Role.PAUSE) if not self._is_wide(each)]
         found.update(e for e in self._rows if any(self._screen.is_within(button, e.receiver) for button in playing))
@@ -172,14 +173,19 @@ class _Survey:
         return first if is_card and first.role is Role.PLAIN else None
 
     @cached_property
+    def _grids(self) -> list[Control]:
+        """Icons side by side, each with the name of a page under it. A service's name may read like a title too."""
+        narrow = (e for e in self._controls if not self._is_wide(e) and self._has_text(e) and self._has_picture(e))
+        grids = _grouped((e for e in narrow if e.role is not Role.TAB and not e.detail), lambda e: e.receiver.parent)
+        places = (e for e in grids if len(e) > 1 and self._chance(PLACE, *e) >= max(LIKELY, self._chance(CONTENT, *e)))
+        return [each for grid in places for each in grid]
+
+    @cached_property
     def _tiles(self) -> list[Control]:
-        """Icons side by side, each with the name of a page under it. In a player or a call they are switches."""
+        """Those of `_grids` that are doors. In a player or a call they are switches."""
         if self._page.having(Role.PLAY, Role.PAUSE, Role.HANG_UP, Role.CAPTURE):
             return []
-        narrow = (e for e in self._controls if not self._is_wide(e) and self._has_text(e) and self._has_picture(e))
-        lines = _grouped((each for each in narrow if each.role is not Role.TAB), lambda each: each.receiver.parent)
-        tiles = (each for line in lines if len(line) > 1 and self._chance(PLACE, *line) >= LIKELY for each in line)
-        return [e for e in tiles if e.role in _LEADING and self._is_own(e) and self._chance(PLACE, e) >= SURE]
+        return [e for e in self._grids if e.role in _LEADING and self._is_own(e) and self._chance(PLACE, e) >= SURE]
 
     def _has_picture(self, control: Control) -> bool:
         return any(each.kind == "ImageView" for each in self._screen.parts(control.receiver))
@@ -220,8 +226,9 @@ class _Survey:
     def _door(self, control: Control) -> tuple[WayKind, bool] | None:
         """Which kind of door a control is, and whether it is one only on a top page."""
         box, room = control.receiver.box, self._screen.room
-        # Whatever is touched on a page that has a button to keep it may be an edit.
-        if self._page.confirmer or control.on or control in self._choices or control.element.editable:
+        # Whatever is touched on a page that has a button to keep it may be an edit. A form has no bar of tabs.
+        is_form = self._page.confirmer and not (self._tabs and bottom_bar(self._screen))
+        if is_form or control.on or control in self._choices or control.element.editable:
             return None
         if control in self._tabs:
             return None if self._is_dialog else (WayKind.TAB, control.on is None)
@@ -232,7 +239,7 @@ class _Survey:
             opens = not (is_button(control.receiver) or self._page.having(Role.PLAY, Role.PAUSE))
             return (WayKind.SAMPLE, True) if opens else None
         is_high = box.bottom < room.top + BAR * room.height
-        is_icon = control.role is Role.PLAIN and len(control.element.text) <= _INITIALS
+        is_icon = control.role is Role.PLAIN and (not control.element.text or is_initials(control.element.text))
         if is_high and is_icon and box.right < room.left + room.width / 5:
             # Where no way leads back, that corner holds the drawer, or the avatar that opens it.
             return WayKind.MENU, True

@@ -7,6 +7,7 @@ from sideclaw.daemon.agent.mapping.survey import survey
 from sideclaw.daemon.agent.page import Role, read_page
 from sideclaw.daemon.skills.appmap import WayKind
 from sideclaw.daemon.skills.layout import is_dialog, scroller
+from sideclaw.edge.devices.actions import Tap
 from support.layouts import layout, node
 from support.rows import WHOLE, link, row, rows
 
@@ -73,3 +74,40 @@ def test_what_a_players_bar_shows_is_not_kept(multilingual):
     bar = node((0, 2080, 1080, 2220), "", node((60, 2100, 600, 2200), "Home Again"), button, clickable=True)
     screen = layout(node(WHOLE, "", node((0, 100, 600, 200), "Library"), link("Albums")(300), bar))
     assert survey(screen, multilingual).page.labels == ("Albums",)
+
+
+def tiles(*labels):
+    def tile(left, label):
+        parts = node((left + 60, 420, left + 200, 560), kind="ImageView"), node((left, 580, left + 270, 640), label)
+        return node((left, 400, left + 270, 660), "", *parts, clickable=True)
+
+    return lambda top: node((0, 400, 1080, 660), "", *(tile(270 * at, each) for at, each in enumerate(labels)))
+
+
+def test_a_grid_of_services_is_the_apps_own_and_one_of_people_is_not(multilingual):
+    services = survey(rows("Start", tiles("Hotels", "Timetable", "Station Board", "Travel Insurance")), multilingual)
+    people = survey(rows("Start", tiles("Maya Patel", "Omar Haddad", "Lena Voss", "Jonas Weber")), multilingual)
+    assert (len(services.page.labels), people.page.labels) == (4, ())
+
+
+def test_a_button_in_a_feed_does_not_make_its_page_a_form(multilingual):
+    def confirming(top):
+        return node((60, top, 500, top + 120), "Save", kind="Button", clickable=True)
+
+    def doors(**more):
+        return [
+            e.target.label for e in survey(rows("Start", confirming, **more), multilingual).exits if e.kind != "tap"
+        ]
+
+    assert (doors(tabs=["Home", "Library", "Profile"], up=False), doors(up=False)) == (
+        ["Home", "Library", "Profile"],
+        [],
+    )
+
+
+@pytest.mark.parametrize(
+    ("labels", "asks"),
+    [(["首页", "消息", "我"], False), (["删除", "消息", "我"], True), (["Home", "Cart", "Buy now"], True)],
+)
+def test_a_cell_of_a_drawn_bar_asks_only_if_it_is_a_command_or_among_tools(judge, labels, asks):
+    assert bool(judge(Tap(900, 2320), rows("Start", tabs=labels, up=False))) is asks

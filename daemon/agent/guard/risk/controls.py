@@ -12,7 +12,7 @@ from sideclaw.daemon.agent.guard.risk.network import plain, spell_out
 from sideclaw.daemon.agent.guard.risk.page import Page, level
 from sideclaw.daemon.agent.guard.risk.weighing import DOUBT, LIKELY, ROW_DOUBT, committing, stated, weigh
 from sideclaw.daemon.agent.values import Kind, kind_of
-from sideclaw.daemon.skills.layout import is_adjuster, list_of, name_of
+from sideclaw.daemon.skills.layout import bottom_bar, is_adjuster, list_of, name_of
 from sideclaw.edge.devices.screen import Box, Element, Screen
 
 _MOST_LINES = 4
@@ -74,7 +74,7 @@ class Control:
             each.touchable or platform.CANVAS.search(each.kind) for each in around
         )
         is_row = self._is_row() or not is_live
-        doubt = ROW_DOUBT if is_row else DOUBT
+        doubt = ROW_DOUBT if is_row or self._may_be_drawn_tab() else DOUBT
         if draft := beside_draft(self._element.box, self._page):
             # The conversation above a message says nothing of what its button does.
             if draft is Risk.SEND and self._lines:
@@ -150,6 +150,14 @@ class Control:
         strip = [each for each in self._screen.children(self._screen.elements[element.parent]) if each.box.area]
         alike = [each for each in strip if each.kind == element.kind and level(each.box, element.box)]
         return len(alike) > 1 and sum(each.selected for each in alike) == 1
+
+    def _may_be_drawn_tab(self) -> bool:
+        """It is one of several like cells at the foot of a page, none of which deletes. Most such bars only lead on."""
+        bar, width = bottom_bar(self._screen), self._element.box.width
+        if self._element not in bar or len(bar) < 3 or any(abs(each.box.width - width) > width / 10 for each in bar):
+            return False
+        said = self._meaning.controls([" ".join(self._screen.labels(each)[:1]) for each in bar], Form.BUTTON)
+        return not any(Risk.DELETE in stated(each) for each in said)
 
     def _is_only_answer(self) -> bool:
         """Whatever stands beside nothing but Cancel is the page's yes, even if it is called Cancel too."""
