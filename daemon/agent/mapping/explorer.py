@@ -198,9 +198,13 @@ class Explorer:
     def _tap(self, target: Selector) -> Exit | None:
         """Scroll to a door and tap it. None where it is no longer there, or no longer a door."""
         origin, direction = self._here, self._page.direction(_label(target), self._sight.page)
-        for _ in range(MAX_SCROLLS):
+        # A bar may hide as its page is scrolled, and come back only on the way up.
+        ways: list[Direction] = ["down", "up"] if direction == "down" else ["up"]
+        for _ in range(2 * MAX_SCROLLS):
             if not (door := self._sight.door(self._page, target)):
-                goes_on = self._scroll(direction)
+                if not self._scroll(ways[0]):
+                    del ways[0]
+                goes_on = bool(ways) and self._here == origin
             elif not self._may_open(target):
                 break
             elif self._walker.act(TouchElement(door.element), "it only opens a page"):

@@ -9,7 +9,7 @@ import pytest
 from sideclaw.daemon.agent.mapping.explorer import Explorer
 from sideclaw.daemon.agent.mapping.survey import survey
 from sideclaw.daemon.agent.mapping.walker import Walker
-from sideclaw.daemon.agent.moves import TouchElement
+from sideclaw.daemon.agent.moves import Scroll, TouchElement
 from sideclaw.daemon.agent.referee.steps import BACK
 from sideclaw.daemon.errors import DaemonError
 from sideclaw.daemon.skills.atlas import Atlas
@@ -92,3 +92,19 @@ def test_after_a_row_that_was_an_option_the_person_is_told_and_no_other_is_tried
     toy = Toy(pages | {"Inbox": lambda: toy.stack.pop()}, judge)
     assert 'Check "Inbox"' in explore(toy).reason
     assert toy.tapped == ["Start page", "Inbox"]
+
+
+def test_a_bar_that_hides_as_its_page_is_scrolled_is_found_again_on_the_way_up(explore, judge):
+    tabs = ["Home", "Library", "Profile"]
+    pages = {each: rows(each, tabs=tabs, up=False) for each in tabs[1:]}
+    views = {"up": rows("Home", row("Sound", switch=True), tabs=tabs, up=False, scrolls=True)}
+    views["down"] = rows("Home", row("Vibration", switch=True), up=False, scrolls=True)
+
+    class Hiding(Toy):
+        def send(self, decision, screen):
+            if not isinstance(decision.move, Scroll):
+                return super().send(decision, screen)
+            self.pages["first"] = self.pages["Home"] = views[decision.move.direction]
+
+    explore(toy := Hiding(pages | dict.fromkeys(["first", "Home"], views["up"]), judge))
+    assert {"Library", "Profile"} <= set(toy.tapped)
