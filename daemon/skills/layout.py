@@ -46,6 +46,9 @@ def _sheet(screen: Screen) -> Element | None:
     shown = [each for each in told if 0 < each.box.area < 0.9 * room.area]
     if screen.from_pixels or _floats(screen) or sum(each.touchable for each in shown) < 2:
         return None
+    # A paired browser reports a page's dialogs as windows, and many a web page is one narrow form.
+    if _window(screen)[0].kind == "WebView":
+        return None
     holder = next((each for each in screen.lineage(shown[0]) if screen.is_within(shown[-1], each)), None)
     # A bar of tools under a picture is no sheet.
     if holder is None or holder.box.height < BAR * room.height:
@@ -73,10 +76,6 @@ def _floats(screen: Screen) -> bool:
     floats = box.width < 0.97 * room.width and box.left > room.left and box.top > room.top
     is_small = box.height < 0.7 * room.height or floats
     return is_small or any(each.id in DIALOG_IDS[1:] for each in window)
-
-
-def is_initials(text: str) -> bool:
-    return _INITIALS.fullmatch(text) is not None
 
 
 def is_adjuster(element: Element) -> bool:
@@ -220,7 +219,7 @@ def title_of(row: Element, screen: Screen) -> Element | None:
 def _title(screen: Screen, row: Element) -> Element | None:
     own = [each for each in screen.parts(row) if name_of(each)]
     texts = [each for each in own if each.index == row.index or each.text]
-    return next((each for each in (*texts, *own) if not is_initials(name_of(each))), own[0] if own else None)
+    return next((each for each in (*texts, *own) if not _INITIALS.fullmatch(name_of(each))), own[0] if own else None)
 
 
 def switch_of(element: Element, screen: Screen) -> Element | None:

@@ -10,7 +10,7 @@ from sideclaw.daemon.agent.page import Control, Role, read_page
 from sideclaw.daemon.agent.page.entries import CONTENT, LIKELY, OPTION, PLACE, SURE, read_entries
 from sideclaw.daemon.agent.page.wheels import wheels_of
 from sideclaw.daemon.skills.appmap import HEADING, LABEL_CHARACTERS, MAX_LABELS, Exit, Page, Sight, WayKind
-from sideclaw.daemon.skills.layout import BAR, bottom_bar, frame, is_adjuster, is_button, is_initials, list_of, name_of
+from sideclaw.daemon.skills.layout import BAR, bottom_bar, frame, is_adjuster, is_button, list_of, name_of
 from sideclaw.daemon.skills.routine import Selector
 from sideclaw.daemon.skills.templates import literal, names
 from sideclaw.edge.devices.screen import Box, Element, Screen, per_screen
@@ -24,6 +24,7 @@ _NEVER = (Role.DELETE, Role.CLEAR, Role.DRASTIC, Role.HELP, Role.SEARCH)
 """Those that not even an arrow makes one. Help mostly lies on the web, outside the app."""
 _MAKING = (Role.CREATE, Role.COMPOSE, Role.CAPTURE)
 _NAME_WORDS = 5
+_INITIALS = 2
 _TALLER = 1.5
 """How much higher than a row a card is, at the least. A second line of text adds less."""
 _DATED = re.compile(r"\d:\d\d|\d[./-]\d\d?[./-]\d")
@@ -239,7 +240,9 @@ class _Survey:
             opens = not (is_button(control.receiver) or self._page.having(Role.PLAY, Role.PAUSE))
             return (WayKind.SAMPLE, True) if opens else None
         is_high = box.bottom < room.top + BAR * room.height
-        is_icon = control.role is Role.PLAIN and (not control.element.text or is_initials(control.element.text))
+        is_icon = (
+            control.role is Role.PLAIN and len(control.element.text) <= _INITIALS and not self._is_in_strip(control)
+        )
         if is_high and is_icon and box.right < room.left + room.width / 5:
             # Where no way leads back, that corner holds the drawer, or the avatar that opens it.
             return WayKind.MENU, True
@@ -254,6 +257,11 @@ class _Survey:
         if control.role is Role.MENU and (is_high or box.top > room.bottom - BAR * room.height):
             return WayKind.MENU, False
         return (WayKind.LINK, False) if control.role is Role.SETTINGS else None
+
+    def _is_in_strip(self, control: Control) -> bool:
+        """It is the first of several words side by side. In Chinese they are as short as an avatar's."""
+        beside = (each for each in self._controls if each.receiver.parent == control.receiver.parent)
+        return bool(control.element.text) and sum(each.element.kind == control.element.kind for each in beside) > 2
 
     def _leads_on(self, row: Control) -> bool:
         # One icon among like rows may be the tick of the chosen option.

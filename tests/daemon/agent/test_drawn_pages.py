@@ -111,3 +111,17 @@ def test_a_button_in_a_feed_does_not_make_its_page_a_form(multilingual):
 )
 def test_a_cell_of_a_drawn_bar_asks_only_if_it_is_a_command_or_among_tools(judge, labels, asks):
     assert bool(judge(Tap(900, 2320), rows("Start", tabs=labels, up=False))) is asks
+
+
+@pytest.mark.parametrize(("labels", "kind"), [(["小明"], WayKind.MENU), (["直播", "热门", "动画"], WayKind.TAP)])
+def test_two_characters_in_the_corner_are_an_avatar_unless_they_begin_a_strip(multilingual, labels, kind):
+    words = (
+        node((160 * at, 80, 160 * at + 150, 200), e, kind="TextView", clickable=True) for at, e in enumerate(labels)
+    )
+    assert survey(layout(node(WHOLE, "", *words)), multilingual).exits[0].kind is kind
+
+
+@pytest.mark.parametrize(("root", "floats"), [("FrameLayout", True), ("WebView", False)])
+def test_a_narrow_form_in_a_browser_is_no_dialog(root, floats):
+    buttons = (node((200, top, 800, top + 100), "Go", clickable=True) for top in (900, 1300))
+    assert is_dialog(layout(node(WHOLE, "", node((200, 900, 800, 1400), "", *buttons), kind=root))) is floats

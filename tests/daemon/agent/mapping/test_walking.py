@@ -102,9 +102,10 @@ def test_a_bar_that_hides_as_its_page_is_scrolled_is_found_again_on_the_way_up(e
 
     class Hiding(Toy):
         def send(self, decision, screen):
-            if not isinstance(decision.move, Scroll):
-                return super().send(decision, screen)
-            self.pages["first"] = self.pages["Home"] = views[decision.move.direction]
+            if isinstance(decision.move, Scroll):
+                self.pages["first"] = self.pages["Home"] = views[decision.move.direction]
+            else:
+                super().send(decision, screen)
 
     explore(toy := Hiding(pages | dict.fromkeys(["first", "Home"], views["up"]), judge))
     assert {"Library", "Profile"} <= set(toy.tapped)
