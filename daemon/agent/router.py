@@ -27,7 +27,7 @@ from sideclaw.daemon.bank import plans
 from sideclaw.daemon.bank.runs import Outcome, Status
 from sideclaw.daemon.errors import Code, DaemonError
 from sideclaw.daemon.plurals import counted
-from sideclaw.daemon.skills.intents import LINE, LOOKING, ON_THE_SPOT, Act, Intent
+from sideclaw.daemon.skills.intents import DEVICELESS, LINE, LOOKING, ON_THE_SPOT, Act, Intent
 from sideclaw.daemon.skills.prompting import quoted
 from sideclaw.daemon.skills.templates import literal, slots
 from sideclaw.edge.devices.actions import OpenApp
@@ -337,7 +337,9 @@ class Router:
     def _not_for(self, intent: Intent) -> frozenset[Risk]:
         """The kinds of risky action that the request's approvals cannot have been meant for."""
         if intent.outputs or intent.act in LOOKING:
-            return _GRAVE | ({Risk.OTHER} if self._is_split else set())
+            # Saying the answer is no part that an approval could be for.
+            parts = sum(each.subtask.act not in DEVICELESS for each in self._goal.stages)
+            return _GRAVE | ({Risk.OTHER} if parts > 1 else set())
         # Where saving a form is all that was asked for, the approval is for whatever its button is called.
         if intent.act in COMMITTING or (self._is_split and intent.act in _EDITING):
             return foreign_risks(intent)

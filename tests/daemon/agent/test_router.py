@@ -2,6 +2,8 @@
 
 import pytest
 
+from sideclaw.daemon.agent.guard.risk import Risk
+from sideclaw.daemon.agent.guard.risk.controls import Control
 from sideclaw.daemon.agent.moves import Done
 from sideclaw.daemon.bank import plans
 from sideclaw.ipc import SideclawError
@@ -118,6 +120,15 @@ def test_a_question_about_a_switch_changes_nothing(rig, readings):
     readings["did I turn on dark theme?"] = 'answer(is_on("dark theme"))'
     run = rig.do("did I turn on dark theme?", allow=["other"])
     assert (run.status, run.answer, rig.phone.state["settings"]["dark_theme"]) == ("done", "off", False), run.reason
+
+
+@pytest.mark.parametrize(("more", "status"), [("", "done"), ('\nswitch("Bluetooth", on)', "blocked")])
+def test_an_approval_of_unknown_controls_serves_a_question_unless_another_part_may_be_meant(
+    rig, readings, monkeypatch, more, status
+):
+    readings["dark theme?"] = f'answer(is_on("dark theme")){more}'
+    monkeypatch.setattr(Control, "touched", lambda self: {Risk.OTHER})
+    assert rig.do("dark theme?", allow=["other"]).status == status
 
 
 def test_a_follow_up_draws_on_the_last_request_and_is_not_kept(rig, readings):
