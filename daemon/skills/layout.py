@@ -49,12 +49,21 @@ def _sheet(screen: Screen) -> Element | None:
     # A paired browser reports a page's dialogs as windows, and many a web page is one narrow form.
     if _window(screen)[0].kind == "WebView":
         return None
-    holder = next((each for each in screen.lineage(shown[0]) if screen.is_within(shown[-1], each)), None)
+    # The page's way back may be left above a sheet that rises from the foot of the screen.
+    has_way_back = not shown[0].text and shown[0].box.bottom < room.top + BAR * room.height
+    if has_way_back and sum(each.touchable for each in shown) > 2 and (rest := _around(shown[1:], screen)):
+        has_risen = rest.box.bottom == room.bottom and rest.box.top > room.centre[1]
+        shown = shown[1:] if has_risen and not screen.receiver(shown[1]).touchable else shown
+    holder = _around(shown, screen)
     # A bar of tools under a picture is no sheet.
     if holder is None or holder.box.height < BAR * room.height:
         return None
     is_low = holder.box.top > room.top + 2 * BAR * room.height
     return holder if is_low or holder.box.width < 0.85 * room.width else None
+
+
+def _around(elements: Sequence[Element], screen: Screen) -> Element | None:
+    return next((each for each in screen.lineage(elements[0]) if screen.is_within(elements[-1], each)), None)
 
 
 def frame(screen: Screen) -> Box:

@@ -125,3 +125,11 @@ def test_two_characters_in_the_corner_are_an_avatar_unless_they_begin_a_strip(mu
 def test_a_narrow_form_in_a_browser_is_no_dialog(root, floats):
     buttons = (node((200, top, 800, top + 100), "Go", clickable=True) for top in (900, 1300))
     assert is_dialog(layout(node(WHOLE, "", node((200, 900, 800, 1400), "", *buttons), kind=root))) is floats
+
+
+def test_a_question_that_rises_under_the_pages_back_button_is_a_dialog():
+    back = node((0, 60, 140, 200), kind="ImageButton", description="Back", clickable=True)
+    answers = (node((0, top, 1080, top + 180), e, clickable=True) for top, e in ((1950, "Leave"), (2150, "Cancel")))
+    sheet = node((0, 1650, 1080, 2400), "", node((60, 1700, 1020, 1850), "You will lose your place."), *answers)
+    assert is_dialog(layout(node(WHOLE, "", back, sheet)))
+    assert not is_dialog(rows("", tabs=["Home", "Library", "Profile"]))
