@@ -145,8 +145,14 @@ class ByMeaning:
     def _chance(self, sentence: str, least: float, *, by_reading: bool) -> float:
         """That the intent asks for `sentence`, or 0. Its plain form may settle what its own words leave open."""
         intent = self.situation.intent
-        if (chance := self.meaning.alike(intent.task, sentence, least)) or not by_reading:
+        if chance := self.meaning.alike(intent.task, sentence, least):
             return chance
+        # Asked whether two requests differ, the model misses one rewording in five. Where little is at stake, it is
+        # also asked whether the one does what the other wants.
+        if least == _SAME and self.meaning.is_other_name(intent.task, sentence, _SURELY_SAME):
+            return least
+        if not by_reading:
+            return 0
         faint = self.meaning.alike(intent.task, sentence, 0)
         plain = faint and self.meaning.alike(describe(intent), sentence, 2 * least - faint)
         return plain and (faint + plain) / 2
