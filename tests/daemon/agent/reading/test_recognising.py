@@ -60,3 +60,14 @@ def test_a_routine_for_one_setting_does_not_stand_for_two_choices(rig, agreeing)
     request = "spell check off, and the font large"
     agreeing[request] = 'choose("spell check", "off")\nchoose("font size", "large")'
     assert rig.do(request).goal == ["set spell check to off", "set font size to large"]
+
+
+@pytest.mark.parametrize(("second", "is_used"), [("yes", True), ("no", False)])
+def test_a_harmless_routine_is_used_if_the_model_agrees_when_it_is_asked_in_the_second_way(
+    rig, readings, second, is_used
+):
+    rig.teach("open the settings of Notes", "notes", "More options", "Settings")
+    rig.phone.open("notes")
+    request = "where are the preferences for notes"
+    readings.update({"\nB: ": "different", "\nSecond: ": second, request: 'show("preferences")'})
+    assert ("routine" in {each.decider for each in rig.do(request).steps}) is is_used
