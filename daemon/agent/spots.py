@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from sideclaw.daemon.agent.finding import Find, Line, lines_of
 from sideclaw.daemon.skills.digests import digest
 from sideclaw.daemon.skills.intents import Spot
+from sideclaw.daemon.skills.layout import enclosing
 from sideclaw.daemon.skills.templates import fold, names, whole
 from sideclaw.daemon.text.words import stems
 from sideclaw.edge.devices.screen import Screen
@@ -99,7 +100,7 @@ def _naming(item: str, lines: Sequence[Line]) -> list[int]:
 
 
 def _share_a_row(one: Line, other: Line, screen: Screen) -> bool:
-    holder = next((each for each in screen.lineage(one.element) if screen.is_within(other.element, each)), None)
+    holder = enclosing(one.element, other.element, screen)
     if holder is None or holder.box.height > _ROW_HEIGHT * screen.room.height:
         return False
     return sum(screen.is_within(each.element, holder) for each in lines_of(screen)) <= _ROW_LINES

@@ -51,10 +51,10 @@ def _sheet(screen: Screen) -> Element | None:
         return None
     # The page's way back may be left above a sheet that rises from the foot of the screen.
     has_way_back = not shown[0].text and shown[0].box.bottom < room.top + BAR * room.height
-    if has_way_back and sum(each.touchable for each in shown) > 2 and (rest := _around(shown[1:], screen)):
+    if has_way_back and sum(each.touchable for each in shown) > 2 and (rest := enclosing(shown[1], shown[-1], screen)):
         has_risen = rest.box.bottom == room.bottom and rest.box.top > room.centre[1]
         shown = shown[1:] if has_risen and not screen.receiver(shown[1]).touchable else shown
-    holder = _around(shown, screen)
+    holder = enclosing(shown[0], shown[-1], screen)
     # A bar of tools under a picture is no sheet.
     if holder is None or holder.box.height < BAR * room.height:
         return None
@@ -62,8 +62,9 @@ def _sheet(screen: Screen) -> Element | None:
     return holder if is_low or holder.box.width < 0.85 * room.width else None
 
 
-def _around(elements: Sequence[Element], screen: Screen) -> Element | None:
-    return next((each for each in screen.lineage(elements[0]) if screen.is_within(elements[-1], each)), None)
+def enclosing(one: Element, other: Element, screen: Screen) -> Element | None:
+    """The innermost element that has both."""
+    return next((each for each in screen.lineage(one) if screen.is_within(other, each)), None)
 
 
 def frame(screen: Screen) -> Box:

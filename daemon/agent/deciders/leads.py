@@ -52,11 +52,8 @@ def best_lead(app_map: AppMap, pages: Sequence[int], progress: Progress, spent: 
     shown = {each.label for each in passed[0].controls}
     alone = [0 if each.label in shown and near <= SAME else near for each, near in zip(leads, alone, strict=True)]
     scores = {each: (one + max(one - _AHEAD, other)) / 2 for each, one, other in zip(leads, alone, placed, strict=True)}
-    if not (
-        best := sorted(
-            (e for e in leads if scores[e] >= (FAINT if e.is_switch else RELATED)), key=lambda e: -scores[e]
-        )[:_CHECKED]
-    ):
+    related = (each for each in leads if scores[each] >= (FAINT if each.is_switch else RELATED))
+    if not (best := sorted(related, key=lambda each: -scores[each])[:_CHECKED]):
         return None
     seen = [text for page in passed for text in (*(each.label for each in page.controls), *page.titles)]
     seen = [text for text in seen if text not in spent and (share(text, topic) < 1 or share(topic, text) == 1)]

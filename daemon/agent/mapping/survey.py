@@ -163,7 +163,7 @@ class _Survey:
 
     @cached_property
     def _account(self) -> Control | None:
-        """The card with the person's picture and name that heads a page of links."""
+        """The tall card with the person's name that heads a page of links."""
         wide = [each for each in self._controls if self._is_wide(each) and each.label]
         first, others = next(iter(wide), None), wide[1:]
         links = [each for each in others if self._is_own(each) and each in self._rows and self._leads_on(each)]

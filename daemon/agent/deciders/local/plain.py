@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from sideclaw.daemon.agent.deciders.local import forms
 from sideclaw.daemon.agent.deciders.local.limits import DESTROYING
+from sideclaw.daemon.agent.deciders.values import MAX_SCROLLS
 from sideclaw.daemon.agent.moves import GiveUp, Move, Scroll, TouchElement, Wait
 from sideclaw.daemon.agent.page import Control, Page, Role
 from sideclaw.daemon.agent.page.wheels import Wheel, plain_row, rows_for, wheels_of, wheels_show
@@ -19,7 +20,7 @@ from sideclaw.daemon.skills.prompting import quoted
 
 CERTAIN, LIKELY = 0.97, 0.7
 """The confidence of a step that rests on a fact, and on a judgement."""
-MAX_WAITS = MAX_READ_SCROLLS = 5
+MAX_WAITS = 5
 _ACTING = {Act.CREATE: (Role.CREATE,), Act.CHANGE: (Role.EDIT, Role.RENAME), Act.CALL: (Role.CALL,)}
 
 
@@ -153,12 +154,7 @@ def _form(progress: Progress, choices: Choices) -> Iterator[Proposal]:
 def _reading_on(progress: Progress) -> Iterator[Proposal]:
     """A page that shows figures of its own is read to its end before a value is sought elsewhere."""
     page = progress.page
-    if (
-        progress.intent.act is Act.READ
-        and page.scroller
-        and progress.at_item
-        and len(progress.views) < MAX_READ_SCROLLS
-    ):
+    if progress.intent.act is Act.READ and page.scroller and progress.at_item and len(progress.views) < MAX_SCROLLS:
         shown = [each for each in page.headings if page.screen.is_within(each, page.scroller)]
         if progress.unexplored == "down" and any(numbers(each.text) for each in shown):
             yield Proposal(Scroll(page.scroller), "the page shows more", LIKELY)

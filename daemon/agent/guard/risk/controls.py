@@ -12,7 +12,7 @@ from sideclaw.daemon.agent.guard.risk.network import plain, spell_out
 from sideclaw.daemon.agent.guard.risk.page import Page, level
 from sideclaw.daemon.agent.guard.risk.weighing import DOUBT, LIKELY, ROW_DOUBT, committing, stated, weigh
 from sideclaw.daemon.agent.values import Kind, kind_of
-from sideclaw.daemon.skills.layout import bottom_bar, is_adjuster, list_of, name_of
+from sideclaw.daemon.skills.layout import BAR, bottom_bar, is_adjuster, list_of, name_of
 from sideclaw.edge.devices.screen import Box, Element, Screen
 
 _MOST_LINES = 4
@@ -20,8 +20,6 @@ _MOST_NEIGHBOURS = 3
 _TIME = re.compile(r"\d:\d\d|\d[./-]\d\d?[./-]\d")
 _STAMP_CHARACTERS = 24
 _DIGITS = frozenset("0123456789")
-_TOOLBAR = 0.15
-"""The share of a screen's height that its top bar ends within."""
 
 
 class Control:
@@ -133,7 +131,7 @@ class Control:
         """An initial in the corner of the top bar is no word."""
         (x, y), geometry = self._element.box.centre, self._screen.geometry
         is_initial = [len(line) for line in self._lines] == [1] and self._lines[0].isupper()
-        return is_initial and x < _TOOLBAR * geometry.width and y < _TOOLBAR * geometry.height
+        return is_initial and x < BAR * geometry.width and y < BAR * geometry.height
 
     def _is_dated(self) -> bool:
         """A row with a time beside its title is a message, a note or an event, and no command."""
@@ -162,7 +160,7 @@ class Control:
     def _is_only_answer(self) -> bool:
         """Whatever stands beside nothing but Cancel is the page's yes, even if it is called Cancel too."""
         box = self._element.box
-        if box.bottom < _TOOLBAR * self._screen.geometry.height:
+        if box.bottom < BAR * self._screen.geometry.height:
             return False
         beside = (each for each in self._page.elements if each is not self._element and level(each.box, box))
         buttons = self._page.nearest((each for each in beside if each.clickable and each.text), _MOST_NEIGHBOURS)
@@ -246,7 +244,7 @@ def unlabelled(box: Box, page: Page, element: Element | None = None) -> set[Risk
     if any(page.is_for(field, Sense.SEARCH) for field in fields):
         return set()
     # The way back. Where the script runs from the right, the button that sends a form is there instead.
-    is_corner = box.centre[0] < 0.15 * geometry.width and box.centre[1] < _TOOLBAR * geometry.height
+    is_corner = box.centre[0] < 0.15 * geometry.width and box.centre[1] < BAR * geometry.height
     if is_corner and not (page.filled and _runs_from_right(screen)):
         return set()
     return weigh({Sense.OPAQUE: 1.0}, page.stakes)
