@@ -9,6 +9,7 @@ from sideclaw.daemon.agent.meaning import YES_OR_NO, Meaning, prompt
 from sideclaw.daemon.agent.move_wording import no_app
 from sideclaw.daemon.agent.reading.calls import Misread
 from sideclaw.daemon.agent.reading.language import Reading
+from sideclaw.daemon.agent.reading.numerals import dropped_numerals
 from sideclaw.daemon.agent.reading.spans import as_given, span_rules
 from sideclaw.daemon.skills.intents import DEVICELESS, LOOKING, Act, Intent, describe, spelt_out, summary
 from sideclaw.daemon.skills.prompting import quoted
@@ -135,8 +136,7 @@ def unaccounted(request: str, lines: Sequence[str], meaning: Meaning, also: Sequ
         is_told = mentions(told, inner) or fold(inner) in fold(told)
         if not is_told and meaning.similarity(inner, lines).max() < _ALIKE:
             yield inner
-    digits = re.sub(r"\D", "", told)
-    yield from (each for each in re.findall(r"(?<!\w)\d+(?!\w)", request) if each not in digits)
+    yield from dropped_numerals(request, lines)
 
 
 def _draws_on(intent: Intent, request: str) -> bool:

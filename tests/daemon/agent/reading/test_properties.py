@@ -11,6 +11,7 @@ from sideclaw.daemon.agent.meaning import Meaning
 from sideclaw.daemon.agent.reading import checks
 from sideclaw.daemon.agent.reading.calls import Misread
 from sideclaw.daemon.agent.reading.language import Given, interpret
+from sideclaw.daemon.agent.reading.numerals import dropped_numerals
 from sideclaw.daemon.agent.reading.spans import as_given
 from sideclaw.daemon.agent.reckoning import holds
 from sideclaw.daemon.skills.templates import fill, slots
@@ -78,14 +79,57 @@ def test_a_span_has_the_requests_spelling_and_splits_no_word(request, start, len
 
 
 @FEW
-@given(st.lists(st.sampled_from(["7", "11", "250", "4499", "86"]), min_size=2, max_size=4, unique=True), st.data())
+@given(
+    st.lists(st.sampled_from(["5", "15", "1", "51", "150", "1.5", "5:15"]), min_size=2, max_size=4, unique=True),
+    st.data(),
+)
 def test_a_dropped_number_is_put_to_the_person(multilingual, numbers, data):
-    """The check compares digits alone, so that "730" may be read as 7:30. These numbers share none."""
     kept = data.draw(st.lists(st.sampled_from(numbers), min_size=1, unique=True))
     request, dropped = f"note {' and '.join(numbers)}", [each for each in numbers if each not in kept]
     reading = read("\n".join(f'create("note", text="{each}")' for each in kept), request)
     doubt = checks.doubt(request, [], reading, Meaning(multilingual, None, Caller()))
     assert doubt == (f'It found no place for "{dropped[0]}".' if dropped else "")
+
+
+@given(st.lists(st.integers(0, 200).map(str), min_size=1, max_size=5, unique=True), st.data())
+def test_no_number_stands_in_for_another_whose_digits_it_shares(numbers, data):
+    kept = data.draw(st.lists(st.sampled_from(numbers), unique=True))
+    assert list(dropped_numerals(" ".join(numbers), [" ".join(kept)])) == [each for each in numbers if each not in kept]
+
+
+@given(st.from_regex(r"[1-9][0-9]{6,9}", fullmatch=True), st.data())
+def test_a_long_number_is_accounted_for_however_its_digits_are_grouped(digits, data):
+    def grouped():
+        gaps = st.sampled_from(["", "", " ", "-", ".", ","])
+        return "".join(each + data.draw(gaps) for each in digits[:-3]) + digits[-3:]
+
+    assert list(dropped_numerals(f"call {grouped()}", [f"call {digits}"])) == []
+    assert list(dropped_numerals(f"call {digits}", [f"call {grouped()}"])) == []
+
+
+@pytest.mark.parametrize(
+    ("said", "told", "dropped"),
+    [
+        ("at 730", "07:30", []),
+        ("at 7.30", "7:30", []),
+        ("at 7:00", "7 am", []),
+        ("at 5 pm", "17:00", []),
+        ("at 7 pm", "17:00", ["7"]),
+        ("at half past 5", "5:30", []),
+        ("at 5:30", "5", ["5:30"]),
+        ("on 3/5/2027", "2027-05-03", []),
+        ("pay 1,250", "1250.00", []),
+        ("pay 12,50", "12.50", []),
+        ("pay 12.50", "12.5", []),
+        ("pay 1,000", "1", ["1,000"]),
+        ("call (555) 0148 5 times", "5550148", ["5"]),
+        ("call 0171 2345678", "+49 171 2345678", []),
+        ("wait ١٥ minutes", "15 minutes", []),
+        ("play the mp3", "play", []),
+    ],
+)
+def test_a_number_in_another_layout_is_accounted_for_and_another_number_is_not(said, told, dropped):
+    assert list(dropped_numerals(said, [told])) == dropped
 
 
 @FEW
