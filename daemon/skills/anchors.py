@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sideclaw.daemon.skills.layout import captions, front, is_adjuster, is_container, name_of, row_of, title_of
+from sideclaw.daemon.skills.layout import captions, front, is_adjuster, is_container, list_row_of, name_of, title_of
 from sideclaw.daemon.skills.routine import TOUCHES, Verb
 from sideclaw.daemon.skills.templates import fold, mention, names, parts_of_label
 from sideclaw.daemon.skills.trace import Transition
@@ -106,7 +106,7 @@ def _inert_row(transition: Transition) -> Element | None:
     screen = transition.before
     under = screen.under(*transition.points[0]) if transition.points else filter(None, [transition.element])
     # An empty container may cover the whole list without taking any touch.
-    rows = (row_of(each, screen) for each in under if not is_container(each, screen) or each.touchable)
+    rows = (list_row_of(each, screen) for each in under if not is_container(each, screen) or each.touchable)
     row = next(rows, None)
     return row if row and not is_container(row, screen) else None
 

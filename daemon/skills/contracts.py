@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum, auto
 
-from sideclaw.daemon.skills.layout import front, is_disabled, is_entry, is_loading, name_of
+from sideclaw.daemon.skills.layout import front, is_disabled, is_entry, is_loading, is_tick_or_radio, name_of
 from sideclaw.daemon.skills.routine import Contract, Fact, Selector, Step
 from sideclaw.daemon.skills.selectors import bears_name, find
 from sideclaw.daemon.skills.templates import Arguments, fill, fits, fits_laid_out, fold, slots
@@ -71,10 +71,6 @@ def wording(screen: Screen) -> list[Element]:
     return fixed if any(not each.kind.endswith("Button") for each in fixed) else named
 
 
-def is_option(element: Element) -> bool:
-    return element.checked is not None and element.kind in ("RadioButton", "CheckedTextView", "CheckBox")
-
-
 def spoken(selector: Selector, arguments: Arguments) -> str:
     """A selector in words, for the person."""
     name = f'"{fill(selector.label, arguments)}"' if selector.label else f"the {selector.id or selector.kind}"
@@ -117,7 +113,7 @@ def _faults(contract: Contract, screen: Screen, arguments: Arguments, scrolled: 
         # A dialog may hold a whole document, so only a line that has no exact match is compared with every other.
         shared = {*map(fold, said)} & {fold(fill(known, arguments)) for known in contract.only}
         # Where a parameter picks an option, the options that were not picked are no part of the confirmation.
-        idle = {name_of(each) for each in lines if is_option(each) and each.checked is False and each.kind in picked}
+        idle = {name_of(e) for e in lines if is_tick_or_radio(e) and e.checked is False and e.kind in picked}
         for text in (each for each in said if each not in idle):
             if fold(text) not in shared and not fitting(contract.only, [text]):
                 yield f'the dialog says something new: "{text[:80]}"'

@@ -7,14 +7,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from sideclaw.daemon.skills.anchors import anchor
-from sideclaw.daemon.skills.contracts import is_option, wording
+from sideclaw.daemon.skills.contracts import wording
 from sideclaw.daemon.skills.layout import (
     DIALOG_IDS,
     front,
     is_button,
     is_dialog,
     is_entry,
+    is_radio,
     is_row,
+    is_tick_or_radio,
     list_of,
     name_of,
     switch_of,
@@ -99,7 +101,7 @@ class Deriver:
     def _without_unpicked(self, among: Sequence[Element]) -> list[Element]:
         """`among` without the options that a parameter did not pick. Another value may come with other options."""
         values = set(map(fold, self.arguments.values()))
-        kinds = {each.kind for each in among if is_option(each) and fold(name_of(each)) in values}
+        kinds = {each.kind for each in among if is_tick_or_radio(each) and fold(name_of(each)) in values}
         return [e for e in among if e.checked is not False or e.kind not in kinds or fold(name_of(e)) in values]
 
     def _subject(self, screen: Screen, among: Sequence[Element], transition: Transition) -> Iterator[Fact]:
@@ -137,7 +139,8 @@ class Deriver:
                 selector = single_out(element, screen, among, self.arguments, self.request)
                 changed = self._changed(selector, element, screen, earlier)
                 if element.checked is not None:
-                    if changed or (self._is_named(name_of(element)) and (element.checked or not _is_radio(element))):
+                    is_unpicked = is_radio(element.kind) and not element.checked
+                    if changed or (self._is_named(name_of(element)) and not is_unpicked):
                         yield Fact(element=selector, checked=element.checked)
                 elif element.text and (changed or (strict and list_of(element, screen) is None)):
                     holds = _slot_typed_into(element, earlier) or abstract(
@@ -152,7 +155,7 @@ class Deriver:
     def _changed(self, selector: Selector, element: Element, screen: Screen, earlier: Sequence[Transition]) -> bool:
         if element.editable and _typed(element, earlier):
             return True
-        if _is_radio(element) and not element.checked:
+        if is_radio(element.kind) and not element.checked:
             return False
         for transition in earlier:
             same_page = transition.before.activity == screen.activity and transition.verb is not Verb.TYPE
@@ -270,12 +273,8 @@ def _state(element: Element) -> object:
     return element.text if element.editable else element.checked
 
 
-def _is_radio(element: Element) -> bool:
-    return element.kind in ("RadioButton", "CheckedTextView")
-
-
 def _same_group(element: Element, own: Element) -> bool:
-    return element is own or (_is_radio(own) and element.parent == own.parent)
+    return element is own or (is_radio(own.kind) and element.parent == own.parent)
 
 
 def _scrolls(element: Element, screen: Screen) -> bool:

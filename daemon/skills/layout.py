@@ -16,7 +16,7 @@ _INITIALS = re.compile(r"[^\u2e80-\ud7af]{1,2}|.", re.DOTALL)
 """The text of an avatar: one or two characters, but only one in CJK scripts, where two are a whole name."""
 BAR = 0.15
 """The share of a screen's height that holds its top bar, or its bar of tabs."""
-_ITEM_DEPTH, _ROW_PARTS = 6, 60
+_ROW_DEPTH, _ROW_PARTS = 6, 60
 _ROW_LABELS = 6
 """An element with more labels than this is a container and not a row, such as a list that takes its rows' taps."""
 
@@ -101,6 +101,16 @@ def is_button(element: Element) -> bool:
     return element.kind.endswith("Button") and element.checked is None
 
 
+def is_radio(kind: str) -> bool:
+    """Whether an element of this kind picks one of several values. A tick box or a switch stands for itself."""
+    return kind.endswith(("RadioButton", "CheckedTextView"))
+
+
+def is_tick_or_radio(element: Element) -> bool:
+    """Whether `element` may be one of a list of choices, of which one or several are picked."""
+    return element.checked is not None and (is_radio(element.kind) or element.kind.endswith("CheckBox"))
+
+
 def is_disabled(element: Element, screen: Screen) -> bool:
     return not (element.enabled and screen.receiver(element).enabled)
 
@@ -111,9 +121,9 @@ def list_of(element: Element, screen: Screen) -> Element | None:
 
 
 def is_row(receiver: Element, screen: Screen) -> bool:
-    """Whether `receiver` is a row or a card of a list.
+    """Whether a tap on `receiver` is a tap on a row or a card, and not on one of the page's own controls.
 
-    Web pages and Compose have no lists, so there it is one of several alike.
+    Web pages and Compose have no lists, so there it is one of several large controls that are alike.
     """
     if list_of(receiver, screen):
         return True
@@ -172,17 +182,21 @@ def is_entry(element: Element, screen: Screen) -> bool:
     return (receiver.touchable and receiver.index > holder.index) or any(screen.is_within(e, holder) for e in like)
 
 
-def row_of(element: Element, screen: Screen) -> Element | None:
+def list_row_of(element: Element, screen: Screen) -> Element | None:
+    """The child of a list that `element` lies in. None where the screen reports no list."""
     holder = list_of(element, screen)
     return holder and next(each for each in screen.lineage(element) if each.parent == holder.index)
 
 
-def item_of(element: Element, screen: Screen) -> Element | None:
-    """The row or card that `element` lies in. Web pages and Compose have no lists: there it is one of several alike."""
-    if row := row_of(element, screen):
+def enclosing_row(element: Element, screen: Screen) -> Element | None:
+    """The row or card whose labels tell `element` from others like it.
+
+    Without a list, it is one of several siblings that are alike. Unlike for `is_row`, it may be small and take no taps.
+    """
+    if row := list_row_of(element, screen):
         return row
     small = takewhile(lambda each: 4 * each.box.area <= screen.geometry.box.area, screen.lineage(element))
-    around = (each for each in islice(small, _ITEM_DEPTH) if each.index <= screen.receiver(element).index)
+    around = (each for each in islice(small, _ROW_DEPTH) if each.index <= screen.receiver(element).index)
     alike = [each for each in around if _shapes(screen)[_shape(each)] > 1]
     # A card's own buttons are alike too, but hold one label each.
     return next((each for each in alike if len(captions(each, screen)) > 1), alike[0] if alike else None)

@@ -12,7 +12,7 @@ from sideclaw.daemon.skills.anchors import anchor, path
 from sideclaw.daemon.skills.contracts import reachable
 from sideclaw.daemon.skills.deriving import Deriver, is_confirmation
 from sideclaw.daemon.skills.english import DISMISSAL, LATEST
-from sideclaw.daemon.skills.layout import front, is_button, is_dialog, is_disabled, name_of, row_of, switch_of
+from sideclaw.daemon.skills.layout import front, is_button, is_dialog, is_disabled, list_row_of, name_of, switch_of
 from sideclaw.daemon.skills.moments import Day
 from sideclaw.daemon.skills.parameters import read_parameters
 from sideclaw.daemon.skills.picking import dating, day_picked, is_unsaid_moment, with_picks, without_picker_values
@@ -224,7 +224,7 @@ def _dismisses(transition: Transition, later: Sequence[Transition], request: str
 
 def _is_latest(element: Element, screen: Screen, request: str) -> bool:
     """Whether the request picks this row for being the latest. Next time, the same words may be on an older row."""
-    row = row_of(element, screen)
+    row = list_row_of(element, screen)
     if row is None or is_dialog(screen) or len(screen.labels(row)) < 2 or not LATEST.search(request):
         return False
     return not any(len(word) > 3 and names(request, word) for word in element.label.split())

@@ -8,7 +8,16 @@ from itertools import count
 
 from sideclaw.daemon.skills.anchors import anchor, named_in
 from sideclaw.daemon.skills.english import SETTINGS
-from sideclaw.daemon.skills.layout import captions, front, is_button, is_dialog, item_of, list_of, name_of, switch_of
+from sideclaw.daemon.skills.layout import (
+    captions,
+    enclosing_row,
+    front,
+    is_button,
+    is_dialog,
+    list_of,
+    name_of,
+    switch_of,
+)
 from sideclaw.daemon.skills.routine import MAX_PARAMETERS, TOUCHES, Parameter, Verb
 from sideclaw.daemon.skills.selectors import CONTROL, find, plain, single_out, varies
 from sideclaw.daemon.skills.templates import Arguments, fold, literal, mention, parts_of_label, slot, whole
@@ -160,7 +169,7 @@ def _uses(transitions: Sequence[Transition], request: str, item: str) -> Iterato
 def _picks(element: Element, way: Sequence[Transition], request: str, item: str, *, is_last: bool) -> Iterator[_Use]:
     """The texts by which the last transition of `way` picked `element`, and which another request might change."""
     screen, label = way[-1].before, name_of(element)
-    row, said = item_of(element, screen), mention(request, label) or label
+    row, said = enclosing_row(element, screen), mention(request, label) or label
 
     def is_item(text: str, *, is_rich: bool) -> bool:
         """Whether the row is one thing among others, and not one page or command."""
@@ -170,8 +179,8 @@ def _picks(element: Element, way: Sequence[Transition], request: str, item: str,
             return row is not None or fold(text) == fold(item)
         if list_of(element, screen) is None:
             return is_name and is_rich
-        is_option = is_dialog(screen) or switch_of(element, screen) is not None
-        return is_name or is_option or not text[0].isalpha() or not _is_page(way, request, is_last=is_last)
+        is_choice = is_dialog(screen) or switch_of(element, screen) is not None
+        return is_name or is_choice or not text[0].isalpha() or not _is_page(way, request, is_last=is_last)
 
     says_more = len(screen.labels(screen.receiver(element))) > 1 or len(parts_of_label(label)) > 1
     if element.kind == "RadioButton" and not element.id:

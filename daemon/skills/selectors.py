@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import groupby, islice, takewhile
 from string import digits
 
-from sideclaw.daemon.skills.layout import captions, is_button, item_of, list_of, name_of
+from sideclaw.daemon.skills.layout import captions, enclosing_row, is_button, list_of, name_of
 from sideclaw.daemon.skills.routine import Selector
 from sideclaw.daemon.skills.templates import (
     Arguments,
@@ -99,13 +99,13 @@ def _by_part(selector: Selector, field: str, label: str, arguments: Arguments) -
 
 
 def _shares_row(element: Element, other: Element, screen: Screen) -> bool:
-    row = item_of(element, screen)
+    row = enclosing_row(element, screen)
     return row is not None and screen.is_within(other, row)
 
 
 def varies(element: Element, screen: Screen) -> bool:
     """Whether each row has another text in this element's place, as for an author but not for "Follow"."""
-    row = item_of(element, screen)
+    row = enclosing_row(element, screen)
     if row is None or row.parent is None or is_button(element) or not element.label:
         return False
     like, places = _alike(screen, screen.elements[row.parent], element.kind, element.id)
@@ -213,7 +213,7 @@ def _neighbours(element: Element, screen: Screen, twins: Sequence[Element], requ
     First come those in its row that the request names. Then come those of its smallest ancestor that has labels and no
     twin, or else the label just before it.
     """
-    row, lineage = item_of(element, screen), list(islice(screen.lineage(element), _MAX_REACH + 1))
+    row, lineage = enclosing_row(element, screen), list(islice(screen.lineage(element), _MAX_REACH + 1))
     others = [each for each in captions(row, screen) if each is not element] if row in lineage and row else []
     found = [
         (next(at for at, holder in enumerate(lineage) if at and screen.is_within(each, holder)), each)

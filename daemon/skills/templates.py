@@ -7,6 +7,7 @@ from string import Template
 
 from sideclaw.daemon.skills.routine import ANY
 from sideclaw.daemon.skills.word_hashes import digest, is_digest
+from sideclaw.daemon.text.words import UNSPACED
 from sideclaw.edge.devices.formats import only_lays_out
 from sideclaw.edge.devices.quantities import FIGURE, plain
 
@@ -18,7 +19,7 @@ _QUOTES = str.maketrans("‘’“”", "''\"\"", "\x00\u200e\u200f\u202a\u202b\
 _BETWEEN_PARTS = re.compile(r", |[，；]| [·•|–—-] ")
 _AROUND_PARTS = ' \t"“”«»「」《》'
 _MAX_PARTS = 10
-_SPACED = r"[^\W\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]"
+_SPACED = rf"[^\W{UNSPACED}]"
 """A letter or digit of a script that puts spaces between its words."""
 
 

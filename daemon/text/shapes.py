@@ -6,13 +6,13 @@ from functools import cache
 
 from sideclaw.daemon.text import dates
 from sideclaw.daemon.text.kinds import Kind, kind_of
-from sideclaw.daemon.text.words import UNSPACED
+from sideclaw.daemon.text.words import BY_CHARACTER
 from sideclaw.edge.devices.quantities import FIGURE, plain, quantity, value_of
 
 Span = tuple[int, int]
 
 _SHAPED = (Kind.EMAIL, Kind.URL, Kind.PHONE, Kind.NUMBER, Kind.DATETIME, Kind.ADDRESS)
-_LETTER = rf"[^\W{UNSPACED}]"
+_LETTER = rf"[^\W{BY_CHARACTER}]"
 _SIGN = r"[$¢-¥\u20a0-\u20c0]"
 _AMOUNT = r"(?:\d{1,3}(?:['\u00a0\u202f]\d{3}){1,5}(?:[.,]\d\d?)?|\d{1,15}(?:[.,]\d{1,15}){0,5})"
 _SPACED_AMOUNT = r"\d{1,3}(?: \d{3}){1,5}(?:,\d\d)?"

@@ -11,18 +11,24 @@ import Stemmer
 
 Item = TypeVar("Item")
 
-UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-"""The scripts that put no spaces between words, as ranges for a character class.
+UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
+"""Thai, kana and Han, which put no spaces between words, as ranges for a character class.
 
-The bank's word indexes are built with it, so a change needs a migration.
+The bank's word indexes and the risk classifier's weights rest on these ranges, so a change needs a migration and
+training.
 """
+HANGUL = "\uac00-\ud7af"
+"""Korean has spaces, but joins its particles to the word before them."""
+_LAO = "\u0e80-\u0eff"
+BY_CHARACTER = UNSPACED + _LAO + HANGUL
+"""The scripts in which the tokeniser takes each character for a word."""
 QUOTED = re.compile(
     r'"([^"]+)"|“([^”]+)”|„([^“”]+)[“”]|«\s*([^»\s](?:[^»]*[^»\s])?)\s*»'
     r"|「([^」]+)」|(?<!\w)[\'‘](\S.*?)[\'’](?!\w)",
     re.S,
 )
 
-_UNSPACED = re.compile(f"[{UNSPACED}]")
+_BY_CHARACTER = re.compile(f"[{BY_CHARACTER}]")
 _IGNORED = re.compile(r"[\u0300-\u036f\u00ad\ufe00-\ufe0f]|(?<=\w)[-\u2010\u2011](?=\w)")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|(?<=[A-Za-z])(?=\d)|(?<=\d)(?=[A-Za-z])")
 # A single word does not show its language, so the stemmer is chosen by the word's script.
@@ -34,8 +40,8 @@ def quoted_texts(text: str) -> list[str]:
 
 
 def spaced(text: str) -> str:
-    """`text` with spaces around each character of an unspaced script, so that a search finds its words as phrases."""
-    return _UNSPACED.sub(r" \g<0> ", text)
+    """`text` with spaces around each character of `BY_CHARACTER`, so that a search finds its words as phrases."""
+    return _BY_CHARACTER.sub(r" \g<0> ", text)
 
 
 def words(text: str) -> list[str]:

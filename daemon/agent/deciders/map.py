@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from sideclaw.daemon.agent.deciders.leads import Lead, best_lead
-from sideclaw.daemon.agent.mapping.survey import scroller_of
+from sideclaw.daemon.agent.mapping.survey import page_scroller
 from sideclaw.daemon.agent.meaning import Meaning
 from sideclaw.daemon.agent.moves import Decision, Move, Scroll, Situation, TouchElement, Wait, Who
 from sideclaw.daemon.agent.page import ControlRole
@@ -119,7 +119,7 @@ class MapDecider:
         # A map may be old or imported, so the control must also look like a link on today's screen.
         if hop.way and (door := sight.door(page, hop.way.target)):
             move = TouchElement(door.element)
-        elif scroller := scroller_of(screen, self._meaning.embedder):
+        elif scroller := page_scroller(screen):
             move = Scroll(scroller, page.direction(fill(hop.way.target.label, {}) if hop.way else label, sight.page))
         if move and not made_before(move, progress.situation):
             return move

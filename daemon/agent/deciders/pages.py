@@ -7,7 +7,7 @@ from sideclaw.daemon.agent.deciders.rows import Row, main_list, rows_of
 from sideclaw.daemon.agent.finding import OutputForm, ScreenLine, lines_of
 from sideclaw.daemon.agent.moves import Fill, Past, Read, Scroll, Situation, TouchElement, Wait
 from sideclaw.daemon.agent.referee.citations import was_shown
-from sideclaw.daemon.skills.layout import front, is_dialog, list_of, name_of, row_of, scroller
+from sideclaw.daemon.skills.layout import front, is_dialog, list_of, list_row_of, name_of, scroller
 from sideclaw.daemon.skills.templates import fold, names
 from sideclaw.daemon.text.kinds import Kind
 from sideclaw.daemon.text.shapes import is_a
@@ -137,7 +137,7 @@ def bodies(lines: Sequence[ScreenLine], name: ScreenLine | None, screen: Screen)
     is_edited = name.element.editable if name else all(each.element.editable for each in shown)
     shown = [each for each in shown if each.element.editable == is_edited]
     if name and name in lines_of(screen):
-        row = row_of(name.element, screen) or name.element
+        row = list_row_of(name.element, screen) or name.element
         shown = [e for e in shown if e.element.index > row.index and not screen.is_within(e.element, row)] or [
             each for each in shown if each.element.index > name.element.index
         ]
@@ -186,7 +186,7 @@ def switches(screen: Screen) -> list[tuple[str, Element]]:
     """Each switch with its label, which is its own or else the first text of its row."""
     found = []
     for switch in (each for each in front(screen) if each.checked is not None):
-        row = row_of(switch, screen) or screen.elements[switch.parent or 0]
+        row = list_row_of(switch, screen) or screen.elements[switch.parent or 0]
         parts = list(screen.subtree(row))
         is_alone = sum(each.checked is not None for each in parts) == 1
         beside = next((each.text for each in parts if each.text and each.checked is None and is_alone), "")

@@ -41,7 +41,7 @@ def rows_of(screen: Screen) -> list[Row]:
     if (holder := main_list(screen)) is None:
         return []
     rows = []
-    for child in screen.children(holder) if is_list(holder) else _drawn_rows(holder, screen):
+    for child in screen.children(holder) if is_list(holder) else _rows_without_list(holder, screen):
         parts = list(screen.subtree(child))
         lines = tuple(each for each in lines_of(screen) if screen.is_within(each.element, child))
         # An avatar's initials are no title.
@@ -59,7 +59,7 @@ def rows_of(screen: Screen) -> list[Row]:
     return [each for each in rows if any(part.touchable for part in screen.subtree(each.element))] or rows
 
 
-def _drawn_rows(holder: Element, screen: Screen) -> Sequence[Element]:
+def _rows_without_list(holder: Element, screen: Screen) -> Sequence[Element]:
     """The rows of a page that reports no list: the children of what scrolls, or a group of similar cards among them."""
     children = screen.children(holder)
     # A scroll view has one child, which holds the rows.

@@ -11,6 +11,7 @@ from sideclaw.daemon.agent.signature import same_field
 from sideclaw.daemon.skills.english import WAY_BACK
 from sideclaw.daemon.skills.layout import is_dialog, list_of, name_of
 from sideclaw.daemon.skills.templates import names
+from sideclaw.daemon.text.words import UNSPACED
 from sideclaw.edge.devices.actions import CloseApp, Key, OpenApp, OpenLink, Press, Tap
 from sideclaw.edge.devices.formats import caseless, only_lays_out, shows
 from sideclaw.edge.devices.quantities import plain
@@ -29,7 +30,7 @@ def alike(shown: str, meant: str) -> bool:
 
 def is_prose(text: str) -> bool:
     """Whether the text is longer than a name or a value. In a script without spaces, a word is about two characters."""
-    unspaced = len(re.findall(r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]", text))
+    unspaced = len(re.findall(f"[{UNSPACED}]", text))
     return len(text.split()) + unspaced / 2 >= _PROSE_WORDS
 
 

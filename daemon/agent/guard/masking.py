@@ -23,7 +23,7 @@ _NUMBER_BEFORE, _NUMBER_AFTER = re.compile(r"(\d[-.,:/]|\d{3} |\d\) )\Z"), re.co
 _GROUPING = re.compile(r"[\s\u2010-\u2015-]")
 _CUT = ("…", "...", "•", "*")
 _UNSPACED_FROM = "\u0e00"
-"""Most scripts from here on put no space between words."""
+"""Most scripts from here on put no space between words. It is wider than `UNSPACED`, since masking more is safe."""
 
 
 class SecretForm(Enum):

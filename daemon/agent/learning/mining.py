@@ -8,13 +8,13 @@ from sideclaw.daemon.agent.guard.typed import HIDDEN
 from sideclaw.daemon.agent.learning.transitions import transitions_of
 from sideclaw.daemon.agent.meaning import Meaning
 from sideclaw.daemon.agent.moves import Past
-from sideclaw.daemon.agent.page.control import OPTION_KINDS, ControlRole
+from sideclaw.daemon.agent.page.control import ControlRole
 from sideclaw.daemon.agent.page.page import read_page
 from sideclaw.daemon.agent.referee.label_matching import FAINT, closeness
 from sideclaw.daemon.agent.values import Value
 from sideclaw.daemon.skills.anchors import anchor
 from sideclaw.daemon.skills.intents import Act, Intent
-from sideclaw.daemon.skills.layout import front, is_dialog, name_of, switch_of
+from sideclaw.daemon.skills.layout import front, is_dialog, is_radio, name_of, switch_of
 from sideclaw.daemon.skills.learning import Lesson, UnlearnableError
 from sideclaw.daemon.skills.routine import Selector, Verb
 from sideclaw.daemon.skills.selectors import find
@@ -69,7 +69,7 @@ def _picks_option(element: Element, way: Sequence[Transition]) -> bool:
     """
     screen, after = way[-1].before, way[-1].after
     if switch := switch_of(element, screen):
-        return switch.kind in OPTION_KINDS
+        return is_radio(switch.kind)
     has_peers = len(find(Selector(kind=element.kind, id=element.id), screen, front(screen), {})) > 1
     return has_peers and not is_dialog(after) and any(is_same_page(each.before, after) for each in way)
 

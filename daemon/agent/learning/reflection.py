@@ -20,11 +20,10 @@ from sideclaw.daemon.agent.learning.short_names import shortened, with_short_nam
 from sideclaw.daemon.agent.learning.transitions import transitions_of
 from sideclaw.daemon.agent.means import Means
 from sideclaw.daemon.agent.moves import Done, Fill, Past, Perform, Read, Scroll, TouchElement, Wait
-from sideclaw.daemon.agent.page.control import OPTION_KINDS
 from sideclaw.daemon.agent.referee.citations import Citation
 from sideclaw.daemon.skills.deriving import Deriver
 from sideclaw.daemon.skills.intents import LINE, Act, describe, spelt_out
-from sideclaw.daemon.skills.layout import front
+from sideclaw.daemon.skills.layout import front, is_radio
 from sideclaw.daemon.skills.learning import UnlearnableError, assemble, learn
 from sideclaw.daemon.skills.library import Skill, SkillOrigin, SkillState
 from sideclaw.daemon.skills.merging import loosened
@@ -173,7 +172,7 @@ class Reflection:
         return self._has_changed_it(routine) or any(
             step.want is not None
             or step.verb not in (Verb.TAP, Verb.KEY, Verb.OPEN, Verb.LINK)
-            or (step.target and step.target.kind in OPTION_KINDS)
+            or (step.target and is_radio(step.target.kind))
             or (step.contract and step.contract.only)
             for step in routine.steps
         )

@@ -10,7 +10,7 @@ from sideclaw.daemon.agent.page import Control, ControlRole, read_page
 from sideclaw.daemon.agent.page.entries import CONTENT, LIKELY, OPTION, PLACE, SURE, read_entries
 from sideclaw.daemon.agent.page.wheels import wheels_of
 from sideclaw.daemon.skills.appmap import HEADING, LABEL_CHARACTERS, MAX_LABELS, Exit, MappedPage, MappedScreen, WayKind
-from sideclaw.daemon.skills.layout import BAR, bottom_bar, frame, is_adjuster, is_button, list_of, name_of
+from sideclaw.daemon.skills.layout import BAR, bottom_bar, frame, is_adjuster, is_button, list_of, name_of, scroller
 from sideclaw.daemon.skills.routine import Selector
 from sideclaw.daemon.skills.templates import literal, names
 from sideclaw.edge.devices.screen import Box, Element, Screen, per_screen
@@ -36,11 +36,14 @@ def survey(screen: Screen, embedder: Embedder) -> MappedScreen:
     return _Survey(screen, embedder).sight()
 
 
-def scroller_of(screen: Screen, embedder: Embedder) -> Element | None:
-    """The element that scrolls the page. A narrow one is left out: it is a wheel, and scrolling it changes a value."""
-    scroller = read_page(screen, embedder).scroller
-    is_wide = scroller and scroller.box.width > 0.6 * frame(screen).width
-    return scroller if is_wide and not wheels_of(screen) else None
+def page_scroller(screen: Screen) -> Element | None:
+    """The screen's `scroller`, if it surely moves the page: it is wide, and there is no wheel.
+
+    The app map scrolls where nobody asked for it, so it leaves alone whatever might change a value.
+    """
+    found = scroller(screen)
+    is_wide = found and found.box.width > 0.6 * frame(screen).width
+    return found if is_wide and not wheels_of(screen) else None
 
 
 class _Survey:
@@ -316,9 +319,9 @@ class _Survey:
         Such a row may show its value as its label.
         """
         heights = [each.receiver.box.height for each in controls if self._scrolls(each.receiver)]
-        if not (heights and (scroller := self._page.scroller)):
+        if not (heights and (view := self._page.scroller)):
             return controls
-        least, edges = 0.6 * median(heights), {scroller.box.top, scroller.box.bottom}
+        least, edges = 0.6 * median(heights), {view.box.top, view.box.bottom}
         boxes = ((each, each.receiver.box) for each in controls)
         return [each for each, box in boxes if box.height >= least or edges.isdisjoint((box.top, box.bottom))]
 
@@ -327,9 +330,9 @@ class _Survey:
         return box.width > 0.6 * self._frame.width and box.height < self._screen.room.height / 4
 
     def _scrolls(self, element: Element) -> bool:
-        scroller = self._page.scroller
+        view = self._page.scroller
         is_listed = not self._is_dialog and list_of(element, self._screen) is not None
-        return is_listed or (scroller is not None and self._screen.is_within(element, scroller))
+        return is_listed or (view is not None and self._screen.is_within(element, view))
 
     def _is_beside_a_setter(self, control: Control) -> bool:
         box = control.receiver.box

@@ -2,7 +2,7 @@
 
 from sideclaw.daemon.agent.aiming import Sendable, aim
 from sideclaw.daemon.agent.guard.gateway import UNSEEN, Gateway
-from sideclaw.daemon.agent.mapping.survey import scroller_of, survey
+from sideclaw.daemon.agent.mapping.survey import page_scroller, survey
 from sideclaw.daemon.agent.moves import Decision, Direction, Perform, Scroll, Who
 from sideclaw.daemon.agent.page import read_page
 from sideclaw.daemon.agent.signature import signature
@@ -65,7 +65,7 @@ class Walker:
 
     def scroll(self, direction: Direction) -> bool:
         """Scroll the page, and return whether the screen changed."""
-        scroller = scroller_of(self.screen, self.embedder)
+        scroller = page_scroller(self.screen)
         if scroller is None or self.screen.has_keyboard or not self.is_harmless(Scroll(scroller, direction)):
             return False
         self.act(Scroll(scroller, direction), "see the rest of the page")

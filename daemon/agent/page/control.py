@@ -6,9 +6,6 @@ from enum import StrEnum, auto
 
 from sideclaw.edge.devices.screen import Element
 
-OPTION_KINDS = ("RadioButton", "CheckedTextView")
-"""The kinds of checkable element that pick one of several values. A tick box or a switch stands for itself."""
-
 
 class ControlRole(StrEnum):
     """What a control is for. The first five come from the tree, and the rest from what a label or an id means."""

@@ -9,7 +9,7 @@ from itertools import islice
 from statistics import fmean
 
 from sideclaw.daemon.agent.guard.risk.senses import LabelForm
-from sideclaw.daemon.agent.page.control import OPTION_KINDS, Control, ControlRole
+from sideclaw.daemon.agent.page.control import Control, ControlRole
 from sideclaw.daemon.agent.page.entries import CONTENT, OPTION, PLACE, read_entries
 from sideclaw.daemon.agent.page.labels import NONE, Purpose, classify
 from sideclaw.daemon.agent.page.wheels import is_wheel
@@ -186,7 +186,7 @@ class Page:
             element, receiver, ControlRole.PLAIN, label, detail, name, None, in_list and bool(element.text)
         )
         if tick:
-            is_option = tick.kind.endswith(OPTION_KINDS) or _is_drawn_option(self.screen, tick)
+            is_option = layout.is_radio(tick.kind) or _is_drawn_option(self.screen, tick)
             return replace(control, role=ControlRole.OPTION if is_option else ControlRole.SWITCH, on=tick.checked)
         if _is_drawn_option(self.screen, receiver):
             return replace(control, role=ControlRole.OPTION, on=False)

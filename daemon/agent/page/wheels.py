@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from sideclaw.daemon.skills.layout import front
+from sideclaw.daemon.text.dates import half_of, hour_of_day
 from sideclaw.daemon.text.words import spelt_out, stem, words
 from sideclaw.edge.devices.screen import Element, Screen, per_screen
 
@@ -46,10 +47,10 @@ def rows_for(value: str, screen: Screen) -> list[str] | None:
     if not parted or (len(wheels) == 1 and not wheels[0].shown.isdecimal()):
         return [plain_row(value)] if len(wheels) == 1 else None
     figures, unit = [int(each) for each in re.findall(r"\d+", parted[1])], plain_row(parted[2])
-    halves = len(wheels) == 3 and not wheels[2].shown.isdecimal()
-    if unit in ("am", "pm") or (halves and not unit):
-        hour, minute = figures[0] % 12 + 12 * (unit == "pm") if unit else figures[0], [*figures, 0][1]
-        rows = [hour % 12 or 12, minute, "pm" if hour >= 12 else "am"] if halves else [hour, minute]
+    halves, half = len(wheels) == 3 and not wheels[2].shown.isdecimal(), half_of(unit) if unit else None
+    if half is not None or (halves and not unit):
+        hour, minute = figures[0] if half is None else hour_of_day(figures[0], half), [*figures, 0][1]
+        rows = [hour % 12 or 12, minute, _half_row(wheels[2], hour >= 12)] if halves else [hour, minute]
         return list(map(str, rows)) if len(rows) == len(wheels) else None
     if len(figures) == len(wheels):
         return list(map(str, figures)) if _has_unit(" ".join(each.label for each in front(screen)), unit) else None
@@ -59,6 +60,12 @@ def rows_for(value: str, screen: Screen) -> list[str] | None:
 
 def wheels_show(value: str, screen: Screen) -> bool:
     return bool(wheels := wheels_of(screen)) and [each.shown for each in wheels] == rows_for(value, screen)
+
+
+def _half_row(wheel: Wheel, half: int) -> str:
+    """The wheel's own word for AM (0) or PM (1), or the English one where that row is out of sight."""
+    rows = (wheel.shown, *(plain_row(each.label) for each in wheel.neighbours))
+    return next((each for each in rows if half_of(each) == half), ("am", "pm")[half])
 
 
 def _has_unit(text: str, unit: str) -> bool:

@@ -5,10 +5,9 @@ import re
 from collections.abc import Sequence
 
 from sideclaw.daemon.skills.templates import whole
-from sideclaw.daemon.text.words import QUOTED
+from sideclaw.daemon.text.words import QUOTED, UNSPACED
 
-_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
-_PIECE = re.compile(rf"\{{\{{[^{{}}]+\}}\}}|[^\W{_UNSPACED}]+(?:[@.+-][^\W{_UNSPACED}]+)*|\S")
+_PIECE = re.compile(rf"\{{\{{[^{{}}]+\}}\}}|[^\W{UNSPACED}]+(?:[@.+-][^\W{UNSPACED}]+)*|\S")
 _LINK = re.compile(r"[^\s\"'“”‘’(<]*\w[.:]/*\w(?:\S*[\w/=])?")
 _FREE = r'free ::= "\"" [^"\\\n]{1,90} "\""'
 

@@ -16,7 +16,7 @@ from sideclaw.daemon.errors import Code
 from sideclaw.daemon.skills.prompting import defused
 from sideclaw.daemon.text import shapes
 from sideclaw.daemon.text.kinds import Kind
-from sideclaw.daemon.text.words import UNSPACED, spelt_out, words
+from sideclaw.daemon.text.words import BY_CHARACTER, spelt_out, words
 from sideclaw.models.chat import Caller, ChatModel, Message
 
 _PROMPTS: dict[str, str] = tomllib.loads(files(__package__).joinpath("answering.toml").read_text("utf-8"))
@@ -163,7 +163,7 @@ def locate(said: str, text: str) -> str | None:
     """`said` as `text` spells it. OCR drops and adds spaces, so they do not count."""
     letters = r"\s*".join(map(re.escape, "".join(said.split())))
     # Part of a number or of a word is not that number or word.
-    letter = rf"[^\W\d{UNSPACED}]"
+    letter = rf"[^\W\d{BY_CHARACTER}]"
     start = r"(?<!\d)(?<!\d[.,:])" if said[:1].isdigit() else rf"(?<!{letter})" if said[:1].isalpha() else ""
     end = r"(?![.,:]?\d)" if said[-1:].isdigit() else rf"(?!{letter})"
     found = re.search(f"{start}{letters}{end}", text, re.I) if re.search(r"\w", said) else None

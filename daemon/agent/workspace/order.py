@@ -18,10 +18,10 @@ from sideclaw.daemon.agent.workspace.frame_views import CITATION
 from sideclaw.daemon.skills.prompting import defused, quoted
 from sideclaw.daemon.text import shapes
 from sideclaw.daemon.text.kinds import Kind
-from sideclaw.daemon.text.words import UNSPACED, quoted_texts, words
+from sideclaw.daemon.text.words import BY_CHARACTER, quoted_texts, words
 from sideclaw.models.chat import Caller, ChatModel, Message
 
-_LETTER = rf"[^\W{UNSPACED}]"
+_LETTER = rf"[^\W{BY_CHARACTER}]"
 _SUFFIXES = "md|txt|csv|tsv|jsonl?|ya?ml|toml|ini|log"
 _START, _END = rf"(?<!{_LETTER})(?<![@./-])", rf"(?!\.?{_LETTER}|[/-])"
 # Given a call for "I cannot", a small model uses it for any odd wording. So it names what is asked, and code refuses.

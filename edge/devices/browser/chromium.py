@@ -16,6 +16,7 @@ from playwright.async_api import BrowserContext, Error, Playwright, ViewportSize
 from sideclaw.edge.devices.browser import transient
 from sideclaw.edge.devices.browser.settings import BrowserSettings, executable
 from sideclaw.edge.devices.browser.user_data import place, prepare
+from sideclaw.edge.devices.local_domains import LOCAL_DOMAINS
 from sideclaw.edge.errors import Code, DeviceError
 
 _FLAGS = (
@@ -27,7 +28,7 @@ _FLAGS = (
     "--no-first-run",
     "--no-pings",
 )
-_NEARBY = "<local>,.local,.lan,.internal,.home.arpa,10.0.0.0/8,172.16.0.0/12,192.168.0.0/16,100.64.0.0/10,fc00::/7"
+_NEARBY = f"<local>,{','.join(LOCAL_DOMAINS)},10.0.0.0/8,172.16.0.0/12,192.168.0.0/16,100.64.0.0/10,fc00::/7"
 """The hosts of the local network, in Chromium's notation. It bypasses a proxy for loopback and link-local itself."""
 T = TypeVar("T")
 

@@ -4,11 +4,13 @@ import re
 from urllib.parse import SplitResult, urlsplit
 
 from sideclaw.edge.devices.device import App
+from sideclaw.edge.devices.local_domains import LOCAL_DOMAINS
 from sideclaw.edge.errors import Code, DeviceError
 
 _WORD = re.compile(r"[a-z][a-z_-]*")
 _FILE = re.compile(r"([a-zA-Z][a-zA-Z_-]*\d{0,2})\.(?:html?|php|aspx?|jsp|cgi)")
-_LOCAL = re.compile(r"(localhost|[\d.]+|\[[\da-f:]+\]|[\w-]+(\.(local|lan|home))?)(:\d+)?", re.IGNORECASE)
+_LOCAL_NAME = rf"[\w-]+|[\w.-]+(?:{'|'.join(map(re.escape, LOCAL_DOMAINS))})"
+_LOCAL = re.compile(rf"([\d.]+|\[[\da-f:]+\]|{_LOCAL_NAME})(:\d+)?", re.IGNORECASE)
 
 
 def address(typed: str) -> str:

@@ -52,7 +52,7 @@ def taught(request, screen, point):
     return learn(Lesson(request, "app", [tap], DONE, {}, taught=True))
 
 
-def row_of(finding):
+def list_row_of(finding):
     return finding.target and (finding.target.box.top - 300) // 200
 
 
@@ -61,10 +61,10 @@ def row_of(finding):
 def test_a_step_finds_the_one_row_that_has_its_value_and_otherwise_nothing(seen, later, wanted, switches):
     routine = taught(f'pick "{seen[1]}"', listing(seen, switches), (990 if switches else 400, 550))
     (step,), (parameter,) = routine.steps, routine.parameters
-    assert row_of(locate(step, listing(seen, switches), {parameter.name: seen[1]})) == 1
+    assert list_row_of(locate(step, listing(seen, switches), {parameter.name: seen[1]})) == 1
     assert check(routine.end, DONE, {parameter.name: seen[1]}).verdict is CheckResult.HOLDS
     found = locate(step, listing(later, switches), {parameter.name: wanted})
-    assert row_of(found) == (later.index(wanted) if later.count(wanted) == 1 else None)
+    assert list_row_of(found) == (later.index(wanted) if later.count(wanted) == 1 else None)
     assert (found.verdict is CheckResult.HOLDS) == (found.target is not None)
 
 

@@ -9,7 +9,7 @@ from sideclaw.daemon.agent.aiming import Sendable
 from sideclaw.daemon.agent.move_wording import tell
 from sideclaw.daemon.agent.moves import Past, Scroll, Situation
 from sideclaw.daemon.skills.intents import Intent, Output
-from sideclaw.daemon.skills.layout import front, row_of
+from sideclaw.daemon.skills.layout import front, list_row_of
 from sideclaw.daemon.skills.prompting import fitting, quoted, section, tokens
 from sideclaw.daemon.text.kinds import Kind
 from sideclaw.edge.devices.device import App
@@ -133,4 +133,6 @@ def _labels(screen: Screen) -> tuple[tuple[int, str], ...]:
         return " ".join(filter(None, [label and quoted(label), state]))
 
     told = [each for each in front(screen) if each.label or each.checked is not None][:_MOST_LABELS]
-    return tuple(((row_of(each, screen) or screen.receiver(each)).index, said(each)) for each in told if said(each))
+    return tuple(
+        ((list_row_of(each, screen) or screen.receiver(each)).index, said(each)) for each in told if said(each)
+    )

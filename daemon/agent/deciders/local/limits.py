@@ -7,7 +7,7 @@ from sideclaw.daemon.agent.referee.label_matching import CLOSE, FAINT, NEAR, REL
 from sideclaw.daemon.agent.referee.progress import GESTURES, WRITING, IntentProgress
 from sideclaw.daemon.skills.appmap import WayKind
 from sideclaw.daemon.skills.intents import Act
-from sideclaw.daemon.skills.layout import row_of
+from sideclaw.daemon.skills.layout import list_row_of
 
 LOOKING = (
     ControlRole.MENU,
@@ -98,5 +98,5 @@ def _falls_on_item(control: Control, progress: IntentProgress, page: Page) -> bo
     """
     if sum(each.key == control.key for each in page.controls) == 1:
         return progress.at_item
-    row = row_of(control.receiver, page.screen)
-    return row is not None and row in [row_of(each.receiver, page.screen) for each in progress.rows(page)]
+    row = list_row_of(control.receiver, page.screen)
+    return row is not None and row in [list_row_of(each.receiver, page.screen) for each in progress.rows(page)]

@@ -14,15 +14,16 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
+from sideclaw.daemon.text.words import HANGUL, UNSPACED
+
 Floats = NDArray[np.float32]
 Hashes = NDArray[np.int32]
 
 MAX_CHARACTERS = 240
 """How much of one text is read."""
 MAX_GRAMS = 96
-_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 # `\w` leaves out the vowel signs of Indic scripts, which would cut their words to pieces.
-_TOKEN = re.compile(rf"[{_UNSPACED}]|(?:[^\W{_UNSPACED}]|[\u0900-\u0dff])+|\S")
+_TOKEN = re.compile(rf"[{UNSPACED}{HANGUL}]|(?:[^\W{UNSPACED}{HANGUL}]|[\u0900-\u0dff])+|\S")
 # Arabic vowel marks and the Devanagari nukta, in which writers and OCR vary.
 _OPTIONAL = re.compile("[\u064b-\u065f\u0670\u0640\u093c]")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|(?<=[A-Za-z])(?=\d)|[_.\-/:$]+")

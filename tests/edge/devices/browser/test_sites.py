@@ -9,6 +9,8 @@ from sideclaw.edge.devices.browser.sites import address, app_of, page_of, site_o
         ("WWW.Example.com/a b", "https://WWW.Example.com/a%20b", "example.com", "Example"),
         ("mail.example.co.uk", "https://mail.example.co.uk", "mail.example.co.uk", "Mail Example"),
         ("localhost:8123/x", "http://localhost:8123/x", "localhost:8123", "localhost:8123"),
+        ("nas.home.arpa:81", "http://nas.home.arpa:81", "nas.home.arpa:81", "nas.home.arpa:81"),
+        ("nas.lan.example", "https://nas.lan.example", "nas.lan.example", "Nas Lan"),
         ("https://bank.example@other.example/", "https://bank.example@other.example/", "other.example", "Other"),
     ],
 )
