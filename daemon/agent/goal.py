@@ -11,9 +11,18 @@ from sideclaw.daemon.agent.guard.risk import Risk
 from sideclaw.daemon.agent.guard.titles import is_address
 from sideclaw.daemon.bank import plans
 from sideclaw.daemon.bank.bank import Bank
-from sideclaw.daemon.skills.intents import DEVICELESS, LOOKING, Act, Intent, Place, describe, spelt_out, summary
+from sideclaw.daemon.skills.intents import (
+    DEVICELESS,
+    LOOKING,
+    Act,
+    Intent,
+    Place,
+    describe,
+    summary,
+    with_slots_in_words,
+)
 from sideclaw.daemon.skills.library import Skill
-from sideclaw.daemon.skills.routine import TOUCHES, Parameter, Routine
+from sideclaw.daemon.skills.routine import TOUCHES, Parameter, Routine, is_item_name
 from sideclaw.daemon.skills.templates import slot
 from sideclaw.daemon.text.kinds import Kind
 
@@ -73,7 +82,7 @@ class IntentRun:
 
     @property
     def words(self) -> str:
-        return spelt_out(describe(self.subtask, whole=True))
+        return with_slots_in_words(describe(self.subtask, whole=True))
 
 
 @dataclass
@@ -123,7 +132,7 @@ def _is_subject(parameter: Parameter, value: str, routine: Routine) -> bool:
     email address, unless the routine only deletes, which reaches nobody. Any other typed text is content.
     """
     if not parameter.typed:
-        return parameter.name.startswith("item")
+        return is_item_name(parameter.name)
     kinds, own = set(COMMITTING.values()), slot(parameter.name)
     way = routine.steps[: next((n + 1 for n, step in enumerate(routine.steps) if kinds & set(step.risks)), 0)]
     picks = [text for e in way if e.target and e.verb in TOUCHES for text in (e.target.label, e.target.near)]

@@ -13,8 +13,8 @@ from collections.abc import Sequence
 from sideclaw.daemon.agent.finding import FoundValue, ScreenLine, lines_of
 from sideclaw.daemon.skills.intents import Spot
 from sideclaw.daemon.skills.layout import enclosing
+from sideclaw.daemon.skills.routine import digest
 from sideclaw.daemon.skills.templates import fold, names, whole
-from sideclaw.daemon.skills.word_hashes import digest
 from sideclaw.daemon.text.words import stems
 from sideclaw.edge.devices.screen import Screen
 

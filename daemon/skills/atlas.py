@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import lru_cache
 
 from sideclaw.daemon.bank import derivations, skills
 from sideclaw.daemon.bank.bank import Bank
@@ -23,10 +24,12 @@ class Atlas:
     ) -> None:
         """No page of an `excluded` app is recorded."""
         self._bank, self.survey, self._excluded = bank, survey, excluded
+        # A run asks for the same map at every step. The key is the stored text, so a changed map is never missed.
+        self._parsed = lru_cache(maxsize=1)(AppMap.model_validate_json)
 
     def of(self, app: str) -> AppMap:
         stored = skills.app_map(self._bank, app)
-        return AppMap.model_validate_json(stored) if stored else AppMap.model_construct(app=app)
+        return self._parsed(stored) if stored else AppMap.model_construct(app=app)
 
     def all(self) -> list[AppMap]:
         return [self.of(app) for app in skills.mapped_apps(self._bank)]

@@ -10,9 +10,8 @@ from typing import NamedTuple
 from sideclaw.daemon.skills.english import COURTESY
 from sideclaw.daemon.skills.moments import is_moment
 from sideclaw.daemon.skills.parameters import QUOTES
-from sideclaw.daemon.skills.routine import Parameter
+from sideclaw.daemon.skills.routine import Parameter, digest
 from sideclaw.daemon.skills.templates import Arguments, fill, fold, slots
-from sideclaw.daemon.skills.word_hashes import digest
 from sideclaw.daemon.text import shapes
 from sideclaw.daemon.text.kinds import Kind, kind_of
 

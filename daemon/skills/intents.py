@@ -122,7 +122,7 @@ class Intent(Part):
     @property
     def task(self) -> str:
         """The goal as a request. Inputs are named, not filled in, so that screen text cannot become an order."""
-        return spelt_out(self.goal)
+        return with_slots_in_words(self.goal)
 
     @property
     def needs_device(self) -> bool:
@@ -171,8 +171,8 @@ class Intent(Part):
         )
 
 
-def spelt_out(template: str) -> str:
-    """`template` with each slot in words, such as "this phone number"."""
+def with_slots_in_words(template: str) -> str:
+    """`template` with words such as "this phone number" in the place of each slot."""
     return fill(template, {name: f"this {name.replace('_', ' ')}" for name in slots(template)})
 
 

@@ -1,4 +1,4 @@
-"""Turns what a verified run did into a routine, with no model."""
+"""Turns what a verified run did into a routine, or into the repair of one, with no model."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -13,6 +13,7 @@ from sideclaw.daemon.skills.contracts import reachable
 from sideclaw.daemon.skills.deriving import Deriver, is_confirmation
 from sideclaw.daemon.skills.english import DISMISSAL, LATEST
 from sideclaw.daemon.skills.layout import front, is_button, is_dialog, is_disabled, list_row_of, name_of, switch_of
+from sideclaw.daemon.skills.merging import merged
 from sideclaw.daemon.skills.moments import Day
 from sideclaw.daemon.skills.parameters import read_parameters
 from sideclaw.daemon.skills.picking import dating, day_picked, is_unsaid_moment, with_picks, without_picker_values
@@ -67,6 +68,30 @@ def learn(lesson: Lesson) -> Routine:
     parts = {"app": lesson.app, "requests": [sentence.template], "parameters": sentence.parameters, "act": lesson.act}
     risks = sorted({risk for each in transitions for risk in each.risks})
     return assemble(**parts, risks=risks, steps=steps, popups=popups, end=deriver.end(end, transitions))
+
+
+def repaired(
+    old: Routine, broke_at: int, since: Sequence[Transition], end: Screen, deriver: Deriver, *, recovered: bool
+) -> Routine:
+    """`old`, mended with what was done `since` it broke at the step `broke_at`.
+
+    If the routine `recovered` and went on, its steps stay, and the dialogs that were in its way become pop-ups.
+    Otherwise the new steps replace everything from `broke_at` on.
+    """
+    own = next((number for number, transition in enumerate(since) if transition.step is not None), len(since))
+    transitions = without_detours(since[:own] if recovered else since, taught=False)
+    transitions, end = without_last_scrolls(transitions, end)
+    new = [make_step(transitions, number, deriver) for number in range(len(transitions))]
+    if not recovered:
+        mended = assemble(**dict(old) | {"steps": [*old.steps[:broke_at], *new], "end": deriver.end(end, transitions)})
+        return merged(old, mended) or mended
+    # What stood in the way once may not be there next time, so it becomes a pop-up and not a step.
+    popups = (
+        step
+        for step, transition in zip(new, transitions, strict=True)
+        if step.verb is Verb.TAP and is_dialog(transition.before)
+    )
+    return assemble(**dict(old) | {"popups": list(dict.fromkeys([*old.popups, *popups]))})
 
 
 def _needed(lesson: Lesson) -> tuple[list[Transition], Screen]:

@@ -18,7 +18,7 @@ from sideclaw.daemon.skills.layout import (
     name_of,
     switch_of,
 )
-from sideclaw.daemon.skills.routine import MAX_PARAMETERS, TOUCHES, Parameter, Verb
+from sideclaw.daemon.skills.routine import ITEM, MAX_PARAMETERS, TOUCHES, Parameter, Verb
 from sideclaw.daemon.skills.selectors import CONTROL, find, plain, single_out, varies
 from sideclaw.daemon.skills.templates import Arguments, fold, literal, mention, parts_of_label, slot, whole
 from sideclaw.daemon.skills.trace import Transition
@@ -187,7 +187,7 @@ def _picks(element: Element, way: Sequence[Transition], request: str, item: str,
         yield _Use(label, "option", typed=False)
     elif said and is_item(said, is_rich=says_more) and not is_button(element) and not _is_setting(element, way):
         # The rows of a menu are commands: another row would not do the same to something else.
-        yield _Use(said, "item", typed=False, if_quoted=is_dialog(screen) and element.checked is None)
+        yield _Use(said, ITEM, typed=False, if_quoted=is_dialog(screen) and element.checked is None)
     elif not element.id and not switch_of(element, screen):
         # A button with an id cannot be a parameter: its selector keeps the id, which no other button has.
         yield _Use(label, CONTROL, typed=False, if_quoted=True)
@@ -196,9 +196,9 @@ def _picks(element: Element, way: Sequence[Transition], request: str, item: str,
     is_repeated = list_of(element, screen) or has_twins or varies(element, screen)
     beside = named_in(captions(row, screen), way[-1], request) if row and is_repeated else []
     for text in [text for text, _ in beside if fold(text) != fold(said)][:_TRIED]:
-        trial = single_out(element, screen, front(screen), {"item": text}, request)
-        if trial.near == slot("item") and is_item(text, is_rich=True):
-            yield _Use(text, "item", typed=False)
+        trial = single_out(element, screen, front(screen), {ITEM: text}, request)
+        if trial.near == slot(ITEM) and is_item(text, is_rich=True):
+            yield _Use(text, ITEM, typed=False)
             return
 
 

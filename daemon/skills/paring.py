@@ -9,9 +9,8 @@ from string import Template
 
 from sideclaw.daemon.skills.intents import Output
 from sideclaw.daemon.skills.plans import Plan
-from sideclaw.daemon.skills.routine import Contract, Fact, Parameter, Routine, Selector, Step
+from sideclaw.daemon.skills.routine import Contract, Fact, Parameter, Routine, Selector, Step, digest, is_digest
 from sideclaw.daemon.skills.templates import fill, fold, names
-from sideclaw.daemon.skills.word_hashes import digest, is_digest
 from sideclaw.daemon.text.kinds import Kind
 
 Hide = Callable[[str], str]

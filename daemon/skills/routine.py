@@ -3,6 +3,8 @@
 Text marked as a template holds parameters as `${name}`, a dollar as `$$`, and `${_}` for words that may vary.
 """
 
+import hashlib
+import re
 from collections.abc import Iterator
 from enum import StrEnum, auto
 from string import Template
@@ -11,7 +13,6 @@ from typing import Annotated, Literal, Self, get_args
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
 from sideclaw.daemon.skills.acts import Act
-from sideclaw.daemon.skills.word_hashes import is_digest
 from sideclaw.daemon.text.kinds import Kind
 from sideclaw.edge.devices.actions import Key
 
@@ -19,6 +20,26 @@ MAX_STEPS = 200
 MAX_PARAMETERS = 20
 MAX_REQUESTS = 50
 ANY = "_"
+ITEM = "item"
+"""The name of the parameter that picks the intent's item. It is all that marks that role in a stored routine."""
+_DIGEST = re.compile("‹[0-9a-f]{5}›")
+
+
+def is_item_name(name: str) -> bool:
+    """Whether a parameter of this name picks an item. A second one is called `item_2`."""
+    return name.startswith(ITEM)
+
+
+def digest(folded: str) -> str:
+    """What stands in a routine for a label that it must recognise and may not keep.
+
+    Its 20 bits are enough to tell labels apart, and too few to give a sentence back.
+    """
+    return f"‹{hashlib.sha256(folded.encode(errors='replace')).hexdigest()[:5]}›"
+
+
+def is_digest(text: str) -> bool:
+    return _DIGEST.fullmatch(text) is not None
 
 
 def _well_formed(text: str) -> str:

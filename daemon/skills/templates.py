@@ -5,8 +5,7 @@ import unicodedata
 from collections.abc import Mapping
 from string import Template
 
-from sideclaw.daemon.skills.routine import ANY
-from sideclaw.daemon.skills.word_hashes import digest, is_digest
+from sideclaw.daemon.skills.routine import ANY, digest, is_digest
 from sideclaw.daemon.text.words import UNSPACED
 from sideclaw.edge.devices.formats import only_lays_out
 from sideclaw.edge.devices.quantities import FIGURE, plain

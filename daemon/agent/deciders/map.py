@@ -40,7 +40,7 @@ class MapDecider:
         self._is_wrong = False
 
     def decide(self, situation: Situation, caller: Caller) -> Decision | None:
-        app_map = situation.app_map or self._atlas.of(situation.screen.app)
+        app_map = situation.app_map or AppMap.model_construct(app=situation.screen.app)
         if self._is_wrong or not (app_map.pages or self._sent):
             return None
         progress = IntentProgress(situation, self._meaning)

@@ -19,7 +19,7 @@ from sideclaw.daemon.skills.contracts import CheckResult, locate
 from sideclaw.daemon.skills.intents import LOOKING, ON_THE_SPOT, Act, Intent, describe
 from sideclaw.daemon.skills.library import Library, Skill, SkillMatch, SkillState
 from sideclaw.daemon.skills.paring import apps_of
-from sideclaw.daemon.skills.routine import Contract, Fact, Parameter, Routine, Step, Verb
+from sideclaw.daemon.skills.routine import Contract, Fact, Parameter, Routine, Step, Verb, is_item_name
 from sideclaw.daemon.skills.templates import Arguments, abstract, fill, fold, names, slots
 from sideclaw.daemon.text.words import quoted_texts, words
 from sideclaw.edge.devices.actions import OpenApp
@@ -221,7 +221,7 @@ class ByMeaning:
         if same := next((e for e in parameter.examples for text in picks if fold(text) == fold(e)), None):
             return same
         # Last time's item may be named for another reason: "call Bea, and not Ben".
-        is_item = parameter.name.startswith("item") and not any(fold(intent.item) == fold(e) for e in taken)
+        is_item = is_item_name(parameter.name) and not any(fold(intent.item) == fold(e) for e in taken)
         if intent.item and is_item and not names(intent.item, parameter.example):
             return intent.item
         if names(self._said, parameter.example) and not names(intent.item, parameter.example):

@@ -7,7 +7,7 @@ from sideclaw.daemon.agent.page.control import ControlRole
 from sideclaw.daemon.agent.page.page import read_page
 from sideclaw.daemon.agent.referee.past_steps import ENTER
 from sideclaw.daemon.skills.layout import front
-from sideclaw.daemon.skills.routine import TOUCHES, Selector, Step
+from sideclaw.daemon.skills.routine import TOUCHES, Selector, Step, is_item_name
 from sideclaw.daemon.skills.selectors import find
 from sideclaw.daemon.skills.templates import Arguments, slot, slots
 from sideclaw.edge.devices.screen import Element, Screen
@@ -41,7 +41,7 @@ class ItemSearch:
         Among search results, a switch or a button in the item's row may be a different control.
         """
         names = slots(step.target.label) if step.target and step.verb in TOUCHES and step.want is None else []
-        is_item = len(names) == 1 and names[0].startswith("item") and not step.path
+        is_item = len(names) == 1 and is_item_name(names[0]) and not step.path
         # Whatever was typed before may be lost on the way, or was this very search.
         if not is_item or any(isinstance(past.move, Fill) for past in situation.history):
             return None

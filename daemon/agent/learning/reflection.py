@@ -22,13 +22,12 @@ from sideclaw.daemon.agent.means import Means
 from sideclaw.daemon.agent.moves import Done, Fill, Past, Perform, Read, Scroll, TouchElement, Wait
 from sideclaw.daemon.agent.referee.citations import Citation
 from sideclaw.daemon.skills.deriving import Deriver
-from sideclaw.daemon.skills.intents import LINE, Act, describe, spelt_out
+from sideclaw.daemon.skills.intents import LINE, Act, describe, with_slots_in_words
 from sideclaw.daemon.skills.layout import front, is_radio
-from sideclaw.daemon.skills.learning import UnlearnableError, assemble, learn
+from sideclaw.daemon.skills.learning import UnlearnableError, assemble, learn, repaired
 from sideclaw.daemon.skills.library import Skill, SkillOrigin, SkillState
 from sideclaw.daemon.skills.merging import loosened
 from sideclaw.daemon.skills.parameters import reworded
-from sideclaw.daemon.skills.repairing import repaired
 from sideclaw.daemon.skills.replay import Replay
 from sideclaw.daemon.skills.routine import Routine, Verb
 from sideclaw.daemon.skills.selectors import find
@@ -130,7 +129,9 @@ class Reflection:
         options = options_picked(intent, lesson.transitions, self._means.embedder)
         # If the reader reworded an option, only the intent's plain form has a place for that parameter.
         request = (
-            intent.task if all(names(intent.task, each) for each in options) else spelt_out(describe(self._intent))
+            intent.task
+            if all(names(intent.task, each) for each in options)
+            else with_slots_in_words(describe(self._intent))
         )
         routine = learn(replace(lesson, request=request, act=intent.act, item=intent.item, options=options))
         short = {fold(name) for name in gateway.names if any(shortened(e, [name]) != e for e in self._screens)}
@@ -152,7 +153,7 @@ class Reflection:
 
     def _with_wordings(self, routine: Routine, arguments: Arguments) -> Routine:
         """The routine with two more sentences: the intent's own, and the plain form that other wordings share."""
-        for sentence in (self._intent.task, spelt_out(describe(self._intent))):
+        for sentence in (self._intent.task, with_slots_in_words(describe(self._intent))):
             requests = dict.fromkeys([*routine.requests, reworded(sentence, arguments)])
             # A sentence that lacks one of the values cannot stand for the routine.
             with suppress(UnlearnableError):

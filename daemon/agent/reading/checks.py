@@ -11,7 +11,7 @@ from sideclaw.daemon.agent.reading.calls import Misread
 from sideclaw.daemon.agent.reading.language import Reading
 from sideclaw.daemon.agent.reading.numerals import dropped_numerals
 from sideclaw.daemon.agent.reading.spans import as_given, span_rules
-from sideclaw.daemon.skills.intents import DEVICELESS, LOOKING, Act, Intent, describe, spelt_out, summary
+from sideclaw.daemon.skills.intents import DEVICELESS, LOOKING, Act, Intent, describe, summary, with_slots_in_words
 from sideclaw.daemon.skills.prompting import quoted
 from sideclaw.daemon.skills.templates import fill, fold, literal, names
 from sideclaw.daemon.text.words import mentions, quoted_texts, spaced, words
@@ -38,7 +38,7 @@ def require_sound(reading: Reading) -> None:
         raise Misread("answer() is for a value that is found out, and not for the request's own words")
     orders = Counter(describe(each, whole=True).casefold() for each in reading.intents if each.act in _ONCE_ONLY)
     if twice := next((order for order, times in orders.items() if times > 1), None):
-        raise Misread(f"it would {spelt_out(twice)} twice")
+        raise Misread(f"it would {with_slots_in_words(twice)} twice")
 
 
 def without_echo(intents: Sequence[Intent], request: str) -> list[Intent]:

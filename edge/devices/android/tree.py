@@ -52,11 +52,11 @@ def parse_tree(xml: bytes, display: int = 0) -> tuple[Element, ...]:
 def _repaired(xml: bytes) -> str:
     """The dump as valid XML. Android writes control characters, and each half of an emoji as its own reference."""
 
-    def spelt_out(reference: re.Match[str]) -> str:
+    def resolved(reference: re.Match[str]) -> str:
         character = chr(int(reference[1]))
         return character if "\ud800" <= character <= "\udfff" or _NOT_XML.match(character) else reference[0]
 
-    text = _REFERENCE.sub(spelt_out, xml.decode(errors="replace"))
+    text = _REFERENCE.sub(resolved, xml.decode(errors="replace"))
     return _NOT_XML.sub("\ufffd", text.encode("utf-16", "surrogatepass").decode("utf-16", "replace"))
 
 

@@ -1,5 +1,7 @@
 """Going by the app map, on screens made for the purpose."""
 
+from dataclasses import replace
+
 import pytest
 
 from sideclaw.daemon.agent.deciders.map import MapDecider
@@ -36,7 +38,12 @@ def atlas(bank, multilingual):
 @pytest.fixture
 def move(atlas, multilingual):
     decider = MapDecider(atlas, Meaning(multilingual, None, Caller()))
-    return lambda situation: (decision := decider.decide(situation, Caller())) and decision.move
+
+    def move(situation):
+        decision = decider.decide(replace(situation, app_map=atlas.of("app")), Caller())
+        return decision and decision.move
+
+    return move
 
 
 def test_it_goes_back_taps_and_scrolls_until_the_label_is_in_sight(move):
@@ -78,6 +85,13 @@ def test_a_door_that_has_become_a_switch_is_not_touched(move):
     assert move(Situation(RECEIPTS, changed)) is None
 
 
+def test_a_map_is_parsed_once_until_it_changes(atlas):
+    before = atlas.of("app")
+    assert atlas.of("app") is before
+    assert atlas.replace(before, before.changed(0, explored=True))
+    assert atlas.of("app").pages[0].explored
+
+
 def test_a_map_that_was_forgotten_meanwhile_is_not_written_back(atlas):
     before = atlas.of("app")
     atlas.drop("app")
@@ -88,7 +102,7 @@ def test_a_map_that_was_forgotten_meanwhile_is_not_written_back(atlas):
 def test_a_label_in_other_words_is_gone_to_if_the_model_says_that_it_is_meant(atlas, multilingual, answers, goes):
     wanted = intent("switch", "ticks", on=False).model_copy(update={"goal": "hide the receipts for what I have read"})
     decider = MapDecider(atlas, Meaning(multilingual, ScriptedModel(*answers), Caller()))
-    decision = decider.decide(Situation(wanted, HOME), Caller())
+    decision = decider.decide(Situation(wanted, HOME, app_map=atlas.of("app")), Caller())
     assert bool(decision and decision.reason == 'the app map has "Read receipts" this way') is goes
 
 
