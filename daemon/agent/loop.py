@@ -42,6 +42,7 @@ from sideclaw.daemon.agent.values import Provenance
 from sideclaw.daemon.bank.runs import Outcome, RunStatus
 from sideclaw.daemon.errors import Code, DaemonError
 from sideclaw.daemon.plurals import counted
+from sideclaw.daemon.skills.cancellation import reraise_if_cancelled, stopped_by_person
 from sideclaw.daemon.skills.injection import Knowledge
 from sideclaw.daemon.skills.intents import ON_THE_SPOT, Act, Intent
 from sideclaw.daemon.skills.library import SkillState
@@ -116,7 +117,7 @@ class Loop:
                 )
                 reflection.learn(self._routine.replay, done=outcome.status is RunStatus.DONE)
                 return outcome
-        raise DaemonError(Code.CANCELLED, "The person stopped it.")
+        raise stopped_by_person()
 
     def _look(self) -> Screen:
         means = self._means
@@ -195,8 +196,7 @@ class Loop:
             showing = caller.showing(apps=known.apps, sources=known.sources)
             decision = host.decide(replace(situation, known=known.text), showing)
         except ModelError as error:
-            if error.code is ModelCode.CANCELLED:
-                raise
+            reraise_if_cancelled(error)
             # An unreachable host is not asked again, since every further step would wait for it.
             self._host, self._host_is_away = None, error.code is not ModelCode.BAD_REPLY
             caller.report(f"Going on without the host. {error}")

@@ -26,6 +26,7 @@ from sideclaw.daemon.agent.values import Provenance, Value
 from sideclaw.daemon.bank import answer_evidence, plans
 from sideclaw.daemon.bank.runs import Outcome, RunStatus
 from sideclaw.daemon.errors import Code, DaemonError
+from sideclaw.daemon.skills.cancellation import reraise_if_cancelled, stopped_by_person
 from sideclaw.daemon.skills.intents import DEVICELESS, LINE, LOOKING, ON_THE_SPOT, Act, Intent
 from sideclaw.daemon.skills.prompting import quoted
 from sideclaw.daemon.skills.templates import literal, slots
@@ -63,7 +64,7 @@ class Router:
         while stage := goal.current:
             try:
                 if self._caller.cancel.is_set():
-                    raise DaemonError(Code.CANCELLED, "The person stopped it.")
+                    raise stopped_by_person()
                 if doubt := f"{self._read_back()} {goal.doubt}".strip():
                     self._confirm(doubt, consent)
                     consent = None
@@ -268,8 +269,7 @@ class Router:
             try:
                 return written_by(host)
             except ModelError as error:
-                if self._caller.cancel.is_set():
-                    raise
+                reraise_if_cancelled(error)
                 self._caller.report(f"Going on without the host. {error}")
         return written_by(means.local(self._journal))
 

@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass, replace
 
+from sideclaw.daemon.skills.cancellation import reraise_if_cancelled
 from sideclaw.daemon.skills.cards import CardOrigin, Cards, StoredCard
 from sideclaw.daemon.skills.injection import PromptUse, SkillEntry
 from sideclaw.daemon.skills.prompting import fitting
-from sideclaw.models.errors import Code, ModelError
+from sideclaw.models.errors import ModelError
 
 _RELATED = 0.25
 """The least cosine with a request at which a card that names no use is shown.
@@ -31,8 +32,7 @@ class CardShelf:
         try:
             vectors = self.cards.embedder.embed([query, *texts])
         except ModelError as error:
-            if error.code is Code.CANCELLED:
-                raise
+            reraise_if_cancelled(error)
             # A prompt works without cards, so a failed embedder must not fail the request.
             return []
         cosines = (vectors[1:] @ vectors[0]).reshape(-1, 2).max(axis=1)

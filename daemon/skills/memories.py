@@ -12,8 +12,8 @@ from sideclaw.daemon.bank.memories import Among, Author, Memory, MemoryKind, New
 from sideclaw.daemon.bank.sightings import Sighting
 from sideclaw.daemon.bank.transcripts import Said
 from sideclaw.daemon.errors import Code, DaemonError
+from sideclaw.daemon.skills.cancellation import reraise_if_cancelled
 from sideclaw.daemon.skills.english import STOP_WORDS
-from sideclaw.models.errors import Code as ModelCode
 from sideclaw.models.errors import ModelError
 from sideclaw.models.text import Embedder, Vectors
 
@@ -101,8 +101,7 @@ class MemoryStore:
         try:
             scores = memories.cosines(self._bank, among, self._embedder.embed([query])[0], matching)
         except ModelError as error:
-            if error.code is ModelCode.CANCELLED:
-                raise
+            reraise_if_cancelled(error)
             return self._get(matching)
         for place, key in enumerate(matching):
             scores[key] = max(scores.get(key, 0) + _WORD_BONUS * 0.8**place, _RELATED)

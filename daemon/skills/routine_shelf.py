@@ -5,11 +5,12 @@ import re
 from dataclasses import dataclass
 from functools import partial
 
+from sideclaw.daemon.skills.cancellation import reraise_if_cancelled
 from sideclaw.daemon.skills.injection import PromptUse, SkillEntry
 from sideclaw.daemon.skills.library import Library, Skill, SkillState
 from sideclaw.daemon.skills.telling import outline
 from sideclaw.daemon.skills.templates import with_blanks
-from sideclaw.models.errors import Code, ModelError
+from sideclaw.models.errors import ModelError
 
 _RELATED = 0.2
 
@@ -24,8 +25,7 @@ class RoutineShelf:
                 [_entry(each) for each in self.library.similar(query, limit, _RELATED)] if use is PromptUse.TASK else []
             )
         except ModelError as error:
-            if error.code is Code.CANCELLED:
-                raise
+            reraise_if_cancelled(error)
             # A prompt works without routines, so a failed embedder must not fail the request.
             return []
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
-from sideclaw.daemon.errors import Code, DaemonError
+from sideclaw.daemon.skills.cancellation import stopped_by_person
 from sideclaw.daemon.skills.card_shelf import CardShelf
 from sideclaw.daemon.skills.cards import StoredCard
 from sideclaw.daemon.skills.english import ARTICLES
@@ -108,7 +108,7 @@ class Trial:
 
     def _again(self, case: Case, injector: Injector) -> bool | None:
         if self.caller.cancel.is_set():
-            raise DaemonError(Code.CANCELLED, "The person stopped it.")
+            raise stopped_by_person()
         unseen = replace(injector, note_hot=lambda run, cards: None, examples=False)
         return self.rehearse(case, unseen, self.caller, self.spend)
 

@@ -23,6 +23,7 @@ from sideclaw.daemon.agent.pending import BlockedError, Need, Pending
 from sideclaw.daemon.agent.terms import Origin, Terms
 from sideclaw.daemon.agent.values import Provenance
 from sideclaw.daemon.errors import Code, DaemonError
+from sideclaw.daemon.skills.cancellation import stopped_by_person
 from sideclaw.daemon.skills.contracts import CheckResult, ContractFinding
 from sideclaw.daemon.skills.layout import is_button, list_of
 from sideclaw.edge.devices.actions import Action, CloseApp, Drag, Key, OpenApp, OpenLink, Press, Touch, Type
@@ -154,7 +155,7 @@ class Gateway:
             self.journal.typing(action, screen)
             action = replace(action, text=self.vault.resolve(action.text), secret=sensitive)
         if self.cancel.is_set():
-            raise DaemonError(Code.CANCELLED, "The person stopped it.")
+            raise stopped_by_person()
         recorded = self.journal.sending(without_password(decision, screen), screen)
         with recorded, self.observer.concealed(screen.app) if sensitive else nullcontext():
             self.observer.acting()

@@ -27,6 +27,7 @@ from sideclaw.daemon.skills.appmap import (
     WayKind,
 )
 from sideclaw.daemon.skills.atlas import Atlas
+from sideclaw.daemon.skills.cancellation import stopped_by_person
 from sideclaw.daemon.skills.routine import Selector
 from sideclaw.daemon.skills.templates import fill
 
@@ -257,7 +258,7 @@ class Explorer:
     def _save(self) -> None:
         # A cancelled run saves nothing more, since forgetting the run would miss what was written after its end.
         if self._walker.gateway.cancel.is_set():
-            raise DaemonError(Code.CANCELLED, "The person stopped it.")
+            raise stopped_by_person()
         if self._map != self._stored and not self._atlas.replace(self._stored, self._map):
             raise DaemonError(Code.BUSY, "The app's map was changed meanwhile. Explore it again to go on.")
         self._stored = self._map

@@ -16,6 +16,7 @@ from sideclaw.daemon.agent.reading.restating import restated, with_places
 from sideclaw.daemon.agent.terms import Terms
 from sideclaw.daemon.errors import Code, DaemonError
 from sideclaw.daemon.host.errors import WithheldError
+from sideclaw.daemon.skills.cancellation import reraise_if_cancelled
 from sideclaw.daemon.skills.injection import Knowledge
 from sideclaw.daemon.skills.intents import ON_THE_SPOT, Act, Intent
 from sideclaw.daemon.skills.library import SkillMatch, SkillState
@@ -25,7 +26,6 @@ from sideclaw.daemon.skills.templates import Arguments, literal, names
 from sideclaw.daemon.text.words import quoted_texts
 from sideclaw.edge.devices.device import App
 from sideclaw.models.chat import Caller, ChatModel
-from sideclaw.models.errors import Code as ModelCode
 from sideclaw.models.errors import ModelError
 
 _LOCAL_TOOLS = ("memory", "ask")
@@ -204,8 +204,7 @@ class Reader:
         return self.find_apps()
 
     def _go_on_without(self, error: Misread | ModelError) -> None:
-        if isinstance(error, ModelError) and error.code is ModelCode.CANCELLED:
-            raise error
+        reraise_if_cancelled(error)
         self.caller.report(f"Going on without the host. {error}")
 
 

@@ -19,10 +19,10 @@ from sideclaw.daemon.host.errors import WithheldError
 from sideclaw.daemon.recall.condition import Claim, PresenceClaim, SpeechClaim, StateClaim, TextClaim, TriggerCondition
 from sideclaw.daemon.recall.question import OF_TEXT, Anchor, Edge, Question, Quotation, QuotationForm, Spend, Wants
 from sideclaw.daemon.recall.subjects import Group, Subject
+from sideclaw.daemon.skills.cancellation import reraise_if_cancelled
 from sideclaw.daemon.text.ranges import reckon
 from sideclaw.daemon.text.words import quoted_texts
 from sideclaw.models.chat import Caller, ChatModel, Expect, Message, Reply
-from sideclaw.models.errors import Code as ModelCode
 from sideclaw.models.errors import ModelError
 from sideclaw.models.text import Embedder
 
@@ -169,8 +169,7 @@ class QuestionReader(RememberingReader):
         try:
             return by(host)
         except ModelError as error:
-            if error.code is ModelCode.CANCELLED:
-                raise
+            reraise_if_cancelled(error)
             return None
 
     def _call(

@@ -10,8 +10,8 @@ from sideclaw.daemon.agent.reading.asking import ask, resource
 from sideclaw.daemon.agent.reading.calls import Misread
 from sideclaw.daemon.errors import Code, DaemonError
 from sideclaw.daemon.recall.question import Spend
+from sideclaw.daemon.skills.cancellation import reraise_if_cancelled
 from sideclaw.models.chat import Caller, ChatModel, Choice, Message, Reply
-from sideclaw.models.errors import Code as ModelCode
 from sideclaw.models.errors import ModelError
 
 Read = TypeVar("Read")
@@ -59,8 +59,8 @@ class RememberingReader:
             try:
                 return by(self._model)
             except (Misread, ModelError) as error:
-                is_cancelled = isinstance(error, ModelError) and error.code is ModelCode.CANCELLED
-                if is_cancelled or not (host := self._find_host()):
+                reraise_if_cancelled(error)
+                if not (host := self._find_host()):
                     raise
                 return by(host)
 

@@ -4,7 +4,7 @@ import time
 from concurrent.futures import Future, wait
 from typing import TypeVar
 
-from sideclaw.daemon.errors import Code, DaemonError
+from sideclaw.daemon.skills.cancellation import stopped_by_person
 from sideclaw.models.chat import Caller
 
 Result = TypeVar("Result")
@@ -15,7 +15,7 @@ def awaited(future: Future[Result], seconds: float, caller: Caller) -> Result:
     deadline = time.monotonic() + seconds
     while not future.done():
         if caller.cancel.is_set():
-            raise DaemonError(Code.CANCELLED, "The person stopped it.")
+            raise stopped_by_person()
         if time.monotonic() > deadline:
             raise TimeoutError
         wait([future], 0.1)

@@ -14,10 +14,10 @@ from sideclaw.daemon.recall.asked import seeing
 from sideclaw.daemon.recall.index import Index
 from sideclaw.daemon.recall.reading import read_question
 from sideclaw.daemon.recall.scoping import timed
+from sideclaw.daemon.skills.cancellation import reraise_if_cancelled
 from sideclaw.daemon.skills.injection import Injector
 from sideclaw.daemon.text.words import words
 from sideclaw.models.chat import Caller, ChatModel, Usage
-from sideclaw.models.errors import Code as ModelCode
 from sideclaw.models.errors import ModelError
 
 
@@ -36,7 +36,8 @@ def ask_tool(index: Index, injector: Injector, planner: Callable[[], ChatModel |
             question, scope, _ = timed(index.bank, question, scope, datetime.now().astimezone())
             answer = answerer.answer(question, (), scope)
         except ModelError as error:
-            if error.code is ModelCode.CANCELLED or not spent:
+            reraise_if_cancelled(error)
+            if not spent:
                 raise
             raise ToolError(Code.TOOL_FAILED, str(error), sum(spent, Usage())) from error
         usage = sum(spent, Usage())

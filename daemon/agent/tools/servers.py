@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING
 from sideclaw.daemon.agent.tools.deadlines import awaited
 from sideclaw.daemon.agent.tools.toolbox import Arguments, Tool, ToolResult
 from sideclaw.daemon.errors import Code, DaemonError
+from sideclaw.daemon.skills.cancellation import stopped_by_person
 from sideclaw.models.chat import Caller
 
 if TYPE_CHECKING:
@@ -155,7 +156,7 @@ class ToolServer:
                 call.cancel()
         except Exception as error:
             if caller.cancel.is_set():
-                raise DaemonError(Code.CANCELLED, "The person stopped it.") from None
+                raise stopped_by_person() from None
             if not isinstance(error, MCPError) or error.code == types.CONNECTION_CLOSED:
                 self.close()
             raise self._failed(f"failed in `{name}`: {_cause(error)}. Check what it did before asking again") from None

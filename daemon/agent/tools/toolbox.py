@@ -8,6 +8,7 @@ from typing import TypeVar
 from pydantic import BaseModel, ConfigDict, JsonValue, ValidationError
 
 from sideclaw.daemon.errors import Code, DaemonError
+from sideclaw.daemon.skills.cancellation import stopped_by_person
 from sideclaw.daemon.skills.prompting import quoted
 from sideclaw.ipc.wire import first_fault
 from sideclaw.models.chat import Caller, Usage
@@ -118,7 +119,7 @@ class Toolbox:
         if len(json.dumps(dict(arguments))) > MAX_ARGUMENT_CHARACTERS:
             raise DaemonError(Code.BAD_REQUEST, f"The arguments of `{name}` are too long. Give less.")
         if caller.cancel.is_set():
-            raise DaemonError(Code.CANCELLED, "The person stopped it.")
+            raise stopped_by_person()
         try:
             result = tool.run({key: self._masked(value) for key, value in arguments.items()}, caller)
         except DaemonError as error:

@@ -9,8 +9,9 @@ from sideclaw.daemon.agent.workspace.hosted import HostedAgent
 from sideclaw.daemon.agent.workspace.local_agent import LocalAgent
 from sideclaw.daemon.agent.workspace.order import read_order
 from sideclaw.daemon.agent.workspace.task import Task, TaskContext, TaskResult
+from sideclaw.daemon.skills.cancellation import reraise_if_cancelled
 from sideclaw.models.chat import ChatModel
-from sideclaw.models.errors import Code, ModelError
+from sideclaw.models.errors import ModelError
 from sideclaw.models.text import Embedder
 
 
@@ -29,8 +30,7 @@ class WorkspaceAgent:
         try:
             return HostedAgent(Metered(planner, context.spend), context, task).carry_out()
         except ModelError as error:
-            if error.code is Code.CANCELLED:
-                raise
+            reraise_if_cancelled(error)
             context.draft.changes.clear()
             context.caller.report(note := f"The host could not do this, so the local models took over. {error}")
             return replace(self._locally(task, context), note=note)

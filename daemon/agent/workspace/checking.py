@@ -10,7 +10,7 @@ from pathlib import Path
 from selectors import EVENT_READ, DefaultSelector
 from threading import Event
 
-from sideclaw.daemon.errors import Code, DaemonError
+from sideclaw.daemon.skills.cancellation import stopped_by_person
 
 SECONDS = 60.0
 _KEPT_BYTES = 2**16
@@ -36,7 +36,7 @@ def run_check(command: str, folder: Path, cancel: Event, seconds: float = SECOND
         try:
             while exit_code is None and time.monotonic() < deadline:
                 if cancel.is_set():
-                    raise DaemonError(Code.CANCELLED, "The person stopped it.")
+                    raise stopped_by_person()
                 # Polled before reading, so that the last output is not missed.
                 exit_code = process.poll()
                 if selector.select(0.05):

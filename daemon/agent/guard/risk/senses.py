@@ -10,7 +10,8 @@ import numpy as np
 
 from sideclaw.daemon.agent.guard.amounts import has_amount
 from sideclaw.daemon.agent.guard.risk.classifier import Floats, Network, chances, hashed, plain
-from sideclaw.models.errors import Code, ModelError
+from sideclaw.daemon.skills.cancellation import reraise_if_cancelled
+from sideclaw.models.errors import ModelError
 from sideclaw.models.text import Embedder
 
 Chances = Mapping[str, float]
@@ -91,8 +92,7 @@ class SenseClassifier:
         try:
             vectors = self._embedder.embed(words)
         except ModelError as error:
-            if error.code is Code.CANCELLED:
-                raise
+            reraise_if_cancelled(error)
             raise ModelError(error.code, f"Risk cannot be judged, so the action was not sent. {error}") from error
         inputs = np.hstack([vectors, flags(texts, form)])
         return network.logits(network.activations(inputs), hashed(words, len(network.grams)))
