@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from sideclaw.daemon.agent.deciders.leads import Lead, best_lead
-from sideclaw.daemon.agent.mapping.survey import scroller_of
+from sideclaw.daemon.agent.mapping.survey import page_scroller
 from sideclaw.daemon.agent.meaning import Meaning
 from sideclaw.daemon.agent.moves import Decision, Move, Scroll, Situation, TouchElement, Wait, Who
 from sideclaw.daemon.agent.page import ControlRole
@@ -40,7 +40,7 @@ class MapDecider:
         self._is_wrong = False
 
     def decide(self, situation: Situation, caller: Caller) -> Decision | None:
-        app_map = situation.app_map or self._atlas.of(situation.screen.app)
+        app_map = situation.app_map or AppMap.model_construct(app=situation.screen.app)
         if self._is_wrong or not (app_map.pages or self._sent):
             return None
         progress = IntentProgress(situation, self._meaning)
@@ -119,7 +119,7 @@ class MapDecider:
         # A map may be old or imported, so the control must also look like a link on today's screen.
         if hop.way and (door := sight.door(page, hop.way.target)):
             move = TouchElement(door.element)
-        elif scroller := scroller_of(screen, self._meaning.embedder):
+        elif scroller := page_scroller(screen):
             move = Scroll(scroller, page.direction(fill(hop.way.target.label, {}) if hop.way else label, sight.page))
         if move and not made_before(move, progress.situation):
             return move
