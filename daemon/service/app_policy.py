@@ -6,7 +6,7 @@ from contextlib import suppress
 from difflib import get_close_matches
 from threading import Lock, Thread
 
-from sideclaw.daemon.agent.guard.app_lists import AppList, Installed, ListUse, meaning
+from sideclaw.daemon.agent.guard.app_lists import AppList, Installed, ListUse, listed_apps
 from sideclaw.daemon.errors import DaemonError
 from sideclaw.daemon.service.config import Config
 from sideclaw.daemon.service.devices import DeviceWorker
@@ -118,7 +118,7 @@ def _refresh(installed: Installed) -> None:
 def _problems(key: str, entry: str, use: ListUse, listings: dict[str, Sequence[App] | None]) -> Iterator[str]:
     what, fits = f"{entry!r} in {key}", False
     for device, apps in listings.items():
-        found = meaning(entry, apps or (), use)
+        found = listed_apps(entry, apps or (), use)
         fits |= bool(found.apps or found.namesakes or found.doubtful)
         if found.namesakes:
             yield f"{what} could mean {app_names.listed(found.namesakes, 'or')}, so it admits none. Give the id of one."

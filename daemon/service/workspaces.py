@@ -25,6 +25,7 @@ from sideclaw.daemon.errors import Code, DaemonError
 from sideclaw.daemon.recall.index import Index
 from sideclaw.daemon.service.events import EventLog
 from sideclaw.daemon.service.runner import Runner
+from sideclaw.daemon.skills.cancellation import stopped_by_person
 from sideclaw.daemon.skills.feedback import Judging
 from sideclaw.daemon.skills.injection import Injector, PromptUse
 from sideclaw.daemon.skills.trials import Case
@@ -93,7 +94,7 @@ class Workspaces:
             plans.cite_also(bank, run, list(dict.fromkeys(view.sighting.id for view in (*result.evidence, *looked))))
             answer_evidence.cite_utterances(bank, run, [each.id for speech in listened for each in speech.said])
         if caller.cancel.is_set():
-            raise DaemonError(Code.CANCELLED, "The person stopped it.")
+            raise stopped_by_person()
         replaced = self.versions.commit(draft, run)
         for name, text in result.values.items():
             runs.put_value(bank, run, runs.ValueRow(name, text, kind_of(text), Provenance.SCREEN))

@@ -8,8 +8,7 @@ from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 from urllib.parse import unquote, urlsplit
 from urllib.request import getproxies, proxy_bypass
 
-# Names that mean nothing on the internet (RFC 6761, 6762 and 8375), and those that routers give out.
-_LOCAL_DOMAINS = (".localhost", ".local", ".home.arpa", ".internal", ".lan", ".home", ".localdomain")
+from sideclaw.edge.devices.local_domains import LOCAL_DOMAINS
 
 
 @dataclass(frozen=True)
@@ -30,7 +29,7 @@ def proxy_for(host: str) -> Proxy | None:
 
 def _is_nearby(host: str) -> bool:
     name = host.lower().rstrip(".")
-    if name.endswith(_LOCAL_DOMAINS) or not {".", ":"} & set(name):
+    if name.endswith(LOCAL_DOMAINS) or not {".", ":"} & set(name):
         return True
     try:
         found = socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)

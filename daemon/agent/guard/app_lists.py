@@ -105,8 +105,8 @@ class AppList:
             return False
         apps, (before, ids) = self._installed.with_app(app), self._resolved
         if apps is not before:
-            meanings = [meaning(entry, apps, self._use) for entry in self._entries]
-            ids = {each.id for found in meanings for each in (*found.apps, *found.doubtful)}
+            listed = [listed_apps(entry, apps, self._use) for entry in self._entries]
+            ids = {each.id for found in listed for each in (*found.apps, *found.doubtful)}
             self._resolved = apps, ids
         return app in ids
 
@@ -117,7 +117,7 @@ def fits_id(entry: str, app: str, use: ListUse) -> bool:
     return app == (site or entry) or _matches(app, f"*{entry}*" if use is ListUse.EXCLUDE else entry, use)
 
 
-def meaning(entry: str, apps: Sequence[App], use: ListUse) -> ListedApps:
+def listed_apps(entry: str, apps: Sequence[App], use: ListUse) -> ListedApps:
     if by_id := [app for app in apps if fits_id(entry, app.id, use)]:
         if not use.bars:
             return ListedApps(by_id)

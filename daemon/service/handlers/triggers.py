@@ -18,6 +18,7 @@ from sideclaw.daemon.service.events import local_time
 from sideclaw.daemon.service.handlers.runs import run_to_wire
 from sideclaw.daemon.service.triggers.deferring import SCHEDULE_EXPIRES, TRIGGER_EXPIRES
 from sideclaw.daemon.service.watching.targets import SourceKind
+from sideclaw.daemon.skills.cancellation import stopped_by_person
 from sideclaw.ipc import triggers as wire
 from sideclaw.ipc.runs import Run
 from sideclaw.ipc.wire import Ok
@@ -113,7 +114,7 @@ def _rehearse(daemon: Daemon, run: int, request: wire.TryWhen, caller: Caller) -
     clip = Watcher(FileSource(request.clip), per_minute=per_minute, areas=partial(daemon.watching.zoning.areas, name))
     for (judged,) in rehearse(clip, name, [candidate], index, caller.showing(sources=[Path(request.clip).stem]), spend):
         if runs.get(bank, run).outcome.status is not RunStatus.RUNNING:
-            raise DaemonError(Code.CANCELLED, "The person stopped it.")
+            raise stopped_by_person()
         count, seen = count + 1, mask(judged.finding.seen)
         firings += [wire.Firing(t=judged.t, seen=seen)] if judged.fires else []
         runs.set_progress(bank, run, wire.Tested(run=run, keyframes=count, firings=firings).model_dump_json())

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from sideclaw.daemon.agent.guard import app_lists
-from sideclaw.daemon.agent.guard.app_lists import AppList, Installed, ListUse, meaning
+from sideclaw.daemon.agent.guard.app_lists import AppList, Installed, ListUse, listed_apps
 from sideclaw.edge.devices.device import App
 from sideclaw.edge.errors import Code, DeviceError
 
@@ -68,7 +68,7 @@ def test_a_list_that_bars_errs_towards_more_and_one_that_admits_towards_fewer(en
 
 
 def test_an_app_that_an_entry_fits_only_by_its_id_is_not_dropped_in_silence():
-    assert [app.name for app in meaning("Messenger", APPS, ListUse.FORBID).passed_over] == ["Telegram"]
+    assert [app.name for app in listed_apps("Messenger", APPS, ListUse.FORBID).passed_over] == ["Telegram"]
 
 
 def test_a_site_is_known_by_its_address():
