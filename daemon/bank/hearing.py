@@ -6,7 +6,7 @@ from enum import StrEnum, auto
 
 from sideclaw.daemon.bank.bank import Bank
 from sideclaw.daemon.bank.retention import Span
-from sideclaw.daemon.bank.sightings import Blind, Scope
+from sideclaw.daemon.bank.sightings import Scope, SourceGap
 from sideclaw.daemon.bank.transcripts import overlapping
 
 WHOLE_FILE = 1e9
@@ -40,7 +40,7 @@ class Coverage:
     """The sources that were listened to for some of the scope. With none, nothing is known of what was said."""
     waiting: tuple[str, ...]
     """The sources with sound in the scope that is yet to be transcribed."""
-    gaps: tuple[Blind, ...]
+    gaps: tuple[SourceGap, ...]
     """The sound that was not transcribed, in time order. A file's gap has no end, and is dated when it was watched."""
 
 
@@ -135,12 +135,12 @@ def coverage(bank: Bank, scope: Scope) -> Coverage:
             f" FROM sound_spans JOIN sources ON sources.id = source_id) WHERE {overlapping(scope)} ORDER BY wall, t",
             {**scope.arguments, "now": time.time()},
         ).fetchall()
-    names, gaps = {state: dict[str, None]() for state in HearingState}, list[Blind]()
+    names, gaps = {state: dict[str, None]() for state in HearingState}, list[SourceGap]()
     last: dict[str, int] = {}
     for _, live, _, name, state, t, wall, reason, end_t in rows:
         names[HearingState(state)][name] = None
         if state == HearingState.LOST:
-            gap = Blind(name, t, wall, wall + end_t - t if live else None, reason)
+            gap = SourceGap(name, t, wall, wall + end_t - t if live else None, reason)
             if name in last and _runs_on(gaps[last[name]], gap):
                 gaps[last[name]] = replace(gaps[last[name]], end_wall=gap.end_wall)
             else:
@@ -153,6 +153,6 @@ def coverage(bank: Bank, scope: Scope) -> Coverage:
     )
 
 
-def _runs_on(earlier: Blind, later: Blind) -> bool:
+def _runs_on(earlier: SourceGap, later: SourceGap) -> bool:
     """Whether two lost spans are one gap. Speech is lost a span at a time, with pauses of a few seconds between."""
     return earlier.reason == later.reason and earlier.end_wall is not None and later.wall - earlier.end_wall < 5

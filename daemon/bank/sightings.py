@@ -87,7 +87,7 @@ class Sighting:
 
 
 @dataclass(frozen=True)
-class Blind:
+class SourceGap:
     """A gap, with the name of its source. It has no end while it lasts."""
 
     source: str
@@ -214,7 +214,7 @@ def unindexed(bank: Bank, scope: Scope) -> int:
     return int(row[0])
 
 
-def gaps(bank: Bank, scope: Scope) -> list[Blind]:
+def gaps(bank: Bank, scope: Scope) -> list[SourceGap]:
     """The gaps that overlap `scope`, in time order."""
     with bank.read() as db:
         rows = db.execute(
@@ -224,7 +224,7 @@ def gaps(bank: Bank, scope: Scope) -> list[Blind]:
             " AND coalesce(end_wall >= :since, TRUE) AND coalesce(end_t >= :since_t, TRUE) ORDER BY wall",
             scope.arguments,
         )
-        return [Blind(*row) for row in rows]
+        return [SourceGap(*row) for row in rows]
 
 
 def seen_until(bank: Bank, keyframe: Sighting) -> float:
@@ -232,7 +232,7 @@ def seen_until(bank: Bank, keyframe: Sighting) -> float:
     return max(keyframe.t, sources.named(bank, keyframe.source).progress.last_t)
 
 
-def gap_after(bank: Bank, keyframe: Sighting, following: Sighting | None = None) -> Blind | None:
+def gap_after(bank: Bank, keyframe: Sighting, following: Sighting | None = None) -> SourceGap | None:
     """The gap in which a source lost sight of what `keyframe` shows.
 
     It is the first before the keyframe `following`. Without one, it counts only if the source has not come back.

@@ -37,7 +37,7 @@ class TriggerSpec:
 @dataclass(frozen=True)
 class TriggerRow:
     id: int
-    order: TriggerSpec
+    spec: TriggerSpec
     added: float
     reached: float
     """The id of the last keyframe that was judged, or the time up to which a schedule is done."""
@@ -73,7 +73,7 @@ def listed(bank: Bank) -> list[TriggerRow]:
         row |= {"once": bool(row["once"]), "digest": bool(row["digest"])}
         row["holds"] = None if holds is None else bool(holds)
         spec = TriggerSpec(**{name: row.pop(name) for name in TriggerSpec.__dataclass_fields__})
-        found.append(TriggerRow(order=spec, **row))
+        found.append(TriggerRow(spec=spec, **row))
     return found
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from sideclaw.daemon.bank import sightings
 from sideclaw.daemon.bank.bank import Bank
-from sideclaw.daemon.bank.sightings import Blind, Scope, Sighting, clock
+from sideclaw.daemon.bank.sightings import Scope, Sighting, SourceGap, clock
 from sideclaw.daemon.recall.question import Edge, Question
 
 
@@ -26,7 +26,7 @@ def caveats(bank: Bank, question: Question, scope: Scope, best: Sighting | None)
     return said
 
 
-def _could_hide(gap: Blind, question: Question, scope: Scope, best: Sighting | None) -> bool:
+def _could_hide(gap: SourceGap, question: Question, scope: Scope, best: Sighting | None) -> bool:
     if question.edge is Edge.NOW:
         return gap.end_wall is None
     if best is None or best.wall is None:

@@ -6,7 +6,7 @@ from itertools import groupby
 
 from sideclaw.daemon.bank import embeddings, sightings, transcripts
 from sideclaw.daemon.bank.embeddings import Space
-from sideclaw.daemon.bank.sightings import Blind, Scope, Sighting
+from sideclaw.daemon.bank.sightings import Scope, Sighting, SourceGap
 from sideclaw.daemon.bank.transcripts import Said
 from sideclaw.daemon.recall import text_layout, tracks
 from sideclaw.daemon.recall.index import Index
@@ -43,7 +43,7 @@ class DigestEvent:
 class Digest:
     events: list[DigestEvent]
     """The latest events, in time order."""
-    gaps: list[Blind]
+    gaps: list[SourceGap]
     talk: list[list[Said]]
     """The latest conversations, in time order."""
     earlier: int

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from sideclaw.daemon.bank import sightings, tracks
 from sideclaw.daemon.bank.bank import Bank
-from sideclaw.daemon.bank.sightings import Blind, Scope, Sighting
+from sideclaw.daemon.bank.sightings import Scope, Sighting, SourceGap
 from sideclaw.daemon.bank.tracks import Point
 from sideclaw.daemon.recall.places import ZoneFilter
 from sideclaw.daemon.recall.subjects import Group, group_of, kin
@@ -63,7 +63,7 @@ class Track:
         return sightings.beside(self.bank, last.source_id, last.id if self.is_of_a_zone else self._ends[1], later=True)
 
     @cached_property
-    def lost(self) -> Blind | None:
+    def lost(self) -> SourceGap | None:
         """The gap that began while it was last in view, if one did. How long it stayed after that is not known."""
         last = self.points[-1].sighting
         if not self.is_of_a_zone:

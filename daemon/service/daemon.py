@@ -194,7 +194,7 @@ def assemble(paths: Paths, config: Config, publish: Callable[[Event], None]) -> 
         agent = WorkspaceAgent(roles.executor, roles.vision, runtime.multilingual, roles.find_planner)
         versions, private = VersionStore(paths.data / "versions"), (paths.data, paths.config.parent, frames)
         workspaces = Workspaces(
-            index, agent, injector, evolution.judging, events, questions, versions, private, config.cards.rerun_checks
+            index, agent, injector, evolution.feedback, events, questions, versions, private, config.cards.rerun_checks
         )
         evolution.rehearsals[PromptUse.WORKSPACE] = workspaces.rerun
         indexer = Indexer(index, events, config.watch.index_cpu)

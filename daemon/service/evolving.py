@@ -16,7 +16,7 @@ from sideclaw.daemon.service.roles import Roles
 from sideclaw.daemon.service.runner import Runner
 from sideclaw.daemon.skills.cards import Cards
 from sideclaw.daemon.skills.evolver import Evolver, Mode
-from sideclaw.daemon.skills.feedback import Judging
+from sideclaw.daemon.skills.feedback import FeedbackRecorder
 from sideclaw.daemon.skills.hygiene import Hygiene
 from sideclaw.daemon.skills.injection import Injector, PromptUse
 from sideclaw.daemon.skills.trials import Rehearsal
@@ -34,7 +34,7 @@ class Evolution:
         self._settings, self._bank, self._events = settings, cards.bank, events
         find_planner = roles.find_planner
         self.cards, self.hygiene = cards, Hygiene(cards, settings.max_learned)
-        self.judging = Judging(self.hygiene, injector.memories)
+        self.feedback = FeedbackRecorder(self.hygiene, injector.memories)
         self.rehearsals: dict[PromptUse, Rehearsal] = {
             PromptUse.QUESTION: QuestionRehearsal(index, find_planner),
             PromptUse.TASK: ScreenRehearsal(self._bank, find_planner),

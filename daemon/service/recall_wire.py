@@ -8,7 +8,7 @@ from typing import TypedDict
 
 from sideclaw.daemon.bank import clips, readings
 from sideclaw.daemon.bank.bank import Bank
-from sideclaw.daemon.bank.sightings import Blind, Scope
+from sideclaw.daemon.bank.sightings import Scope, SourceGap
 from sideclaw.daemon.bank.transcripts import Said
 from sideclaw.daemon.recall.digest import digest, lines_of, opening
 from sideclaw.daemon.recall.index import Index
@@ -88,6 +88,6 @@ def digest_to_wire(index: Index, scope: Scope, limit: int) -> wire.Digest:
     )
 
 
-def gap_to_wire(gap: Blind) -> wire.Unseen:
+def gap_to_wire(gap: SourceGap) -> wire.Unseen:
     end = None if gap.end_wall is None else local_time(gap.end_wall)
     return wire.Unseen(source=gap.source, t=gap.t, time=local_time(gap.wall), end_time=end, reason=gap.reason)

@@ -25,7 +25,7 @@ from sideclaw.daemon.errors import Code, DaemonError
 from sideclaw.daemon.recall.index import Index
 from sideclaw.daemon.service.events import EventLog
 from sideclaw.daemon.service.runner import Runner
-from sideclaw.daemon.skills.feedback import Judging
+from sideclaw.daemon.skills.feedback import FeedbackRecorder
 from sideclaw.daemon.skills.injection import Injector, PromptUse
 from sideclaw.daemon.skills.trials import Case
 from sideclaw.edge.devices.screen import Geometry, Screen
@@ -39,7 +39,7 @@ class Workspaces:
     index: Index
     agent: WorkspaceAgent
     injector: Injector
-    judging: Judging
+    feedback: FeedbackRecorder
     events: EventLog
     runner: Runner
     versions: VersionStore
@@ -83,7 +83,7 @@ class Workspaces:
             if error.code is not Code.NOT_SEEN:
                 raise
             if task.check:
-                self.judging.judge(run, False, note=str(error))
+                self.feedback.record(run, False, note=str(error))
             return Outcome(RunStatus.FAILED, str(error))
         finally:
             if context.order:
@@ -104,7 +104,7 @@ class Workspaces:
     def _checked(self, run: int, check: str, folder: Folder, outcome: Outcome, caller: Caller) -> Outcome:
         checked = run_check(check, folder.root, caller.cancel)
         said = " ".join(self.index.mask(checked.output).split())[-_SAID_CHARACTERS:]
-        self.judging.judge(run, checked.exit_code == 0, note=said, given=outcome.answer)
+        self.feedback.record(run, checked.exit_code == 0, note=said, given=outcome.answer)
         if checked.exit_code == 0:
             return replace(outcome, reason=f"The check passed. {outcome.reason}".strip())
         how = "ran out of time" if checked.exit_code is None else f"exited with {checked.exit_code}"

@@ -22,12 +22,12 @@ class FeedbackResult:
 
 
 @dataclass(frozen=True)
-class Judging:
+class FeedbackRecorder:
     hygiene: Hygiene
     memories: MemoryStore
     _lock: Lock = field(default_factory=Lock)
 
-    def judge(
+    def record(
         self,
         run: int,
         right: bool,

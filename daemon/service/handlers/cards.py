@@ -23,7 +23,9 @@ def feedback(daemon: Daemon, request: wire.Feedback) -> wire.Judged:
     if (status := runs.get(daemon.bank, request.run).outcome.status) in (*runs.ACTIVE, RunStatus.BLOCKED):
         raise DaemonError(Code.BAD_REQUEST, f"Run {request.run} is {status}. Judge it when it has ended.")
     correction = correct(daemon, request.run, request.answer) if request.answer and not request.right else None
-    judged = daemon.evolution.judging.judge(request.run, request.right, request.answer, request.note, None, correction)
+    judged = daemon.evolution.feedback.record(
+        request.run, request.right, request.answer, request.note, None, correction
+    )
     waiting = sum(map(len, verdicts.waiting(daemon.bank).values()))
     effect = take_verdict(daemon.bank, daemon.library, daemon.tasks.plans, request.run, right=request.right)
     return wire.Judged(run=request.run, right=request.right, waiting=waiting, **vars(judged), **vars(effect))

@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 from sideclaw.daemon.bank import gaps, hearing, keyframes, sources
 from sideclaw.daemon.bank.hearing import HearingRow
-from sideclaw.daemon.bank.sightings import Blind, Scope
+from sideclaw.daemon.bank.sightings import Scope, SourceGap
 from sideclaw.daemon.bank.sources import SourceRow, WatchState
 from sideclaw.daemon.errors import Code, DaemonError
 from sideclaw.daemon.service.daemon import Daemon
@@ -137,7 +137,7 @@ def _gap(gap: gaps.GapRow) -> wire.Gap:
     )
 
 
-def _sound_gap(gap: Blind) -> wire.Gap:
+def _sound_gap(gap: SourceGap) -> wire.Gap:
     end = None if gap.end_wall is None else gaps.Moment(gap.t + gap.end_wall - gap.wall, gap.end_wall)
     return _gap(gaps.GapRow(gaps.Moment(gap.t, gap.wall), end, gap.reason))
 

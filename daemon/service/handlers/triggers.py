@@ -27,7 +27,7 @@ _TEST = "test"
 
 
 def when(daemon: Daemon, request: wire.When) -> wire.Trigger:
-    order = TriggerSpec(
+    spec = TriggerSpec(
         task=request.task,
         device=request.device,
         terms=_terms(request),
@@ -38,15 +38,13 @@ def when(daemon: Daemon, request: wire.When) -> wire.Trigger:
         notify=request.notify,
         cooldown=request.cooldown,
     )
-    return _with_notes(daemon, daemon.triggers.when(order))
+    return _with_notes(daemon, daemon.triggers.when(spec))
 
 
 def schedule(daemon: Daemon, request: wire.Schedule) -> wire.Trigger:
     expires = request.expires or SCHEDULE_EXPIRES
-    order = TriggerSpec(
-        request.task, request.device, _terms(request), expires, cron=request.cron, digest=request.digest
-    )
-    return _with_notes(daemon, daemon.triggers.schedule(order))
+    spec = TriggerSpec(request.task, request.device, _terms(request), expires, cron=request.cron, digest=request.digest)
+    return _with_notes(daemon, daemon.triggers.schedule(spec))
 
 
 def list_triggers(daemon: Daemon, request: wire.ListTriggers) -> wire.Triggers:
@@ -129,14 +127,14 @@ def _terms(request: wire.When | wire.Schedule) -> str:
 
 
 def _with_notes(daemon: Daemon, row: TriggerRow) -> wire.Trigger:
-    order, notes = row.order, []
-    source = sources.named(daemon.bank, order.source) if order.source else None
+    spec, notes = row.spec, []
+    source = sources.named(daemon.bank, spec.source) if spec.source else None
     claims = TriggerCondition.load(row.reading).claims if row.reading else ()
     seen = [each for each in claims if isinstance(each, PresenceClaim | StateClaim)]
-    for named in dict.fromkeys(each.place for each in seen if each.place and not order.region):
-        if not ZoneFilter.anywhere(daemon.bank, order.source).named(named, daemon.runtime.embedder).zones:
-            fix = f"`sideclaw zones add {order.source} NAME L,T,R,B` draws one."
-            notes.append(f'{order.source} has no zone for "{named}", so all of its picture counts. {fix}')
+    for named in dict.fromkeys(each.place for each in seen if each.place and not spec.region):
+        if not ZoneFilter.anywhere(daemon.bank, spec.source).named(named, daemon.runtime.embedder).zones:
+            fix = f"`sideclaw zones add {spec.source} NAME L,T,R,B` draws one."
+            notes.append(f'{spec.source} has no zone for "{named}", so all of its picture counts. {fix}')
     if source and source.kind in (SourceKind.SCREEN, SourceKind.DISPLAY) and seen:
         notes.append("A small model misses most things on a screen. Quote words instead: 'it says \"Delivered\"'.")
     if source and not source.lasting:
@@ -145,7 +143,7 @@ def _with_notes(daemon: Daemon, row: TriggerRow) -> wire.Trigger:
             if source.live
             else f"{source.name} is a file, and is judged once, from its start."
         )
-    if order.task and not Terms.load(order.terms).allowed:
+    if spec.task and not Terms.load(spec.terms).allowed:
         notes.append("A step that sends, pays, deletes or calls will wait for you. `--allow KIND` approves one kind.")
     if daemon.notifier.silence:
         notes.append(f"You will not be told of it, except by `sideclaw events`. {daemon.notifier.silence}")
@@ -153,26 +151,26 @@ def _with_notes(daemon: Daemon, row: TriggerRow) -> wire.Trigger:
 
 
 def _to_wire(daemon: Daemon, row: TriggerRow) -> wire.Trigger:
-    order, terms, problem, due = row.order, Terms.load(row.order.terms), daemon.triggers.problem(row), None
+    spec, terms, problem, due = row.spec, Terms.load(row.spec.terms), daemon.triggers.problem(row), None
     try:
         due = local_time(upcoming) if (upcoming := daemon.triggers.next_due(row)) else None
     except DaemonError as error:
         problem = str(error)
     return wire.Trigger(
         trigger=row.id,
-        condition=order.condition,
-        source=order.source,
-        region=order.region,
-        cron=order.cron,
-        task=order.task,
-        device=order.device,
+        condition=spec.condition,
+        source=spec.source,
+        region=spec.region,
+        cron=spec.cron,
+        task=spec.task,
+        device=spec.device,
         allow=sorted(terms.allowed),
         skills_only=terms.skills_only,
-        notify=order.notify,
-        cooldown=order.cooldown,
-        expires=order.expires,
-        once=order.once,
-        digest=order.digest,
+        notify=spec.notify,
+        cooldown=spec.cooldown,
+        expires=spec.expires,
+        once=spec.once,
+        digest=spec.digest,
         reading=row.reading and str(TriggerCondition.load(row.reading)),
         holds=row.holds,
         next=due,

@@ -38,11 +38,9 @@ class Reporter:
         }
         paused = {row.id for row in listed if row.state is WatchState.PAUSED}
         watchful = [
-            TriggerEntity(
-                row.id, row.order.condition, row.order.notify, self._picture(self.firings.get(row.id), paused)
-            )
+            TriggerEntity(row.id, row.spec.condition, row.spec.notify, self._picture(self.firings.get(row.id), paused))
             for row in triggers.listed(bank)
-            if row.order.condition
+            if row.spec.condition
         ]
         blocked = [runs.get(bank, run).outcome.pending for run in runs.with_status(bank, runs.RunStatus.BLOCKED)]
         approvals = sum(Pending.load(each).need is Need.APPROVAL for each in blocked if each)

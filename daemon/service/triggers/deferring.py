@@ -57,20 +57,20 @@ def defer(
         when = due(later, datetime.fromtimestamp(time.time(), cron.local_zone()))
     except ValueError as error:
         raise DaemonError(Code.NOT_UNDERSTOOD, f'"{later}" cannot be waited for: {error}.') from None
-    order = TriggerSpec(task, run.device, terms.dump(), SCHEDULE_EXPIRES)
+    spec = TriggerSpec(task, run.device, terms.dump(), SCHEDULE_EXPIRES)
     if when.once:
-        row = triggers.schedule(replace(order, cron=when.cron, once=True, at=when.once.timestamp()))
+        row = triggers.schedule(replace(spec, cron=when.cron, once=True, at=when.once.timestamp()))
         told = f"on {when.once:%a %Y-%m-%d at %H:%M}"
     elif when.cron:
-        row, told = triggers.schedule(replace(order, cron=when.cron)), later
+        row, told = triggers.schedule(replace(spec, cron=when.cron)), later
     else:
         # Only the person knows whether a camera can see such a thing, so they are asked.
         source = triggers.only_source(f'It cannot tell when "{when.condition}", so that was not set up. ').name
         question = f'It would watch {source}, and the first time that it sees "{when.condition}", {task}.'
         if not (consent and consent.pending.question == question):
             raise BlockedError(Pending(Need.APPROVAL, question))
-        order = replace(order, expires=TRIGGER_EXPIRES, condition=when.condition, source=source, once=True)
-        row, told = triggers.when(order), f'when {source} shows "{when.condition}"'
+        spec = replace(spec, expires=TRIGGER_EXPIRES, condition=when.condition, source=source, once=True)
+        row, told = triggers.when(spec), f'when {source} shows "{when.condition}"'
     kinds = {Goal().commitment(each, {}).kind for each in intents} - {None, *terms.allowed}
     asks = " It will ask you first; `--allow KIND` spares that." if kinds else ""
     return f"It will {task} {told}.{asks} To call that off: `sideclaw triggers remove {row.id}`."

@@ -85,7 +85,7 @@ class ConditionMonitor:
         """
         waits, needs_detector = [], False
         for row in triggers.listed(self._bank):
-            if row.held or not (source := row.order.source and sources.find(self._bank, row.order.source)):
+            if row.held or not (source := row.spec.source and sources.find(self._bank, row.spec.source)):
                 continue
             if prompt != (row.reading is not None and _needs_no_model(TriggerCondition.load(row.reading))):
                 continue
@@ -119,7 +119,7 @@ class ConditionMonitor:
 
     def _read(self, row: TriggerRow) -> None:
         """Read a condition that has only its words: one from an earlier release, or one that is to be read again."""
-        text, source = row.order.condition or "", row.order.source or ""
+        text, source = row.spec.condition or "", row.spec.source or ""
         condition = read_condition(self._index, text, source, self.caller, lambda usage: None)
         with self._bank.write():
             triggers.keep_reading(self._bank, row.id, condition.dump())
@@ -134,7 +134,7 @@ class ConditionMonitor:
             if error.code is Code.CANCELLED:
                 return
             if row.id not in self.problems:
-                message = f'Trigger {row.id} cannot tell whether "{row.order.condition}", and keeps trying. {error}'
+                message = f'Trigger {row.id} cannot tell whether "{row.spec.condition}", and keeps trying. {error}'
                 with self._bank.write():
                     seq = self._events.record(TRIGGER_FAILED, message, source=source.name)
                     notices.attach(self._bank, seq, row.id, None)
@@ -147,7 +147,7 @@ class ConditionMonitor:
     def _take(self, row: TriggerRow, source: SourceRow, keyframe: Sighting) -> None:
         fires, holds, seen, age = self._latched(row, source, keyframe, self._verdict(row, keyframe))
         fires = fires and not self._is_own_doing(row, source, keyframe)
-        if fires and row.order.notify:
+        if fires and row.spec.notify:
             self._screen_for_secrets(keyframe)
         # One transaction: after a crash the keyframe has either fired, or is judged again.
         with self._bank.write(durable=fires):
@@ -166,7 +166,7 @@ class ConditionMonitor:
         fires, _, seen, age = self._latched(
             replace(row, holds=False), source, said, CheckResult.HOLDS if holds else CheckResult.BROKEN
         )
-        if fires and row.order.notify and keyframe:
+        if fires and row.spec.notify and keyframe:
             self._screen_for_secrets(keyframe)
         with self._bank.write(durable=fires):
             if triggers.advance(self._bank, row.id, said.id) and fires:
@@ -185,13 +185,13 @@ class ConditionMonitor:
         seen = self._timekeeper.now().steady - (age or 0)
         # A live source's `t` takes in the clock's jumps whenever watching begins again.
         last, t = (row.last_steady, seen) if source.live else (row.last_t, moment.t)
-        latch = Latch(row.order.cooldown, row.holds, last)
+        latch = Latch(row.spec.cooldown, row.holds, last)
         fires = latch.fires(verdict, max(t, last or t) if source.live else t)
         return fires, latch.holds, seen, math.inf if age is None else age
 
     def _verdict(self, row: TriggerRow, keyframe: Sighting) -> CheckResult:
         caller = showing(self._bank, self.caller, [keyframe])
-        place = ZoneFilter.anywhere(self._bank, keyframe.source).inside(keyframe.source, row.order.region)
+        place = ZoneFilter.anywhere(self._bank, keyframe.source).inside(keyframe.source, row.spec.region)
         try:
             judge = Judge(self._index, scenes.stored(self._index, keyframe, caller), place, caller)
             return judge.judge(TriggerCondition.load(row.reading or "")).verdict
@@ -213,7 +213,7 @@ class ConditionMonitor:
 
         A trigger on the screen that it operates would otherwise fire for ever.
         """
-        same = source.kind == SourceKind.SCREEN and source.location.casefold() == (row.order.device or "").casefold()
+        same = source.kind == SourceKind.SCREEN and source.location.casefold() == (row.spec.device or "").casefold()
         if not (same and keyframe.wall and (span := triggers.last_run_span(self._bank, row.id))):
             return False
         return span[0] <= keyframe.wall <= (span[1] or keyframe.wall) + _AFTERMATH
@@ -234,13 +234,13 @@ class ConditionMonitor:
 
         What was heard is no part of that task.
         """
-        order, keyframe = row.order, shown.id if shown else None
+        spec, keyframe = row.spec, shown.id if shown else None
         triggers.count_firing(self._bank, row.id, moment.wall or time.time(), moment.t, seen)
-        run = self._unattended.add(row, age, keyframe) if order.task else None
+        run = self._unattended.add(row, age, keyframe) if spec.task else None
         sensed = "heard" if isinstance(moment, Said) else "saw"
-        message = f'Trigger {row.id} {sensed} "{order.condition}" on {moment.source} at {moment.when}.'
+        message = f'Trigger {row.id} {sensed} "{spec.condition}" on {moment.source} at {moment.when}.'
         seq = self._events.record(FIRED, message, run=run, source=moment.source)
-        notices.attach(self._bank, seq, row.id, keyframe if order.notify else None)
+        notices.attach(self._bank, seq, row.id, keyframe if spec.notify else None)
         return seq, run
 
 

@@ -41,7 +41,7 @@ class Scheduler:
         rows, now, waits = triggers.listed(self._bank), self._timekeeper.now(), [_LONGEST_WAIT]
         for row in rows:
             try:
-                waits += [self._keep_to(row, row.order.cron, now)] if row.order.cron and not row.held else []
+                waits += [self._keep_to(row, row.spec.cron, now)] if row.spec.cron and not row.held else []
             except DaemonError as error:
                 log.warning("schedule %d: %s", row.id, error)
         return min(waits)
@@ -52,8 +52,8 @@ class Scheduler:
         Of the times that were missed only the last is made up. If that too is stale, its run expires at once, which
         tells the person. While the time of day is in doubt, a run must be due by both the old time and the new.
         """
-        if row.order.at is not None:
-            return self._keep_once(row, row.order.at, now)
+        if row.spec.at is not None:
+            return self._keep_once(row, row.spec.at, now)
         zone = cron.local_zone()
         reached = done_up_to(row, line, now, zone)
         # Keep the `reached` of an earlier boot as it is, since this boot's clock may yet be corrected.
@@ -77,9 +77,9 @@ class Scheduler:
         with self._bank.write(durable=True):
             if triggers.reach(self._bank, row.id, due, now.epoch, clocks.boot()):
                 triggers.count_firing(self._bank, row.id, now.trusted, None, now.steady)
-                if row.order.task:
+                if row.spec.task:
                     self._unattended.add(row, now.trusted - due)
-                if row.order.digest:
+                if row.spec.digest:
                     self._send_digest(row, now)
         self._unattended.chore.wake()
         return 0

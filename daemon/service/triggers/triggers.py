@@ -56,30 +56,28 @@ class TriggerService:
         for chore in self.chores:
             chore.start()
 
-    def when(self, order: TriggerSpec) -> TriggerRow:
+    def when(self, spec: TriggerSpec) -> TriggerRow:
         """Make a trigger. A live source is judged from its present scene, and a file from its start."""
-        source = sources.named(self._bank, order.source) if order.source else self.only_source()
-        text = " ".join(self._vault.mask(order.condition or "").split())
-        order = self._checked(replace(order, condition=text, source=source.name))
-        return self._add(
-            order, read_condition(self._index, text, source.name, self._monitor.caller, lambda usage: None)
-        )
+        source = sources.named(self._bank, spec.source) if spec.source else self.only_source()
+        text = " ".join(self._vault.mask(spec.condition or "").split())
+        spec = self._checked(replace(spec, condition=text, source=source.name))
+        return self._add(spec, read_condition(self._index, text, source.name, self._monitor.caller, lambda usage: None))
 
     def reconsider(self, thing: str) -> None:
         """The person has named a thing, so the conditions that mention it may mean something else now."""
         for row in triggers.listed(self._bank):
             # A spoken condition's position counts utterances, not keyframes, so it is not read again.
             if (
-                mentions(row.order.condition or "", thing)
+                mentions(row.spec.condition or "", thing)
                 and row.reading
                 and not TriggerCondition.load(row.reading).spoken
             ):
                 self._monitor.read_again(row.id)
 
-    def schedule(self, order: TriggerSpec) -> TriggerRow:
-        line = " ".join((order.cron or "").split())
+    def schedule(self, spec: TriggerSpec) -> TriggerRow:
+        line = " ".join((spec.cron or "").split())
         cron.upcoming(line, self._timekeeper.now().wall, cron.local_zone())
-        return self._add(self._checked(replace(order, cron=line)), None)
+        return self._add(self._checked(replace(spec, cron=line)), None)
 
     def resume(self, trigger: int | None) -> None:
         """Let a trigger that a restore has held, or all of them, go on from now."""
@@ -88,7 +86,7 @@ class TriggerService:
                 if row.held:
                     triggers.release(self._bank, row.id)
                     self._begin(
-                        row.id, row.order, TriggerCondition.load(row.reading) if row.reading else None, files_too=False
+                        row.id, row.spec, TriggerCondition.load(row.reading) if row.reading else None, files_too=False
                     )
         self.wake()
 
@@ -104,20 +102,20 @@ class TriggerService:
             self._unattended.withdraw(trigger, Outcome(RunStatus.CANCELLED, "Its trigger was removed."))
 
     def next_due(self, row: TriggerRow) -> float | None:
-        if not row.order.cron or row.held:
+        if not row.spec.cron or row.held:
             return None
-        line, zone = row.order.cron, cron.local_zone()
-        return row.order.at or cron.upcoming(line, done_up_to(row, line, self._timekeeper.last, zone), zone)
+        line, zone = row.spec.cron, cron.local_zone()
+        return row.spec.at or cron.upcoming(line, done_up_to(row, line, self._timekeeper.last, zone), zone)
 
     def problem(self, row: TriggerRow) -> str | None:
-        order = row.order
+        spec = row.spec
         if row.held:
             return f"It is held since a restore. If you still want it, run `sideclaw triggers resume {row.id}`."
-        if order.device and not self._devices.find(order.device):
-            return f"No device is named {order.device!r}. Pair it again, with that --name."
-        if order.source:
-            if (source := sources.find(self._bank, order.source)) is None:
-                return f"No source is named {order.source!r}. Watch it again, with that --name."
+        if spec.device and not self._devices.find(spec.device):
+            return f"No device is named {spec.device!r}. Pair it again, with that --name."
+        if spec.source:
+            if (source := sources.find(self._bank, spec.source)) is None:
+                return f"No source is named {spec.source!r}. Watch it again, with that --name."
             if source.live and source.state is not WatchState.ACTIVE:
                 return f"{source.name} is {'paused' if source.state is WatchState.PAUSED else 'no longer watched'}."
             if (
@@ -144,36 +142,36 @@ class TriggerService:
             Code.NO_SOURCE, f"{preface}No live source is watched. Start one with `sideclaw pair camera URL`."
         )
 
-    def _checked(self, order: TriggerSpec) -> TriggerSpec:
-        if order.task:
-            self._tasks.require_secrets(order.task)
-            self._tasks.operator.require_actions(Terms.load(order.terms).allowed)
-            order = replace(order, task=self._vault.mask(order.task), device=self._devices.get(order.device).name)
-        return order
+    def _checked(self, spec: TriggerSpec) -> TriggerSpec:
+        if spec.task:
+            self._tasks.require_secrets(spec.task)
+            self._tasks.operator.require_actions(Terms.load(spec.terms).allowed)
+            spec = replace(spec, task=self._vault.mask(spec.task), device=self._devices.get(spec.device).name)
+        return spec
 
-    def _add(self, order: TriggerSpec, condition: TriggerCondition | None) -> TriggerRow:
+    def _add(self, spec: TriggerSpec, condition: TriggerCondition | None) -> TriggerRow:
         with self._bank.write(durable=True):
             known = triggers.listed(self._bank)
             # A setup script that runs twice must not have everything done twice.
-            if same := next((row for row in known if row.order == order), None):
+            if same := next((row for row in known if row.spec == spec), None):
                 return same
             if len(known) >= MOST_TRIGGERS:
                 fix = "Remove one with `sideclaw triggers remove`."
                 raise DaemonError(Code.BUSY, f"There are {MOST_TRIGGERS} triggers and schedules already. {fix}")
-            added = triggers.add(self._bank, order)
+            added = triggers.add(self._bank, spec)
             if condition:
                 triggers.keep_reading(self._bank, added, condition.dump())
-            self._begin(added, order, condition, files_too=True)
+            self._begin(added, spec, condition, files_too=True)
         self.wake()
         return triggers.get(self._bank, added)
 
-    def _begin(self, trigger: int, order: TriggerSpec, condition: TriggerCondition | None, *, files_too: bool) -> None:
+    def _begin(self, trigger: int, spec: TriggerSpec, condition: TriggerCondition | None, *, files_too: bool) -> None:
         """Set where a trigger starts: from now, or with `files_too` from the start of a source that is a file."""
-        if order.cron:
+        if spec.cron:
             now = self._timekeeper.now()
             triggers.reach(self._bank, trigger, now.wall, now.wall - now.steady, clocks.boot())
             return
-        source = sources.find(self._bank, order.source or "")
+        source = sources.find(self._bank, spec.source or "")
         if condition and condition.spoken:
             is_from_start = source and not source.live and files_too
             triggers.advance(self._bank, trigger, 0 if is_from_start else transcripts.newest(self._bank))

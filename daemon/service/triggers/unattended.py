@@ -42,14 +42,14 @@ class UnattendedRuns:
         It was due `late` seconds ago. A run of the same trigger that has not begun gives way, so that a phone that
         comes back does the thing once.
         """
-        order = trigger.order
-        assert order.task is not None
-        self.withdraw(trigger.id, _OVERTAKEN if order.cron else _REPLACED)
-        run = runs.create(self._bank, "do", order.task, Origin.TRIGGER, order.device, order.terms)
-        self._events.emit(RunStatus.QUEUED, order.task, run=run)
+        spec = trigger.spec
+        assert spec.task is not None
+        self.withdraw(trigger.id, _OVERTAKEN if spec.cron else _REPLACED)
+        run = runs.create(self._bank, "do", spec.task, Origin.TRIGGER, spec.device, spec.terms)
+        self._events.emit(RunStatus.QUEUED, spec.task, run=run)
         answer_evidence.cite(self._bank, run, [keyframe] if keyframe else [])
-        queued_runs.add(self._bank, WaitingRow(run, trigger.id, Deadline.after(order.expires - late)))
-        if order.once:
+        queued_runs.add(self._bank, WaitingRow(run, trigger.id, Deadline.after(spec.expires - late)))
+        if spec.once:
             triggers.remove(self._bank, trigger.id)
         return run
 

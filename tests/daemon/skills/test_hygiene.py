@@ -12,7 +12,7 @@ from sideclaw.daemon.skills.card import compose
 from sideclaw.daemon.skills.card_shelf import CardShelf
 from sideclaw.daemon.skills.cards import CardAction, CardOrigin, Cards
 from sideclaw.daemon.skills.evolver import Evolver, Mode, ProposedCard
-from sideclaw.daemon.skills.feedback import Judging
+from sideclaw.daemon.skills.feedback import FeedbackRecorder
 from sideclaw.daemon.skills.hygiene import Hygiene
 from sideclaw.daemon.skills.injection import BUDGET, Injector, Knowledge, PromptUse, cost
 from sideclaw.daemon.skills.memories import Among, MemoryStore
@@ -52,7 +52,7 @@ class Rig:
             runs.spend(self.bank, run, Usage(local_calls=1))
             verdicts.keep_replay(self.bank, run, USE, "{}")
             self.injector.shown(run, known)
-        Judging(self.hygiene, self.memories).judge(run, right, given="done")
+        FeedbackRecorder(self.hygiene, self.memories).record(run, right, given="done")
 
     def names(self):
         return {each.name for each in self.cards.listed()}
