@@ -140,9 +140,9 @@ def coverage(bank: Bank, scope: Scope) -> Coverage:
     for _, live, _, name, state, t, wall, reason, end_t in rows:
         names[HearingState(state)][name] = None
         if state == HearingState.LOST:
-            gap = SourceGap(name, t, wall, wall + end_t - t if live else None, reason)
+            gap = SourceGap(name, t, wall, end_t, wall + end_t - t if live else None, reason)
             if name in last and _runs_on(gaps[last[name]], gap):
-                gaps[last[name]] = replace(gaps[last[name]], end_wall=gap.end_wall)
+                gaps[last[name]] = replace(gaps[last[name]], end_t=end_t, end_wall=gap.end_wall)
             else:
                 last[name] = len(gaps)
                 gaps.append(gap)

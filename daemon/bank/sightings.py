@@ -3,7 +3,7 @@
 import json
 import math
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 
@@ -87,12 +87,22 @@ class Sighting:
 
 
 @dataclass(frozen=True)
+class KeyframeRange:
+    """Consecutive keyframes of one source."""
+
+    first: Sighting
+    end: Sighting | None
+    """The keyframe that follows them. None if they are the source's latest."""
+
+
+@dataclass(frozen=True)
 class SourceGap:
     """A gap, with the name of its source. It has no end while it lasts."""
 
     source: str
     t: float
     wall: float
+    end_t: float | None
     end_wall: float | None
     reason: str
 
@@ -198,6 +208,19 @@ def beside(bank: Bank, source_id: int, keyframe_id: int, *, later: bool) -> Sigh
     return next(iter((earliest if later else latest)(bank, scope, 1)), None)
 
 
+def ranges(bank: Bank, keyframes: Sequence[Sighting]) -> list[KeyframeRange]:
+    """Split some keyframes of one source, given in time order, wherever the source has another between them."""
+    given = "FROM json_each(:more)"
+    following = f"SELECT (SELECT min(id) FROM keyframes WHERE source_id = :source_id AND id > value) {given}"
+    ending = f"AND keyframes.id IN ({following} EXCEPT SELECT value {given}) ORDER BY keyframes.id"
+    ends = iter(_select(bank, Scope(keyframes[0].source_id), ending, json.dumps([each.id for each in keyframes])))
+    found = [KeyframeRange(keyframes[0], next(ends, None))]
+    for each in keyframes:
+        if (end := found[-1].end) and each.id > end.id:
+            found.append(KeyframeRange(each, next(ends, None)))
+    return found
+
+
 def get(bank: Bank, keyframe_id: int) -> Sighting | None:
     return next(iter(latest(bank, Scope(after_id=keyframe_id - 1, before_id=keyframe_id + 1), 1)), None)
 
@@ -218,7 +241,7 @@ def gaps(bank: Bank, scope: Scope) -> list[SourceGap]:
     """The gaps that overlap `scope`, in time order."""
     with bank.read() as db:
         rows = db.execute(
-            "SELECT name, t, wall, end_wall, reason FROM gaps JOIN sources ON sources.id = source_id"
+            "SELECT name, t, wall, end_t, end_wall, reason FROM gaps JOIN sources ON sources.id = source_id"
             " WHERE coalesce(source_id = :source_id, TRUE) AND wall <= :until AND t <= :until_t"
             " AND (:views IS NULL OR source_id IN (SELECT CAST(value AS INTEGER) FROM json_each(:views)))"
             " AND coalesce(end_wall >= :since, TRUE) AND coalesce(end_t >= :since_t, TRUE) ORDER BY wall",
@@ -232,18 +255,13 @@ def seen_until(bank: Bank, keyframe: Sighting) -> float:
     return max(keyframe.t, sources.named(bank, keyframe.source).progress.last_t)
 
 
-def gap_after(bank: Bank, keyframe: Sighting, following: Sighting | None = None) -> SourceGap | None:
-    """The gap in which a source lost sight of what `keyframe` shows.
-
-    It is the first before the keyframe `following`. Without one, it counts only if the source has not come back.
-    """
+def gap_after(bank: Bank, keyframe: Sighting) -> SourceGap | None:
+    """The first gap after `keyframe`, if its source is not being seen now."""
     found = [each for each in gaps(bank, Scope(keyframe.source_id, since_t=keyframe.t)) if each.t >= keyframe.t]
-    if following:
-        return next((each for each in found if each.t < following.t), None)
     return found[0] if found and found[-1].end_wall is None else None
 
 
-def _select(bank: Bank, scope: Scope, ending: str, more: int) -> list[Sighting]:
+def _select(bank: Bank, scope: Scope, ending: str, more: int | str) -> list[Sighting]:
     with bank.read() as db:
         rows = db.execute(
             f"SELECT {COLUMNS} FROM {TABLES} WHERE {scope.condition} {ending}", {**scope.arguments, "more": more}

@@ -6,7 +6,6 @@ from contextlib import suppress
 from dataclasses import replace
 
 from sideclaw.daemon.bank import sightings
-from sideclaw.daemon.bank.sightings import Scope
 from sideclaw.daemon.plurals import counted
 from sideclaw.daemon.recall.inquiry import Answer, Inquiry
 from sideclaw.daemon.recall.question import Edge, Wants
@@ -14,7 +13,7 @@ from sideclaw.daemon.recall.retrieval import MOST_FRAMES, few
 from sideclaw.daemon.recall.showing import is_of_a_screen
 from sideclaw.daemon.recall.subjects import Group
 from sideclaw.daemon.recall.tracks import Track
-from sideclaw.daemon.recall.wording import length, stay
+from sideclaw.daemon.recall.wording import how_long, left_out, stay, when_changed
 from sideclaw.models.images import SURE
 
 OF_TRACKS = (
@@ -107,13 +106,9 @@ def _timed(inquiry: Inquiry, found: Sequence[Track]) -> Answer:
     wants, scope = inquiry.question.wants, inquiry.scope
     if wants is Wants.DURATION:
         track, last = found[-1], found[-1].points[-1].sighting
-        end = track.lost or track.departure
-        seconds = (end.t if end else sightings.seen_until(inquiry.index.bank, last)) - track.arrival.t
         evidence = few([track.best.sighting, track.arrival, track.departure or last])
-        note = f"{_called(inquiry, track)}, {stay(track)}.{_others([stay(each) for each in found[:-1]])}"
-        return Answer(
-            f"{'About' if track.departure and not track.lost else 'At least'} {length(seconds)}", evidence, note
-        )
+        note = f"{_called(inquiry, track)}, {stay(track)}.{left_out(track.duration)}"
+        return Answer(how_long(track.duration), evidence, note + _others([stay(each) for each in found[:-1]]))
     moments = {each: each.departure if wants is Wants.DEPARTURE else each.arrival for each in found}
     inside = {each: moment for each, moment in moments.items() if moment and scope.holds(moment)}
     if not inside:
@@ -124,10 +119,8 @@ def _timed(inquiry: Inquiry, found: Sequence[Track]) -> Answer:
     *earlier, (track, moment) = sorted(inside.items(), key=lambda each: each[1].id)
     evidence = few([track.points[-1].sighting, moment] if wants is Wants.DEPARTURE else [moment, track.best.sighting])
     before = sightings.beside(inquiry.index.bank, moment.source_id, moment.id, later=False)
-    between = before and Scope(moment.source_id, since_t=before.t + 1e-3, until_t=moment.t - 1e-3)
-    # It may have come or gone at any time at which the source was not seen.
-    side = "At" if between and not sightings.gaps(inquiry.index.bank, between) else "By"
-    return Answer(f"{side} {moment.when}", evidence, _others([f"at {each.when}" for _, each in earlier]).strip())
+    note = _others([f"at {each.when}" for _, each in earlier]).strip()
+    return Answer(when_changed(inquiry.index.bank, moment, before), evidence, note)
 
 
 def _called(inquiry: Inquiry, track: Track) -> str:

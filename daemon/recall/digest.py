@@ -94,10 +94,8 @@ def _visit(index: Index, place: ZoneFilter, names: Names, track: Track, start: S
 
 def _stay(track: Track) -> str:
     """How long it stayed, as far as the source can tell."""
-    if track.lost:
-        return f"for at least {length(track.lost.t - track.arrival.t)}"
-    if track.departure:
-        return f"for {length(track.departure.t - track.arrival.t)}"
+    if track.departure or sightings.gap_after(track.bank, track.points[-1].sighting):
+        return f"for {'' if track.duration.is_whole else 'at least '}{length(track.duration.seconds)}"
     return "until the end" if track.arrival.wall is None else "still there"
 
 

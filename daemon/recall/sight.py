@@ -9,14 +9,16 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 
+from sideclaw.daemon.bank import sightings
 from sideclaw.daemon.bank.sightings import Sighting
 from sideclaw.daemon.recall.crops import Crop, crops, in_order, is_tracked
+from sideclaw.daemon.recall.durations import measure
 from sideclaw.daemon.recall.inquiry import Answer, Inquiry
 from sideclaw.daemon.recall.looking import Glance, cropped, on_page
 from sideclaw.daemon.recall.prompts import PROMPTS
 from sideclaw.daemon.recall.question import OF_TEXT, Wants
 from sideclaw.daemon.recall.retrieval import MOST_FRAMES, few, fitting, stretches
-from sideclaw.daemon.recall.wording import length, still
+from sideclaw.daemon.recall.wording import how_long, left_out, still, when_changed
 
 _SURE, _GOOD_ENOUGH, _MADE_UP = 0.8, 0.6, 0.3
 """Thresholds on the model's confidence.
@@ -114,7 +116,7 @@ def _timed(inquiry: Inquiry, seen: Sighting) -> Answer | None:
 
     It counts as in view for as long as keyframes show its name, or look about as much like it as the best does.
     """
-    wants, thing = inquiry.question.wants, str(inquiry.question.subject)
+    bank, wants, thing = inquiry.index.bank, inquiry.question.wants, str(inquiry.question.subject)
     if wants in (Wants.SEEN, Wants.PRESENT):
         return Answer("Yes", [seen], f"At {seen.when}.")
     matches = [each for each in inquiry.matches if each.sighting.source == seen.source]
@@ -122,14 +124,16 @@ def _timed(inquiry: Inquiry, seen: Sighting) -> Answer | None:
     if not (run := next((each for each in runs if any(match.sighting == seen for match in each)), None)):
         return None
     first, last = run[0].sighting, run[-1].sighting
+    before = next((each.sighting for each in reversed(matches) if each.sighting.id < first.id), None)
     gone = next((each.sighting for each in matches if each.sighting.id > last.id), None)
     match wants:
         case Wants.VISITS:
             return Answer(str(len(runs)), few(each[0].sighting for each in runs), sure=False)
         case Wants.ARRIVAL:
-            return Answer(f"At {first.when}", [first])
+            return Answer(when_changed(bank, first, before), [first])
         case Wants.DURATION:
-            return Answer(f"{'About' if gone else 'At least'} {length((gone or last).t - first.t)}", [first])
+            duration = measure(bank, sightings.ranges(bank, [each.sighting for each in run]), before, gone)
+            return Answer(how_long(duration), [first], f"From {first.when}.{left_out(duration)}")
     if gone:
-        return Answer(f"At {gone.when}", [last, gone])
-    return Answer(None, note=still(inquiry.index.bank, last, "in view"))
+        return Answer(when_changed(bank, gone, last), [last, gone])
+    return Answer(None, note=still(bank, last, "in view"))

@@ -8,11 +8,12 @@ from sideclaw.daemon.bank import sightings, sources
 from sideclaw.daemon.bank.sightings import Sighting
 from sideclaw.daemon.plurals import counted
 from sideclaw.daemon.recall import states
+from sideclaw.daemon.recall.durations import measure
 from sideclaw.daemon.recall.inquiry import Answer, Inquiry
 from sideclaw.daemon.recall.question import Edge, Wants
 from sideclaw.daemon.recall.retrieval import few
 from sideclaw.daemon.recall.states import States
-from sideclaw.daemon.recall.wording import length, still
+from sideclaw.daemon.recall.wording import how_long, left_out, still, when_changed
 
 _MOST_KEYFRAMES = 20_000
 _JUDGED_ON_DEMAND = 16
@@ -82,14 +83,14 @@ def _of_stretches(inquiry: Inquiry, taught: States, found: Sequence[Stretch], wa
     if not -len(own) <= nth < len(own):
         return Answer(None, note=f"It was {value} {counted(len(own), 'time')}.")
     at = own[nth]
-    first, last, ended = found[at][1][0], found[at][1][-1], found[at + 1][1][0] if found[at + 1 :] else None
+    bank, keyframes = inquiry.index.bank, found[at][1]
+    first, last = keyframes[0], keyframes[-1]
+    before, ended = found[at - 1][1][-1] if at else None, found[at + 1][1][0] if found[at + 1 :] else None
     if wants is Wants.ARRIVAL:
-        return Answer(f"{'At' if at else 'By'} {first.when}", [first])
+        return Answer(when_changed(bank, first, before), [first])
     if wants is Wants.DEPARTURE:
         if ended:
-            return Answer(f"At {ended.when}", [last, ended])
-        return Answer(None, note=still(inquiry.index.bank, last, value))
-    until = ended.t if ended else sightings.seen_until(inquiry.index.bank, last)
-    return Answer(
-        f"{'About' if at and ended else 'At least'} {length(until - first.t)}", [first], f"From {first.when}."
-    )
+            return Answer(when_changed(bank, ended, last), [last, ended])
+        return Answer(None, note=still(bank, last, value))
+    duration = measure(bank, sightings.ranges(bank, keyframes), before, ended)
+    return Answer(how_long(duration), [first], f"From {first.when}.{left_out(duration)}")

@@ -7,8 +7,9 @@ from functools import cached_property
 
 from sideclaw.daemon.bank import sightings, tracks
 from sideclaw.daemon.bank.bank import Bank
-from sideclaw.daemon.bank.sightings import Scope, Sighting, SourceGap
+from sideclaw.daemon.bank.sightings import KeyframeRange, Scope, Sighting
 from sideclaw.daemon.bank.tracks import Point
+from sideclaw.daemon.recall.durations import Duration, measure
 from sideclaw.daemon.recall.places import ZoneFilter
 from sideclaw.daemon.recall.subjects import Group, group_of, kin
 from sideclaw.models.images import SURE, area
@@ -63,12 +64,13 @@ class Track:
         return sightings.beside(self.bank, last.source_id, last.id if self.is_of_a_zone else self._ends[1], later=True)
 
     @cached_property
-    def lost(self) -> SourceGap | None:
-        """The gap that began while it was last in view, if one did. How long it stayed after that is not known."""
-        last = self.points[-1].sighting
-        if not self.is_of_a_zone:
-            last = sightings.get(self.bank, self._ends[1]) or last
-        return sightings.gap_after(self.bank, last, self.departure)
+    def duration(self) -> Duration:
+        """How long it was seen. It may leave a zone and come back, and the time outside does not count."""
+        ranges = [KeyframeRange(self.arrival, self.departure)]
+        if self.is_of_a_zone:
+            ranges = sightings.ranges(self.bank, [each.sighting for each in self.points])
+        before = sightings.beside(self.bank, self.arrival.source_id, self.arrival.id, later=False)
+        return measure(self.bank, ranges, before, self.departure)
 
     @cached_property
     def _ends(self) -> tuple[int, int]:

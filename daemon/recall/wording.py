@@ -4,6 +4,7 @@ from sideclaw.daemon.bank import sightings
 from sideclaw.daemon.bank.bank import Bank
 from sideclaw.daemon.bank.sightings import Sighting, clock
 from sideclaw.daemon.plurals import counted
+from sideclaw.daemon.recall.durations import Duration, directly_follows
 from sideclaw.daemon.recall.tracks import Track
 
 _UNITS = (("day", 86_400), ("hour", 3600), ("minute", 60))
@@ -22,6 +23,20 @@ def still(bank: Bank, last: Sighting, state: str) -> str:
     if gap := sightings.gap_after(bank, last):
         return f"It was still {state} at {clock(gap.wall)}, and {gap.source} has not been seen since."
     return f"It is still {state}."
+
+
+def when_changed(bank: Bank, keyframe: Sighting, before: Sighting | None) -> str:
+    """When something changed that `keyframe` is the first to show. `before` is the last that is known not to."""
+    return f"{'At' if directly_follows(bank, keyframe, before) else 'By'} {keyframe.when}"
+
+
+def how_long(duration: Duration) -> str:
+    return f"{'About' if duration.is_whole else 'At least'} {length(duration.seconds)}"
+
+
+def left_out(duration: Duration) -> str:
+    """A sentence on the time that was not counted, with a space before it. Empty if that is under a second."""
+    return f" That leaves out {length(duration.left_out)} in which it was not seen." * (duration.left_out >= 1)
 
 
 def length(seconds: float) -> str:

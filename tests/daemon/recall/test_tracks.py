@@ -130,7 +130,7 @@ def test_a_description_is_told_from_the_crop(index):
     assert ask(index, 'arrival(vehicle("red car"))')[0] == "By 0.0 s"
     assert ask(index, 'seen(vehicle("yellow car"))')[0] is None
     assert [e.what for e in digest(index, Scope(), ZoneFilter(), 9).events] == [
-        "A red car, for 61 seconds",
+        "A red car, for at least 61 seconds",
         "A blue car, for 61 seconds",
     ]
 
@@ -152,7 +152,7 @@ def test_the_digest_has_visits_changes_and_gaps_in_order(index):
         "00, clip: A porch.",
         "01, clip: A person, for 1 second",
         "02, clip: Not seen until 2026-03-04 12:00:03. Off.",
-        "03, clip: A person at gate, for 3 seconds",
+        "03, clip: A person at gate, for at least 3 seconds",
         "05, clip: A person, for 1 second",
         "07, clip: A parcel on a step.",
     ]
