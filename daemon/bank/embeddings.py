@@ -1,7 +1,7 @@
 """The embeddings of each picture. None is held in memory, so a deleted one is gone at once."""
 
 import json
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from enum import StrEnum
 from itertools import islice
 
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from sqlite_utils import Database
 
 from sideclaw.daemon.bank.bank import Bank
-from sideclaw.daemon.bank.sightings import Scope, picture_filter
+from sideclaw.daemon.bank.sightings import PictureFilter, Scope, picture_filter
 from sideclaw.models.text import Vectors
 
 Ids = NDArray[np.int64]
@@ -61,9 +61,15 @@ def get(bank: Bank, space: Space, picture_ids: Collection[int]) -> dict[int, Vec
     return dict(zip((row[0] for row in rows), unpack([row[1] for row in rows]), strict=True)) if rows else {}
 
 
-def nearest(bank: Bank, space: Space, scope: Scope, vector: Vectors, limit: int) -> dict[int, float]:
-    """The ids of the pictures that are nearest to `vector`, with their cosines, best first."""
+def nearest(bank: Bank, scope: Scope, vectors: Mapping[Space, Vectors], limit: int) -> dict[Space, dict[int, float]]:
+    """For each space, the ids of the pictures that are nearest to its vector, with their cosines, best first."""
     within = picture_filter(bank, scope) if scope.timed else None
+    return {space: _nearest_in(bank, space, scope, within, vector, limit) for space, vector in vectors.items()}
+
+
+def _nearest_in(
+    bank: Bank, space: Space, scope: Scope, within: PictureFilter | None, vector: Vectors, limit: int
+) -> dict[int, float]:
     if within and within.listed is not None:
         shortlist = within.listed
     else:

@@ -32,6 +32,6 @@ def _with(bank: Bank, names: Names, name: Name, scope: Scope, limit: int) -> lis
         for e in points
         if e.detection.vector is not None and names.fits(name.text, e.detection.vector)
     ]
-    near = embeddings.nearest(bank, Space.IMAGE, scope, name.examples[-1], limit)
+    near = embeddings.nearest(bank, scope, {Space.IMAGE: name.examples[-1]}, limit)[Space.IMAGE]
     wholes = embeddings.get(bank, Space.IMAGE, near)
     return found + [picture for picture, vector in wholes.items() if names.fits(name.text, vector)]

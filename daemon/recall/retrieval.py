@@ -62,8 +62,7 @@ def retrieve(
         order = SearchOrder.OLDEST if question.counts_from_start else SearchOrder.NEWEST
         beyond.update(search.by_words(bank, scope, terms, _SHORTLIST, any_word=True))
         beyond.update(search.by_words(bank, scope, words(phrases[0]), _SHORTLIST, order=order))
-        beyond.update(embeddings.nearest(bank, Space.TEXT, scope, meaning, _SHORTLIST))
-        beyond.update(embeddings.nearest(bank, Space.IMAGE, scope, looks, _SHORTLIST))
+        beyond.update(*embeddings.nearest(bank, scope, {Space.TEXT: meaning, Space.IMAGE: looks}, _SHORTLIST).values())
     read = readings.get(bank, pictures | beyond)
     scattered = sightings.of_pictures(bank, scope, (beyond - pictures) & read.keys())
     pool = [*in_sequence(window, read), *(Candidate(each, read[each.picture_id]) for each in scattered)]
@@ -144,20 +143,20 @@ def few(keyframes: Iterable[Sighting]) -> list[Sighting]:
 
 def like_words(index: Index, text: str, scope: Scope, limit: int) -> list[int]:
     """The pictures that look like `text`, or whose words mean it, best first."""
-    spaces = {Space.IMAGE: index.images.texts, Space.TEXT: index.embedder}
+    vectors = {Space.IMAGE: index.images.texts.embed([text])[0], Space.TEXT: index.embedder.embed([text])[0]}
     fused: dict[int, float] = {}
-    for space, embedder in spaces.items():
-        for rank, picture in enumerate(_related(index, space, scope, embedder.embed([text])[0], limit)):
+    for space, nearest in embeddings.nearest(index.bank, scope, vectors, limit).items():
+        for rank, picture in enumerate(_related(space, nearest)):
             fused[picture] = fused.get(picture, 0) + 1 / (_FUSION + rank)
     return sorted(fused, key=lambda picture: -fused[picture])[:limit]
 
 
 def like_picture(index: Index, picture: bytes, scope: Scope, limit: int, caller: Caller) -> list[int]:
-    return _related(index, Space.IMAGE, scope, index.images.embed(picture, [WHOLE], caller)[0], limit)
+    vectors = {Space.IMAGE: index.images.embed(picture, [WHOLE], caller)[0]}
+    return _related(Space.IMAGE, embeddings.nearest(index.bank, scope, vectors, limit)[Space.IMAGE])
 
 
-def _related(index: Index, space: Space, scope: Scope, vector: Vectors, limit: int) -> list[int]:
-    nearest = embeddings.nearest(index.bank, space, scope, vector, limit)
+def _related(space: Space, nearest: Mapping[int, float]) -> list[int]:
     return [picture for picture, cosine in nearest.items() if cosine >= _UNRELATED[space]]
 
 

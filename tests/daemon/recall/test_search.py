@@ -1,4 +1,5 @@
 import time
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -6,6 +7,7 @@ import pytest
 from sideclaw.daemon.bank import embeddings, erasing, readings, retention, search, sightings, sources
 from sideclaw.daemon.bank.embeddings import Space
 from sideclaw.daemon.bank.sightings import Scope
+from sideclaw.daemon.recall.retrieval import like_words
 from support.recall import Recording, page, thing
 
 
@@ -45,7 +47,14 @@ def test_a_scope_keeps_to_its_source_and_its_time(index, monkeypatch, listed):
         ({"until": 5}, set()),
     ]:
         assert set(found(index, "boat", **scope)) == expected
-        assert set(embeddings.nearest(index.bank, Space.TEXT, Scope(**scope), vector, 10)) == expected
+        assert set(embeddings.nearest(index.bank, Scope(**scope), {Space.TEXT: vector}, 10)[Space.TEXT]) == expected
+
+
+def test_a_search_by_meaning_works_out_the_pictures_of_its_time_once(index, monkeypatch):
+    monkeypatch.setattr(embeddings, "picture_filter", spy := Mock(wraps=sightings.picture_filter))
+    camera = Recording(index, began=1000)
+    _, late = camera.show("A boat."), camera.show("A boat.")
+    assert (like_words(index, "boat", Scope(since=1001), 10), spy.call_count) == ([late], 1)
 
 
 def test_what_was_detected_is_found_by_its_name_before_there_is_a_caption(index):
@@ -72,7 +81,7 @@ def test_sketches_find_the_nearest_among_pictures_that_are_much_alike_and_go_wit
     assert (embeddings.sketch_a_block(bank), embeddings.sketch_a_block(bank), sketches()) == (True, False, 1)
     for wanted in (50, 8192 + 50, 2 * 8192 + 50):
         query = (vectors[wanted] - scene + random.normal(0, 2, 768)).astype(np.float32)
-        assert list(embeddings.nearest(bank, Space.IMAGE, Scope(), query, 1)) == [wanted]
+        assert list(embeddings.nearest(bank, Scope(), {Space.IMAGE: query}, 1)[Space.IMAGE]) == [wanted]
     retention.delete_pictures(bank, [retention.StoredPicture(8192 + 50, "", 1)])
     assert sketches() == 0
 
@@ -85,7 +94,7 @@ def test_a_deleted_picture_leaves_nothing_behind(index):
     vector = index.embedder.embed(["zeppelin"])[0]
     embeddings.store(bank, Space.TEXT, picture, vector)
     assert found(index, "zeppelin") == []
-    assert embeddings.nearest(bank, Space.TEXT, Scope(), vector, 10) == {}
+    assert embeddings.nearest(bank, Scope(), {Space.TEXT: vector}, 10) == {Space.TEXT: {}}
     erasing.compact(bank)
     bank.checkpoint()
     assert not any(word in bank.path.read_bytes() for word in (b"zeppelin", b"xylophon"))
