@@ -11,6 +11,7 @@ from sideclaw.daemon.recall.candidates import Candidate
 from sideclaw.daemon.recall.corrections import corrected
 from sideclaw.daemon.recall.counting import from_tracks
 from sideclaw.daemon.recall.crops import keyframes_for
+from sideclaw.daemon.recall.descriptions import visible_subject
 from sideclaw.daemon.recall.index import Index
 from sideclaw.daemon.recall.inquiry import Answer, Inquiry
 from sideclaw.daemon.recall.looking import Looker
@@ -101,8 +102,15 @@ class Answerer:
             each.candidate.is_page or any(map(each.candidate.reads, question.phrases)) for each in inquiry.matches
         ):
             inquiry = replace(inquiry, question=self.index.language.unwritten(question, self.caller, self.spend))
+        if not (subject := visible_subject(inquiry)):
+            return self._from_pictures(inquiry)
+        answer = self._from_pictures(replace(inquiry, question=replace(inquiry.question, subject=subject)))
+        remark = f'"{inquiry.question.subject}" is taken as any {subject}, since a picture cannot tell more.'
+        return replace(answer, note=f"{answer.note} {remark}".strip())
+
+    def _from_pictures(self, inquiry: Inquiry) -> Answer:
         for stage in (from_tracks, self._from_text, by_words):
-            if (answer := stage(inquiry)) and (answer := _among(answer, options)):
+            if (answer := stage(inquiry)) and (answer := _among(answer, inquiry.options)):
                 break
         else:
             if inquiry.question.wants is Wants.SAID:

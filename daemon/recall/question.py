@@ -122,6 +122,12 @@ class Language(Protocol):
     def unwritten(self, question: Question, caller: Caller, spend: Spend) -> Question:
         """Read `question` again, on the assumption that its answer is not written text."""
 
+    def visible(self, description: str, caller: Caller, spend: Spend) -> str:
+        """What a picture shows of a description: "person" of "visitor", and "person in a uniform" of "officer".
+
+        A description that cannot be read comes back as it is.
+        """
+
     def condition(self, text: str, caller: Caller, spend: Spend) -> TriggerCondition:
         """Read a trigger's condition. Raises DaemonError if it cannot be read, or if no picture could show it."""
 

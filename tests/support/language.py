@@ -11,7 +11,7 @@ from sideclaw.daemon.agent.reading import names, questions
 from sideclaw.daemon.service import daemon as wiring
 from sideclaw.models.chat import Abilities, Choice, Reply, Usage
 
-_NAMES = ("question", "range", "condition", "quote", "heard", "naming", "state", "twins")
+_NAMES = ("question", "range", "condition", "quote", "heard", "naming", "state", "twins", "visible")
 _PROMPTS = {prompt(questions.__package__, name)[0]: name for name in _NAMES}
 
 
@@ -46,6 +46,9 @@ class ScriptedLanguage:
     def state(self, text):
         return self.known.get(("state", text.partition("\n")[2]), "other()")
 
+    def visible(self, text):
+        return self.known.get(("visible", text), text)
+
     def range(self, text):
         return self.known.get(text, text)
 
@@ -77,7 +80,7 @@ def scripted_reader():
 def meanings(monkeypatch):
     """`meanings[words] = calls` says how a question, a time or a condition is read.
 
-    `meanings["quote", question] = words` says what is quoted, and "heard", "naming" and "state" are alike.
+    `meanings["quote", question] = words` says what is quoted, and "heard", "naming", "state" and "visible" are alike.
     `meanings[frozenset(two questions)] = "same"` makes them twins. It holds for each daemon in this process.
     """
     monkeypatch.setattr(ScriptedLanguage, "known", known := {})

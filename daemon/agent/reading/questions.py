@@ -118,6 +118,11 @@ class QuestionReader(RememberingReader):
         read, _ = self._call(question.english, question.english, root, calls, caller, spend)
         return replace(question, wants=read.wants, subject=read.subject, part=read.part, premise=read.premise)
 
+    def visible(self, description: str, caller: Caller, spend: Spend) -> str:
+        with suppress(DaemonError):
+            return self._read("visible", description, "", _visible, caller, spend) or description
+        return description
+
     def condition(self, text: str, caller: Caller, spend: Spend) -> TriggerCondition:
         if not re.search(r"\w", text := " ".join(text.split())):
             raise _unwatchable(text, "it names nothing to look for")
@@ -262,6 +267,10 @@ def _subject(node: ast.expr) -> Subject:
         raise Misread(f"{group} is neither person, animal nor vehicle")
     description = text_in(given[0]).lower() if given else ""
     return Subject(Group(group), "" if description == group else description)
+
+
+def _visible(reply: Reply) -> str:
+    return reply.text.strip(" \n`\"'.").lower()
 
 
 def _range(reply: Reply) -> str:

@@ -10,6 +10,7 @@ from sideclaw.daemon.recall.condition import TriggerCondition
 from sideclaw.daemon.recall.question import Edge, Wants
 from sideclaw.daemon.recall.subjects import Group, Subject
 from sideclaw.models.chat import Caller, Reply, Usage
+from sideclaw.models.errors import Code, ModelError
 from support.models import ScriptedModel
 
 
@@ -47,6 +48,14 @@ def test_a_real_model_is_held_to_each_grammar(tiny_text, embedder):
     with suppress(DaemonError):  # It may well misread.
         reader.condition("a dog is there", Caller(), spent.append)
     assert reader.question("Was a dog there yesterday?", "", Caller(), spent.append).time == "yesterday"
+
+
+@pytest.mark.parametrize(
+    ("reply", "expected"),
+    [('"Person."', "person"), (" ", "visitor"), (ModelError(Code.BAD_REPLY, "It did not finish."), "visitor")],
+)
+def test_a_description_stands_unless_the_model_says_what_can_be_seen_of_it(embedder, reply, expected):
+    assert QuestionReader(ScriptedModel(reply), lambda: None, embedder).visible("visitor", Caller(), print) == expected
 
 
 def test_another_language_is_read_by_way_of_english(read):
