@@ -2,6 +2,7 @@
 
 import io
 import time
+from itertools import count
 from threading import Event
 from types import SimpleNamespace
 from unittest.mock import patch
@@ -15,6 +16,7 @@ from sideclaw.edge.streams.decoding import VideoDecoder
 from sideclaw.edge.streams.live import Timing
 from sideclaw.edge.streams.locations import locate
 from sideclaw.edge.streams.video import Video
+from support.cameras import grey_frame
 
 CAMERA = {"bf": "0", "g": "50", "sc_threshold": "0"}
 """Options for x264."""
@@ -79,6 +81,25 @@ def in_real_time(path, format="mpegts"):
                 sent.truncate()
 
     return answer
+
+
+class GreyScene:
+    """An answer for a RawServer: a flat grey, filmed live with a key frame each second. Set `grey` to change it."""
+
+    def __init__(self, grey):
+        self.grey = grey
+
+    def __call__(self, request):
+        yield b"HTTP/1.0 200 OK\r\n\r\n"
+        with av.open(sent := io.BytesIO(), "w", "mpegts", {"flush_packets": "1"}) as output:
+            stream = output.add_stream("libx264", 10, CAMERA | {"g": "10", "tune": "zerolatency"})
+            stream.width, stream.height, began = 160, 120, time.monotonic()
+            for shown in count():
+                time.sleep(max(0, began + shown / 10 - time.monotonic()))
+                output.mux(stream.encode(grey_frame(self.grey)))
+                yield sent.getvalue()
+                sent.seek(0)
+                sent.truncate()
 
 
 def played(file):

@@ -10,7 +10,7 @@ from sideclaw.daemon.service.watching import clipper
 from support.cameras import RtspCamera, grey_of, write_greys
 from support.daemon import serving, sideclaw
 from support.raw_cameras import RawServer
-from support.replays import in_real_time, played
+from support.replays import GreyScene, in_real_time, played
 from support.waiting import wait_until
 from support.watching import kept, reaches, rows, settled, tour
 
@@ -38,6 +38,12 @@ def seen(client, count):
 
 def grey_at(keyframe, later=0.0):
     return grey_of(min(played(keyframe.clip), key=lambda frame: abs(frame.time - keyframe.clip_offset - later)))
+
+
+def watch_on(client, seconds):
+    """Wait until the camera has been seen for so much longer."""
+    until = client.source("door").t + seconds
+    wait_until(lambda: client.source("door").t > until)
 
 
 def at(wall):
@@ -114,13 +120,15 @@ def test_forgetting_any_part_of_a_clip_that_is_still_recorded_leaves_no_file(scr
         assert (files(scratch_home), rows(scratch_home, "SELECT * FROM clips")) == ([], [])
 
 
-def test_a_later_clip_begins_after_a_forgotten_stretch(scratch_home, tmp_path):
-    film = scenes(tmp_path / "film.mp4", (40, 5), (200, 30))
-    with RawServer(in_real_time(film)) as camera, serving(scratch_home, "[watch]\nclip_seconds = 4") as (_, client):
+def test_a_later_clip_begins_after_a_forgotten_stretch(scratch_home):
+    scene = GreyScene(40)
+    with RawServer(scene) as camera, serving(scratch_home, "[watch]\nclip_seconds = 4") as (_, client):
         client.pair_camera(camera.url(), name="door")
         (first,) = wait_until(lambda: kept(scratch_home, "door"))
-        wait_until(lambda: client.source("door").t > first.t + 2)
+        watch_on(client, 0.5)
         client.forget(at(first.wall + 0.3), until=at(until := time.time()))
+        watch_on(client, 1.7)  # A key frame comes, and over half a second after it.
+        scene.grey = 200
         wait_until(lambda: len(kept(scratch_home, "door")) == 2)
         client.pause()
         (second,) = seen(client, 1)
@@ -128,12 +136,16 @@ def test_a_later_clip_begins_after_a_forgotten_stretch(scratch_home, tmp_path):
 
 
 @pytest.mark.parametrize("deleted_for", ["forget", "secret"])
-def test_no_later_clip_shows_the_view_of_a_deleted_picture(scratch_home, tmp_path, deleted_for):
-    film = scenes(tmp_path / "film.mp4", (40, 5), (200, 2), (110, 30))
-    with RawServer(in_real_time(film)) as camera, serving(scratch_home) as (_, client):
+def test_no_later_clip_shows_the_view_of_a_deleted_picture(scratch_home, deleted_for):
+    with RawServer(scene := GreyScene(40)) as camera, serving(scratch_home) as (_, client):
         client.pair_camera(camera.url(), name="door")
         wait_until(lambda: client.search("wordinpicture1").keyframes)
         client.forget(at(1e9)) if deleted_for == "forget" else client.set_secret("code", "wordinpicture1")
+        wait_until(lambda: not kept(scratch_home, "door"))
+        scene.grey = 200
+        wait_until(lambda: kept(scratch_home, "door"))
+        watch_on(client, 1.2)  # A key frame comes, at which a clip can begin.
+        scene.grey = 110
         wait_until(lambda: len(kept(scratch_home, "door")) == 2)
         client.pause()
         (written,) = files(scratch_home)
