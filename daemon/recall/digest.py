@@ -6,7 +6,7 @@ from itertools import groupby
 
 from sideclaw.daemon.bank import embeddings, sightings, transcripts
 from sideclaw.daemon.bank.embeddings import Space
-from sideclaw.daemon.bank.sightings import Blind, Scope, Sighting
+from sideclaw.daemon.bank.sightings import Scope, Sighting, SourceGap
 from sideclaw.daemon.bank.transcripts import Said
 from sideclaw.daemon.recall import text_layout, tracks
 from sideclaw.daemon.recall.index import Index
@@ -43,7 +43,7 @@ class DigestEvent:
 class Digest:
     events: list[DigestEvent]
     """The latest events, in time order."""
-    gaps: list[Blind]
+    gaps: list[SourceGap]
     talk: list[list[Said]]
     """The latest conversations, in time order."""
     earlier: int
@@ -94,10 +94,8 @@ def _visit(index: Index, place: ZoneFilter, names: Names, track: Track, start: S
 
 def _stay(track: Track) -> str:
     """How long it stayed, as far as the source can tell."""
-    if track.lost:
-        return f"for at least {length(track.lost.t - track.arrival.t)}"
-    if track.departure:
-        return f"for {length(track.departure.t - track.arrival.t)}"
+    if track.departure or sightings.gap_after(track.bank, track.points[-1].sighting):
+        return f"for {'' if track.duration.is_whole else 'at least '}{length(track.duration.seconds)}"
     return "until the end" if track.arrival.wall is None else "still there"
 
 
