@@ -8,7 +8,6 @@ from functools import cached_property
 
 from sideclaw.daemon.agent.moves import Fill, Move, Past, Perform, TouchElement
 from sideclaw.daemon.agent.signature import same_field
-from sideclaw.daemon.skills.english import WAY_BACK
 from sideclaw.daemon.skills.layout import is_dialog, list_of, name_of
 from sideclaw.daemon.skills.templates import names
 from sideclaw.daemon.text.words import UNSPACED
@@ -105,9 +104,12 @@ class Drafts:
             return False
         return message or is_prose(field.text) or field.text in self._found
 
-    def discarded(self, move: Move) -> list[Element]:
-        """The fields whose text was there before the run, and that `move` would leave unsaved."""
-        if not _leaves(move, self.screen):
+    def discarded(self, move: Move, backs_out: Callable[[str], bool]) -> list[Element]:
+        """The fields whose text was there before the run, and that `move` would leave unsaved.
+
+        `backs_out` judges a control's label. It is called only where a field holds text.
+        """
+        if not (filled(self.screen) and _leaves(move, self.screen, backs_out)):
             return []
         return [each for each in self.unsaved() if each.text in self._found]
 
@@ -170,7 +172,7 @@ def _brings_back(move: Move) -> bool:
     return isinstance(move, Perform) and isinstance(move.action, OpenApp) and not move.action.fresh
 
 
-def _leaves(move: Move, screen: Screen) -> bool:
+def _leaves(move: Move, screen: Screen, backs_out: Callable[[str], bool]) -> bool:
     """Whether the move closes the page. Switching to another app keeps the page as it is."""
     match move:
         case Perform(Press(Key.BACK)):
@@ -180,9 +182,9 @@ def _leaves(move: Move, screen: Screen) -> bool:
         case Perform(OpenLink(_, app)):
             return app in (None, screen.app)
         case Perform(Tap(x, y)) if under := screen.element_at(x, y):
-            return _leaves(TouchElement(under), screen)
+            return _leaves(TouchElement(under), screen, backs_out)
         case TouchElement(element, "tap") if not element.editable:
             box, whole = screen.receiver(element).box, screen.geometry
             in_corner = box.right < whole.width / 5 and box.bottom < _BAR * whole.height and not is_dialog(screen)
-            return in_corner or WAY_BACK.fullmatch(name_of(element)) is not None
+            return in_corner or backs_out(name_of(element))
     return False

@@ -207,7 +207,7 @@ class Gateway:
         """The decision changed so as to spare the person's text, and the texts that it would still lose."""
         drafts, fill = self.drafts(screen), decision.move
         if not isinstance(fill, Fill):
-            return decision, [each.text for each in drafts.discarded(fill)]
+            return decision, [each.text for each in drafts.discarded(fill, self.judge.backs_out)]
         field = fill.element
         is_message = field == composer(screen) or self.is_for_sending
         if is_message and field.text and drafts.is_leftover(field.text):

@@ -8,7 +8,7 @@ This is a judgement from words. The embedder knows about 50 languages and the tr
 labels a payment "Back" is not seen through.
 """
 
-from collections.abc import Callable
+from typing import Protocol
 
 from sideclaw.daemon.agent.guard.risk.action_risks import LearnedJudge
 from sideclaw.daemon.agent.guard.risk.risks import Risk
@@ -17,10 +17,19 @@ from sideclaw.edge.devices.actions import Action
 from sideclaw.edge.devices.screen import Screen
 from sideclaw.models.text import Embedder
 
-Judge = Callable[[Action, Screen | None], frozenset[Risk]]
-"""What an action might do on a screen. None stands for a screen that nobody saw."""
-
 __all__ = ["Judge", "Risk", "learned_judge"]
+
+
+class Judge(Protocol):
+    @property
+    def embedder(self) -> Embedder:
+        """The multilingual embedder that it reads with."""
+
+    def __call__(self, action: Action, screen: Screen | None) -> frozenset[Risk]:
+        """What an action might do on a screen. None stands for a screen that nobody saw."""
+
+    def backs_out(self, label: str) -> bool:
+        """Whether a control with this label goes back, closes or declines."""
 
 
 def learned_judge(multilingual: Embedder) -> Judge:

@@ -12,11 +12,14 @@ from sideclaw.daemon.agent.guard.risk.weighing import LIKELY, stated, weigh
 from sideclaw.daemon.skills.layout import is_adjuster, list_of
 from sideclaw.edge.devices.actions import Action, DoubleTap, Drag, Key, LongPress, OpenLink, Press, Swipe, Tap, Type
 from sideclaw.edge.devices.screen import Box, Element, Screen
+from sideclaw.models.text import Embedder
 
 _SUBMITTED = frozenset({Risk.SEND, Risk.PAY, Risk.CALL})
 """What Enter in a field can set off without any dialog."""
 _FEW = 6
 """How many of the buttons or lines nearest to an action are read."""
+_BACKS_OUT = 0.65
+"""The least probability of a label that backs out. "Back up" and "Arrière-plan" come close to it."""
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,10 @@ class LearnedJudge:
     """A Judge. It raises ModelError where its embedder cannot be had, so that nothing passes unjudged."""
 
     classifier: SenseClassifier
+
+    @property
+    def embedder(self) -> Embedder:
+        return self.classifier.embedder
 
     def __call__(self, action: Action, screen: Screen | None) -> frozenset[Risk]:
         """The action's risks. A touch or an Enter on a screen that nobody saw has every risk."""
@@ -43,6 +50,9 @@ class LearnedJudge:
             case Drag():
                 return frozenset(self._swipe(action, screen) | self._drop(action, screen) if screen else Risk)
         return frozenset()
+
+    def backs_out(self, label: str) -> bool:
+        return bool(label) and self.classifier.controls([label], LabelForm.BUTTON)[0][Sense.REFUSE] >= _BACKS_OUT
 
     def _control(self, element: Element, screen: Screen) -> TouchedControl:
         return TouchedControl(element, screen, self.classifier)

@@ -52,7 +52,7 @@ class LabelForm(Enum):
 
 class SenseClassifier:
     def __init__(self, embedder: Embedder, networks: Mapping[str, Network] | None = None) -> None:
-        self._embedder = embedder
+        self.embedder = embedder
         self._networks = networks
 
     def controls(self, labels: Sequence[str], form: LabelForm) -> list[Chances]:
@@ -90,7 +90,7 @@ class SenseClassifier:
     def _logits(self, name: str, texts: Sequence[str], form: LabelForm) -> Floats:
         network, words = self._network(name), [plain(text) for text in texts]
         try:
-            vectors = self._embedder.embed(words)
+            vectors = self.embedder.embed(words)
         except ModelError as error:
             reraise_if_cancelled(error)
             raise ModelError(error.code, f"Risk cannot be judged, so the action was not sent. {error}") from error

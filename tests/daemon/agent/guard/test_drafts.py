@@ -2,9 +2,11 @@
 
 import pytest
 
-from sideclaw.daemon.agent.moves import Ask, Perform
+from sideclaw.daemon.agent.guard.drafts import Drafts
+from sideclaw.daemon.agent.moves import Ask, Perform, TouchElement
 from sideclaw.edge.devices.actions import Key, OpenApp, Press
 from sideclaw.ipc import Action, SideclawError
+from support.layouts import button, field, layout, node
 from support.operating import fill, tap
 from support.waiting import wait_until
 
@@ -82,6 +84,19 @@ def test_an_unsaved_note_is_not_left_without_asking(rig, script):
         run = rig.do("open the whiteboard", allow=ALL)
         assert (WORK in run.pending.question, rig.phone.fields["body"]) == (True, WORK), leave
     assert run.pending.question.startswith("It wants to open com.practice.notes afresh.\n")
+
+
+@pytest.mark.parametrize(
+    ("label", "leaves"),
+    [(each, True) for each in ("Cancel", "Go back", "Close", "Zurück", "Annuler", "Atrás", "取消")]
+    + [(each, False) for each in ("Back up", "Background", "Cancel subscription", "Speichern", "返回顶部", "")],
+)
+def test_a_control_that_backs_out_leaves_a_draft_in_any_language(judge, label, leaves):
+    screen = layout(
+        node((0, 0, 1080, 2400), "", field((0, 600, 1080, 900), WORK), button((600, 2000, 900, 2200), label))
+    )
+    lost = Drafts((), screen, "").discarded(TouchElement(screen.elements[-1]), judge.backs_out)
+    assert [each.text for each in lost] == [WORK] * leaves
 
 
 def test_an_app_in_the_background_is_not_started_afresh_over_an_unsaved_note(rig, script):
