@@ -1,6 +1,6 @@
 """The English words that skills rely on where no model is asked. They are kept together so that they stay few.
 
-Stored routines need `COURTESY` and `SWITCH_STATES` to match as they did when they were learned. `SETTINGS`, `LATEST`,
+Stored routines need `COURTESY` and `SWITCH_STATES` to match as they did when they were learned. `SETTINGS`,
 `DISMISSAL` and `WAY_BACK` shape what is learned. `STOP_WORDS` and `ARTICLES` only tidy a comparison of words. Each list
 says what happens in another language.
 """
@@ -17,11 +17,6 @@ SETTINGS = re.compile("setting|preference", re.IGNORECASE)
 
 In another language only the page's class name tells, and a setting's name may become a parameter.
 """
-LATEST = _any_of("latest, newest, most recent, last")
-"""In a request that picks a row by its age, which is then learned as the row at that end of its list.
-
-In another language the routine looks for the row that it was learned on.
-"""
 DISMISSAL = _any_of("not now, later, maybe later, remind me later, skip, no.? thanks, got it, dismiss")
 """The label of a button that only closes its dialog. Its tap is learned as a pop-up, or left out as a detour.
 
@@ -30,8 +25,7 @@ In another language it stays a step, unless it is the dialog's only control.
 WAY_BACK = _any_of("navigate up, back, go back, cancel")
 """The label of a control that only leads back. It ends a detour, and is no way in the app map.
 
-The guard also takes its tap for leaving a draft. In another language the guard knows such a control only in the top
-left corner, and a routine keeps the detour.
+In another language a routine keeps the detour.
 """
 SWITCH_STATES = ("on", "off")
 """What a switch shows in place of a name. In another language that word is taken for its name."""

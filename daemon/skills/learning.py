@@ -11,7 +11,7 @@ from sideclaw.daemon.skills.acts import Act
 from sideclaw.daemon.skills.anchors import anchor, path
 from sideclaw.daemon.skills.contracts import reachable
 from sideclaw.daemon.skills.deriving import Deriver, is_confirmation
-from sideclaw.daemon.skills.english import DISMISSAL, LATEST
+from sideclaw.daemon.skills.english import DISMISSAL
 from sideclaw.daemon.skills.layout import front, is_button, is_dialog, is_disabled, list_row_of, name_of, switch_of
 from sideclaw.daemon.skills.merging import merged
 from sideclaw.daemon.skills.moments import Day
@@ -160,7 +160,8 @@ def make_step(transitions: Sequence[Transition], number: int, deriver: Deriver) 
     is_value = opens_picker and not element.editable and is_unsaid_moment(element.label, request)
     named = transition.verb is not Verb.READ and not is_value
     target = single_out(element, screen, among, arguments, request, named=named)
-    if transition.verb in TOUCHES and _is_latest(element, screen, request) and (ends := edges(element, screen)):
+    is_by_age = transition.verb in TOUCHES and transition.for_newest and _is_unnamed_row(element, screen, request)
+    if is_by_age and (ends := edges(element, screen)):
         target = Selector.model_validate(target.model_dump() | {"edge": ends[0]})
     return Step(
         verb=transition.verb,
@@ -247,9 +248,9 @@ def _dismisses(transition: Transition, later: Sequence[Transition], request: str
     )
 
 
-def _is_latest(element: Element, screen: Screen, request: str) -> bool:
-    """Whether the request picks this row for being the latest. Next time, the same words may be on an older row."""
+def _is_unnamed_row(element: Element, screen: Screen, request: str) -> bool:
+    """Whether `element` is in a row that the request does not name. Next time, its words may be on an older row."""
     row = list_row_of(element, screen)
-    if row is None or is_dialog(screen) or len(screen.labels(row)) < 2 or not LATEST.search(request):
+    if row is None or is_dialog(screen) or len(screen.labels(row)) < 2:
         return False
     return not any(len(word) > 3 and names(request, word) for word in element.label.split())

@@ -33,6 +33,8 @@ class Transition:
     """A toast followed it, which may be the only sign of what it did."""
     searches: bool = False
     """The transition typed into a search field."""
+    for_newest: bool = False
+    """The request that it served asks for the newest of something."""
     moment: Moment | None = None
     """What a PICK set."""
 

@@ -141,7 +141,7 @@ def deciding(screen):
 def learning_and_replaying(screen):
     for target in targets(screen):
         after = touched(screen, target)
-        transitions = [Transition(Verb.TAP, screen, after, target, (target.box.centre,))]
+        transitions = [Transition(Verb.TAP, screen, after, target, (target.box.centre,), for_newest=True)]
         routine = learn(Lesson("press Next for the latest", "app", transitions, after, {}, taught=True))
         arguments = {each.name: each.examples[0] for each in routine.parameters}
         assert locate(routine.steps[0], screen, arguments).verdict is CheckResult.HOLDS
@@ -170,7 +170,7 @@ def guarding(screen):
         drafts = Drafts(history, replace(after), task)
         for move in map(TouchElement, targets(after)):
             assert CommitCheck(move, drafts).before_commit(commitment, frozenset(Risk)).verdict
-        assert len(drafts.discarded(Perform(Press(Key.BACK)))) <= len(drafts.unsaved())
+        assert len(drafts.discarded(Perform(Press(Key.BACK)), bool)) <= len(drafts.unsaved())
     assert place(replace(screen))
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from sideclaw.daemon.agent.guard.gateway import Gateway
 from sideclaw.daemon.agent.guard.typed import HIDDEN
+from sideclaw.daemon.agent.learning.recency import asks_for_newest
 from sideclaw.daemon.agent.learning.transitions import transitions_of
 from sideclaw.daemon.agent.meaning import Meaning
 from sideclaw.daemon.agent.moves import Past
@@ -16,7 +17,7 @@ from sideclaw.daemon.skills.anchors import anchor
 from sideclaw.daemon.skills.intents import Act, Intent
 from sideclaw.daemon.skills.layout import front, is_dialog, is_radio, name_of, switch_of
 from sideclaw.daemon.skills.learning import Lesson, UnlearnableError
-from sideclaw.daemon.skills.routine import Selector, Verb
+from sideclaw.daemon.skills.routine import TOUCHES, Selector, Verb
 from sideclaw.daemon.skills.selectors import find
 from sideclaw.daemon.skills.trace import Transition, is_same_page, only_look, without_detours
 from sideclaw.edge.devices.actions import Key
@@ -33,7 +34,9 @@ def repeatable(history: Sequence[Past], end: Screen, gateway: Gateway) -> list[T
         raise UnlearnableError(
             "A password is never stored in a routine. Use `sideclaw secrets set NAME`, and type {{secret:NAME}}."
         )
-    return transitions
+    has_touch = any(each.verb in TOUCHES for each in transitions)
+    for_newest = has_touch and asks_for_newest(gateway.task, gateway.judge.embedder)
+    return [replace(each, for_newest=for_newest) for each in transitions]
 
 
 def with_searches(transitions: Sequence[Transition], embedder: Embedder) -> list[Transition]:

@@ -60,7 +60,8 @@ def test_two_rows_with_the_name_are_not_chosen_between():
 
 
 def test_the_latest_row_must_still_be_the_latest():
-    (step,) = taught("open the latest mail", tap(rows("Sam", "Al"), "Sam", page(activity="Mail"))).steps
+    opening = tap(rows("Sam", "Al"), "Sam", page(activity="Mail"), for_newest=True)
+    (step,) = taught("open the latest mail", opening).steps
     assert locate(step, rows("Sam", "Bo"), {}).verdict is CheckResult.HOLDS
     assert locate(step, rows("Bo", "Sam"), {}).verdict is CheckResult.BROKEN
 
