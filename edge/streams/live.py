@@ -10,6 +10,7 @@ from av import VideoFrame
 
 from sideclaw.edge.errors import Code, EdgeError
 from sideclaw.edge.streams.feed import Feed
+from sideclaw.edge.streams.heap import release_memory
 from sideclaw.edge.streams.source import Frame, Gap, Still
 
 Connection = Callable[[Event], Iterator[VideoFrame | Frame | list[Frame] | None]]
@@ -41,6 +42,7 @@ def keep_connected(attempt: Callable[[], None], lost: Callable[[EdgeError], None
             attempt()
         except EdgeError as error:
             lost(error)
+        release_memory()
         if time.monotonic() - began > timing.longest_retry:
             delay = timing.first_retry
         stop.wait(delay)

@@ -1,7 +1,5 @@
 """One spell of watching a source: a thread that runs the gate, and stores what it keeps."""
 
-import ctypes
-import gc
 import logging
 import traceback
 from abc import ABC, abstractmethod
@@ -17,6 +15,7 @@ from sideclaw.daemon.service.watching.inlets import Inlet
 from sideclaw.daemon.service.watching.session_context import SessionContext
 from sideclaw.edge.errors import EdgeError
 from sideclaw.edge.streams import pixels
+from sideclaw.edge.streams.heap import release_memory
 from sideclaw.edge.streams.keyframes import DEFAULT_PER_MINUTE, Keyframe, Watcher
 from sideclaw.edge.streams.source import Frame, Source
 from sideclaw.ipc.sources import SourceState
@@ -82,9 +81,7 @@ class WatchSession(ABC):
 
     def _run(self) -> None:
         self._work()
-        # Left alone, glibc keeps the memory of decoded frames, and an idle daemon would stay at its largest.
-        gc.collect()
-        ctypes.CDLL(None).malloc_trim(0)
+        release_memory()
 
     def _watcher(self, source: Source) -> Watcher:
         self._pictures.clear()
