@@ -10,8 +10,7 @@ from pathlib import Path
 from threading import Lock
 from typing import Literal
 
-import numpy as np
-
+from sideclaw.models.arrays import np
 from sideclaw.models.chat import Abilities, Caller, Choice, Expect, Message, Priority, Reply
 from sideclaw.models.errors import Code, ModelError
 from sideclaw.models.images import Box, Detection

@@ -14,7 +14,6 @@ from sideclaw.models.local import (
     Machine,
 )
 from sideclaw.models.pool import Loaded, Pool
-from sideclaw.models.remote.endpoint import EndpointModel
 from sideclaw.models.specs import DEFAULT_SPEECH, EMBEDDER, MULTILINGUAL, LocalSpec, Spec
 from sideclaw.models.speech import Transcriber
 from sideclaw.models.store import Store
@@ -56,7 +55,11 @@ class Runtime:
 
     def chat(self, spec: Spec) -> ChatModel:
         """The chat model for `spec`. Equal local specs share one process."""
-        return LocalModel(spec, self._machine) if isinstance(spec, LocalSpec) else EndpointModel(spec)
+        if isinstance(spec, LocalSpec):
+            return LocalModel(spec, self._machine)
+        from sideclaw.models.remote.endpoint import EndpointModel  # It loads jsonschema and asyncio.
+
+        return EndpointModel(spec)
 
     def check_memory(self, name: str) -> None:
         """Raise ModelError if there is too little memory for the local model `name`."""

@@ -3,8 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-import numpy as np
-
+from sideclaw.models.arrays import np
 from sideclaw.models.speech import FRAME, LONGEST_SPEECH, RATE, Samples, Utterance, VoiceActivity
 
 _PER_SECOND = RATE / FRAME

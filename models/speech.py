@@ -3,12 +3,10 @@
 from dataclasses import dataclass
 from typing import Protocol
 
-import numpy as np
-from numpy.typing import NDArray
-
+from sideclaw.models.arrays import Floats
 from sideclaw.models.chat import Caller
 
-Samples = NDArray[np.float32]
+Samples = Floats
 """Mono, at `RATE`, from -1 to 1."""
 
 RATE = 16_000

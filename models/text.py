@@ -4,12 +4,10 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-import numpy as np
-from numpy.typing import NDArray
-
+from sideclaw.models.arrays import Floats
 from sideclaw.models.chat import Caller
 
-Vectors = NDArray[np.float32]
+Vectors = Floats
 
 
 class Embedder(Hashable, Protocol):

@@ -8,9 +8,8 @@ from functools import cache
 from importlib.resources import files
 from typing import Any, TypeVar
 
-import numpy as np
-
 from sideclaw.daemon.skills.prompting import quoted
+from sideclaw.models.arrays import np
 from sideclaw.models.chat import Abilities, Caller, ChatModel, Choice, Expect, Message, Reply, Usage
 from sideclaw.models.errors import Code, ModelError
 from sideclaw.models.text import Embedder, Vectors

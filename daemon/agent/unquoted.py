@@ -12,12 +12,11 @@ from enum import StrEnum, auto
 from functools import cache
 from importlib.resources import files
 
-import numpy as np
-
 from sideclaw.daemon.agent.guard.risk.classifier import Network, chances, hashed, plain
 from sideclaw.daemon.agent.guard.risk.senses import LabelForm, flags, load
 from sideclaw.daemon.skills.binding import Unquoted
 from sideclaw.daemon.skills.routine import Parameter
+from sideclaw.models.arrays import np
 from sideclaw.models.text import Embedder
 
 WEIGHTS = "unquoted.npz"

@@ -5,15 +5,12 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from enum import StrEnum
 from itertools import islice
 
-import numpy as np
-from numpy.typing import NDArray
 from sqlite_utils import Database
 
 from sideclaw.daemon.bank.bank import Bank
 from sideclaw.daemon.bank.sightings import PictureFilter, Scope, picture_filter
+from sideclaw.models.arrays import Ids, np
 from sideclaw.models.text import Vectors
-
-Ids = NDArray[np.int64]
 
 _BLOCK_BITS = 13
 """A block holds the picture ids that agree above this many bits. The SQL triggers on `sketches` use the same number."""

@@ -5,13 +5,12 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
-
 from sideclaw.daemon.bank import embeddings, sightings
 from sideclaw.daemon.bank.bank import Bank
 from sideclaw.daemon.bank.memories import MemoryKind
 from sideclaw.daemon.bank.sightings import Scope, Sighting
 from sideclaw.daemon.bank.transcripts import Said
+from sideclaw.models.arrays import np
 from sideclaw.models.images import Box
 from sideclaw.models.text import Vectors
 

@@ -7,11 +7,10 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from enum import StrEnum, auto
 
-import numpy as np
-
 from sideclaw.daemon.bank import derivations
 from sideclaw.daemon.bank.bank import Bank
 from sideclaw.daemon.text.words import spaced
+from sideclaw.models.arrays import np
 from sideclaw.models.text import Vectors
 
 _COMPARED = 300

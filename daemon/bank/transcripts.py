@@ -5,14 +5,13 @@ import time
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import asdict, dataclass
 
-import numpy as np
-
 from sideclaw.daemon.bank import embeddings
 from sideclaw.daemon.bank.bank import Bank
 from sideclaw.daemon.bank.retention import Span
 from sideclaw.daemon.bank.search import RANKED, matching
 from sideclaw.daemon.bank.sightings import Scope, time_in_words
 from sideclaw.daemon.text.words import spaced
+from sideclaw.models.arrays import np
 from sideclaw.models.text import Vectors
 
 _COLUMNS = "utterances.id, source_id, name, t, end_t, wall, text, language, confidence"

@@ -3,8 +3,6 @@
 from collections import Counter
 from dataclasses import replace
 
-import numpy as np
-
 from sideclaw.daemon.bank import detections, exemplars, sightings, transcripts
 from sideclaw.daemon.bank.exemplars import Exemplar
 from sideclaw.daemon.bank.memories import MemoryKind
@@ -18,6 +16,7 @@ from sideclaw.daemon.recall.question import Question, Wants
 from sideclaw.daemon.recall.tracks import CLEAR
 from sideclaw.daemon.skills.trials import agrees
 from sideclaw.daemon.text.words import mentions, stems, words
+from sideclaw.models.arrays import np
 from sideclaw.models.images import WHOLE, Box, area
 
 NOT_SEEN = "not seen"

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 from itertools import combinations, product
 
-import numpy as np
 from PIL import Image
 
+from sideclaw.models.arrays import np
 from sideclaw.models.images import WHOLE, Box
 from sideclaw.models.pictures import decode
 from sideclaw.models.text import Vectors

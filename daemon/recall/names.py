@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
-import numpy as np
-
 from sideclaw.daemon.bank import exemplars
 from sideclaw.daemon.bank.bank import Bank
 from sideclaw.daemon.bank.exemplars import Exemplar
@@ -14,6 +12,7 @@ from sideclaw.daemon.bank.memories import MemoryKind
 from sideclaw.daemon.recall.subjects import Subject, group_of, kin
 from sideclaw.daemon.skills.templates import whole
 from sideclaw.daemon.text.words import mentions, stems
+from sideclaw.models.arrays import np
 from sideclaw.models.text import Vectors
 
 _SAME = 0.83

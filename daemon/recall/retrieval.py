@@ -4,8 +4,6 @@ import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from sideclaw.daemon.bank import detections, embeddings, readings, search, sightings, sources
 from sideclaw.daemon.bank.detections import DetectionRow
 from sideclaw.daemon.bank.embeddings import Space
@@ -17,6 +15,7 @@ from sideclaw.daemon.recall.index import Index
 from sideclaw.daemon.recall.places import ZoneFilter
 from sideclaw.daemon.recall.question import Edge, Question
 from sideclaw.daemon.text.words import stem, stems, words
+from sideclaw.models.arrays import np
 from sideclaw.models.chat import Caller
 from sideclaw.models.images import WHOLE
 from sideclaw.models.text import Vectors

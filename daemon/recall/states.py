@@ -8,8 +8,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
-
 from sideclaw.daemon.bank import exemplars, sightings, sources
 from sideclaw.daemon.bank.bank import Bank
 from sideclaw.daemon.bank.exemplars import JUDGED, Exemplar
@@ -19,6 +17,7 @@ from sideclaw.daemon.recall.index import Index
 from sideclaw.daemon.recall.likeness import pattern, thumbnail
 from sideclaw.daemon.recall.subjects import Group, Subject
 from sideclaw.daemon.text.words import mentions, most_specific
+from sideclaw.models.arrays import np
 from sideclaw.models.chat import Caller
 from sideclaw.models.errors import Code, ModelError
 from sideclaw.models.images import Box

@@ -36,7 +36,7 @@ AnyCaseRisk = Annotated[Risk, BeforeValidator(lambda word: word.lower() if isins
 class Section(BaseModel):
     """Keys may be typed in any case, and with dashes."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
     @model_validator(mode="before")
     @classmethod

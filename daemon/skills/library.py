@@ -6,8 +6,6 @@ from enum import StrEnum, auto
 from functools import cached_property
 from threading import RLock
 
-import numpy as np
-
 from sideclaw.daemon.bank import skills
 from sideclaw.daemon.bank.bank import Bank
 from sideclaw.daemon.bank.skills import Content, SkillRow
@@ -18,6 +16,7 @@ from sideclaw.daemon.skills.paring import apps_of, pared
 from sideclaw.daemon.skills.routine import Parameter, Routine
 from sideclaw.daemon.skills.telling import title
 from sideclaw.daemon.skills.templates import fill
+from sideclaw.models.arrays import np
 from sideclaw.models.text import Embedder, Vectors
 
 RETIRING_STREAK = 4

@@ -55,7 +55,7 @@ Direction = Literal["up", "down", "left", "right"]
 
 
 class Part(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
     def as_stored(self) -> str:
         """The JSON that the bank keeps."""

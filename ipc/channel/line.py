@@ -13,7 +13,6 @@ from threading import Event
 
 import zmq
 from pydantic import ValidationError
-from zmq.utils.monitor import recv_monitor_message
 
 from sideclaw.ipc.channel.keys import Credentials, public_of
 from sideclaw.ipc.channel.messages import MAX_FRAME_BYTES, ChannelRequest, ChannelResponse
@@ -115,6 +114,8 @@ class HostLine:
             raise self._away()
 
     def _next_event(self, monitor: zmq.Socket[bytes], cancel: Event, seconds: float) -> int:
+        from zmq.utils.monitor import recv_monitor_message  # It loads asyncio.
+
         deadline = time.monotonic() + seconds
         while not cancel.is_set():
             if monitor.poll(_POLL_MS):

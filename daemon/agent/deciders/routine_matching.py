@@ -4,8 +4,6 @@ import json
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from sideclaw.daemon.agent.deciders.apps import default_role
 from sideclaw.daemon.agent.goal import COMMITTING, RoutineAttempt, foreign_risks
 from sideclaw.daemon.agent.guard.risk import Risk
@@ -24,6 +22,7 @@ from sideclaw.daemon.skills.templates import Arguments, abstract, fill, fold, na
 from sideclaw.daemon.text.words import quoted_texts, words
 from sideclaw.edge.devices.actions import OpenApp
 from sideclaw.edge.devices.device import AppRole
+from sideclaw.models.arrays import np
 from sideclaw.models.chat import Message
 from sideclaw.models.text import Vectors
 

@@ -7,9 +7,8 @@ open an old row.
 
 import re
 
-import numpy as np
-
 from sideclaw.daemon.text.words import BY_CHARACTER, QUOTED
+from sideclaw.models.arrays import np
 from sideclaw.models.text import Embedder
 
 _EXAMPLES = ("latest", "the latest", "newest", "the newest", "most recent", "the most recent", "last", "the last")

@@ -6,11 +6,10 @@ from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Literal
 
-import numpy as np
-
 from sideclaw.daemon.agent.guard.risk.classifier import Network, hashed, plain
 from sideclaw.daemon.agent.guard.risk.classifier import chances as softmax
 from sideclaw.daemon.agent.guard.risk.senses import LabelForm, flags, load
+from sideclaw.models.arrays import np
 from sideclaw.models.text import Embedder
 
 WEIGHTS, ENTRY_WEIGHTS = "weights.npz", "entries.npz"

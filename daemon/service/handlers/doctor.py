@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 from sideclaw.daemon.bank import triggers
 from sideclaw.daemon.service.daemon import Daemon
-from sideclaw.daemon.service.doctor.checklist import Parts, diagnose
 from sideclaw.daemon.service.settings import settings_of
 from sideclaw.ipc import doctor as wire
 
 
 def doctor(daemon: Daemon, request: wire.Doctor) -> wire.Diagnosis:
+    from sideclaw.daemon.service.doctor.checklist import Parts, diagnose  # It loads asyncio.
+
     models = daemon.runtime, daemon.hosts, daemon.roles
     parts = Parts(daemon.bank, daemon.vault, daemon.devices, *models, daemon.watching.sessions)
     known = [_health(daemon), *(() if request.topics and "trigger" not in request.topics else _triggers(daemon))]

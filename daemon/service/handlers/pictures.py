@@ -5,7 +5,7 @@ from base64 import b64encode
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from PIL import Image, ImageDraw
+from PIL import Image
 
 from sideclaw.daemon.bank import readings, sources
 from sideclaw.daemon.bank.sources import SourceRow, WatchState
@@ -76,6 +76,8 @@ def _masks(daemon: Daemon, rows: Sequence[SourceRow]) -> list[Zone]:
 
 
 def _encoded(image: Image.Image, masks: Sequence[Zone]) -> str:
+    from PIL import ImageDraw  # It loads FreeType.
+
     for mask in masks:
         ImageDraw.Draw(image).polygon([(x * image.width, y * image.height) for x, y in mask.points], fill="black")
     image.save(data := io.BytesIO(), "JPEG", quality=_QUALITY)

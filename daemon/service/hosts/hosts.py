@@ -12,14 +12,12 @@ from sideclaw.daemon.bank.outbound import Account, Amount
 from sideclaw.daemon.errors import Code, DaemonError
 from sideclaw.daemon.host.egress import LOCAL_ONLY, Allowance, Guarded, Shows, endpoint_of
 from sideclaw.daemon.host.model import HostModel, accept_invitation
-from sideclaw.daemon.host.probe import Probe
 from sideclaw.daemon.service.config import Config
 from sideclaw.daemon.service.hosts.pairing import Pairing, Relayed, load_pairing, save_pairing
 from sideclaw.ipc.channel.keys import Credentials
 from sideclaw.ipc.channel.line import HostLine, Patience
 from sideclaw.ipc.channel.messages import Served
 from sideclaw.models.chat import ChatModel, Usage
-from sideclaw.models.remote.endpoint import EndpointModel
 from sideclaw.models.specs import EndpointSpec
 
 _OVERRIDDEN = "config.toml names a planner, which is used instead. Remove [models.planner] and restart to use this one."
@@ -50,6 +48,8 @@ class Hosts:
         return paired.model if paired and not self.set_aside else None
 
     def direct(self, spec: EndpointSpec, role: str) -> Guarded:
+        from sideclaw.models.remote.endpoint import EndpointModel  # It loads jsonschema and asyncio.
+
         return self._guard(EndpointModel(spec), endpoint_of(spec.url), role)
 
     def pair_host(self, invitation: str, name: str | None) -> ActiveHost:
@@ -59,6 +59,8 @@ class Hosts:
 
     def pair_model(self, spec: EndpointSpec, vision: bool | None, context: int | None) -> tuple[ActiveHost, list[str]]:
         """Probe a server and pair it. Returns the probe's notes too."""
+        from sideclaw.daemon.host.probe import Probe  # It loads asyncio.
+
         self._refuse_if_local_only()
         findings = Probe(spec, partial(self._note_probe, spec)).run(vision, context)
         return self._keep(findings.spec), list(findings.notes)

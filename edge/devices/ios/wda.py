@@ -14,8 +14,11 @@ _ADDRESS = re.compile(r"(?:(https?)://)?([\w.-]+|\[[\da-fA-F:]+\])(?::(\d{1,5}))
 
 
 Shape = TypeVar("Shape", bound=BaseModel)
-Id = Annotated[str, StringConstraints(pattern=r"^[\w.-]{1,200}$")]
-"""The id of a session or an element. It goes into the paths of later requests."""
+Id = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_.-]+$", max_length=200)]
+"""The id of a session or an element. It goes into the paths of later requests.
+
+The length is not in the pattern, because pydantic's engine compiles a copy of the class for each repetition.
+"""
 
 
 class _Session(BaseModel):

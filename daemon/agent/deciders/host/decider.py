@@ -6,7 +6,7 @@ from functools import partial
 from importlib.resources import files
 from io import BytesIO
 
-from PIL import Image, ImageDraw
+from PIL import Image
 
 from sideclaw.daemon.agent.deciders.host.batch import Batch
 from sideclaw.daemon.agent.deciders.host.briefing import app_called, brief
@@ -123,6 +123,8 @@ def _numbered_picture(screen: Screen) -> tuple[bytes, ...]:
     # If the screen has rotated, the boxes would hide the wrong places.
     if picture.size != (screen.geometry.width, screen.geometry.height):
         return ()
+    from PIL import ImageDraw  # It loads FreeType.
+
     pen, size = ImageDraw.Draw(picture), max(picture.size) // 60
     for box in (*(each.box for each in screen.covers), *(each.box for each in screen.elements if each.password)):
         if box.area:

@@ -11,13 +11,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 from zlib import crc32
 
-import numpy as np
-from numpy.typing import NDArray
-
 from sideclaw.daemon.text.words import HANGUL, UNSPACED
-
-Floats = NDArray[np.float32]
-Hashes = NDArray[np.int32]
+from sideclaw.models.arrays import Floats, Hashes, np
 
 MAX_CHARACTERS = 240
 """How much of one text is read."""

@@ -6,11 +6,10 @@ from functools import cache
 from importlib.resources import files
 from typing import IO
 
-import numpy as np
-
 from sideclaw.daemon.agent.guard.amounts import has_amount
-from sideclaw.daemon.agent.guard.risk.classifier import Floats, Network, chances, hashed, plain
+from sideclaw.daemon.agent.guard.risk.classifier import Network, chances, hashed, plain
 from sideclaw.daemon.skills.cancellation import reraise_if_cancelled
+from sideclaw.models.arrays import Floats, np
 from sideclaw.models.errors import ModelError
 from sideclaw.models.text import Embedder
 

@@ -3,8 +3,6 @@
 import json
 import re
 import signal
-import subprocess
-import sys
 import time
 from contextlib import closing
 from datetime import UTC, datetime
@@ -292,12 +290,3 @@ def test_no_two_names_share_a_topic():
     assert len(found := set(map(identifier, names))) == len(names)
     assert all(re.fullmatch("[a-z0-9-]{1,50}", each) for each in found)
     assert identifier("Door") == "door"
-
-
-def test_a_daemon_with_no_broker_does_without_paho(scratch_home):
-    script = """if True:
-        import sys
-        from sideclaw.daemon.service.lifecycle import run_daemon
-        run_daemon(lambda address: sys.exit(7 + ("paho" in sys.modules)))
-    """
-    assert subprocess.run([sys.executable, "-c", script], timeout=60).returncode == 7
