@@ -24,7 +24,7 @@ from sideclaw.daemon.cli.web import api
 from sideclaw.daemon.cli.web.app import private_routes
 from sideclaw.daemon.service.config import Config
 from sideclaw.daemon.service.handlers.routes import ROUTES
-from sideclaw.daemon.service.notices.notifier import Notice
+from sideclaw.daemon.service.notices.notifier import NEWS, Notice
 from sideclaw.daemon.skills.export_format import Export
 from sideclaw.edge import errors as edge_errors
 from sideclaw.ipc.wire import Call, WireReply
@@ -148,9 +148,15 @@ def test_what_the_commands_without_an_operation_print(scratch_home, tmp_path, mo
     with serving(scratch_home, TINY_MODELS) as (_, client):
         run("runs export", client.wait(client.evolve().run).run, tmp_path / "run.html")
         run("push", picture)
+        (tmp_path / "systemctl").write_text("#!/bin/sh\nexit 1\n")  # Otherwise it would wait for the page's service.
+        run("setup")
     run("bank backup", tmp_path / "backup.db")
     run("bank restore", tmp_path / "backup.db")
     hold("printed", found)
+
+
+def test_the_types_of_notices():
+    hold("notice", NEWS)
 
 
 def test_config_keys():
