@@ -58,8 +58,8 @@ def _write(stream: TextIO, line: str) -> bool:
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]], empty: str) -> str:
-    """Plain aligned columns, or `empty` where there are no rows."""
-    cells = [[" ".join(str(cell).split()) for cell in row] for row in rows]
+    """Plain aligned columns, or `empty` where there are no rows. A cell that is None is left blank."""
+    cells = [["" if cell is None else " ".join(str(cell).split()) for cell in row] for row in rows]
     if not cells:
         return empty
     cells.insert(0, [name.upper() for name in header])

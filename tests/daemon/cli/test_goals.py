@@ -10,6 +10,7 @@ def test_a_dry_run_prints_the_goal_and_neither_wakes_the_phone_nor_keeps_a_skill
     rig.phone.set(asleep=True)
     printed = sideclaw("do", BOTH, "--dry-run")
     assert (printed.returncode, printed.stdout.splitlines()[0]) == (0, f"Goal: {'; '.join(GOAL)}")
+    assert [row.split()[1:] for row in printed.stdout.splitlines()[2:4]] == [[*e.split(), "planned"] for e in GOAL]
     run = sideclaw_json("do", "enable dark theme", "--plan-only")
     assert (run["goal"], run["steps"], run["answer"]) == (GOAL[:1], [], None)
     assert (rig.phone.inputs, rig.phone.conditions.asleep, rig.client.skills().skills) == ([], True, [])
