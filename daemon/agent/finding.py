@@ -118,11 +118,18 @@ def _label(other: Element | None, of: Element) -> str:
     return other.text if len(other.text) < _MAX_CAPTION else ""
 
 
-def in_text(output: Output, text: str) -> list[str]:
-    """The distinct candidates for `output` in a tool's result. The value is known only if there is exactly one."""
+def in_text(output: Output, text: str, *, of_facts: bool = False) -> list[str]:
+    """The distinct candidates for `output` in a tool's result. The value is known only if there is exactly one.
+
+    A fact's sentence says nothing but its value, so there a text runs to the end, though it begins like a code.
+    """
     lines = [ScreenLine(text[:_MAX_LINE])]
     found = candidates(output, lines, OutputForm.OTHER)
-    labelled = named(output, found) or named(output, candidates(output, lines, OutputForm.CODE))
+    codes = named(output, candidates(output, lines, OutputForm.CODE))
+    if of_facts and output.type is Kind.TEXT:
+        ends = [each.end() for each in _SENTENCE.finditer(lines[0].text)]
+        codes = [FoundValue(e.line, (e.span[0], min(end for end in ends if end >= e.span[1]))) for e in codes]
+    labelled = named(output, found) or codes
     is_telling = output.type is not Kind.NUMBER and shapes.has_shape(output.type)
     return [each.text for each in distinct(labelled or (found if is_telling else []))]
 

@@ -49,7 +49,7 @@ def value_in(result: ToolResult, intent: Intent, output: Output) -> str:
     if intent.tool == "memory":
         # The nearest fact to "my address" may well be somebody else's address.
         lines = [each for each in lines if names(each, fill(intent.arguments.get("query", ""), {}))]
-    found, whole = in_text(output, "\n".join(lines)), result.text.strip()
+    found, whole = in_text(output, "\n".join(lines), of_facts=intent.tool == "memory"), result.text.strip()
     if lines and not found and shapes.is_a(output.type, whole) and _is_bare(intent, output):
         found = [whole]
     if len(found) == 1 and not secret_names(found[0]):

@@ -25,3 +25,12 @@ def test_a_value_is_found_by_its_type_and_name(name, kind, text, values):
 
 def test_free_text_is_found_again_by_the_words_before_it():
     assert in_text(Output(name="book", place=Place(lead="please return")), "Please return Dune.") == ["Dune"]
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("home address", "4 Elm Road, Leeds"), ("postcode", "LS1 4AP"), ("IBAN", "GB29 NWBK 6016 1331"), ("seat", "12A")],
+)
+def test_a_fact_gives_its_whole_value(name, value):
+    output = Output(name="value", about=f"my {name}")
+    assert in_text(output, f"My {name} is {value}. Keep it safe.", of_facts=True) == [value]
