@@ -46,8 +46,12 @@ def without_echo(intents: Sequence[Intent], request: str) -> list[Intent]:
 
     "Once more" takes everything from the earlier request too, but then no order is new, and all are kept.
     """
-    new = {each.act for each in intents if _draws_on(each, request)}
-    return [each for each in intents if each.act not in new or each.act not in _ONCE_ONLY or _draws_on(each, request)]
+    said = [each for each in intents if _draws_on(each, request)]
+    # A value that is found out may be what the follow-up is about, unless an order in its own words has that value too.
+    passed_on = [(each.act, each.inputs) for each in said]
+    new = [each for each in intents if each in said or (each.inputs and (each.act, each.inputs) not in passed_on)]
+    repeatable = {each.act for each in new}.intersection(_ONCE_ONLY)
+    return [each for each in intents if each.act not in repeatable or each in new]
 
 
 def doubt(request: str, earlier: Sequence[str], reading: Reading, meaning: Meaning) -> str:
@@ -140,8 +144,7 @@ def unaccounted(request: str, lines: Sequence[str], meaning: Meaning, also: Sequ
 
 
 def _draws_on(intent: Intent, request: str) -> bool:
-    texts = (fill(template, {}) for template in (intent.item, *intent.arguments.values()))
-    return bool(intent.inputs) or any(names(request, text) for text in texts)
+    return any(names(request, fill(template, {})) for template in (intent.item, *intent.arguments.values()))
 
 
 def _orders(reading: Reading) -> list[Intent]:

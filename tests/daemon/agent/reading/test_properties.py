@@ -192,3 +192,8 @@ def test_removing_echoes_keeps_every_order_that_draws_on_the_follow_up(words, or
 def test_an_order_whose_only_value_has_a_dollar_sign_is_no_echo():
     intents = read('create("note", text="$5")\ncreate("note", text="tea")', "$5 tea").intents
     assert checks.without_echo(intents, "note $5, and tea too") == intents
+
+
+def test_an_echo_is_removed_although_its_text_is_found_out():
+    intents = read('send(["Alex", "Nina"], compose("a greeting"))', "Alex Nina").intents
+    assert [each.item for each in checks.without_echo(intents, "same to Nina")] == ["", "Nina"]
