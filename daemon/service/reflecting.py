@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from threading import Event
 
 from sideclaw.daemon.agent.learning.lessons import write_lessons
 from sideclaw.daemon.bank import reflections
@@ -27,7 +28,7 @@ class Reflector:
     ) -> None:
         self._bank, self._memories, self._planner, self._events = bank, memories, planner, events
         self._chore = Chore("reflector", self._work, after_fault=EVERY_SECONDS)
-        self._caller = Caller(Priority.INDEXING, self._chore.stopping)
+        self._caller = Caller(Priority.INDEXING, Event())
 
     def start(self) -> None:
         self._chore.start()
@@ -36,13 +37,20 @@ class Reflector:
         """Call this when a host is paired. Otherwise the bank is looked at every EVERY_SECONDS."""
         self._chore.wake()
 
+    def interrupt(self) -> None:
+        """Call this when the host is unpaired, so that the call under way is not tried again."""
+        self._caller.cancel.set()
+
     def stop(self) -> None:
+        self._chore.stopping.set()
+        self.interrupt()
         self._chore.stop()
 
     def catch_up(self) -> None:
         """Give each waiting run one attempt, for as long as the host is there."""
         for run in reflections.waiting(self._bank) if self._planner() else ():
-            if (host := self._planner()) is None or self._caller.cancel.is_set():
+            self._caller = Caller(Priority.INDEXING, Event())
+            if (host := self._planner()) is None or self._chore.stopping.is_set():
                 return
             try:
                 self._reflect(run, host)

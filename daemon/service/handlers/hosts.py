@@ -23,6 +23,7 @@ def pair_model(daemon: Daemon, request: wire.PairModel) -> wire.PairedHost:
 
 def unpair_host(daemon: Daemon, request: wire.UnpairHost) -> Ok:
     daemon.hosts.unpair()
+    daemon.reflector.interrupt()
     return Ok()
 
 

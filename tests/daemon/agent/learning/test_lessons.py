@@ -14,7 +14,7 @@ from sideclaw.daemon.skills.prompting import tokens
 from sideclaw.models.chat import Usage
 from sideclaw.models.errors import Code, ModelError
 from support.daemon import serving
-from support.endpoint import stand_in_endpoint
+from support.endpoint import HANG, stand_in_endpoint
 from support.layouts import button, field, layout
 from support.models import ScriptedModel
 from support.waiting import wait_until
@@ -123,3 +123,12 @@ def test_the_daemon_learns_from_a_host_that_may_see_the_app(scratch_home):
             daemon.reflector.wake()
             wait_until(lambda: not reflections.waiting(daemon.bank))
             assert [each.text for each in client.memories(kind="lesson").memories] == [LESSON]
+
+
+def test_unpairing_ends_the_call_for_lessons(scratch_home):
+    with stand_in_endpoint("a", '{"word": "walnut"}', HANG) as host, serving(scratch_home) as (daemon, client):
+        ended(daemon.bank)
+        client.pair_model(host.url, "m", vision=False, context=8192)
+        wait_until(lambda: not host.answers)
+        client.unpair_host()
+        assert host.hung_up.wait(30)
