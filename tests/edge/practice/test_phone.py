@@ -40,7 +40,7 @@ def test_a_message_is_sent_and_a_toast_says_so(phone, shell):
 def test_a_call_waits_for_its_permission_which_is_asked_for_until_given(phone):
     tap(phone, "Contacts", "Bob Stone", "Call", "Don’t allow")
     assert not phone.state["contacts"]["calls"]
-    tap(phone, "Call", "Allow", "Call")
+    tap(phone, "Call", "Allow", "End call", "Call")
     assert len(phone.state["contacts"]["calls"]) == 2
 
 
