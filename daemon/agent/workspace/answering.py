@@ -76,6 +76,10 @@ class WorkspaceAnswerer:
         asking = _PROMPTS["value" if entry.name else "answer"]
         asking = asking.format(task=self.task, name=f"{name} of {entry.row}" if entry.row else name)
         said = self._complete(asking, entry, {"type": "string"} if entry.name else None).strip(' ."<>')
+        if said and not (entry.name or self._holding(said) or self._needs_pictures(entry)):
+            # A small model may wrap the answer in a sentence. Asked for the bare value, it must give a part of that.
+            bare = self._complete(_PROMPTS["value"].format(task=self.task, name=name), entry, {"type": "string"})
+            said = locate(bare, said) or said
         if holding := self._holding(said, f"{entry.row} {name}"):
             if not self._is_about(holding[0]) or _is_of_other_kind(said, entry.wanted, holding[0].text):
                 raise TaskRefusedError(
