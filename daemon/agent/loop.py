@@ -360,7 +360,7 @@ def _why_no_skill(means: Means, request: str) -> str:
     for stored in means.plans.listed():
         if is_off(stored.state, [stored.plan.request], stored.plan.parameters):
             return advice("Plan", stored.id, stored.state)
-    return "No routine matches the whole request. Teach it one."
+    return "No routine matches the whole request. Put its values in quotes, or teach it one."
 
 
 def _starts_at_the_top(intent: Intent) -> bool:
