@@ -21,7 +21,7 @@ from sideclaw.models.specs import DEFAULT_DETECTOR, DEFAULT_TEXT, DEFAULT_VISION
 
 REQUEST = "hey, jot down a note called {} for me"
 TITLES = ("Groceries", "Holiday plans")
-QUESTIONS = ("Did anyone come to the door?", "What is the person wearing?")
+QUESTIONS = ("Did anyone come to the door?", "What was the visitor wearing?")
 EVIDENCE = ROOT / "build" / "demo-evidence.jpg"
 TO_INDEX = (DEFAULT_DETECTOR, EMBEDDER, IMAGE_EMBEDDER)
 TO_READ = (MULTILINGUAL, DEFAULT_TEXT)
