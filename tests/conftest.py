@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+pytest.register_assert_rewrite("support")
 pytest_plugins = [
     f"support.{name}"
     for name in (

@@ -1,3 +1,5 @@
+import gc
+import weakref
 from threading import Event
 
 import pytest
@@ -23,6 +25,29 @@ def test_retries_back_off_up_to_a_limit():
 
     keep_connected(refuse, lambda reason: None, Timing(first_retry=10, longest_retry=50), Stop())
     assert waits == [10, 20, 40, 50, 50]
+
+
+def test_what_a_lost_connection_held_is_freed_before_the_next():
+    class Container:
+        pass
+
+    stop, containers, alive = Event(), [], []
+
+    def connect():
+        alive.append(sum(each() is not None for each in containers))
+        container = Container()
+        container.streams = [container]
+        containers.append(weakref.ref(container))
+        if len(containers) == 3:
+            stop.set()
+        raise StreamError(Code.UNREACHABLE, "down")
+
+    gc.disable()
+    try:
+        keep_connected(connect, lambda reason: None, Timing(first_retry=0), stop)
+    finally:
+        gc.enable()
+    assert alive == [0, 0, 0]
 
 
 def test_a_read_that_never_returns_is_a_gap_and_does_not_hold_up_stopping():
