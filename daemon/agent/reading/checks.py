@@ -11,7 +11,16 @@ from sideclaw.daemon.agent.reading.calls import Misread
 from sideclaw.daemon.agent.reading.language import Reading
 from sideclaw.daemon.agent.reading.numerals import dropped_numerals
 from sideclaw.daemon.agent.reading.spans import as_given, span_rules
-from sideclaw.daemon.skills.intents import DEVICELESS, LOOKING, Act, Intent, describe, summary, with_slots_in_words
+from sideclaw.daemon.skills.intents import (
+    APPENDED,
+    DEVICELESS,
+    LOOKING,
+    Act,
+    Intent,
+    describe,
+    summary,
+    with_slots_in_words,
+)
 from sideclaw.daemon.skills.prompting import quoted
 from sideclaw.daemon.skills.templates import fill, fold, literal, names
 from sideclaw.daemon.text.words import mentions, quoted_texts, spaced, words
@@ -65,6 +74,9 @@ def doubt(request: str, earlier: Sequence[str], reading: Reading, meaning: Meani
             reading.question(no_app(each.topic), each.topic)
     if reading.doubt:
         return reading.doubt
+    # Only what exists can be added to, so such a reading contradicts itself.
+    if any(each.act is Act.CREATE and APPENDED in each.arguments for each in reading.intents):
+        return "It is not sure whether to make a new one, or to add to one that you have."
     lines = [*summary(reading.intents), *(f"leave {each} as it is" for each in reading.left)]
     if part := next(unaccounted(request, [*lines, *reading.times], meaning), None):
         return f"It found no place for {quoted(part, 80)}."

@@ -172,6 +172,7 @@ def test_a_host_sees_the_date_the_apps_and_the_names_of_values_and_may_use_a_fac
         ("delete all search history", 'delete("search history", None)', 'None|"all"', "not sure that"),
         ("ring Bo", 'call("Bo")', "None|yes", ""),
         ("is NFC on?", 'answer(is_on("NFC"))', "", ""),
+        ("tape goes on my packing list", 'create("list", add="tape")', "", "to make a new one"),
     ],
 )
 def test_a_reading_that_drops_something_is_doubted(multilingual, text, calls, verdicts, doubt):
