@@ -11,6 +11,7 @@ from sideclaw.daemon.skills.cards import StoredCard
 from sideclaw.daemon.skills.english import ARTICLES
 from sideclaw.daemon.skills.injection import Injector, PromptUse
 from sideclaw.models.chat import Caller, Usage
+from sideclaw.models.errors import Code, ModelError
 
 CASES, SUCCESSES = 6, 12
 """How many failures, and how many successes, are tried again. Harm is rarer than help, and takes more runs to show."""
@@ -110,7 +111,13 @@ class Trial:
         if self.caller.cancel.is_set():
             raise stopped_by_person()
         unseen = replace(injector, note_hot=lambda run, cards: None, examples=False)
-        return self.rehearse(case, unseen, self.caller, self.spend)
+        try:
+            return self.rehearse(case, unseen, self.caller, self.spend)
+        except ModelError as error:
+            # A card can make a small model ramble. That is this run's outcome, and no fault of the round.
+            if error.code is Code.BAD_REPLY:
+                return False
+            raise
 
 
 def agrees(given: str | None, right: str) -> bool:

@@ -104,6 +104,21 @@ def test_a_harmful_an_idle_and_a_telling_card_are_refused(start):
     assert "No new failure" in evolve(client)[0].reason
 
 
+def test_a_card_that_makes_the_model_ramble_is_refused_and_the_round_goes_on(start):
+    daemon, client = start(planner=host(written(slowly=IDLE, own_colour=USEFUL)))
+    rehearse = daemon.evolution.rehearsals[PromptUse.QUESTION]
+
+    def rambles(case, injector, *rest):
+        if "slowly" in injector.contenders(case.task, case.use):
+            raise ModelError(Code.BAD_REPLY, "It did not finish.")
+        return rehearse(case, injector, *rest)
+
+    daemon.evolution.rehearsals[PromptUse.QUESTION] = rambles
+    judged(client)
+    run, changes = evolve(client)
+    assert (run.status, [each.action for each in changes]) == ("done", ["refused", "admitted"])
+
+
 def test_a_better_wording_takes_the_place_of_its_twin(start):
     weaker = USEFUL.replace("not of what is", "never what is")
 
