@@ -24,10 +24,11 @@ from sideclaw.daemon.recall.showing import showing
 from sideclaw.daemon.recall.sight import by_sight, by_words
 from sideclaw.daemon.recall.speech import from_speech, unheard
 from sideclaw.daemon.recall.state_answers import from_states
+from sideclaw.daemon.skills.cancellation import reraise_if_cancelled
 from sideclaw.daemon.skills.injection import Injector, Knowledge, PromptUse
 from sideclaw.daemon.text.words import stems
 from sideclaw.models.chat import Caller, ChatModel
-from sideclaw.models.errors import Code, ModelError
+from sideclaw.models.errors import ModelError
 
 _HOST_BUDGET, _HINT_BUDGET = 500, 110
 """Tokens for what the bank knows, in a host's prompt and in a local model's.
@@ -144,7 +145,8 @@ class Answerer:
         try:
             return by_sight(inquiry)
         except ModelError as error:
-            if self.host is None or error.code is Code.CANCELLED:
+            reraise_if_cancelled(error)
+            if self.host is None:
                 raise
             return self._consult(self.host, inquiry)
 
@@ -153,8 +155,7 @@ class Answerer:
         try:
             return self._consult(self.host, inquiry, answer) if self.host else answer
         except ModelError as error:
-            if error.code is Code.CANCELLED:
-                raise
+            reraise_if_cancelled(error)
             return replace(answer, note=f"The host could not check this. {error}")
 
     def _consult(self, model: ChatModel, inquiry: Inquiry, unsure: Answer | None = None) -> Answer:

@@ -20,6 +20,7 @@ from sideclaw.daemon.recall.prompts import PROMPTS
 from sideclaw.daemon.recall.question import Language, NameLanguage
 from sideclaw.daemon.recall.showing import is_of_a_screen, showing
 from sideclaw.daemon.recall.subjects import Group, group_of
+from sideclaw.daemon.skills.cancellation import reraise_if_cancelled
 from sideclaw.models.chat import Caller, ChatModel, Expect, Message
 from sideclaw.models.errors import Code, ModelError
 from sideclaw.models.images import WHOLE, Detector, ImageEmbedder, area
@@ -153,8 +154,7 @@ class Index:
                         if part not in failed and (reading := self.reading(picture)):
                             step(reading, caller)
                 except ModelError as error:
-                    if error.code is Code.CANCELLED:
-                        raise
+                    reraise_if_cancelled(error)
                     failed |= set() if error.code is Code.BAD_INPUT else {part}
             if not failed:
                 readings.mark_done(self.bank, picture)

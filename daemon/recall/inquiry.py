@@ -16,8 +16,9 @@ from sideclaw.daemon.recall.retrieval import Match, retrieve
 from sideclaw.daemon.recall.showing import showing
 from sideclaw.daemon.recall.spotting import Spotter
 from sideclaw.daemon.recall.subjects import Classes, classes_of
+from sideclaw.daemon.skills.cancellation import reraise_if_cancelled
 from sideclaw.models.chat import Caller
-from sideclaw.models.errors import Code, ModelError
+from sideclaw.models.errors import ModelError
 
 
 @dataclass(frozen=True)
@@ -60,8 +61,7 @@ class Inquiry:
             try:
                 return classes_of(subject, self.index.detector.labels(self.caller), self.index.embedder)
             except ModelError as error:
-                if error.code is Code.CANCELLED:
-                    raise
+                reraise_if_cancelled(error)
         return Classes(frozenset(), exact=False)
 
     @cached_property
