@@ -18,7 +18,8 @@ else:
     class _NumPy:
         # importlib's LazyLoader is not safe across threads before Python 3.11.9.
         def __getattr__(self, name: str) -> Any:
-            return getattr(import_module("numpy"), name)
+            setattr(self, name, value := getattr(import_module("numpy"), name))
+            return value
 
     np = _NumPy()
     Floats = Hashes = Ids = Any

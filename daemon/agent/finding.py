@@ -125,11 +125,11 @@ def in_text(output: Output, text: str, *, of_facts: bool = False) -> list[str]:
     """
     lines = [ScreenLine(text[:_MAX_LINE])]
     found = candidates(output, lines, OutputForm.OTHER)
-    codes = named(output, candidates(output, lines, OutputForm.CODE))
-    if of_facts and output.type is Kind.TEXT:
-        ends = [each.end() for each in _SENTENCE.finditer(lines[0].text)]
-        codes = [FoundValue(e.line, (e.span[0], min(end for end in ends if end >= e.span[1]))) for e in codes]
-    labelled = named(output, found) or codes
+    if not (labelled := named(output, found)):
+        labelled = named(output, candidates(output, lines, OutputForm.CODE))
+        if of_facts and output.type is Kind.TEXT:
+            ends = [each.end() for each in _SENTENCE.finditer(lines[0].text)]
+            labelled = [FoundValue(e.line, (e.span[0], min(n for n in ends if n >= e.span[1]))) for e in labelled]
     is_telling = output.type is not Kind.NUMBER and shapes.has_shape(output.type)
     return [each.text for each in distinct(labelled or (found if is_telling else []))]
 
